@@ -1,0 +1,1 @@
+"""The ledger: tables, migrations and queries. All SQL is here."""

@@ -1,0 +1,60 @@
+"""The content-addressed store for large outputs."""
+
+import errno
+import hashlib
+import os
+import tempfile
+from pathlib import Path
+
+from casework.model.errors import DiskFull, StorageError
+
+INLINE_BYTES = 64 * 1024
+"""Content up to this size is kept in the output's own row."""
+
+
+class BlobStore:
+    """Files named by their SHA-256, so equal content is stored once."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def path(self, name: str) -> Path:
+        return self._folder / name[:2] / name
+
+    def put(self, content: bytes) -> str:
+        """Store `content` and give its name. It is on disk before any row can point to it."""
+        name = hashlib.sha256(content).hexdigest()
+        path = self.path(name)
+        try:
+            if not path.exists():
+                _write_whole(path, content)
+            for folder in (path.parent, self._folder, self._folder.parent):
+                _sync_folder(folder)
+        except OSError as error:
+            if error.errno in (errno.ENOSPC, errno.EDQUOT):
+                raise DiskFull(
+                    f"The disk that holds {self._folder} is full. Free some space; work then goes on."
+                ) from error
+            raise StorageError(f"An output cannot be stored in {self._folder}: {error.strerror}.") from error
+        return name
+
+
+def _write_whole(path: Path, content: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    descriptor, partial = tempfile.mkstemp(dir=path.parent, prefix="partial-")
+    try:
+        with os.fdopen(descriptor, "wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(descriptor)
+        Path(partial).replace(path)
+    finally:
+        Path(partial).unlink(missing_ok=True)
+
+
+def _sync_folder(folder: Path) -> None:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

@@ -1,0 +1,142 @@
+"""The ledger as one commit's changes see it. Counts and costs roll up here and nowhere else."""
+
+import json
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, Table, update
+
+from casework.ledger import bulk, tables
+from casework.ledger.rows import BatchState, CaseState, JobState, Lease, MissionState
+from casework.ledger.tracked import Tracked
+from casework.model import ids
+from casework.model.errors import CaseworkError
+from casework.model.status import OPEN, Status
+
+
+class Stale(CaseworkError):
+    """The pass has lost its case, to a stop or to a later pass."""
+
+
+@dataclass
+class Notice:
+    """What a commit means for others, as sets of job ids."""
+
+    changed: set[str] = field(default_factory=set)
+    woken: set[str] = field(default_factory=set)
+    """They have a case that needs a pass."""
+    fenced: set[str] = field(default_factory=set)
+    """They have passes under way that must end."""
+
+
+class Books:
+    """What a change works on. Commits take turns, so a change may read, decide and write.
+
+    Changes to tracked rows, `put` and `patch` stay in memory: call `flush` before a statement
+    of your own that must see them. A change that refuses must do so before it changes anything.
+    """
+
+    def __init__(self, db: Connection, now: int) -> None:
+        self.db, self.now = db, now
+        self.missions = Tracked(db, tables.missions, MissionState, "mission")
+        self.jobs = Tracked(db, tables.jobs, JobState, "job")
+        self.batches = Tracked(db, tables.batches, BatchState, "batch")
+        self.cases = Tracked(db, tables.cases, CaseState, "case")
+        self.notice = Notice()
+        self.unsettled: set[str] = set()
+        """Jobs whose status may have changed."""
+        self._counts: dict[str, defaultdict[str, Counter[str]]] = {}
+        self._puts: defaultdict[tuple[Table, bulk.Columns], list[bulk.Values]] = defaultdict(list)
+        self._patches: defaultdict[tuple[Table, bulk.Columns], list[bulk.Values]] = defaultdict(list)
+
+    def held(self, lease: Lease) -> CaseState:
+        """The case of a pass that may still write to it."""
+        case = self.cases[lease.case_id]
+        if case.epoch != lease.epoch or case.holder is None:
+            raise Stale(f"Case {case.id} is no longer at epoch {lease.epoch}.")
+        self.notice.changed.add(case.job_id)
+        return case
+
+    def put(self, table: Table, row: NamedTuple) -> None:
+        """Insert a row, or replace the one with its key."""
+        self._puts[table, row._fields].append(row)
+
+    def patch(self, table: Table, row_id: str, **values: Any) -> None:
+        """Set columns that are not tracked."""
+        self._patches[table, tuple(values)].append((*values.values(), row_id))
+
+    def counts(self, job_id: str) -> defaultdict[str, Counter[str]]:
+        """A job's cases by lane and status, to read or change."""
+        if job_id not in self._counts:
+            stored = json.loads(self.jobs[job_id].counts)
+            self._counts[job_id] = defaultdict(Counter, {lane: Counter(n) for lane, n in stored.items()})
+        return self._counts[job_id]
+
+    def totals(self, job_id: str) -> Counter[str]:
+        return sum(self.counts(job_id).values(), Counter())
+
+    def recount(self, batch_id: str, lane: str, old: str | None, new: str, number: int = 1) -> None:
+        """Count `number` cases of a batch as `new` in place of `old`."""
+        job_id = ids.job_of(batch_id)
+        counts = self.counts(job_id)[lane]
+        counts[new] += number
+        if old is not None:
+            counts[old] -= number
+        if opened := (new in OPEN) - (old in OPEN):
+            self.batches[batch_id].open_count += opened * number
+        self.unsettled.add(job_id)
+
+    def recount_job(self, job: JobState, old: str | None, new: str) -> None:
+        mission = self.missions[job.mission_id]
+        counts = Counter(json.loads(mission.counts))
+        counts[new] += 1
+        if old is not None:
+            counts[old] -= 1
+        mission.counts = json.dumps(+counts)
+
+    def move(self, case: CaseState, status: Status) -> None:
+        """Give a case a new status."""
+        if case.batch_id is not None and case.status != status:
+            self.recount(case.batch_id, case.lane, case.status, status)
+        case.status = status
+        case.ended_at = None if status in OPEN else self.now
+        self.unsettled.add(case.job_id)
+
+    def wake(self, case: CaseState) -> None:
+        """Ask for a pass of an open case. If one is under way, another follows it."""
+        if case.status not in OPEN:
+            return
+        case.due_at = min(case.due_at or self.now, self.now)
+        self.move(case, Status.ACTIVE)
+        self.notice.woken.add(case.job_id)
+
+    def spend(self, case: CaseState, nanos: int) -> None:
+        """Add to the cost of a case, its job, its mission and whatever delegated the job."""
+        job = self.jobs[case.job_id]
+        self.missions[job.mission_id].cost += nanos
+        while True:
+            case.cost += nanos
+            job.cost += nanos
+            self.notice.changed.add(job.id)
+            if job.parent_step_id is None:
+                return
+            self.add_step_cost(job.parent_step_id, nanos)
+            case = self.cases[ids.case_of(job.parent_step_id)]
+            job = self.jobs[case.job_id]
+
+    def add_step_cost(self, step_id: str, nanos: int) -> None:
+        steps = tables.steps
+        self.db.execute(update(steps).where(steps.c.id == step_id).values(cost=steps.c.cost + nanos))
+
+    def flush(self) -> None:
+        for job_id, counts in self._counts.items():
+            self.jobs[job_id].counts = json.dumps({lane: +n for lane, n in counts.items()})
+        for (table, columns), rows in self._puts.items():
+            bulk.upsert(self.db, table, columns, rows)
+        for (table, columns), rows in self._patches.items():
+            bulk.update_by_id(self.db, table, columns, rows)
+        self._puts.clear()
+        self._patches.clear()
+        for tracked in (self.cases, self.batches, self.jobs, self.missions):
+            tracked.flush()

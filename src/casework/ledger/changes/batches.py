@@ -1,0 +1,62 @@
+"""Adding cases to a job."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+from sqlalchemy import insert
+
+from casework.ledger import bulk
+from casework.ledger.books import Books
+from casework.ledger.rows import NEW, BatchPlan, BatchState, Lease, NewCase
+from casework.ledger.tables import batches, cases
+from casework.model import ids, limits
+from casework.model.errors import TooLarge
+from casework.model.status import OPEN, Status
+
+_INSERT_BATCH = insert(batches)
+_FRESH = {
+    "status": Status.PENDING,
+    "due_at": NEW,
+    "watched": False,
+    **dict.fromkeys(("epoch", "crashes", "step_count", "cost"), 0),
+}
+
+
+def add_cases(
+    books: Books, lease: Lease, batch_id: str, plan: BatchPlan, new: Sequence[NewCase], seal: bool
+) -> tuple[BatchState, int]:
+    """Add cases to a batch, making it if it is the job's next. Gives the first case's number too."""
+    job = books.jobs[books.held(lease).job_id]
+    if job.case_count + len(new) > limits.CASES_PER_JOB:
+        raise TooLarge(f"A job has at most {limits.CASES_PER_JOB:,} cases. Split the work into several jobs.")
+    if ids.number_of(batch_id) > job.batch_count:
+        job.batch_count = ids.number_of(batch_id)
+        empty = {"id": batch_id, "sealed": False, "halted": False, "open_count": 0}
+        books.db.execute(_INSERT_BATCH, plan._asdict() | empty)
+    batch, first = books.batches[batch_id], job.case_count + 1
+    if not batch.halted:
+        batch.sealed = seal
+        job.case_count += len(new)
+        insert_cases(books, job.id, batch_id, first, new)
+        for lane, number in Counter(case.lane for case in new).items():
+            books.recount(batch_id, lane, None, Status.PENDING, number)
+    return replace(batch), first
+
+
+def insert_cases(books: Books, job_id: str, batch_id: str | None, first: int, new: Sequence[NewCase]) -> None:
+    if new:
+        columns = ("id", "job_id", "batch_id", *_FRESH, *NewCase._fields)
+        shared = (job_id, batch_id, *_FRESH.values())
+        rows = [(ids.case_id(job_id, number), *shared, *case) for number, case in enumerate(new, first)]
+        bulk.upsert(books.db, cases, columns, rows)
+        books.notice.changed.add(job_id)
+        books.notice.woken.add(job_id)
+
+
+def watch(books: Books, lease: Lease, case_id: str) -> bool:
+    """Have the job's function woken when a case ends. False if it has ended already."""
+    books.held(lease)
+    case = books.cases[case_id]
+    case.watched = case.status in OPEN
+    return case.watched

@@ -1,0 +1,71 @@
+"""Cancelling what is open: cases, their steps, their questions and the jobs that they delegated."""
+
+from sqlalchemy import ColumnElement, func, select, update
+
+from casework.ledger.books import Books
+from casework.ledger.tables import cases, jobs, questions, steps, within
+from casework.model import ids
+from casework.model.failure import Failure
+from casework.model.status import OPEN, Status
+
+GAVE_WAY = Failure(type="Cancelled", message="A failure elsewhere in the job ended this case.").to_json()
+"""The error of a case that was cancelled through no fault of its own. A retry takes it up again."""
+
+_NOT_NEEDED = Failure(type="Stopped", message="The case that delegated this job has ended.")
+
+
+def cancel_job(books: Books, job_id: str, reason: Failure) -> None:
+    cancel_cases(books, job_id, reason.to_json())
+
+
+def cancel_cases(books: Books, job_id: str, error: str, batch_id: str | None = None) -> None:
+    """Cancel the open cases of a job, or of one batch. The new epoch ends their passes."""
+    books.flush()
+    chosen = within(cases.c.id, job_id) & cases.c.status.in_(OPEN)
+    if batch_id is not None:
+        chosen &= cases.c.batch_id == batch_id
+    group = (cases.c.batch_id, cases.c.lane, cases.c.status)
+    for batch, lane, status, number in books.db.execute(
+        select(*group, func.count()).where(chosen, cases.c.batch_id.is_not(None)).group_by(*group)
+    ).all():
+        books.recount(batch, lane, status, Status.CANCELLED, number)
+    cancel_steps(books, job_id, chosen)
+    books.flush()
+    books.db.execute(
+        update(cases)
+        .where(chosen)
+        .values(
+            status=Status.CANCELLED,
+            epoch=cases.c.epoch + 1,
+            holder=None,
+            due_at=None,
+            error=error,
+            ended_at=books.now,
+        )
+    )
+    books.cases.reload()
+    books.unsettled.add(job_id)
+    books.notice.fenced.add(job_id)
+
+
+def cancel_steps(books: Books, outer_id: str, chosen_cases: ColumnElement[bool]) -> None:
+    """Cancel the open steps of some cases, all inside the job or case `outer_id`."""
+
+    def chosen(step_id: ColumnElement[str]) -> ColumnElement[bool]:
+        case_id = func.substr(step_id, 1, ids.CASE_ID_LENGTH)
+        return within(step_id, outer_id) & case_id.in_(select(cases.c.id).where(chosen_cases))
+
+    books.flush()
+    books.db.execute(
+        update(steps)
+        .where(chosen(steps.c.id), steps.c.status.in_(OPEN))
+        .values(status=Status.CANCELLED, ended_at=books.now)
+    )
+    books.db.execute(
+        update(questions)
+        .where(chosen(questions.c.step_id), questions.c.closed_at.is_(None))
+        .values(closed_at=books.now)
+    )
+    delegated = select(jobs.c.id).where(chosen(jobs.c.parent_step_id), jobs.c.status.in_(OPEN))
+    for job_id in books.db.scalars(delegated).all():
+        cancel_job(books, job_id, _NOT_NEEDED)

@@ -1,0 +1,139 @@
+"""Handing cases to a shift. This is where a batch's limit on concurrency holds, across all runners."""
+
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from sqlalchemy import bindparam, select
+
+from casework.ledger import bulk
+from casework.ledger.books import Books
+from casework.ledger.rows import NEW, CaseState, JobState, Lease
+from casework.ledger.tables import batches, cases
+from casework.model import ids
+from casework.model.status import OPEN, Status
+
+SUSPECT_AFTER = 3
+"""After this many crashes a case runs apart from other suspects, and only those runs count."""
+
+_HELD = select(cases.c.id, cases.c.epoch, cases.c.holder, cases.c.batch_id).where(
+    cases.c.job_id == bindparam("job"), cases.c.holder.is_not(None)
+)
+_OPEN_BATCHES = select(batches.c.id, batches.c.concurrency).where(
+    batches.c.id.between(bindparam("first"), bindparam("last")), batches.c.open_count > 0
+)
+_FREE = (
+    select(cases.c.id, cases.c.due_at)
+    .where(cases.c.batch_id == bindparam("batch"), cases.c.holder.is_(None))
+    .order_by(cases.c.due_at, cases.c.id)
+    .limit(bindparam("most"))
+)
+_RESUMING = _FREE.where(cases.c.due_at > NEW)
+_NEW = _FREE.where(cases.c.due_at == NEW)
+_DESCRIPTION = ("id", "title", "function", "metadata", "input")
+
+
+class Claim(NamedTuple):
+    """A case that has been given a new pass."""
+
+    lease: Lease
+    job: JobState
+    lane: str
+    crashes: int
+    step_count: int
+    title: str
+    function: str
+    metadata: str
+    input: str
+
+
+@dataclass
+class Handout:
+    claims: list[Claim] = field(default_factory=list)
+    lost: set[Lease] = field(default_factory=set)
+    """Passes of the shift that no longer hold their case."""
+    next_due: int | None = None
+    """When the job's next timer runs out."""
+    replaced: bool = False
+    """Another runner has taken over this shift."""
+
+
+def claim(
+    books: Books, job_id: str, holder: str, running: set[Lease], room: int, agents: Collection[str]
+) -> Handout:
+    """Start passes of up to `room` cases of a job, if its agent is one of `agents`.
+
+    `running` is the passes that the shift has. Any other case under its name was lost in a crash.
+    """
+    job = books.jobs[job_id]
+    books.flush()
+    held = books.db.execute(_HELD, {"job": job_id}).all()
+    ours = {Lease(case_id, epoch) for case_id, epoch, name, _ in held if name == holder}
+    crashed = {lease.case_id for lease in ours - running}
+    if any(lease.case_id in crashed for lease in running):
+        return Handout(lost=running, replaced=True)
+    _release(books, crashed)
+    handout = Handout(lost=running - ours)
+    if job.agent in agents:
+        busy = Counter(batch_id for case_id, _, _, batch_id in held if case_id not in crashed)
+        due, handout.next_due = _find_due(books, job, busy, room + 1)
+        if len(due) > room:
+            books.notice.woken.add(job_id)
+        handout.claims = _take(books, replace(job), holder, due[:room])
+    return handout
+
+
+def _release(books: Books, case_ids: set[str]) -> None:
+    if not case_ids:
+        return
+    books.cases.load(case_ids)
+    for case_id in case_ids:
+        case = books.cases[case_id]
+        case.holder, case.due_at = None, books.now
+        if case.crashes < SUSPECT_AFTER:
+            case.crashes += 1
+    books.flush()
+
+
+def _find_due(books: Books, job: JobState, busy: Counter[str], most: int) -> tuple[list[str], int | None]:
+    root = books.cases[ids.root_id(job.id)]
+    due = [root.id] if root.holder is None and root.due_at is not None else []
+    timers = []
+    if job.batch_count and root.status in OPEN:
+        span = {"first": f"{job.id}-", "last": f"{job.id}."}
+        for batch_id, concurrency in books.db.execute(_OPEN_BATCHES, span).all():
+            free = min(concurrency - busy[batch_id], most - len(due))
+            if free <= 0:
+                continue
+            resuming = books.db.execute(_RESUMING, {"batch": batch_id, "most": free}).all()
+            ready = [case_id for case_id, due_at in resuming if due_at <= books.now]
+            timers += [due_at for _, due_at in resuming[len(ready) :]]
+            if len(ready) < free:
+                ready += books.db.scalars(_NEW, {"batch": batch_id, "most": free - len(ready)}).all()
+            due += ready
+    return due, min(timers, default=None)
+
+
+def _take(books: Books, job: JobState, holder: str, case_ids: list[str]) -> list[Claim]:
+    books.cases.load(case_ids)
+    claims = []
+    for case_id, *description in sorted(bulk.select_by_id(books.db, cases, _DESCRIPTION, case_ids)):
+        case = books.cases[case_id]
+        claims.append(
+            Claim(_lease(books, case, holder), job, case.lane, case.crashes, case.step_count, *description)
+        )
+    return claims
+
+
+def _lease(books: Books, case: CaseState, holder: str) -> Lease:
+    case.epoch += 1
+    case.holder, case.due_at = holder, None
+    case.started_at = case.started_at or books.now
+    books.move(case, Status.ACTIVE)
+    return Lease(case.id, case.epoch)
+
+
+def count_crash_ahead(books: Books, lease: Lease) -> None:
+    """Count a suspect's run as a crash before it starts. Progress sets the count back to zero."""
+    books.held(lease).crashes += 1

@@ -1,0 +1,71 @@
+"""The three ways in which a pass ends: it waits, its case completes, or its case fails."""
+
+from sqlalchemy import select
+
+from casework.ledger.books import Books
+from casework.ledger.changes.cancelling import GAVE_WAY, cancel_cases, cancel_steps
+from casework.ledger.rows import CaseState, Lease
+from casework.ledger.tables import cases, within
+from casework.model import ids
+from casework.model.failure import Failure
+from casework.model.status import OPEN, Status
+
+
+def wait(books: Books, lease: Lease, for_person: bool, until: int | None) -> None:
+    case = _let_go(books, lease)
+    woken = case.due_at is not None
+    if not woken:
+        case.due_at = until
+    books.move(case, Status.AWAITING if for_person and not woken else Status.ACTIVE)
+
+
+def complete(books: Books, lease: Lease, result: str, has_open_steps: bool, job_round: int) -> None:
+    """End a case with its result. A job's function ends only after all of the job's cases."""
+    case = books.held(lease)
+    if case.batch_id is not None:
+        _end(books, lease, result, None, has_open_steps)
+        return
+    totals, job = books.totals(case.job_id), books.jobs[case.job_id]
+    if any(totals[status] for status in OPEN) or job.round != job_round:
+        wait(books, lease, False, None)
+    elif 0 < job.case_count == totals[Status.FAILED]:
+        _end(books, lease, result, _all_failed(books, job.id), has_open_steps)
+    else:
+        _end(books, lease, result, None, has_open_steps)
+
+
+def fail(books: Books, lease: Lease, error: str, has_open_steps: bool) -> None:
+    case = _end(books, lease, None, error, has_open_steps)
+    if case.batch_id is None:
+        cancel_cases(books, case.job_id, GAVE_WAY)
+    elif (batch := books.batches[case.batch_id]).fail_fast:
+        batch.halted = True
+        cancel_cases(books, case.job_id, GAVE_WAY, batch.id)
+        books.wake(books.cases[ids.root_id(case.job_id)])
+
+
+def _let_go(books: Books, lease: Lease) -> CaseState:
+    case = books.held(lease)
+    case.holder, case.crashes = None, 0
+    return case
+
+
+def _end(
+    books: Books, lease: Lease, result: str | None, error: str | None, has_open_steps: bool
+) -> CaseState:
+    case = _let_go(books, lease)
+    case.due_at = None
+    books.move(case, Status.COMPLETED if error is None else Status.FAILED)
+    books.patch(cases, case.id, result=result, error=error)
+    if has_open_steps:
+        cancel_steps(books, case.id, cases.c.id == case.id)
+    if case.batch_id is not None and (case.watched or not books.batches[case.batch_id].open_count):
+        books.wake(books.cases[ids.root_id(case.job_id)])
+    return case
+
+
+def _all_failed(books: Books, job_id: str) -> str:
+    books.flush()
+    first = select(cases.c.error).where(within(cases.c.id, job_id), cases.c.batch_id.is_not(None))
+    cause = Failure.model_validate_json(books.db.execute(first.order_by(cases.c.id).limit(1)).scalar_one())
+    return Failure(type="CaseFailed", message=f"Every case failed, the first with {cause}").to_json()

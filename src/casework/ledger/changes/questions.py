@@ -1,0 +1,53 @@
+"""Asking people and taking their answers."""
+
+from sqlalchemy import select, update
+
+from casework.ledger.books import Books
+from casework.ledger.changes import steps
+from casework.ledger.rows import Lease, QuestionRow, StepRow
+from casework.ledger.tables import questions
+from casework.ledger.tables import steps as steps_table
+from casework.model import ids
+from casework.model.errors import Conflict
+from casework.model.status import Status
+
+
+def ask(books: Books, lease: Lease, step: StepRow, question: QuestionRow) -> None:
+    steps.save(books, lease, step)
+    books.put(questions, question)
+
+
+def answer(books: Books, step_id: str, values: str, by: str, result: str | None) -> None:
+    """Close an open question. Its step completes with `result`, or with None is free to run."""
+    books.flush()
+    this = questions.c.step_id == step_id
+    closed_at, answered_by = books.db.execute(
+        select(questions.c.closed_at, questions.c.answered_by).where(this)
+    ).one()
+    if closed_at is not None:
+        raise already_closed(answered_by)
+    books.db.execute(update(questions).where(this).values(closed_at=books.now, answer=values, answered_by=by))
+    if result is None:
+        books.patch(steps_table, step_id, status=Status.PENDING)
+    else:
+        books.patch(steps_table, step_id, status=Status.COMPLETED, result=result, ended_at=books.now)
+    books.wake(books.cases[ids.case_of(step_id)])
+
+
+def expire(books: Books, lease: Lease, ended: StepRow) -> StepRow:
+    """End a question whose time is up as `ended`, unless an answer came first. Gives the step."""
+    books.held(lease)
+    step = steps.stored(books, ended.id)
+    if step.status != Status.AWAITING:
+        return step
+    books.db.execute(update(questions).where(questions.c.step_id == step.id).values(closed_at=books.now))
+    steps.save(books, lease, ended)
+    return ended
+
+
+def already_closed(answered_by: str | None) -> Conflict:
+    if answered_by is None:
+        return Conflict(
+            "This question is closed: its time ran out or its case ended. Your answer was not used."
+        )
+    return Conflict(f"This question was already answered, by {answered_by}. Your answer was not used.")

@@ -1,0 +1,65 @@
+"""A job's status follows from its cases. It is worked out once, at the end of each commit."""
+
+from sqlalchemy import func, select, update
+
+from casework.ledger.books import Books
+from casework.ledger.rows import JobState
+from casework.ledger.tables import cases, jobs, steps
+from casework.model import ids
+from casework.model.errors import DelegationFailed
+from casework.model.failure import Failure
+from casework.model.status import OPEN, Status
+
+
+def settle(books: Books) -> None:
+    while books.unsettled:
+        job = books.jobs[books.unsettled.pop()]
+        books.notice.changed.add(job.id)
+        old, new = job.status, _status(books, job)
+        if new == old:
+            continue
+        books.recount_job(job, old, new)
+        job.status = new
+        job.started_at = job.started_at or books.now
+        job.ended_at = None if new in OPEN else books.now
+        if job.parent_step_id is not None and (old, new) != (Status.PENDING, Status.ACTIVE):
+            report_to_parent(books, job, job.parent_step_id)
+
+
+def _status(books: Books, job: JobState) -> str:
+    """`awaiting` only once nothing more can happen without a person."""
+    root = books.cases[ids.root_id(job.id)]
+    if root.status not in (Status.ACTIVE, Status.AWAITING):
+        return root.status
+    totals = books.totals(job.id)
+    if root.holder or root.due_at is not None or totals[Status.PENDING] or totals[Status.ACTIVE]:
+        return Status.ACTIVE
+    return Status.AWAITING if totals[Status.AWAITING] else root.status
+
+
+def report_to_parent(books: Books, job: JobState, step_id: str) -> None:
+    """Give the step that waits for a delegated job that job's status and outcome."""
+    books.flush()
+    if job.id != latest_child(books, step_id):
+        return
+    outcome = select(cases.c.result, cases.c.error).where(cases.c.id == ids.root_id(job.id))
+    result, error = books.db.execute(outcome).one()
+    status = Status.FAILED if job.status == Status.CANCELLED else job.status
+    if status == Status.FAILED:
+        error = Failure(
+            type=DelegationFailed.__name__,
+            message=f"Job {job.id} of agent {job.agent!r} ended with {Failure.model_validate_json(error)}",
+            lineage=[f"{DelegationFailed.__module__}:{DelegationFailed.__name__}"],
+        ).to_json()
+    waiting = books.db.execute(
+        update(steps)
+        .where(steps.c.id == step_id, steps.c.status.in_((Status.ACTIVE, Status.AWAITING)))
+        .values(status=status, result=result, error=error, ended_at=job.ended_at)
+    )
+    if waiting.rowcount:
+        books.wake(books.cases[ids.case_of(step_id)])
+
+
+def latest_child(books: Books, step_id: str) -> str | None:
+    job_id: str | None = books.db.scalar(select(func.max(jobs.c.id)).where(jobs.c.parent_step_id == step_id))
+    return job_id

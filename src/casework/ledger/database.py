@@ -1,0 +1,137 @@
+"""What differs between SQLite and PostgreSQL."""
+
+import sqlite3
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
+from sqlalchemy.exc import ArgumentError, DBAPIError, OperationalError
+
+from casework.model.errors import DiskFull, SetupError, StorageError
+
+
+class Database(ABC):
+    """A pool of connections, and transactions that mean the same on both databases."""
+
+    engine: Engine
+
+    def __str__(self) -> str:
+        return self.engine.url.render_as_string(hide_password=True)
+
+    @abstractmethod
+    def begin_read(self, db: Connection) -> None:
+        """Start a transaction that sees one moment of the ledger."""
+
+    @abstractmethod
+    def begin_write(self, db: Connection) -> str | None:
+        """Start a transaction once no other writer has one. Gives a receipt for `was_committed`."""
+
+    @abstractmethod
+    def was_committed(self, receipt: str | None) -> bool:
+        """Find out how a transaction ended whose commit raised an error."""
+
+    @abstractmethod
+    def _is_full(self, error: BaseException | None) -> bool: ...
+
+    @contextmanager
+    def connect(self) -> Iterator[Connection]:
+        """A connection on which trouble with the database itself is a `StorageError`."""
+        try:
+            with self.engine.connect() as db:
+                yield db
+        except DBAPIError as error:
+            if self._is_full(error.orig):
+                raise DiskFull(
+                    f"The disk that holds the ledger ({self}) is full. Free some space; work then goes on."
+                ) from error
+            if isinstance(error, OperationalError) or error.connection_invalidated:
+                cause = " ".join(str(error.orig).split())
+                raise StorageError(
+                    f"The ledger ({self}) cannot be used: {cause}. Check the database and its disk."
+                ) from error
+            raise
+
+
+class _SQLite(Database):
+    def __init__(self, url: URL) -> None:
+        # With no isolation level the driver opens no transactions of its own accord.
+        options = {"isolation_level": None, "timeout": 10, "cached_statements": 1024}
+        self.engine = create_engine(url, connect_args=options, max_overflow=-1)
+        event.listen(self.engine, "connect", self._configure)
+
+    @staticmethod
+    def _configure(connection: sqlite3.Connection, _record: object) -> None:
+        for pragma in ("journal_mode=WAL", "synchronous=FULL", "fullfsync=ON", "foreign_keys=ON"):
+            connection.execute(f"PRAGMA {pragma}")
+
+    def begin_read(self, db: Connection) -> None:
+        db.exec_driver_sql("BEGIN")
+
+    def begin_write(self, db: Connection) -> None:
+        db.exec_driver_sql("BEGIN IMMEDIATE")
+
+    def was_committed(self, receipt: str | None) -> bool:
+        return False
+
+    def _is_full(self, error: BaseException | None) -> bool:
+        return getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_FULL
+
+
+class _PostgreSQL(Database):
+    _WRITE_LOCK = int.from_bytes(b"casework")
+
+    def __init__(self, url: URL) -> None:
+        try:
+            self.engine = create_engine(
+                url.set(drivername="postgresql+psycopg"),
+                connect_args={"connect_timeout": 5, "client_encoding": "utf8"},
+                pool_pre_ping=True,
+                max_overflow=-1,
+            )
+        except ImportError as error:
+            raise SetupError(
+                "PostgreSQL needs its driver. Install Casework with the `postgres` extra."
+            ) from error
+
+    def begin_read(self, db: Connection) -> None:
+        db.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
+
+    def begin_write(self, db: Connection) -> str:
+        # The timeout takes the lock from a process that froze while it held it.
+        begin = (
+            "SELECT pg_current_xact_id()::text, "
+            "set_config('idle_in_transaction_session_timeout', '60s', true), "
+            f"pg_advisory_xact_lock({self._WRITE_LOCK})"
+        )
+        return str(db.exec_driver_sql(begin).scalar_one())
+
+    def was_committed(self, receipt: str | None) -> bool:
+        with self.connect() as db:
+            # Holding the lock proves that the transaction is over. After a crash the server may
+            # not know its id at all, and asking about an id from the future is an error.
+            if receipt is None or int(self.begin_write(db)) <= int(receipt):
+                return False
+            status = db.exec_driver_sql("SELECT pg_xact_status(%s::xid8)", (receipt,)).scalar_one()
+            return bool(status == "committed")
+
+    def _is_full(self, error: BaseException | None) -> bool:
+        return getattr(error, "sqlstate", None) == "53100"
+
+
+def open_database(address: str) -> Database:
+    advice = "Use postgresql://USER:PASSWORD@HOST/NAME or sqlite:///PATH."
+    try:
+        url = make_url(address)
+    except (ArgumentError, ValueError):
+        raise SetupError(f"The database URL cannot be read. {advice}") from None
+    backend = url.get_backend_name()
+    if backend in ("postgres", "postgresql"):
+        return _PostgreSQL(url)
+    if backend == "sqlite" and url.database not in (None, "", ":memory:"):
+        return _SQLite(url)
+    raise SetupError(f"The ledger cannot be kept at {url.render_as_string(hide_password=True)}. {advice}")
+
+
+def sqlite_url(path: object) -> str:
+    return URL.create("sqlite", database=str(path)).render_as_string()

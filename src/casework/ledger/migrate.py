@@ -1,0 +1,55 @@
+"""Bringing a database up to this release's tables."""
+
+import threading
+from pathlib import Path
+
+from sqlalchemy import Connection, inspect
+from sqlalchemy.exc import DatabaseError
+
+from casework.ledger.database import Database
+from casework.model.errors import SetupError
+
+VERSION_TABLE = "casework_version"
+
+_SCRIPTS = Path(__file__).parent / "migrations"
+_ALEMBIC = threading.Lock()  # it keeps the running migration in module globals
+
+
+def migrate(database: Database) -> None:
+    """Run the missing migrations in one transaction, or refuse a database that is newer than we are."""
+    # Each file's name starts with its revision, so that an ordinary start need not import Alembic.
+    known = sorted(path.name[:4] for path in (_SCRIPTS / "versions").glob("[0-9]*.py"))
+    try:
+        with database.connect() as db:
+            database.begin_write(db)
+            found = _revision(db)
+            if found is not None and found not in known:
+                raise SetupError(
+                    f"The ledger ({database}) has format {found}, from a newer release of Casework; "
+                    f"this one reads up to {known[-1]}. Upgrade Casework. Nothing was changed."
+                )
+            if found != known[-1]:
+                _upgrade(db)
+                db.commit()
+    except DatabaseError as error:
+        raise SetupError(
+            f"{database} cannot be opened as a ledger: {error.orig}. "
+            "Name an empty database, or restore this one from a backup."
+        ) from error
+
+
+def _revision(db: Connection) -> str | None:
+    if not inspect(db).has_table(VERSION_TABLE):
+        return None
+    revision: str | None = db.exec_driver_sql(f"SELECT version_num FROM {VERSION_TABLE}").scalar()
+    return revision
+
+
+def _upgrade(db: Connection) -> None:
+    from alembic import command
+    from alembic.config import Config
+
+    config = Config(attributes={"connection": db})
+    config.set_main_option("script_location", str(_SCRIPTS).replace("%", "%%"))
+    with _ALEMBIC:
+        command.upgrade(config, "head")

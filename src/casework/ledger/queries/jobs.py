@@ -1,0 +1,78 @@
+"""Reading jobs."""
+
+from collections import Counter
+from typing import NamedTuple
+
+from sqlalchemy import Connection, bindparam, null, select
+
+from casework.ledger.queries import cases as case_queries
+from casework.ledger.queries.common import (
+    AnyRow,
+    Window,
+    all_statuses,
+    found,
+    matching,
+    page,
+    progress,
+    value,
+)
+from casework.ledger.queries.steps import steps_of
+from casework.ledger.tables import cases, job_inputs, jobs
+from casework.model import ids
+from casework.model.clock import to_datetime
+from casework.model.records import JobCost, JobDetail, JobInformation, JobRecord, JobState, Page, Source
+from casework.model.status import Status
+
+_WITH_ROOT = jobs.join(cases, cases.c.id == jobs.c.id + ids.root_id(""))
+_ONE = select(jobs, cases.c.result, cases.c.error).select_from(_WITH_ROOT).where(jobs.c.id == bindparam("id"))
+_INPUT = select(job_inputs.c.input).where(job_inputs.c.job_id == bindparam("id"))
+
+
+class JobFilter(NamedTuple):
+    mission_id: str | None = None
+    agent: str | None = None
+    status: Status | None = None
+
+
+def one(db: Connection, job_id: str) -> JobRecord:
+    return _record(found(db.execute(_ONE, {"id": job_id}).first(), "job", job_id))
+
+
+def many(db: Connection, wanted: JobFilter, window: Window) -> Page[JobRecord]:
+    """Jobs, newest first, without their results."""
+    query = matching(
+        select(jobs, null().label("result"), cases.c.error).select_from(_WITH_ROOT),
+        {jobs.c.mission_id: wanted.mission_id, jobs.c.agent: wanted.agent, jobs.c.status: wanted.status},
+    )
+    return page(db, query, jobs.c.id, window, _record, newest_first=True)
+
+
+def detail(db: Connection, job_id: str) -> JobDetail:
+    job, root_id = one(db, job_id), ids.root_id(job_id)
+    information = JobInformation(cost=JobCost(total_cost=job.cost))
+    return JobDetail(**dict(job), information=information, steps=steps_of(db, [root_id])[root_id])
+
+
+def state(db: Connection, job_id: str, wanted: case_queries.CaseFilter, window: Window) -> JobState:
+    job, part = detail(db, job_id), case_queries.details(db, job_id, wanted, window)
+    return JobState(job=job, cases=part.items, next=part.next)
+
+
+def launch_input(db: Connection, job_id: str) -> str:
+    stored: str = found(db.scalar(_INPUT, {"id": job_id}), "job", job_id)
+    return stored
+
+
+def _record(row: AnyRow) -> JobRecord:
+    lanes = value(row.counts)
+    return JobRecord(
+        **progress(row),
+        agent_slug=row.agent,
+        mission_id=row.mission_id,
+        source=Source.model_validate_json(row.source),
+        counts=all_statuses(sum(map(Counter, lanes.values()), Counter())),
+        lanes={lane: all_statuses(counts) for lane, counts in lanes.items()},
+        parent_step_id=row.parent_step_id,
+        started_by=row.started_by,
+        created_at=to_datetime(row.created_at),
+    )

@@ -1,0 +1,31 @@
+"""Reading missions."""
+
+from sqlalchemy import Connection, bindparam, select
+
+from casework.ledger.queries.common import AnyRow, Window, all_statuses, found, page, value
+from casework.ledger.tables import missions
+from casework.model.clock import to_datetime
+from casework.model.money import to_dollars
+from casework.model.records import MissionRecord, Page
+
+_ONE = select(missions).where(missions.c.id == bindparam("id"))
+
+
+def one(db: Connection, mission_id: str) -> MissionRecord:
+    return _record(found(db.execute(_ONE, {"id": mission_id}).first(), "mission", mission_id))
+
+
+def many(db: Connection, window: Window) -> Page[MissionRecord]:
+    return page(db, select(missions), missions.c.id, window, _record)
+
+
+def _record(row: AnyRow) -> MissionRecord:
+    return MissionRecord(
+        id=row.id,
+        name=row.name,
+        metadata=value(row.metadata),
+        agents=value(row.agents),
+        counts=all_statuses(value(row.counts)),
+        cost=to_dollars(row.cost),
+        created_at=to_datetime(row.created_at),
+    )

@@ -1,0 +1,55 @@
+"""What a pass reads to find the work that earlier passes recorded."""
+
+from dataclasses import fields
+from typing import NamedTuple
+
+from sqlalchemy import Connection, bindparam, select
+
+from casework.ledger.queries.common import AnySelect
+from casework.ledger.rows import BatchState, StepRow
+from casework.ledger.tables import batches, cases, steps, within
+from casework.model import ids
+
+_STEPS = (
+    select(*(steps.c[name] for name in StepRow._fields))
+    .where(steps.c.id.between(bindparam("first"), bindparam("last")))
+    .order_by(steps.c.id)
+)
+
+
+class CaseOutcome(NamedTuple):
+    id: str
+    key: str | None
+    digest: str | None
+    round: int
+    title: str
+    status: str
+    input: str
+    result: str | None
+    error: str | None
+
+
+_OUTCOMES = select(*(cases.c[name] for name in CaseOutcome._fields)).order_by(cases.c.id)
+
+
+def steps_of(db: Connection, case_id: str) -> list[StepRow]:
+    return [StepRow(*row) for row in db.execute(_STEPS, {"first": f"{case_id}-", "last": f"{case_id}."})]
+
+
+def batches_of(db: Connection, job_id: str) -> list[BatchState]:
+    columns = select(*(batches.c[field.name] for field in fields(BatchState)))
+    return [BatchState(*row) for row in db.execute(columns.where(within(batches.c.id, job_id)))]
+
+
+def outcomes_in(db: Connection, batch_id: str) -> list[CaseOutcome]:
+    return _outcomes(
+        db, _OUTCOMES.where(within(cases.c.id, ids.job_of(batch_id)), cases.c.batch_id == batch_id)
+    )
+
+
+def outcome_of(db: Connection, case_id: str) -> CaseOutcome:
+    return _outcomes(db, _OUTCOMES.where(cases.c.id == case_id))[0]
+
+
+def _outcomes(db: Connection, query: AnySelect) -> list[CaseOutcome]:
+    return [CaseOutcome(*row) for row in db.execute(query)]

@@ -1,0 +1,50 @@
+"""Reading steps, with all that belongs to them."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from sqlalchemy import ColumnElement, Connection, func, select
+
+from casework.ledger.queries import outputs as output_queries
+from casework.ledger.queries import questions as question_queries
+from casework.ledger.queries.common import moment, progress
+from casework.ledger.tables import jobs, logs, outputs, questions, steps
+from casework.model import ids
+from casework.model.clock import to_datetime
+from casework.model.records import LogLine, StepRecord
+
+
+def steps_of(db: Connection, case_ids: Sequence[str]) -> defaultdict[str, list[StepRecord]]:
+    """The steps of each case, in the order in which they began. The ids must be sorted."""
+    by_case: defaultdict[str, list[StepRecord]] = defaultdict(list)
+    if not case_ids:
+        return by_case
+
+    def wanted(column: ColumnElement[str]) -> ColumnElement[bool]:
+        span = column.between(f"{case_ids[0]}-", f"{case_ids[-1]}.")
+        return span & func.substr(column, 1, ids.CASE_ID_LENGTH).in_(case_ids)
+
+    by_id = {}
+    for row in db.execute(select(steps).where(wanted(steps.c.id)).order_by(steps.c.id)):
+        by_id[row.id] = StepRecord(
+            **progress(row),
+            activity=row.activity,
+            effect=row.effect,
+            attempts=row.attempts,
+            wake_at=moment(row.wake_at),
+            outputs=[],
+            logs=[],
+            question=None,
+            child_job_id=None,
+        )
+        by_case[ids.case_of(row.id)].append(by_id[row.id])
+    for row in db.execute(output_queries.SUMMARIES.where(wanted(outputs.c.id)).order_by(outputs.c.id)):
+        by_id[ids.step_of(row.id)].outputs.append(output_queries.record(row))
+    for row in db.execute(select(logs).where(wanted(logs.c.step_id)).order_by(*logs.primary_key)):
+        by_id[row.step_id].logs.append(LogLine(attempt=row.attempt, at=to_datetime(row.at), text=row.text))
+    for row in db.execute(question_queries.IN_CONTEXT.where(wanted(questions.c.step_id))):
+        by_id[row.step_id].question = question_queries.record(row)
+    children = select(jobs.c.parent_step_id, jobs.c.id).where(wanted(jobs.c.parent_step_id))
+    for step_id, job_id in sorted(db.execute(children).tuples()):
+        by_id[step_id].child_job_id = job_id
+    return by_case

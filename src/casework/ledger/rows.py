@@ -1,0 +1,153 @@
+"""Rows as they go in and out of the ledger. Each field is the column of that name in `tables.py`."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from casework.model.status import Status
+
+NEW = 0
+"""The `due_at` of a case that has had no pass. Cases that resume are taken before these."""
+
+
+class Lease(NamedTuple):
+    """A pass's right to write to its case. It ends when the case takes a new epoch."""
+
+    case_id: str
+    epoch: int
+
+
+class StepRow(NamedTuple):
+    id: str
+    key: str
+    digest: str
+    round: int
+    title: str
+    activity: str = "operation"
+    effect: str | None = None
+    status: str = Status.PENDING
+    attempts: int = 0
+    failures: int = 0
+    cost: int = 0
+    started_at: int | None = None
+    ended_at: int | None = None
+    wake_at: int | None = None
+    result: str | None = None
+    error: str | None = None
+
+
+class OutputRow(NamedTuple):
+    id: str
+    type: str
+    title: str
+    media_type: str
+    filename: str | None
+    size: int
+    blob: str | None
+    content: bytes | None
+
+
+class LogRow(NamedTuple):
+    step_id: str
+    attempt: int
+    number: int
+    at: int
+    text: str
+
+
+class QuestionRow(NamedTuple):
+    step_id: str
+    kind: str
+    form_schema: str
+    form_name: str
+    show: str | None
+    notice: str | None
+    assignee: str | None
+    asked_at: int
+    closed_at: int | None = None
+    answer: str | None = None
+    answered_by: str | None = None
+
+
+class NewJob(NamedTuple):
+    agent: str
+    title: str
+    input: str
+    source: str
+    started_by: str
+    idempotency_key: str | None = None
+    request_digest: str | None = None
+
+
+class NewCase(NamedTuple):
+    lane: str
+    title: str
+    function: str
+    metadata: str
+    input: str
+    key: str | None = None
+    digest: str | None = None
+    round: int = 0
+
+
+class BatchPlan(NamedTuple):
+    key: str
+    concurrency: int
+    fail_fast: bool = False
+
+
+# The columns that change while work goes on. `Books` loads these and writes back what differs.
+
+
+@dataclass(slots=True)
+class MissionState:
+    id: str
+    counts: str
+    cost: int
+
+
+@dataclass(slots=True)
+class JobState:
+    id: str
+    mission_id: str
+    agent: str
+    source: str
+    parent_step_id: str | None
+    top_job_id: str
+    depth: int
+    status: str
+    counts: str
+    cost: int
+    round: int
+    case_count: int
+    batch_count: int
+    started_at: int | None
+    ended_at: int | None
+
+
+@dataclass(slots=True)
+class BatchState:
+    id: str
+    key: str
+    concurrency: int
+    fail_fast: bool
+    sealed: bool
+    halted: bool
+    open_count: int
+
+
+@dataclass(slots=True)
+class CaseState:
+    id: str
+    job_id: str
+    batch_id: str | None
+    lane: str
+    status: str
+    epoch: int
+    holder: str | None
+    due_at: int | None
+    crashes: int
+    watched: bool
+    step_count: int
+    cost: int
+    started_at: int | None
+    ended_at: int | None

@@ -1,0 +1,187 @@
+"""The tables. Times are microseconds in UTC, money is nanodollars, and values are JSON text."""
+
+from typing import Any
+
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    ColumnElement,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    text,
+)
+
+metadata = MetaData()
+
+# Ranges of ids must sort by bytes, whatever the database's locale.
+Id = Text().with_variant(Text(collation="C"), "postgresql")
+
+
+def within(column: ColumnElement[str], outer_id: str) -> ColumnElement[bool]:
+    """Match the ids of everything inside a job, case or step."""
+    return (column > f"{outer_id}-") & (column < f"{outer_id}.")
+
+
+def _where(condition: str) -> dict[str, Any]:
+    return {"sqlite_where": text(condition), "postgresql_where": text(condition)}
+
+
+missions = Table(
+    "missions",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("name", Text, nullable=False),
+    Column("metadata", Text, nullable=False),
+    Column("agents", Text),
+    Column("is_default", Boolean, nullable=False),
+    Column("counts", Text, nullable=False),  # {status: jobs}
+    Column("cost", BigInteger, nullable=False),
+    Column("created_at", BigInteger, nullable=False),
+)
+
+jobs = Table(
+    "jobs",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("mission_id", Id, ForeignKey("missions.id", name="jobs_mission"), nullable=False),
+    Column("agent", Text, nullable=False),
+    Column("title", Text, nullable=False),
+    Column("source", Text, nullable=False),
+    Column("started_by", Text, nullable=False),
+    Column("idempotency_key", Text),
+    Column("request_digest", Text),
+    Column("parent_step_id", Id),
+    Column("top_job_id", Id, nullable=False),  # the start of a chain of delegations
+    Column("depth", Integer, nullable=False),
+    Column("status", Text, nullable=False),
+    Column("counts", Text, nullable=False),  # {lane: {status: cases}}
+    Column("cost", BigInteger, nullable=False),
+    Column("round", Integer, nullable=False),  # how often cases were retried
+    Column("case_count", Integer, nullable=False),
+    Column("batch_count", Integer, nullable=False),
+    Column("created_at", BigInteger, nullable=False),
+    Column("started_at", BigInteger),
+    Column("ended_at", BigInteger),
+    Index("jobs_by_mission", "mission_id", "id"),
+    Index("jobs_by_key", "idempotency_key", unique=True, **_where("idempotency_key IS NOT NULL")),
+    Index("jobs_by_parent", "parent_step_id", **_where("parent_step_id IS NOT NULL")),
+)
+
+# Apart from `jobs` because SQLite copies a whole row at each update, and a job's row changes constantly.
+job_inputs = Table(
+    "job_inputs",
+    metadata,
+    Column("job_id", Id, primary_key=True),
+    Column("input", Text, nullable=False),
+)
+
+# The cases of one `job.map`, or all that `job.start` made. They share a limit on concurrency.
+batches = Table(
+    "batches",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("key", Text, nullable=False),
+    Column("concurrency", Integer, nullable=False),
+    Column("fail_fast", Boolean, nullable=False),
+    Column("sealed", Boolean, nullable=False),  # its iterable was read to the end
+    Column("halted", Boolean, nullable=False),  # a case failed under `fail_fast`
+    Column("open_count", Integer, nullable=False),
+)
+
+cases = Table(
+    "cases",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("job_id", Id, nullable=False),
+    Column("batch_id", Id),  # null for the job's root
+    Column("lane", Text, nullable=False),
+    Column("status", Text, nullable=False),
+    Column("epoch", Integer, nullable=False),
+    Column("holder", Text),  # the shift that is running a pass of it
+    Column("due_at", BigInteger),  # when it next needs a pass; 0 for a new case
+    Column("crashes", Integer, nullable=False),  # passes lost since it last made progress
+    Column("watched", Boolean, nullable=False),  # the job's function waits for this one case
+    Column("step_count", Integer, nullable=False),
+    Column("cost", BigInteger, nullable=False),
+    Column("started_at", BigInteger),
+    Column("ended_at", BigInteger),
+    Column("title", Text, nullable=False),
+    Column("function", Text, nullable=False),
+    Column("key", Text),  # key, digest and round: how `job.start` finds it again
+    Column("digest", Text),
+    Column("round", Integer, nullable=False),
+    Column("metadata", Text, nullable=False),
+    Column("input", Text, nullable=False),
+    Column("result", Text),
+    Column("error", Text),
+    Index("cases_held", "job_id", **_where("holder IS NOT NULL")),
+    Index("cases_due_in_batch", "batch_id", "due_at", "id", **_where("due_at IS NOT NULL")),
+    Index("cases_due", "due_at", "job_id", **_where("due_at IS NOT NULL")),
+)
+
+steps = Table(
+    "steps",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("key", Text, nullable=False),
+    Column("digest", Text, nullable=False),  # of its plain arguments
+    Column("round", Integer, nullable=False),
+    Column("title", Text, nullable=False),
+    Column("activity", Text, nullable=False),
+    Column("effect", Text),
+    Column("status", Text, nullable=False),
+    Column("attempts", Integer, nullable=False),
+    Column("failures", Integer, nullable=False),  # attempts that count against `retries`
+    Column("cost", BigInteger, nullable=False),
+    Column("started_at", BigInteger),
+    Column("ended_at", BigInteger),
+    Column("wake_at", BigInteger),
+    Column("result", Text),
+    Column("error", Text),
+)
+
+logs = Table(
+    "logs",
+    metadata,
+    Column("step_id", Id, primary_key=True),
+    Column("attempt", Integer, primary_key=True),
+    Column("number", Integer, primary_key=True),
+    Column("at", BigInteger, nullable=False),
+    Column("text", Text, nullable=False),
+)
+
+outputs = Table(
+    "outputs",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("type", Text, nullable=False),
+    Column("title", Text, nullable=False),
+    Column("media_type", Text, nullable=False),
+    Column("filename", Text),
+    Column("size", BigInteger, nullable=False),
+    Column("blob", Text),  # a large one's name in the blob store
+    Column("content", LargeBinary),
+)
+
+questions = Table(
+    "questions",
+    metadata,
+    Column("step_id", Id, primary_key=True),
+    Column("kind", Text, nullable=False),
+    Column("form_schema", Text, nullable=False),
+    Column("form_name", Text, nullable=False),
+    Column("show", Text),
+    Column("notice", Text),
+    Column("assignee", Text),
+    Column("asked_at", BigInteger, nullable=False),
+    Column("closed_at", BigInteger),
+    Column("answer", Text),
+    Column("answered_by", Text),
+    Index("questions_open", "step_id", **_where("closed_at IS NULL")),
+)

@@ -1,0 +1,61 @@
+"""Rows that are changed in memory during one commit and written back together."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import fields
+from itertools import compress
+from operator import attrgetter, ne
+from typing import Generic, TypeVar
+
+from sqlalchemy import Connection, Table
+
+from casework.ledger import bulk
+from casework.ledger.rows import BatchState, CaseState, JobState, MissionState
+from casework.model.errors import NotFound
+
+S = TypeVar("S", MissionState, JobState, BatchState, CaseState)
+
+
+class Tracked(Generic[S]):
+    """One table's rows by id. Change their fields freely: `flush` writes the columns that differ."""
+
+    def __init__(self, db: Connection, table: Table, state: type[S], noun: str) -> None:
+        self._db, self._table, self._noun = db, table, noun
+        self._state: type[S] = state
+        self._columns = tuple(field.name for field in fields(state))
+        self._values = attrgetter(*self._columns)
+        self._rows: dict[str, S] = {}
+        self._stored: dict[str, bulk.Values] = {}
+
+    def __getitem__(self, row_id: str) -> S:
+        if row_id not in self._rows:
+            self.load([row_id])
+            if row_id not in self._rows:
+                raise NotFound(f"There is no {self._noun} {row_id!r}. Check the id.")
+        return self._rows[row_id]
+
+    def load(self, ids: Iterable[str]) -> None:
+        """Fetch in one statement the rows that will be needed."""
+        missing = [row_id for row_id in ids if row_id not in self._rows]
+        for values in bulk.select_by_id(self._db, self._table, self._columns, missing):
+            self._rows[values[0]] = self._state(*values)
+            self._stored[values[0]] = values
+
+    def reload(self) -> None:
+        """Take in what a statement changed behind our back. Flush before that statement."""
+        for values in bulk.select_by_id(self._db, self._table, self._columns, list(self._rows)):
+            self._stored[values[0]] = values
+            for column, value in zip(self._columns, values, strict=True):
+                setattr(self._rows[values[0]], column, value)
+
+    def flush(self) -> None:
+        updates: defaultdict[bulk.Columns, list[bulk.Values]] = defaultdict(list)
+        for row_id, row in self._rows.items():
+            values: bulk.Values = self._values(row)
+            stored = self._stored[row_id]
+            if values != stored:
+                differs: list[bool] = list(map(ne, values, stored))
+                updates[tuple(compress(self._columns, differs))].append((*compress(values, differs), row_id))
+                self._stored[row_id] = values
+        for columns, rows in updates.items():
+            bulk.update_by_id(self._db, self._table, columns, rows)

@@ -1,0 +1,163 @@
+"""Group commit: one thread applies all the changes that are waiting, in order, in one transaction."""
+
+import asyncio
+import logging
+import queue
+import threading
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from casework.ledger.books import Books, Notice
+from casework.ledger.changes.settling import settle
+from casework.ledger.database import Database
+from casework.ledger.rows import Lease
+from casework.model.clock import Clock
+from casework.model.errors import CaseworkError, StorageError
+
+log = logging.getLogger(__name__)
+
+_CHANGES_PER_COMMIT = 2_000
+_RETRY_SECONDS = 0.5
+
+
+class Request(NamedTuple):
+    change: Callable[..., Any]
+    args: tuple[Any, ...]
+    patient: bool
+    """Whether to wait out trouble with the storage, rather than fail."""
+    future: asyncio.Future[Any]
+
+
+Outcome = tuple[asyncio.Future[Any], Any, BaseException | None]
+
+
+class Writer:
+    """Takes changes on the event loop and resolves their futures there, after the commit."""
+
+    def __init__(self, database: Database, clock: Clock, announce: Callable[[Notice], None]) -> None:
+        self.trouble: StorageError | None = None
+        """Why changes are being held back, while they are."""
+        self._database, self._clock, self._announce = database, clock, announce
+        self._loop = asyncio.get_running_loop()
+        self._gathered: list[Request] = []
+        self._queue: queue.SimpleQueue[list[Request]] = queue.SimpleQueue()
+        self._closing = threading.Event()
+        self._thread = threading.Thread(target=self._work, name="casework-ledger", daemon=True)
+        self._thread.start()
+
+    def submit(
+        self, change: Callable[..., Any], args: tuple[Any, ...], *, patient: bool
+    ) -> asyncio.Future[Any]:
+        """Queue a change. It is applied even if its future is cancelled."""
+        future = self._loop.create_future()
+        if self._closing.is_set():
+            future.set_exception(StorageError("The ledger is closed: Casework is shutting down."))
+            return future
+        if not self._gathered:
+            # Waking the thread at once would give the first of many changes a commit to itself.
+            self._loop.call_soon(self._hand_over)
+        self._gathered.append(Request(change, args, patient, future))
+        return future
+
+    async def close(self) -> None:
+        """Commit what is queued and end the thread."""
+        self._hand_over()
+        self._closing.set()
+        self._queue.put([])
+        await asyncio.to_thread(self._thread.join)
+
+    def _hand_over(self) -> None:
+        if self._gathered:
+            self._queue.put(self._gathered)
+            self._gathered = []
+
+    def _work(self) -> None:
+        waiting: list[Request] = []
+        while waiting or not (self._closing.is_set() and self._queue.empty()):
+            if not waiting:
+                waiting = self._queue.get()
+            while not self._queue.empty():
+                waiting += self._queue.get()
+            group, waiting = waiting[:_CHANGES_PER_COMMIT], waiting[_CHANGES_PER_COMMIT:]
+            if group and (left := self._try(group)):
+                waiting = self._hold_back(left + waiting)
+
+    def _try(self, group: list[Request]) -> list[Request]:
+        """Commit a group, and give back the requests that the storage would not take."""
+        try:
+            outcomes, notice = self._commit(group)
+        except StorageError as error:
+            if self.trouble is None:
+                log.error("%s", error)
+            self.trouble = error
+            return group
+        except Exception as error:
+            if len(group) == 1:
+                self._refuse(group, error)
+                return []
+            # One change is at fault, and the others must not fail with it.
+            half = len(group) // 2
+            left = self._try(group[:half])
+            return left + group[half:] if left else self._try(group[half:])
+        if self.trouble is not None:
+            log.info("The ledger can be written again.")
+            self.trouble = None
+        self._loop.call_soon_threadsafe(self._deliver, outcomes, notice)
+        return []
+
+    def _hold_back(self, requests: list[Request]) -> list[Request]:
+        closing = self._closing.is_set()
+        kept = [request for request in requests if request.patient and not closing]
+        self._refuse([request for request in requests if closing or not request.patient], self.trouble)
+        if kept:
+            self._closing.wait(_RETRY_SECONDS)
+        return kept
+
+    def _refuse(self, requests: list[Request], error: BaseException | None) -> None:
+        outcomes: list[Outcome] = [(request.future, None, error) for request in requests]
+        self._loop.call_soon_threadsafe(self._deliver, outcomes, Notice())
+
+    def _commit(self, group: list[Request]) -> tuple[list[Outcome], Notice]:
+        committing = False
+        try:
+            with self._database.connect() as db:
+                receipt = self._database.begin_write(db)
+                books = Books(db, self._clock.now())
+                books.cases.load({r.args[0].case_id for r in group if r.args and type(r.args[0]) is Lease})
+                outcomes = [_apply(books, request) for request in group]
+                settle(books)
+                books.flush()
+                committing = True
+                db.commit()
+        except StorageError:
+            # A connection can break after the commit took effect, and no change may apply twice.
+            if not (committing and self._was_committed(receipt)):
+                raise
+        return outcomes, books.notice
+
+    def _was_committed(self, receipt: str | None) -> bool:
+        while True:
+            try:
+                return self._database.was_committed(receipt)
+            except StorageError as error:
+                self.trouble = error
+                if self._closing.wait(_RETRY_SECONDS):
+                    raise
+
+    def _deliver(self, outcomes: list[Outcome], notice: Notice) -> None:
+        for future, result, error in outcomes:
+            if future.cancelled():
+                continue
+            if error is None:
+                future.set_result(result)
+            else:
+                future.set_exception(error)
+        if notice.changed or notice.woken:
+            self._announce(notice)
+
+
+def _apply(books: Books, request: Request) -> Outcome:
+    try:
+        return request.future, request.change(books, *request.args), None
+    except CaseworkError as refusal:
+        return request.future, None, refusal

@@ -1,0 +1,82 @@
+"""Casework's errors. Each message names the cause and the next move."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple, Self
+
+
+class CaseworkError(Exception):
+    """The base of every error that Casework raises."""
+
+
+class NotFound(CaseworkError):
+    """The thing asked for does not exist."""
+
+
+class Conflict(CaseworkError):
+    """The request does not fit the thing's present state."""
+
+
+class TooLarge(CaseworkError):
+    """An input is over its stated limit."""
+
+
+class FieldError(NamedTuple):
+    """One fault in a form. `field` is a dotted path, empty for the form as a whole."""
+
+    field: str
+    message: str
+
+    def __str__(self) -> str:
+        return f"{self.field}: {self.message}" if self.field else self.message
+
+
+class Invalid(CaseworkError):
+    """An input is not acceptable. Sending it again unchanged will not help."""
+
+    def __init__(self, message: str, fields: Sequence[FieldError] = ()) -> None:
+        super().__init__(message)
+        self.fields = list(fields)
+
+    @classmethod
+    def listing(cls, subject: str, fields: Sequence[FieldError]) -> Self:
+        """An error that spells out the first few faults and carries the first hundred."""
+        shown = "; ".join(map(str, fields[:5]))
+        more = f"; and {len(fields) - 5:,} more" if len(fields) > 5 else ""
+        return cls(f"{subject}: {shown}{more}", fields[:100])
+
+    @classmethod
+    def from_pydantic(cls, subject: str, errors: Iterable[Mapping[str, Any]]) -> Self:
+        """The same, from the entries of a Pydantic validation error."""
+        fields = [
+            FieldError(".".join(map(str, error["loc"])), error["msg"].removeprefix("Value error, "))
+            for error in errors
+        ]
+        return cls.listing(subject, fields)
+
+
+class StorageError(CaseworkError):
+    """The ledger cannot be reached or written. The same request may work later."""
+
+
+class DiskFull(StorageError):
+    """There is no room to store more."""
+
+
+class SetupError(CaseworkError):
+    """Casework cannot start as it is set up."""
+
+
+class AgentError(CaseworkError):
+    """An agent's code uses Casework in a way that cannot work."""
+
+
+class RunnerCrashed(CaseworkError):
+    """The runner died each time that it ran this step or case."""
+
+
+class CaseFailed(CaseworkError):
+    """A case failed in a `job.map` with `fail_fast=True`."""
+
+
+class DelegationFailed(CaseworkError):
+    """The job that `case.delegate` started failed or was stopped."""

@@ -1,0 +1,27 @@
+"""An error as the ledger keeps it."""
+
+from typing import Any
+
+from pydantic import BaseModel
+
+
+class Failure(BaseModel):
+    """Why a step, case or job did not complete, with enough detail to raise the same error again."""
+
+    type: str
+    message: str
+    traceback: str | None = None
+    lineage: list[str] = []
+    """The exception's class and its bases, nearest first, each as `module:qualified.name`."""
+    args: list[Any] | None = None
+    attributes: dict[str, Any] = {}
+    members: list["Failure"] = []
+    """The exceptions of an exception group."""
+    steps: list[str] = []
+    """For a case: the steps that made it fail, which a retry runs again."""
+
+    def __str__(self) -> str:
+        return f"{self.type}: {self.message}" if self.message else self.type
+
+    def to_json(self) -> str:
+        return self.model_dump_json(exclude_defaults=True)

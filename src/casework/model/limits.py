@@ -1,0 +1,48 @@
+"""Every limit on an input. `docs/limits.md` lists them, and a test keeps that page true."""
+
+from casework.model.errors import TooLarge
+
+KIB = 1024
+MIB = 1024 * KIB
+
+REQUEST_BYTES = 32 * MIB
+INPUT_BYTES = 32 * MIB
+VALUE_BYTES = 8 * MIB
+METADATA_BYTES = 64 * KIB
+OUTPUT_BYTES = 256 * MIB
+NESTING = 100
+
+TITLE_CHARS = 300
+ERROR_CHARS = 4_000
+TRACEBACK_CHARS = 20_000
+LOG_LINE_CHARS = 4_000
+LOG_LINES = 1_000
+
+CASES_PER_JOB = 1_000_000
+STEPS_PER_CASE = 99_999
+OUTPUTS_PER_STEP = 999
+CONCURRENCY = 10_000
+RETRIES = 100
+CRASHES = 5
+DELEGATION_DEPTH = 10
+WAIT_DAYS = 3_650
+STEP_DOLLARS = 1_000_000
+
+PAGE_ITEMS = 1_000
+TABLE_ROWS = 1_000_000
+TABLE_COLUMNS = 1_000
+TABLE_UNPACKED_BYTES = 512 * MIB
+
+
+def in_units(size: int) -> str:
+    """A number of bytes as people read it."""
+    for unit, name in ((MIB, "MiB"), (KIB, "KiB")):
+        if size >= unit:
+            return f"{size / unit:,.1f}".removesuffix(".0") + f" {name}"
+    return f"{size} bytes"
+
+
+def check_size(subject: str, size: int, limit: int, advice: str) -> None:
+    """Refuse `size` bytes if that is over `limit`."""
+    if size > limit:
+        raise TooLarge(f"{subject} is {size:,} bytes, over the limit of {in_units(limit)}. {advice}")

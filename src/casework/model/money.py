@@ -1,0 +1,38 @@
+"""Money: `Decimal` dollars in Python, whole nanodollars in the ledger.
+
+In 64 bits that unit holds both the price of one token and nine billion dollars.
+"""
+
+from decimal import Decimal, InvalidOperation
+
+from casework.model import limits
+from casework.model.errors import Invalid
+
+Amount = Decimal | float | int | str
+
+_NANOS = 10**9
+
+
+def to_nanos(amount: Amount) -> int:
+    """Convert dollars. A float counts as the decimal that it prints as, so 0.1 is exact."""
+    try:
+        exact = Decimal(str(amount))
+    except InvalidOperation:
+        exact = Decimal("NaN")
+    if not exact.is_finite() or not 0 <= exact <= limits.STEP_DOLLARS:
+        raise Invalid(
+            f"A cost must be a number of dollars from 0 to {limits.STEP_DOLLARS:,}, not {amount!r}."
+        )
+    return round(exact * _NANOS)
+
+
+def to_dollars(nanos: int) -> Decimal:
+    return Decimal(nanos) / _NANOS
+
+
+def as_text(dollars: Decimal | float) -> str:
+    """Dollars and cents, with more places only where a small amount needs them."""
+    if not 0 < dollars < 1:
+        return f"${dollars:,.2f}"
+    digits = f"{dollars:.{4 if dollars >= 0.01 else 9}f}".rstrip("0")
+    return f"${digits:0<4}"

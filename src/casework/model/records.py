@@ -1,0 +1,176 @@
+"""The record as people and programs read it: what the JSON API answers and the console draws."""
+
+from datetime import datetime
+from decimal import Decimal
+from typing import Annotated, Any, Generic, Literal, Self, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, PlainSerializer, model_validator
+
+from casework.model import limits
+from casework.model.status import Status
+
+T = TypeVar("T")
+
+Dollars = Annotated[Decimal, PlainSerializer(float, return_type=float, when_used="json")]
+Line = Annotated[str, Field(min_length=1, max_length=limits.TITLE_CHARS, pattern=r"^[^\x00-\x1f\x7f-\x9f]*$")]
+Counts = dict[Status, int]
+QuestionKind = Literal["question", "rule", "budget", "unsure"]
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(serialize_by_alias=True, defer_build=True)
+
+
+class Page(Record, Generic[T]):
+    """Part of a list. Pass `next` as `after` to get the rest."""
+
+    items: list[T]
+    next: str | None
+
+
+class Source(Record):
+    """Where a job came from: started here, or taken over from another system."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    type: Literal["fresh_start", "external"] = "fresh_start"
+    reference: Line | None = Field(default=None, exclude_if=lambda reference: reference is None)
+
+    @model_validator(mode="after")
+    def _reference_goes_with_external(self) -> Self:
+        if (self.type == "external") != (self.reference is not None):
+            raise ValueError("an external source needs a `reference`, and a fresh start takes none")
+        return self
+
+
+class AgentRecord(Record):
+    slug: str
+    title: str
+    description: str
+    lanes: dict[str, str]
+    output_types: dict[str, str]
+    input_schema: dict[str, Any]
+
+
+class MissionRecord(Record):
+    id: str
+    name: str
+    metadata: dict[str, Any]
+    agents: list[str] | None = Field(description="The agents that may work on it; null means all.")
+    counts: Counts = Field(description="Its jobs by status.")
+    cost: Dollars
+    created_at: datetime
+
+
+class Progress(Record):
+    """What jobs, cases and steps have in common."""
+
+    id: str
+    title: str
+    status: Status
+    cost: Dollars
+    result: Any
+    error: str | None
+    traceback: str | None
+    started_at: datetime | None
+    ended_at: datetime | None
+
+
+class JobRecord(Progress):
+    agent_slug: str
+    mission_id: str
+    source: Source
+    counts: Counts = Field(description="Its cases by status.")
+    lanes: dict[str, Counts] = Field(description="The same for each lane that has cases.")
+    parent_step_id: str | None = Field(description="The step that delegated this job.")
+    started_by: str
+    created_at: datetime
+
+
+class OutputRecord(Record):
+    id: str
+    type: str
+    title: str
+    media_type: str
+    filename: str | None
+    size: int
+
+
+class LogLine(Record):
+    attempt: int
+    at: datetime
+    text: str
+
+
+class QuestionRecord(Record):
+    """Something that a person is asked, and their answer once it is given."""
+
+    step_id: str
+    case_id: str
+    job_id: str
+    mission_id: str
+    title: str
+    case_title: str
+    job_title: str
+    kind: QuestionKind
+    form_schema: dict[str, Any] = Field(serialization_alias="schema")
+    form_name: str = Field(exclude=True)
+    show: Any
+    notice: str | None = Field(description="Why it is asked, where the agent did not ask it itself.")
+    assignee: str | None
+    asked_at: datetime
+    due_at: datetime | None
+    open: bool
+    answer: Any
+    answered_by: str | None
+    answered_at: datetime | None
+
+
+class StepRecord(Progress):
+    activity: Literal["operation", "delegation"]
+    effect: str | None
+    attempts: int
+    wake_at: datetime | None = Field(description="When its timer or its time to answer runs out.")
+    outputs: list[OutputRecord]
+    logs: list[LogLine]
+    question: QuestionRecord | None
+    child_job_id: str | None
+
+
+class CaseRecord(Progress):
+    job_id: str
+    lane: str
+    metadata: dict[str, Any]
+    step_count: int
+
+
+class CaseRow(CaseRecord):
+    """A case in a list."""
+
+    latest_step: str | None
+
+
+class CaseDetail(CaseRecord):
+    input: Any
+    steps: list[StepRecord]
+
+
+class JobCost(Record):
+    total_cost: Dollars
+
+
+class JobInformation(Record):
+    cost: JobCost
+
+
+class JobDetail(JobRecord):
+    information: JobInformation
+    steps: list[StepRecord] = Field(description="The steps of the job's own function.")
+
+
+class JobState(Record):
+    """A job with one page of its cases."""
+
+    job: JobDetail
+    cases: list[CaseDetail]
+    next: str | None

@@ -1,0 +1,40 @@
+"""Making other people's text safe to store and show."""
+
+import difflib
+import re
+from collections.abc import Iterable
+
+from casework.model import limits
+
+# PostgreSQL stores no NUL, UTF-8 has no lone surrogates, and a terminal obeys control codes.
+_UNSAFE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
+
+
+def clean(text: str, limit: int) -> str:
+    """Replace what cannot be stored or shown, and cut to `limit` characters."""
+    if len(text) > limit:
+        text = text[: limit - 1] + "…"
+    return _UNSAFE.sub("\ufffd", text)
+
+
+def clean_title(text: object) -> str:
+    """One line of at most the title limit."""
+    return clean(" ".join(str(text).split()), limits.TITLE_CHARS)
+
+
+def label(name: str) -> str:
+    """A name from code as a person would write it: `due_date` gives "Due date"."""
+    words = re.sub("[-_]+", " ", name).strip()
+    return words[:1].upper() + words[1:]
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest known name, or lists them."""
+    names = sorted(known)
+    if close := difflib.get_close_matches(name, names, n=1):
+        return f"Did you mean {close[0]!r}?"
+    return f"Known: {', '.join(names[:20])}." if names else "There are none yet."
