@@ -1,0 +1,32 @@
+"""Finding a class again from the name under which the ledger keeps it."""
+
+import importlib
+from collections.abc import Iterator, Mapping
+from functools import reduce
+from types import ModuleType
+from typing import TypeVar
+
+T = TypeVar("T")
+
+
+def name_of(cls: type) -> str:
+    return f"{cls.__module__}:{cls.__qualname__}"
+
+
+def find_class(name: str, base: type[T], modules: Mapping[str, ModuleType]) -> type[T] | None:
+    """The subclass of `base` with this name. `modules` go before those imported since."""
+    module_name, _, path = name.partition(":")
+    try:
+        module = modules.get(module_name) or importlib.import_module(module_name)
+        found: object = reduce(getattr, path.split("."), module)
+    except Exception:
+        # Defined inside a function, or made at run time: take the one that was made last.
+        found = next((cls for cls in _descendants(base) if name_of(cls) == name), None)
+    return found if isinstance(found, type) and issubclass(found, base) else None
+
+
+def _descendants(cls: type) -> Iterator[type]:
+    children: list[type] = type.__subclasses__(cls)
+    for child in reversed(children):
+        yield child
+        yield from _descendants(child)

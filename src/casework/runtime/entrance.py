@@ -1,0 +1,82 @@
+"""From a claimed case to the agent's function."""
+
+import asyncio
+import contextlib
+from collections.abc import AsyncIterator
+
+from casework.ledger.changes.claims import SUSPECT_AFTER, count_crash_ahead
+from casework.ledger.queries import jobs
+from casework.model import ids, limits
+from casework.model.errors import RunnerCrashed
+from casework.model.status import Status
+from casework.runtime import failures
+from casework.runtime.batches import Batches
+from casework.runtime.case import Case
+from casework.runtime.job import Job
+from casework.runtime.passes import Pass
+
+_TRIAL_SECONDS = 60
+"""How long one suspect may keep the others waiting."""
+
+
+async def enter(run: Pass, dock: asyncio.Lock) -> None:
+    """Run a pass. `dock` is held by the one case of this runner that is on trial for its crashes."""
+    await run.load()
+    function = _run_job if ids.is_root(run.claim.lease.case_id) else _run_case
+    if run.claim.crashes < SUSPECT_AFTER:
+        await run.run(function)
+    elif run.claim.crashes < limits.CRASHES:
+        async with _on_trial(run, dock):
+            await run.run(function)
+    else:
+        await run.run(function if await _fail_steps_in_flight(run) else _give_up)
+
+
+async def _run_job(run: Pass) -> str:
+    entry, batches = run.agent.job, Batches(run)
+    stored, _ = await asyncio.gather(run.read(jobs.launch_input, run.claim.job.id), batches.load())
+    result = await entry.call(Job(run, batches), entry.form.load("The job's input", stored))
+    return entry.result.store(f"The result of {entry.name}", result)[0]
+
+
+async def _run_case(run: Pass) -> str:
+    entry = run.agent.case(run.claim.function)
+    result = await entry.call(Case(run), entry.item.load("The case's item", run.claim.input))
+    return entry.result.store(f"The result of {entry.name}", result)[0]
+
+
+@contextlib.asynccontextmanager
+async def _on_trial(run: Pass, dock: asyncio.Lock) -> AsyncIterator[None]:
+    """Run apart from the other suspects until the first progress, so a crash counts against one case."""
+
+    async def release() -> None:
+        with contextlib.suppress(TimeoutError):
+            await asyncio.wait_for(run.progressed.wait(), _TRIAL_SECONDS)
+
+    await dock.acquire()
+    trial = asyncio.create_task(release())
+    trial.add_done_callback(lambda _: dock.release())
+    try:
+        await run.write(count_crash_ahead)
+        yield
+    finally:
+        trial.cancel()
+
+
+async def _fail_steps_in_flight(run: Pass) -> bool:
+    in_flight = [s for s in run.steps.values() if s.status == Status.ACTIVE and s.key.startswith("step")]
+    for step in in_flight:
+        error = failures.describe(_crashed(f"the step {step.title!r}")).to_json()
+        await run.save(step._replace(status=Status.FAILED, error=error, ended_at=run.now()))
+    return bool(in_flight)
+
+
+async def _give_up(run: Pass) -> str:
+    raise _crashed(f"the code of {run.claim.title!r} outside its steps")
+
+
+def _crashed(culprit: str) -> RunnerCrashed:
+    return RunnerCrashed(
+        f"The runner died {limits.CRASHES} times in a row while it ran {culprit}. "
+        "Look for an exit, a crash in a native library or too much memory, then retry the job."
+    )

@@ -1,0 +1,84 @@
+"""From a job's items to new cases, and from ended cases to results."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from casework.ledger.queries.replay import CaseOutcome
+from casework.ledger.rows import NewCase
+from casework.model import limits
+from casework.model.errors import AgentError
+from casework.model.failure import Failure
+from casework.model.status import Status
+from casework.model.text import clean_title, label
+from casework.runtime.agent import Entry
+from casework.runtime.values import PLAIN
+
+T = TypeVar("T")
+Item = TypeVar("Item")
+
+Title = str | Callable[[Item], object] | None
+Metadata = Mapping[str, Any] | Callable[[Item], Mapping[str, Any]] | None
+
+
+@dataclass(frozen=True)
+class CaseResult(Generic[T]):
+    """How a case ended."""
+
+    id: str
+    title: str
+    item: Any
+    status: Status
+    value: T
+    """What its function returned. None unless `ok`."""
+    error: str | None
+
+    @property
+    def ok(self) -> bool:
+        return self.status == Status.COMPLETED
+
+
+@dataclass(frozen=True)
+class Mould:
+    """How items become cases of one function."""
+
+    entry: Entry
+    lane: str
+    title: Title[Any]
+    metadata: Metadata[Any]
+
+    def new_case(self, item: Any, number: int) -> NewCase:
+        stored, _ = self.entry.item.store(f"Item {number:,} for {self.entry.name}", item)
+        title = self.title(item) if callable(self.title) else self.title or _name_in(item)
+        shown = clean_title("" if title is None else title) or f"{label(self.entry.name)} {number}"
+        return NewCase(self.lane, shown, self.entry.name, self._metadata_of(item), stored)
+
+    def _metadata_of(self, item: Any) -> str:
+        metadata = self.metadata(item) if callable(self.metadata) else self.metadata
+        if metadata is None:
+            return "{}"
+        if not isinstance(metadata, Mapping):
+            raise AgentError(f"A case's metadata must be a dict, not a {type(metadata).__name__}.")
+        stored, _ = PLAIN.store("A case's metadata", dict(metadata))
+        advice = "Keep it to a few labels, and put the rest in the item."
+        limits.check_size("A case's metadata", len(stored.encode()), limits.METADATA_BYTES, advice)
+        return stored
+
+
+def _name_in(item: Any) -> object:
+    if isinstance(item, str):
+        return item
+    for field in ("title", "name", "id"):
+        value = item.get(field) if isinstance(item, Mapping) else getattr(item, field, None)
+        if isinstance(value, str | int):
+            return value
+    return item if isinstance(item, int) else None
+
+
+def result_of(entry: Entry, case: CaseOutcome) -> CaseResult[Any]:
+    item = entry.item.load(f"The item of {case.title!r}", case.input)
+    if case.status == Status.COMPLETED:
+        value = entry.result.load(f"The result of {case.title!r}", case.result or "null")
+        return CaseResult(case.id, case.title, item, Status.COMPLETED, value, None)
+    error = str(Failure.model_validate_json(case.error or ""))
+    return CaseResult(case.id, case.title, item, Status(case.status), None, error)

@@ -1,0 +1,95 @@
+"""Finding the agents in a project's `agents/*.py`."""
+
+import importlib
+import inspect
+import sys
+import traceback
+from pathlib import Path
+from types import ModuleType
+
+from casework.model import limits
+from casework.model.errors import AgentError
+from casework.model.text import clean
+from casework.runtime.agent import Agent, Definition, definition_of
+from casework.runtime.roster import Problem, Roster
+
+# A package of our own, so that `agents/email.py` hides nothing. The ledger keeps class names under it.
+_PACKAGE = "casework_agents"
+
+
+class Loader:
+    """Loads a project, afresh each time. A broken file is reported and the others go on."""
+
+    def __init__(self, project: Path) -> None:
+        self.project = project.resolve()
+        self._folder = self.project / "agents"
+        self._before = set(sys.modules)
+
+    def load(self) -> Roster:
+        self._start_afresh()
+        roster = Roster()
+        # Cached bytecode would miss an edit that keeps a file's size within the same second.
+        writing, sys.dont_write_bytecode = sys.dont_write_bytecode, True
+        try:
+            for path in sorted(self._folder.glob("[!_.]*.py")):
+                try:
+                    self._enrol(roster, _import(path))
+                except (Exception, SystemExit) as error:
+                    roster.problems.append(self._problem(path, error))
+        finally:
+            sys.dont_write_bytecode = writing
+        roster.modules = self._own_modules()
+        return roster
+
+    def _start_afresh(self) -> None:
+        for name in [*self._own_modules(), *(name for name in sys.modules if name.startswith(_PACKAGE))]:
+            sys.modules.pop(name, None)
+        package = sys.modules[_PACKAGE] = ModuleType(_PACKAGE)
+        package.__path__ = [str(self._folder)]
+        sys.path += [str(path) for path in (self.project, self._folder) if str(path) not in sys.path]
+        importlib.invalidate_caches()
+
+    def _own_modules(self) -> dict[str, ModuleType]:
+        return {
+            name: module
+            for name, module in sys.modules.copy().items()
+            if name not in self._before
+            and name.partition(".")[0] != "casework"
+            and self._is_own(getattr(module, "__dict__", {}).get("__file__"))
+        }
+
+    def _is_own(self, file: str | None) -> bool:
+        return file is not None and file.startswith(f"{self.project}/") and "/site-packages/" not in file
+
+    def _enrol(self, roster: Roster, module: ModuleType) -> None:
+        for agent in [definition_of(value) for value in vars(module).values() if isinstance(value, Agent)]:
+            agent.check()
+            # A file that imports another's agent does not define it a second time.
+            first = roster.agents.setdefault(agent.slug, agent)
+            if _origin(first) != _origin(agent):
+                raise AgentError(
+                    f"The agent {agent.slug!r} is also defined in {_origin(first)[0]}. Rename one."
+                )
+
+    def _problem(self, path: Path, error: BaseException) -> Problem:
+        frames = [(frame.filename, frame.lineno) for frame in traceback.extract_tb(error.__traceback__)]
+        message = str(error)
+        if isinstance(error, SyntaxError) and error.filename:
+            frames.append((error.filename, error.lineno))
+            message = error.msg
+        file, line = next((frame for frame in reversed(frames) if self._is_own(frame[0])), (str(path), None))
+        place = str(Path(file).relative_to(self.project)) + (f":{line}" if line else "")
+        if Path(file) != path:
+            place += f" (imported by {path.name})"
+        return Problem(place, clean(f"{type(error).__name__}: {message}", limits.ERROR_CHARS))
+
+
+def _import(path: Path) -> ModuleType:
+    if "." in path.stem:
+        raise AgentError("Python cannot import a file with a second dot in its name. Rename it.")
+    return importlib.import_module(f"{_PACKAGE}.{path.stem}")
+
+
+def _origin(agent: Definition) -> tuple[str, int]:
+    code = inspect.unwrap(agent.job.function).__code__
+    return code.co_filename, code.co_firstlineno

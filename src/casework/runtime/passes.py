@@ -1,0 +1,214 @@
+"""A pass: one run of a job's or case's function, from the top to its end or its next wait."""
+
+import asyncio
+import threading
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, NoReturn, TypeVar
+
+from casework.governance.gate import Crossing, Gate
+from casework.ledger.books import Stale
+from casework.ledger.changes import endings, steps
+from casework.ledger.changes.claims import Claim
+from casework.ledger.ledger import Ledger
+from casework.ledger.queries import replay
+from casework.ledger.rows import LogRow, OutputRow, StepRow
+from casework.model import ids, limits
+from casework.model.errors import AgentError, StorageError, TooLarge
+from casework.model.failure import Failure
+from casework.model.status import OPEN, Status
+from casework.runtime import failures
+from casework.runtime.blame import Blame
+from casework.runtime.names import Key, Matcher, Name, Namer
+from casework.runtime.roster import Roster
+from casework.runtime.step import running
+from casework.runtime.supervisor import Supervisor, Wait
+
+T = TypeVar("T")
+
+STORAGE_PAUSE = 0.5
+"""Seconds between tries while the storage is in trouble."""
+
+
+class Pass:
+    """Holds the case's recorded steps, and is the only way from its code to the ledger."""
+
+    def __init__(self, ledger: Ledger, gate: Gate, roster: Roster, claim: Claim) -> None:
+        self.ledger, self.gate, self.roster, self.claim = ledger, gate, roster, claim
+        self.agent = roster.agents[claim.job.agent]
+        self.supervisor = Supervisor()
+        self.namer = Namer()
+        self.steps: dict[str, StepRow] = {}
+        """By key, the latest record of each step."""
+        self.progressed = asyncio.Event()
+        """Set once this pass has recorded more than the start of a step."""
+        self.saw_results = False
+        """The job's function has been given the result of a case."""
+        self._matcher = Matcher(self.namer, self.steps)
+        self._blame = Blame()
+        self._loop, self._thread = asyncio.get_running_loop(), threading.get_ident()
+        self._step_count = claim.step_count
+        self._ending: str | BaseException | None = None
+        self._leaving = self._lost = False
+
+    # From the runner
+
+    async def load(self) -> None:
+        if self._step_count:
+            self.steps.update(
+                (row.key, row) for row in await self.read(replay.steps_of, self.claim.lease.case_id)
+            )
+
+    async def run(self, function: Callable[["Pass"], Awaitable[str]]) -> None:
+        """Run `function`, which gives its result as JSON, and record how it ends."""
+        waits = await self.supervisor.run(self._main(function))
+        has_open_steps = any(step.status in OPEN for step in self.steps.values())
+        if self._lost:
+            return
+        if isinstance(self._ending, str):
+            await self.write(endings.complete, self._ending, has_open_steps, self.claim.job.round)
+        elif self._ending is not None:
+            failure = failures.describe(self._ending)
+            failure.steps = self._blame.steps_behind(self._ending)
+            await self.write(endings.fail, failure.to_json(), has_open_steps)
+        elif self._leaving:
+            await self.write(endings.wait, False, self.now())
+        else:
+            until = min((wait.until for wait in waits if wait.until is not None), default=None)
+            await self.write(endings.wait, any(wait.for_person for wait in waits), until)
+
+    def leave(self, *, at_once: bool) -> None:
+        """Hand the case back for a later pass, now or after the steps in flight."""
+        self._leaving = True
+        if at_once:
+            self.supervisor.interrupt()
+        else:
+            self.supervisor.close()
+
+    def leave_soon(self) -> None:
+        """Leave at once, from any thread."""
+        self._on_loop(lambda: self.leave(at_once=True))
+
+    def abandon(self) -> None:
+        """Stop, since the case is no longer ours."""
+        if not self._lost:
+            self._lost = True
+            self.supervisor.interrupt()
+
+    async def _main(self, function: Callable[["Pass"], Awaitable[str]]) -> None:
+        if self.supervisor.closed:
+            return
+        try:
+            self._end(await function(self))
+        except GeneratorExit:
+            raise
+        except BaseException as error:  # also `sys.exit()`, which must not end the runner
+            self._end(error)
+
+    def _end(self, ending: str | BaseException) -> None:
+        if not self.supervisor.closed:
+            self._ending = ending
+            self.supervisor.close()
+
+    # From the agent's calls
+
+    def now(self) -> int:
+        return self.ledger.clock.now()
+
+    @contextmanager
+    def fatal(self) -> Iterator[None]:
+        """An `AgentError` in this block fails the case, even if the agent's code catches it."""
+        try:
+            yield
+        except AgentError as error:
+            self._end(error)
+            raise
+
+    def name(self, kind: str, title: str, key: Key | None) -> Name:
+        if (outer := running.get()) is not None:
+            raise AgentError(
+                f"{title!r} is called inside the step {outer.row.title!r}. Steps do not nest: "
+                "call it from the case's or job's own function."
+            )
+        self._blame.move_on()
+        with self.fatal():
+            return self.namer.name(kind, title, key)
+
+    def find(self, name: Name, digest: str, *, may_renew: bool = False) -> StepRow | None:
+        with self.fatal():
+            return self._matcher.find(name, digest, self.is_outdated if may_renew else None)
+
+    def is_outdated(self, record: StepRow | replay.CaseOutcome) -> bool:
+        """Whether the job's function made it from results that a retry has since replaced."""
+        return self.saw_results and record.round < self.claim.job.round and record.status not in OPEN
+
+    def new_step(self, name: Name, digest: str, **columns: Any) -> StepRow:
+        if self._step_count >= limits.STEPS_PER_CASE:
+            raise TooLarge(
+                f"A case has at most {limits.STEPS_PER_CASE:,} steps. Spread them over more cases."
+            )
+        self._step_count += 1
+        step_id = ids.step_id(self.claim.lease.case_id, self._step_count)
+        return StepRow(
+            step_id, name.key, digest, self.claim.job.round, name.title, started_at=self.now(), **columns
+        )
+
+    def crossing(self, step: StepRow, estimate: int | None, args: tuple[Any, ...]) -> Crossing:
+        job = self.claim.job
+        return Crossing(job.mission_id, job.agent, step.id, step.title, step.effect, estimate, args)
+
+    async def check_open(self) -> None:
+        """Call before starting anything."""
+        if self.supervisor.closed:
+            await self.supervisor.park(Wait())
+
+    def raise_failure(self, step: StepRow, live: BaseException | None = None) -> NoReturn:
+        error = failures.rebuild(Failure.model_validate_json(step.error or ""), self.roster.modules, live)
+        self._blame.note(step.id, error)
+        raise error
+
+    # To the ledger
+
+    async def read(self, query: Callable[..., T], *args: Any) -> T:
+        while True:
+            try:
+                return await self.ledger.read(query, *args)
+            except StorageError:
+                await asyncio.sleep(STORAGE_PAUSE)
+
+    def submit(self, change: Callable[..., T], *args: Any) -> asyncio.Future[T]:
+        """Queue a change under this pass's lease. Changes apply in the order of these calls."""
+        return self.ledger.write_patiently(change, self.claim.lease, *args)
+
+    async def committed(self, submitted: asyncio.Future[T]) -> T:
+        try:
+            return await submitted
+        except (Stale, StorageError):
+            self.abandon()
+            raise asyncio.CancelledError from None
+
+    def write(self, change: Callable[..., T], *args: Any) -> Awaitable[T]:
+        return self.committed(self.submit(change, *args))
+
+    async def save(self, step: StepRow, spent: int = 0, outputs: Sequence[OutputRow] = ()) -> StepRow:
+        self.steps[step.key] = step
+        await self.write(steps.save, step, spent, outputs)
+        if step.status != Status.ACTIVE:
+            self.progressed.set()
+        return step
+
+    def save_soon(self, step: StepRow, spent: int) -> None:
+        """For a task that is being cancelled, and so cannot wait for the commit."""
+        self.steps[step.key] = step
+        self.submit(steps.save, step, spent).cancel()
+
+    def write_line(self, step: StepRow, number: int, text: str) -> None:
+        """Store a log line. Any thread may call this."""
+        line = LogRow(step.id, step.attempts, number, self.now(), text)
+        self._on_loop(lambda: self.submit(steps.log, line).cancel())
+
+    def _on_loop(self, action: Callable[[], object]) -> None:
+        if threading.get_ident() == self._thread:
+            action()
+        else:
+            self._loop.call_soon_threadsafe(action)

@@ -1,0 +1,37 @@
+"""The agents that a runner has, and the files that could not be loaded."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from types import ModuleType
+from typing import NamedTuple
+
+from casework.model.errors import NotFound
+from casework.model.text import suggest
+from casework.runtime.agent import Agent, Definition
+
+
+class Problem(NamedTuple):
+    """Why a file's agents are not available."""
+
+    place: str
+    """The file, and the line if it is known."""
+    message: str
+
+    def __str__(self) -> str:
+        return f"{self.place}: {self.message}"
+
+
+@dataclass
+class Roster:
+    """One loading of a project. A pass keeps the roster that it began with."""
+
+    agents: dict[str, Definition] = field(default_factory=dict)
+    problems: list[Problem] = field(default_factory=list)
+    modules: Mapping[str, ModuleType] = field(default_factory=dict)
+
+    def find(self, agent: Agent | str) -> Definition:
+        slug = agent.slug if isinstance(agent, Agent) else agent
+        if slug not in self.agents:
+            broken = f" A file could not be loaded: {self.problems[0]}" if self.problems else ""
+            raise NotFound(f"There is no agent {slug!r}. {suggest(str(slug), self.agents)}{broken}")
+        return self.agents[slug]

@@ -1,0 +1,140 @@
+"""The runner and its shifts. A shift runs the passes of one job for as long as any are due."""
+
+import asyncio
+import contextlib
+import contextvars
+import logging
+
+from casework.governance.gate import Gate
+from casework.ledger.changes.claims import Claim, claim
+from casework.ledger.ledger import Ledger
+from casework.ledger.rows import Lease
+from casework.model import ids
+from casework.model.clock import SECOND
+from casework.runtime.entrance import enter
+from casework.runtime.passes import Pass
+from casework.runtime.roster import Roster
+
+log = logging.getLogger(__name__)
+
+SHIFT_PASSES = 500
+"""How many passes one shift runs at once. A job that can run more gets more shifts."""
+
+_POLL_SECONDS = 1.0
+"""How soon a shift learns what another process did, and the shortest timer worth ending a shift for."""
+
+
+class Runner:
+    def __init__(self, ledger: Ledger, roster: Roster, gate: Gate | None = None) -> None:
+        self.ledger, self.roster, self.gate = ledger, roster, gate or Gate()
+        self.dock = asyncio.Lock()
+        self.draining = False
+        self._shifts: dict[str, dict[str, Shift]] = {}
+
+    async def work(self, name: str) -> int | None:
+        """Run the shift `name`, which starts with its job's id, and give the job's next timer.
+
+        The shift goes on if the caller is cancelled, and a second call joins it.
+        """
+        shifts = self._shifts.setdefault(ids.job_of(name), {})
+        if name not in shifts:
+            shifts[name] = Shift(self, name)
+        return await asyncio.shield(shifts[name].task)
+
+    def has_shift(self, name: str) -> bool:
+        return name in self._shifts.get(ids.job_of(name), ())
+
+    def nudge(self, job_id: str) -> bool:
+        """Have a shift of this job look for work. False if none here has room for more."""
+        for shift in self._shifts.get(job_id, {}).values():
+            if len(shift.passes) < SHIFT_PASSES:
+                shift.nudged.set()
+                return True
+        return False
+
+    def check_leases(self, job_id: str) -> None:
+        """Have the shifts of this job find out at once which of their passes must end."""
+        for shift in self._shifts.get(job_id, {}).values():
+            shift.nudged.set()
+
+    async def drain(self, grace: float) -> None:
+        """Hand every case back: after its steps in flight, or cutting them off after `grace` seconds."""
+        self.draining = True
+        for at_once, seconds in ((False, grace), (True, 2.0)):
+            shifts = [shift for of_job in self._shifts.values() for shift in of_job.values()]
+            for shift in shifts:
+                shift.nudged.set()
+                for run in shift.passes.values():
+                    run.leave(at_once=at_once)
+            if shifts:
+                await asyncio.wait([shift.task for shift in shifts], timeout=seconds)
+
+    def forget(self, name: str) -> None:
+        shifts = self._shifts[ids.job_of(name)]
+        del shifts[name]
+        if not shifts:
+            del self._shifts[ids.job_of(name)]
+
+
+class Shift:
+    def __init__(self, runner: Runner, name: str) -> None:
+        self._runner, self._name = runner, name
+        self._tasks: set[asyncio.Task[None]] = set()
+        self.passes: dict[Lease, Pass] = {}
+        self.nudged = asyncio.Event()
+        self.task = asyncio.create_task(self._work(), context=contextvars.Context())
+
+    async def _work(self) -> int | None:
+        try:
+            while True:
+                self.nudged.clear()
+                next_due = await self._take_work()
+                until_due = (
+                    None if next_due is None else (next_due - self._runner.ledger.clock.now()) / SECOND
+                )
+                if not (self.passes or self.nudged.is_set()) and (
+                    until_due is None or until_due > _POLL_SECONDS
+                ):
+                    return next_due
+                with contextlib.suppress(TimeoutError):
+                    async with asyncio.timeout(
+                        _POLL_SECONDS if until_due is None else min(until_due, _POLL_SECONDS)
+                    ):
+                        await self.nudged.wait()
+        finally:
+            for run in self.passes.values():
+                run.abandon()
+            self._runner.forget(self._name)
+
+    async def _take_work(self) -> int | None:
+        runner, roster = self._runner, self._runner.roster
+        room, agents = SHIFT_PASSES - len(self.passes), () if runner.draining else roster.agents
+        handout = await runner.ledger.write_patiently(
+            claim, ids.job_of(self._name), self._name, set(self.passes), room, agents
+        )
+        for lease in handout.lost & self.passes.keys():
+            self.passes[lease].abandon()
+        if handout.replaced:
+            raise RuntimeError(f"Another runner has taken over the shift {self._name}.")
+        for claimed in handout.claims:
+            self._begin(claimed, roster)
+        return handout.next_due
+
+    def _begin(self, claimed: Claim, roster: Roster) -> None:
+        runner = self._runner
+        run = self.passes[claimed.lease] = Pass(runner.ledger, runner.gate, roster, claimed)
+        if runner.draining:
+            run.leave(at_once=True)
+        task = asyncio.create_task(self._see_through(run))
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+
+    async def _see_through(self, run: Pass) -> None:
+        try:
+            await enter(run, self._runner.dock)
+        except Exception:
+            # The case is still held, so the next claim counts a crash, and those are limited.
+            log.exception("The pass of case %s broke off.", run.claim.lease.case_id)
+        finally:
+            del self.passes[run.claim.lease]
+            self.nudged.set()

@@ -1,0 +1,115 @@
+"""What the code of a job and the code of a case can both do."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Coroutine
+from dataclasses import dataclass
+from typing import Any, TypeVar, TypeVarTuple, overload
+
+from casework.ledger.queries import missions
+from casework.model import limits
+from casework.model.errors import StorageError
+from casework.model.money import Amount, to_nanos
+from casework.model.text import clean_title
+from casework.runtime import options
+from casework.runtime.digests import digest_call
+from casework.runtime.names import Key
+from casework.runtime.operation import Operation, check_function
+from casework.runtime.options import Duration
+from casework.runtime.passes import Pass
+
+T = TypeVar("T")
+Args = TypeVarTuple("Args")
+
+
+@dataclass(frozen=True)
+class Mission:
+    """The business goal that a job belongs to."""
+
+    id: str
+    name: str
+    metadata: dict[str, Any]
+
+
+class Scope:
+    def __init__(self, run: Pass) -> None:
+        self._run = run
+
+    @property
+    def title(self) -> str:
+        return self._run.claim.title
+
+    @property
+    def mission(self) -> Mission:
+        """The mission as it is now. Each use reads the ledger."""
+        try:
+            record = self._run.ledger.read_now(missions.one, self._run.claim.job.mission_id)
+        except StorageError:
+            self._run.leave_soon()
+            raise asyncio.CancelledError from None
+        return Mission(record.id, record.name, record.metadata)
+
+    @overload
+    def step(
+        self,
+        title: str,
+        fn: Callable[[*Args], Awaitable[T]],
+        *args: *Args,
+        key: Key | None = None,
+        effect: str | None = None,
+        retries: int = 0,
+        timeout: Duration | None = None,
+        once: bool = False,
+        estimate: Amount | None = None,
+    ) -> Coroutine[Any, Any, T]: ...
+
+    @overload
+    def step(
+        self,
+        title: str,
+        fn: Callable[[*Args], T],
+        *args: *Args,
+        key: Key | None = None,
+        effect: str | None = None,
+        retries: int = 0,
+        timeout: Duration | None = None,
+        once: bool = False,
+        estimate: Amount | None = None,
+    ) -> Coroutine[Any, Any, T]: ...
+
+    def step(
+        self,
+        title: str,
+        fn: Callable[[*Args], Any],
+        *args: *Args,
+        key: Key | None = None,
+        effect: str | None = None,
+        retries: int = 0,
+        timeout: Duration | None = None,
+        once: bool = False,
+        estimate: Amount | None = None,
+    ) -> Coroutine[Any, Any, Any]:
+        """Run `fn(*args)` and record it. Later passes get the recorded result or error.
+
+        The result comes back as `fn`'s annotated type. A plain function runs on a thread.
+
+        - `key` names the step in place of its title and occurrence.
+        - `effect` labels what it does to the outside world, such as "send_email".
+        - `retries` is how many more attempts follow an exception, and `timeout` limits each attempt.
+        - With `once`, a step that was cut off does not run again: a person is asked whether it happened.
+        - `estimate` is the dollars that one attempt is expected to cost.
+        """
+        run, title = self._run, options.title(title)
+        check_function(title, fn)
+        operation = Operation(
+            run,
+            run.name("step", title, key),
+            digest_call(fn, args),
+            fn,
+            args,
+            None if effect is None else clean_title(effect),
+            options.whole("retries", retries, 0, limits.RETRIES),
+            None if timeout is None else options.microseconds("timeout", timeout),
+            once,
+            None if estimate is None else to_nanos(estimate),
+        )
+        return operation.result(run.find(operation.name, operation.digest, may_renew=not once))

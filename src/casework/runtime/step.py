@@ -1,0 +1,141 @@
+"""`current_step()`: what a step's function can tell the ledger while it runs."""
+
+import contextvars
+import mimetypes
+import re
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from casework.ledger.rows import OutputRow, StepRow
+from casework.model import ids, limits
+from casework.model.errors import AgentError, TooLarge
+from casework.model.money import Amount, to_dollars, to_nanos
+from casework.model.text import clean, clean_title
+from casework.runtime.agent import Definition
+from casework.runtime.values import PLAIN
+
+_MEDIA_TYPE = re.compile(r"[\w.+-]{1,127}/[\w.+-]{1,127}( ?; ?[\w-]{1,40}=[\w.+\"-]{1,80}){0,5}", re.ASCII)
+
+
+class Tally:
+    """What one attempt has spent and produced so far. Its function may use it from any thread."""
+
+    def __init__(
+        self, row: StepRow, agent: Definition, write_line: Callable[[StepRow, int, str], None]
+    ) -> None:
+        self.row, self.agent, self.write_line = row, agent, write_line
+        self.spent = 0
+        self.outputs: list[OutputRow] = []
+        self.lines = 0
+        self.over = False
+        self.lock = threading.Lock()
+
+    def end(self) -> None:
+        with self.lock:
+            self.over = True
+
+    def check_open(self) -> None:
+        if self.over:
+            raise AgentError(
+                f"The step {self.row.title!r} has ended. Add costs and outputs before it returns."
+            )
+
+
+running: contextvars.ContextVar[Tally | None] = contextvars.ContextVar("running", default=None)
+
+
+class Step:
+    """The step that is running. Costs and outputs are committed together with its result."""
+
+    def __init__(self, tally: Tally) -> None:
+        self._tally = tally
+
+    @property
+    def id(self) -> str:
+        return self._tally.row.id
+
+    @property
+    def idempotency_key(self) -> str:
+        """The same in every attempt, also after a crash. Give it to services that can drop repeats."""
+        return self.id
+
+    @property
+    def attempt(self) -> int:
+        """From 1."""
+        return self._tally.row.attempts
+
+    def add_cost(self, amount: Amount) -> None:
+        """Count dollars as spent. They count even if the attempt then fails."""
+        nanos, tally = to_nanos(amount), self._tally
+        with tally.lock:
+            tally.check_open()
+            to_nanos(to_dollars(tally.spent + nanos))
+            tally.spent += nanos
+
+    def add_output(
+        self,
+        type: str,
+        content: Any,
+        *,
+        title: str | None = None,
+        media_type: str | None = None,
+        filename: str | None = None,
+    ) -> str:
+        """Attach text, bytes, a file's `Path` or a JSON value, and give the output's id.
+
+        `type` is one of the agent's `output_types`. The filename or the content gives the usual media type.
+        """
+        tally = self._tally
+        tally.agent.check_output_type(type)
+        if filename is None and isinstance(content, Path):
+            filename = content.name
+        data, usual = _as_bytes(content)
+        media_type = media_type or (filename and mimetypes.guess_type(filename)[0]) or usual
+        if not _MEDIA_TYPE.fullmatch(media_type):
+            raise AgentError(f"{media_type!r} is not a media type. Write one such as 'text/csv'.")
+        title = clean_title(title or filename or tally.agent.output_types[type])
+        with tally.lock:
+            tally.check_open()
+            if len(tally.outputs) >= limits.OUTPUTS_PER_STEP:
+                raise TooLarge(f"A step has at most {limits.OUTPUTS_PER_STEP} outputs. Use several steps.")
+            output_id = ids.output_id(self.id, len(tally.outputs) + 1)
+            name = clean_title(filename) if filename else None
+            tally.outputs.append(OutputRow(output_id, type, title, media_type, name, len(data), None, data))
+        return output_id
+
+    def log(self, message: object) -> None:
+        """Add a line that operators see at once."""
+        tally = self._tally
+        with tally.lock:
+            tally.lines += 1
+            if tally.lines == limits.LOG_LINES + 1:
+                message = f"An attempt keeps {limits.LOG_LINES:,} lines. The rest are left out."
+            if tally.lines <= limits.LOG_LINES + 1 and not tally.over:
+                tally.write_line(tally.row, tally.lines, clean(str(message), limits.LOG_LINE_CHARS))
+
+
+def current_step() -> Step:
+    """The step whose function is running, on this task or thread."""
+    tally = running.get()
+    if tally is None:
+        raise AgentError("current_step() works only inside a function that case.step or job.step runs.")
+    return Step(tally)
+
+
+def _as_bytes(content: Any) -> tuple[bytes, str]:
+    def check(size: int) -> None:
+        limits.check_size("An output", size, limits.OUTPUT_BYTES, "Split it, or store a link to it.")
+
+    if isinstance(content, Path):
+        check(content.stat().st_size)
+        content = content.read_bytes()
+    if isinstance(content, bytes | bytearray | memoryview):
+        data, media_type = bytes(content), "application/octet-stream"
+    elif isinstance(content, str):
+        data, media_type = content.encode(errors="replace"), "text/plain"
+    else:
+        data, media_type = PLAIN.store("An output", content)[0].encode(), "application/json"
+    check(len(data))
+    return data, media_type

@@ -1,0 +1,107 @@
+"""Deciding when a pass is over.
+
+A wait raises nothing into the agent's code. It parks its task, and once nothing is in flight the
+supervisor cancels what is left. So no `except` clause can turn a wait into a result.
+"""
+
+import asyncio
+import contextvars
+from collections.abc import Coroutine, Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple, NoReturn
+
+_QUIET_TURNS = 16
+"""Turns of the event loop in which a task whose step just ended may begin its next one."""
+
+_REFUSALS = 100
+
+_holds: contextvars.ContextVar[tuple[object, ...]] = contextvars.ContextVar("holds", default=())
+
+
+class Wait(NamedTuple):
+    for_person: bool = False
+    until: int | None = None
+
+
+class Supervisor:
+    def __init__(self) -> None:
+        self.closed = False
+        """Nothing new may start, and what the function does from now on does not count."""
+        self._loop = asyncio.get_running_loop()
+        self._at_rest: asyncio.Future[None] = self._loop.create_future()
+        self._busy: dict[object, asyncio.Task[Any] | None] = {}
+        self._parked: dict[asyncio.Future[NoReturn], Wait] = {}
+        self._turns_left = 0
+        self._refusals = 0
+
+    async def run(self, function: Coroutine[Any, Any, None]) -> list[Wait]:
+        """Run `function` until it is at rest, and give what it waits for. It calls `close` if it ends."""
+        main = self._loop.create_task(function, context=contextvars.Context())
+        try:
+            await self._at_rest
+            return list(self._parked.values())
+        finally:
+            self.interrupt()
+            main.cancel()
+            for future in self._parked:
+                future.cancel()
+
+    @contextmanager
+    def busy(self) -> Iterator[None]:
+        """Keep the pass going. A wait inside the block lets it end all the same."""
+        hold, outer = object(), _holds.get()
+        self._busy[hold] = asyncio.current_task()
+        _holds.set((*outer, hold))
+        try:
+            yield
+        finally:
+            _holds.set(outer)
+            self._busy.pop(hold, None)
+            self._review()
+
+    async def park(self, wait: Wait) -> NoReturn:
+        """Never returns: a later pass goes on from here."""
+        if self.closed and self._refusals < _REFUSALS:
+            # Let `finally` blocks unwind. Code that keeps catching this is left parked, so it cannot spin.
+            self._refusals += 1
+            raise asyncio.CancelledError
+        for hold in _holds.get():
+            self._busy.pop(hold, None)
+        future: asyncio.Future[NoReturn] = self._loop.create_future()
+        self._parked[future] = wait
+        self._review()
+        try:
+            await future
+        finally:
+            del self._parked[future]
+
+    def close(self) -> None:
+        """End the pass once the steps in flight have finished."""
+        self.closed = True
+        self._review()
+
+    def interrupt(self) -> None:
+        """End the pass, and the steps in flight with it."""
+        for task in set(self._busy.values()):
+            if task is not None:
+                task.cancel()
+        self.close()
+
+    def _review(self) -> None:
+        if self._busy or self._at_rest.done():
+            return
+        if self.closed:
+            self._at_rest.set_result(None)
+        elif self._parked:
+            if not self._turns_left:
+                self._loop.call_soon(self._count_turn)
+            self._turns_left = _QUIET_TURNS
+
+    def _count_turn(self) -> None:
+        if self._busy or not self._parked:
+            self._turns_left = 0
+        elif self._turns_left > 1:
+            self._turns_left -= 1
+            self._loop.call_soon(self._count_turn)
+        else:
+            self.close()
