@@ -24,6 +24,8 @@ class Notice:
     """What a commit means for others, as sets of job ids."""
 
     changed: set[str] = field(default_factory=set)
+    moved: set[str] = field(default_factory=set)
+    """They have a new status."""
     woken: set[str] = field(default_factory=set)
     """They have a case that needs a pass."""
     fenced: set[str] = field(default_factory=set)

@@ -101,6 +101,9 @@ class BatchPlan(NamedTuple):
 @dataclass(slots=True)
 class MissionState:
     id: str
+    name: str
+    metadata: str
+    agents: str | None
     counts: str
     cost: int
 

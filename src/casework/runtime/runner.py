@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import contextvars
 import logging
+import math
 
 from casework.governance.gate import Gate
 from casework.ledger.changes.claims import Claim, claim
@@ -21,12 +22,19 @@ SHIFT_PASSES = 500
 """How many passes one shift runs at once. A job that can run more gets more shifts."""
 
 _POLL_SECONDS = 1.0
-"""How soon a shift learns what another process did, and the shortest timer worth ending a shift for."""
+"""How soon a shift learns what another process did."""
+
+
+def shift_name(job_id: str, due_at: int | None = None) -> str:
+    """A new name, or the one name of the shift that a timer starts."""
+    return f"{job_id}:{ids.new_id() if due_at is None else due_at}"
 
 
 class Runner:
-    def __init__(self, ledger: Ledger, roster: Roster, gate: Gate | None = None) -> None:
-        self.ledger, self.roster, self.gate = ledger, roster, gate or Gate()
+    """A shift stays for a timer within `linger` seconds, and leaves later ones to its caller."""
+
+    def __init__(self, ledger: Ledger, roster: Roster, gate: Gate | None = None, linger: float = 1.0) -> None:
+        self.ledger, self.roster, self.gate, self.linger = ledger, roster, gate or Gate(), linger
         self.dock = asyncio.Lock()
         self.draining = False
         self._shifts: dict[str, dict[str, Shift]] = {}
@@ -85,26 +93,21 @@ class Shift:
         self.task = asyncio.create_task(self._work(), context=contextvars.Context())
 
     async def _work(self) -> int | None:
+        runner = self._runner
         try:
             while True:
                 self.nudged.clear()
                 next_due = await self._take_work()
-                until_due = (
-                    None if next_due is None else (next_due - self._runner.ledger.clock.now()) / SECOND
-                )
-                if not (self.passes or self.nudged.is_set()) and (
-                    until_due is None or until_due > _POLL_SECONDS
-                ):
+                seconds = math.inf if next_due is None else (next_due - runner.ledger.clock.now()) / SECOND
+                if seconds > runner.linger and not (self.passes or self.nudged.is_set()):
                     return next_due
                 with contextlib.suppress(TimeoutError):
-                    async with asyncio.timeout(
-                        _POLL_SECONDS if until_due is None else min(until_due, _POLL_SECONDS)
-                    ):
+                    async with asyncio.timeout(min(seconds, _POLL_SECONDS)):
                         await self.nudged.wait()
         finally:
             for run in self.passes.values():
                 run.abandon()
-            self._runner.forget(self._name)
+            runner.forget(self._name)
 
     async def _take_work(self) -> int | None:
         runner, roster = self._runner, self._runner.roster

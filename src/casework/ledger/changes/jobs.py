@@ -1,10 +1,13 @@
 """Starting, stopping and retrying jobs."""
 
+import json
+
 from sqlalchemy import bindparam, delete, insert, select, update
 
 from casework.ledger.books import Books
 from casework.ledger.changes.batches import insert_cases
 from casework.ledger.changes.cancelling import GAVE_WAY, cancel_job
+from casework.ledger.queries.jobs import started_with
 from casework.ledger.rows import JobState, NewCase, NewJob
 from casework.ledger.tables import batches, cases, job_inputs, jobs, outputs, steps, within
 from casework.model import ids
@@ -14,23 +17,19 @@ from casework.model.status import OPEN, Status
 
 _INSERT_JOB = insert(jobs)
 _INSERT_INPUT = insert(job_inputs)
-_BY_KEY = select(jobs.c.id, jobs.c.status, jobs.c.request_digest).where(
-    jobs.c.idempotency_key == bindparam("key")
-)
 
 
 def start(books: Books, mission_id: str, new: NewJob) -> tuple[str, Status]:
     """Make a job, or find the one that its idempotency key made before."""
-    if new.idempotency_key is not None and (
-        found := books.db.execute(_BY_KEY, {"key": new.idempotency_key}).first()
-    ):
-        if found.request_digest != new.request_digest:
-            raise Invalid(
-                f"The Idempotency-Key {new.idempotency_key!r} started job {found.id} with a different body. "
-                "Send the same body again, or use a new key."
-            )
-        return found.id, Status(found.status)
-    return insert_job(books, books.missions[mission_id].id, new, None), Status.PENDING
+    if new.idempotency_key and (found := started_with(books.db, new.idempotency_key, new.request_digest)):
+        return found
+    mission = books.missions[mission_id]
+    if mission.agents is not None and new.agent not in json.loads(mission.agents):
+        raise Invalid(
+            f"The agent {new.agent!r} is not one of mission {mission_id}'s agents. "
+            "Add it to the mission, or choose another mission."
+        )
+    return insert_job(books, mission_id, new, None), Status.PENDING
 
 
 def insert_job(books: Books, mission_id: str, new: NewJob, parent_step_id: str | None) -> str:

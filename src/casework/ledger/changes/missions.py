@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from sqlalchemy import insert, select, update
+from sqlalchemy import insert, select
 
 from casework.ledger.books import Books
 from casework.ledger.tables import missions
@@ -37,6 +37,6 @@ def ensure_default(books: Books) -> str:
 
 def edit(books: Books, mission_id: str, columns: Mapping[str, str | None]) -> None:
     mission = books.missions[mission_id]
-    if columns:
-        books.db.execute(update(missions).where(missions.c.id == mission.id).values(**columns))
-        books.notice.changed.add(mission.id)
+    for column, value in columns.items():
+        setattr(mission, column, value)
+    books.notice.changed.add(mission.id)

@@ -19,6 +19,7 @@ def settle(books: Books) -> None:
         if new == old:
             continue
         books.recount_job(job, old, new)
+        books.notice.moved.add(job.id)
         job.status = new
         job.started_at = job.started_at or books.now
         job.ended_at = None if new in OPEN else books.now

@@ -20,12 +20,16 @@ from casework.ledger.queries.steps import steps_of
 from casework.ledger.tables import cases, job_inputs, jobs
 from casework.model import ids
 from casework.model.clock import to_datetime
+from casework.model.errors import Invalid
 from casework.model.records import JobCost, JobDetail, JobInformation, JobRecord, JobState, Page, Source
 from casework.model.status import Status
 
 _WITH_ROOT = jobs.join(cases, cases.c.id == jobs.c.id + ids.root_id(""))
 _ONE = select(jobs, cases.c.result, cases.c.error).select_from(_WITH_ROOT).where(jobs.c.id == bindparam("id"))
 _INPUT = select(job_inputs.c.input).where(job_inputs.c.job_id == bindparam("id"))
+_BY_KEY = select(jobs.c.id, jobs.c.status, jobs.c.request_digest).where(
+    jobs.c.idempotency_key == bindparam("key")
+)
 
 
 class JobFilter(NamedTuple):
@@ -56,6 +60,17 @@ def detail(db: Connection, job_id: str) -> JobDetail:
 def state(db: Connection, job_id: str, wanted: case_queries.CaseFilter, window: Window) -> JobState:
     job, part = detail(db, job_id), case_queries.details(db, job_id, wanted, window)
     return JobState(job=job, cases=part.items, next=part.next)
+
+
+def started_with(db: Connection, idempotency_key: str, digest: str | None) -> tuple[str, Status] | None:
+    """The job that this key started, if it started one with the same request."""
+    job = db.execute(_BY_KEY, {"key": idempotency_key}).first()
+    if job is not None and job.request_digest != digest:
+        raise Invalid(
+            f"The Idempotency-Key {idempotency_key!r} started job {job.id} with a different body. "
+            "Send the same body again, or use a new key."
+        )
+    return None if job is None else (job.id, Status(job.status))
 
 
 def launch_input(db: Connection, job_id: str) -> str:

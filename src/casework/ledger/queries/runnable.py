@@ -1,10 +1,11 @@
 """What the engine should be driving, according to the ledger."""
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 from sqlalchemy import Connection, func, select
 
-from casework.ledger.tables import cases
+from casework.ledger.tables import cases, jobs
 
 
 class Runnable(NamedTuple):
@@ -14,11 +15,16 @@ class Runnable(NamedTuple):
     """For each job that has one, the time at which a case next needs a pass."""
 
 
-def runnable(db: Connection, before: int | None) -> Runnable:
-    """With `before`, leave out the timers that run out later."""
+def runnable(db: Connection, before: int, agents: Collection[str]) -> Runnable:
+    """Leaves out later timers, and what is due in jobs of other agents."""
     shifts = db.scalars(select(cases.c.holder).where(cases.c.holder.is_not(None)).distinct()).all()
-    due = cases.c.due_at.is_not(None) if before is None else cases.c.due_at < before
     # Grouping by an expression keeps SQLite on the small index of due cases.
     job_id = cases.c.job_id.concat("").label("job")
-    earliest = select(job_id, func.min(cases.c.due_at)).where(due).group_by("job")
-    return Runnable(list(shifts), dict(db.execute(earliest).tuples().all()))
+    due = (
+        select(job_id, func.min(cases.c.due_at).label("at"))
+        .where(cases.c.due_at < before)
+        .group_by("job")
+        .subquery()
+    )
+    ours = select(due.c.job, due.c.at).join(jobs, jobs.c.id == due.c.job).where(jobs.c.agent.in_(agents))
+    return Runnable(list(shifts), dict(db.execute(ours).tuples().all()))

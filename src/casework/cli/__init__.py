@@ -1,0 +1,5 @@
+"""The `casework` command."""
+
+from casework.cli.commands import main
+
+__all__ = ["main"]

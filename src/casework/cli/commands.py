@@ -1,0 +1,191 @@
+"""The commands and their options. Each imports what it needs only when it runs, so `--help` is quick."""
+
+import signal
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from casework.model.errors import CaseworkError
+from casework.model.status import Status
+from casework.server.folder import DataFolder
+
+app = typer.Typer(
+    help="Run AI agents on real business work and stay in control.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+jobs_app = typer.Typer(help="List jobs, or act on one.", invoke_without_command=True)
+app.add_typer(jobs_app, name="jobs")
+
+_REFUSED = 2
+
+_PROJECT = "The project: the folder that holds agents/."
+Folder = Annotated[Path, typer.Argument(metavar="[DIR]", help=_PROJECT, show_default=False)]
+Project = Annotated[Path, typer.Option(metavar="DIR", help=_PROJECT, show_default=False)]
+Data = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="The data folder. [default: .casework in the project]")
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, as the API gives it.")]
+Wait = Annotated[
+    bool, typer.Option("--wait", help="Wait for answers from the console, and ask nothing here.")
+]
+JobId = Annotated[str, typer.Argument(metavar="JOB", help="The job's id.")]
+
+
+def _data(project: Path, data: Path | None) -> DataFolder:
+    return DataFolder(data or project / ".casework")
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"casework {version('casework')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+@app.command()
+def dev(
+    project: Folder = Path(),
+    port: Annotated[int | None, typer.Option(min=0, max=65535, help="[default: 8420, or a free one]")] = None,
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    data: Data = None,
+    no_browser: Annotated[bool, typer.Option("--no-browser", help="Do not open the console.")] = False,
+    demo: Annotated[
+        str | None,
+        typer.Option(
+            metavar="AGENT",
+            help="Start a job of this agent, or go on with its open one, and show its progress. "
+            "Without a terminal, exit once it has ended or needs a person.",
+        ),
+    ] = None,
+) -> None:
+    """Serve the console and the API, run jobs, and reload agents when they change."""
+    from casework.cli.dev import serve
+
+    raise typer.Exit(serve(project, _data(project, data), host, port, browser=not no_browser, demo=demo))
+
+
+@app.command()
+def run(
+    agent: Annotated[str, typer.Argument(metavar="AGENT", help="The agent's slug.")],
+    input: Annotated[
+        str,
+        typer.Option(metavar="JSON|@FILE", help="The launch form's values: JSON, a JSON file or a table."),
+    ] = "{}",
+    title: Annotated[str | None, typer.Option(help="The job's title.")] = None,
+    mission: Annotated[str | None, typer.Option(metavar="ID", help="The job's mission.")] = None,
+    project: Project = Path(),
+    data: Data = None,
+    as_json: AsJson = False,
+    wait: Wait = False,
+) -> None:
+    """Run one job, on the data folder's server if one is running.
+
+    Exits with 0 if it completed, 1 if it failed, 2 if it was refused, 3 if it waits for a person
+    and 4 if it was stopped.
+    """
+    from casework.cli import jobs
+
+    launch = {"agent": agent, "title": title, "mission_id": mission}
+    raise typer.Exit(jobs.run(project, _data(project, data), launch, input, as_json=as_json, wait=wait))
+
+
+@app.command()
+def check(project: Folder = Path()) -> None:
+    """Load the project's agents and report what is wrong. Exits with 1 if anything is."""
+    from casework.cli.project import check
+
+    raise typer.Exit(check(project))
+
+
+@app.command()
+def init(project: Folder = Path()) -> None:
+    """Make a project with one agent and its test."""
+    from casework.cli.project import init
+
+    init(project)
+
+
+@jobs_app.callback()
+def list_jobs(
+    context: typer.Context,
+    status: Annotated[Status | None, typer.Option(help="Only jobs with this status.")] = None,
+    agent: Annotated[str | None, typer.Option(help="Only this agent's jobs.")] = None,
+    limit: Annotated[int, typer.Option(min=1, max=1000, help="How many, newest first.")] = 20,
+    project: Project = Path(),
+    data: Data = None,
+    as_json: AsJson = False,
+) -> None:
+    if context.invoked_subcommand is None:
+        from casework.cli import jobs
+
+        jobs.listing(
+            project, _data(project, data), {"status": status, "agent": agent, "limit": limit}, as_json
+        )
+    elif data or as_json or project != Path():
+        context.fail(
+            f"Put the options after the job's id: casework jobs {context.invoked_subcommand} JOB --data DIR"
+        )
+
+
+@jobs_app.command()
+def show(job: JobId, project: Project = Path(), data: Data = None, as_json: AsJson = False) -> None:
+    """Print a job's summary."""
+    from casework.cli import jobs
+
+    jobs.act(project, _data(project, data), job, None, as_json)
+
+
+@jobs_app.command()
+def stop(job: JobId, project: Project = Path(), data: Data = None, as_json: AsJson = False) -> None:
+    """Interrupt a job's running steps and cancel what waits."""
+    from casework.cli import jobs
+
+    jobs.act(project, _data(project, data), job, "stop", as_json)
+
+
+@jobs_app.command()
+def retry(
+    job: JobId, project: Project = Path(), data: Data = None, as_json: AsJson = False, wait: Wait = False
+) -> None:
+    """Run a job's failed cases again, and follow it as `run` does."""
+    from casework.cli import jobs
+
+    raise typer.Exit(jobs.resume(project, _data(project, data), job, retry=True, as_json=as_json, wait=wait))
+
+
+@jobs_app.command()
+def follow(
+    job: JobId, project: Project = Path(), data: Data = None, as_json: AsJson = False, wait: Wait = False
+) -> None:
+    """Go on with an open job as `run` does."""
+    from casework.cli import jobs
+
+    raise typer.Exit(jobs.resume(project, _data(project, data), job, retry=False, as_json=as_json, wait=wait))
+
+
+def main() -> None:
+    for ending in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(ending) != signal.SIG_IGN:
+            signal.signal(ending, signal.default_int_handler)
+    try:
+        app(prog_name="casework")
+    except CaseworkError as error:
+        from casework.cli.terminal import complain
+
+        complain(str(error))
+        sys.exit(_REFUSED)

@@ -1,0 +1,132 @@
+"""Being the server. It runs on a thread of its own, which leaves the main one to the terminal."""
+
+import asyncio
+import contextlib
+import socket
+import sys
+import threading
+from collections.abc import Iterator
+from concurrent.futures import Future
+from pathlib import Path
+
+from casework.cli.terminal import err, show_logs
+from casework.engine import binary
+from casework.engine.child import RestateChild
+from casework.model.errors import SetupError
+from casework.server.folder import Address, DataFolder
+
+DEFAULT_PORT = 8420
+
+_STOP_SECONDS = 15
+
+
+def check_project(project: Path) -> None:
+    if not (project / "agents").is_dir():
+        raise SetupError(
+            f"{project.resolve()} is not a Casework project: it has no `agents` folder. "
+            "Name the project's folder, or make one with `casework init`."
+        )
+
+
+@contextlib.contextmanager
+def hosted(
+    project: Path,
+    data: DataFolder,
+    host: str = "127.0.0.1",
+    port: int | None = 0,
+    *,
+    engine: bool,
+    reload: bool = False,
+) -> Iterator[Address]:
+    """Serve the data folder while the block lasts. Without `engine`, no agent is loaded and no job runs."""
+    show_logs()
+    with contextlib.ExitStack() as parts:
+        # A folder in use is reported first, since a command can then use its server from anywhere.
+        if engine and not data.path.exists():
+            check_project(project)
+        parts.enter_context(data.held())
+        if engine:
+            check_project(project)
+        listener = parts.enter_context(_listen(host, port))
+        child = parts.enter_context(RestateChild(restate_server(), data.path)) if engine else None
+        parts.enter_context(contextlib.redirect_stdout(sys.stderr))
+
+        # Restate starts while these are imported.
+        from casework.runtime.loader import Loader
+        from casework.runtime.roster import Roster
+        from casework.server.assembly import assembled, report
+
+        loader = Loader(project)
+        roster = loader.load() if engine else Roster()
+        report(roster)
+        yield parts.enter_context(_on_thread(assembled(loader, roster, data, listener, child, reload=reload)))
+
+
+def restate_server() -> Path:
+    return binary.find_server() or _fetch()
+
+
+def _fetch() -> Path:
+    from rich.progress import BarColumn, DownloadColumn, Progress
+
+    err.print(f"Fetching the Restate server {binary.VERSION}, once, into {binary.cached_path().parent}")
+    with Progress(
+        "{task.description}", BarColumn(), DownloadColumn(), console=err, transient=True
+    ) as progress:
+        task = progress.add_task("", total=None)
+        told = set()
+
+        def report(doing: str, done: int, total: int | None) -> None:
+            progress.update(task, description=doing, completed=done, total=total)
+            if not err.is_terminal and (mark := (doing, done // 50_000_000)) not in told:
+                told.add(mark)
+                err.print(f"{doing}: {done // 1_000_000} MB")
+
+        return binary.fetch_server(report)
+
+
+def _listen(host: str, port: int | None) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return socket.create_server((host, DEFAULT_PORT if port is None else port), family=family)
+    except OSError as error:
+        if port is None:
+            return _listen(host, 0)
+        cause = (error.strerror or "").partition(" (while")[0]
+        raise SetupError(
+            f"Cannot listen on {host}:{port}: {cause}. Choose another --port or --host."
+        ) from error
+
+
+@contextlib.contextmanager
+def _on_thread(server: contextlib.AbstractAsyncContextManager[Address]) -> Iterator[Address]:
+    import uvloop
+
+    ready: Future[Address] = Future()
+    stop: Future[None] = Future()
+
+    async def serve() -> None:
+        try:
+            async with server as address:
+                ready.set_result(address)
+                await asyncio.wrap_future(stop)
+        except Exception as error:
+            if ready.done():
+                raise
+            ready.set_exception(error)
+
+    def work() -> None:
+        loop = uvloop.new_event_loop()
+        serving = loop.create_task(serve())
+        while not serving.done():
+            # `sys.exit()` in a task that an agent's code made comes out here, and must end only that task.
+            with contextlib.suppress(SystemExit, KeyboardInterrupt):
+                loop.run_until_complete(serving)
+
+    thread = threading.Thread(target=work, name="casework-server", daemon=True)
+    thread.start()
+    try:
+        yield ready.result()
+    finally:
+        stop.set_result(None)
+        thread.join(_STOP_SECONDS if ready.done() else 0)

@@ -1,0 +1,1 @@
+"""The managed Restate server and our Restate service. Only this room imports `restate`."""

@@ -1,0 +1,59 @@
+"""Calls to Restate's ingress and admin APIs."""
+
+from pathlib import Path
+
+import httpx2
+
+from casework.engine.service import HANDLER, ONCE, SERVICE
+
+
+class EngineError(Exception):
+    """Restate did not take a request. The same one may work later."""
+
+
+class RestateClient:
+    def __init__(self, ingress: Path, admin: Path) -> None:
+        self._ingress, self._admin = _over_socket(ingress), _over_socket(admin)
+
+    async def close(self) -> None:
+        await self._ingress.aclose()
+        await self._admin.aclose()
+
+    async def send_shift(self, name: str, delay_ms: int = 0) -> None:
+        await _call(
+            self._ingress,
+            "POST",
+            f"/{SERVICE}/{name}/{HANDLER}/send" + (f"?delay={delay_ms}ms" if delay_ms > 0 else ""),
+            headers={"idempotency-key": ONCE},
+        )
+
+    async def register(self, uri: str) -> None:
+        """Make `uri` the runner's address, also for the shifts that began at another."""
+        for deployment in (await _call(self._admin, "GET", "/deployments")).json()["deployments"]:
+            if deployment["uri"].rstrip("/") != uri:
+                move = {"uri": uri, "overwrite": True}
+                await _call(self._admin, "PATCH", f"/deployments/{deployment['id']}", json=move)
+        await _call(self._admin, "POST", "/deployments", json={"uri": uri, "force": True})
+
+
+def _over_socket(path: Path) -> httpx2.AsyncClient:
+    # No TLS is spoken here, and loading the certificates for it would slow the start.
+    transport = httpx2.AsyncHTTPTransport(uds=str(path), verify=False)
+    return httpx2.AsyncClient(transport=transport, base_url="http://restate", timeout=10, trust_env=False)
+
+
+async def _call(
+    client: httpx2.AsyncClient,
+    method: str,
+    path: str,
+    *,
+    headers: dict[str, str] | None = None,
+    json: object = None,
+) -> httpx2.Response:
+    try:
+        response = await client.request(method, path, headers=headers, json=json)
+    except httpx2.HTTPError as error:
+        raise EngineError(f"{type(error).__name__}: {error}") from error
+    if response.is_error:
+        raise EngineError(f"{response.status_code} {response.text[:300]}")
+    return response

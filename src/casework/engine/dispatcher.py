@@ -1,0 +1,87 @@
+"""Ledger first, engine second: sending Restate a shift for whatever the ledger says can run."""
+
+import asyncio
+import contextlib
+import logging
+from typing import NoReturn
+
+from casework.engine.client import EngineError, RestateClient
+from casework.ledger.books import Notice
+from casework.ledger.queries.runnable import runnable
+from casework.model.clock import SECOND
+from casework.model.errors import StorageError
+from casework.runtime.runner import Runner, shift_name
+
+log = logging.getLogger(__name__)
+
+SWEEP_SECONDS = 10
+_SWEEP_AFTER_FAILURE_SECONDS = 0.5
+_SENDERS = 8
+
+
+class Dispatcher:
+    """A send may fail, and Restate may forget everything. The next sweep makes up for both."""
+
+    def __init__(self, runner: Runner, client: RestateClient) -> None:
+        self._runner, self._client = runner, client
+        self._queue: asyncio.Queue[str] = asyncio.Queue()
+        self._queued: set[str] = set()
+        self._sweep_wanted = asyncio.Event()
+
+    async def run(self) -> None:
+        with self._runner.ledger.listening(self._hear):
+            async with asyncio.TaskGroup() as tasks:
+                for _ in range(_SENDERS):
+                    tasks.create_task(self._keep_sending())
+                await self._keep_sweeping()
+
+    def sweep_soon(self) -> None:
+        self._sweep_wanted.set()
+
+    def _hear(self, notice: Notice) -> None:
+        for job_id in notice.fenced:
+            self._runner.check_leases(job_id)
+        for job_id in notice.woken:
+            self._wake(job_id)
+
+    def _wake(self, job_id: str) -> None:
+        if not self._runner.nudge(job_id) and job_id not in self._queued:
+            self._queued.add(job_id)
+            self._queue.put_nowait(job_id)
+
+    async def _keep_sending(self) -> NoReturn:
+        while True:
+            job_id = await self._queue.get()
+            self._queued.remove(job_id)
+            try:
+                if not (self._runner.draining or self._runner.nudge(job_id)):
+                    await self._client.send_shift(shift_name(job_id))
+            except EngineError as error:
+                log.debug("A shift of job %s was not sent: %s", job_id, error)
+                self.sweep_soon()
+
+    async def _keep_sweeping(self) -> NoReturn:
+        while True:
+            self._sweep_wanted.clear()
+            try:
+                await self._sweep()
+            except (EngineError, StorageError) as error:
+                log.debug("The sweep broke off: %s", error)
+                self.sweep_soon()
+            await asyncio.sleep(_SWEEP_AFTER_FAILURE_SECONDS)
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(self._sweep_wanted.wait(), SWEEP_SECONDS)
+
+    async def _sweep(self) -> None:
+        ledger = self._runner.ledger
+        found = await ledger.read(
+            runnable, ledger.clock.now() + 2 * SWEEP_SECONDS * SECOND, list(self._runner.roster.agents)
+        )
+        for name in found.shifts:
+            if not self._runner.has_shift(name):
+                await self._client.send_shift(name)
+        for job_id, due_at in found.due.items():
+            if (delay := due_at - ledger.clock.now()) > 0:
+                await self._client.send_shift(shift_name(job_id, due_at), delay // 1000)
+            else:
+                self._wake(job_id)

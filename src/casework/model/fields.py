@@ -1,0 +1,106 @@
+"""A form's JSON Schema as fields to fill in: in the browser, in the terminal, or from a table."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from casework.model.text import label
+
+Kind = Literal[
+    "text",
+    "number",
+    "integer",
+    "boolean",
+    "date",
+    "datetime",
+    "choice",
+    "choices",
+    "lines",
+    "rows",
+    "group",
+    "json",
+]
+Schema = dict[str, Any]
+
+_DEEPEST_GROUP = 4
+_SCALARS: dict[str, Kind] = {"string": "text", "number": "number", "integer": "integer", "boolean": "boolean"}
+_FORMATS: dict[str, Kind] = {"date": "date", "date-time": "datetime"}
+
+
+@dataclass
+class Field:
+    name: str
+    path: str
+    """Dotted, as in a validation error."""
+    label: str
+    kind: Kind
+    schema: Schema
+    required: bool
+    nullable: bool
+    choices: list[Any] = field(default_factory=list)
+    children: list["Field"] = field(default_factory=list)
+    """A group's fields, the columns of rows, or the one field that each of the lines is."""
+
+    @property
+    def help(self) -> str:
+        return str(self.schema.get("description", ""))
+
+    @property
+    def default(self) -> Any:
+        return self.schema.get("default")
+
+
+def form_of(schema: Schema) -> Field:
+    """The whole form: a group, or for a schema without named fields, one JSON field."""
+    return _field("", "", schema, schema.get("$defs", {}), True, 0)
+
+
+def _field(name: str, path: str, written: Schema, definitions: Schema, required: bool, depth: int) -> Field:
+    schema, nullable = _plain(written, definitions)
+    title = written.get("title", "")
+    shown = label(name) if title in ("", name.replace("_", " ").title()) else title
+    made = Field(name, path, shown, "json", schema, required, nullable)
+    kind = schema.get("type")
+    if "enum" in schema or "const" in schema:
+        made.kind, made.choices = "choice", schema.get("enum") or [schema.get("const")]
+    elif isinstance(kind, str) and kind in _SCALARS:
+        made.kind = _FORMATS.get(schema.get("format", ""), _SCALARS[kind])
+    elif depth > _DEEPEST_GROUP:
+        pass
+    elif "properties" in schema:
+        made.kind = "group"
+        made.children = [
+            _field(
+                key,
+                f"{path}.{key}".removeprefix("."),
+                part,
+                definitions,
+                key in schema.get("required", ()),
+                depth + 1,
+            )
+            for key, part in schema["properties"].items()
+        ]
+    elif kind == "array" and isinstance(schema.get("items"), dict):
+        _as_list(made, _field(name, "", schema["items"], definitions, True, depth + 1))
+    return made
+
+
+def _as_list(made: Field, item: Field) -> None:
+    if item.kind == "choice":
+        made.kind, made.choices = "choices", item.choices
+    elif item.kind == "group" or item.schema.get("type") == "object":
+        made.kind, made.children = "rows", item.children
+    elif item.kind not in ("json", "lines", "rows", "choices"):
+        made.kind, made.children = "lines", [item]
+
+
+def _plain(schema: Schema, definitions: Schema) -> tuple[Schema, bool]:
+    """Follow a reference, and take "or null" apart from the type."""
+    options = [option for option in schema.get("anyOf", ()) if option.get("type") != "null"]
+    nullable = len(options) < len(schema.get("anyOf", ()))
+    if [option.get("type") for option in options] == ["number", "string"]:  # a Decimal
+        schema = options[0] | schema | {"format": "decimal"}
+    elif len(options) == 1:
+        schema = options[0] | schema
+    if "$ref" in schema:
+        schema = definitions.get(schema["$ref"].rpartition("/")[2], {}) | schema
+    return schema, nullable

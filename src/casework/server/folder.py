@@ -1,0 +1,102 @@
+"""The data folder. This module imports little, since every command uses it."""
+
+import contextlib
+import fcntl
+import json
+import os
+import re
+import secrets
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import urlencode
+
+from casework.model.errors import SetupError
+
+
+class InUse(SetupError):
+    """Another process has the data folder."""
+
+
+class Address(NamedTuple):
+    """How to reach the process that has the folder."""
+
+    url: str
+    token: str
+    pid: int
+
+    def sign_in_link(self, page: str = "/") -> str:
+        query = {"token": self.token} | ({} if page == "/" else {"next": page})
+        return f"{self.url}/signin?{urlencode(query, safe='/')}"
+
+
+class DataFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path.resolve()
+        self.ledger, self.outputs = self.path / "ledger.db", self.path / "outputs"
+        self._address, self._token, self._lock = (
+            self.path / name for name in ("server.json", "token", "lock")
+        )
+
+    @contextlib.contextmanager
+    def held(self) -> Iterator[None]:
+        """Be the folder's only server. The system lets go of the lock however the process ends."""
+        try:
+            self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+            if not any(self.path.iterdir()):
+                (self.path / ".gitignore").write_text("*\n")
+            lock = self._lock.open("a")
+        except OSError as error:
+            raise SetupError(
+                f"The data folder {self.path} cannot be used: {error.strerror}. Name another with --data."
+            ) from error
+        with lock:
+            try:
+                fcntl.lockf(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except OSError:
+                other = self.address()
+                where = f" by process {other.pid}, at {other.url}" if other else ""
+                raise InUse(
+                    f"The data folder {self.path} is already in use{where}. "
+                    "Stop that Casework first, or name another folder with --data."
+                ) from None
+            self._address.unlink(missing_ok=True)
+            try:
+                yield
+            finally:
+                self._address.unlink(missing_ok=True)
+
+    def token(self) -> str:
+        """The owner's token: `CASEWORK_TOKEN`, or one that is made once and kept."""
+        if given := os.environ.get("CASEWORK_TOKEN", "").strip():
+            if not re.fullmatch(r"[!-~]{1,512}", given):
+                raise SetupError("CASEWORK_TOKEN must be up to 512 ASCII characters, without spaces.")
+            return given
+        with contextlib.suppress(FileNotFoundError):
+            if kept := self._token.read_text().strip():
+                return kept
+        made = secrets.token_urlsafe(24)
+        _write_private(self._token, made)
+        return made
+
+    def announce(self, address: Address) -> None:
+        _write_private(self._address, json.dumps(address._asdict()))
+
+    def address(self) -> Address | None:
+        """What the last server announced. It may have been killed since."""
+        try:
+            return Address(**json.loads(self._address.read_text()))
+        except (OSError, ValueError, TypeError):
+            return None
+
+
+def _write_private(path: Path, text: str) -> None:
+    partial = path.with_suffix(".partial")
+    try:
+        partial.touch(mode=0o600)
+        partial.write_text(text)
+        partial.replace(path)
+    except OSError as error:
+        raise SetupError(
+            f"{path} cannot be written: {error.strerror}. Check the folder and its disk."
+        ) from error

@@ -1,0 +1,127 @@
+"""From a file's bytes to its cells, as text."""
+
+import codecs
+import csv
+import io
+import re
+import unicodedata
+import zipfile
+from collections.abc import Iterable, Iterator
+from datetime import date, time
+from decimal import Decimal
+from typing import NamedTuple
+
+from casework.model import limits
+from casework.model.errors import Invalid, TooLarge
+
+SEPARATORS = "\t;,|"
+
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_MARKS = ((codecs.BOM_UTF32_LE, "utf-32"), (codecs.BOM_UTF16_LE, "utf-16"), (codecs.BOM_UTF16_BE, "utf-16"))
+_ENCODINGS = ["cp1251", "cp932", "gb18030", "cp949", "big5"]
+_SAMPLE_LINES = 50
+_DECORATION = re.compile(r"\A```\w*\s*?\n|\n```\s*\Z|\x1b\[[0-9;]*m")
+
+
+class Number(str):
+    """A cell that a workbook holds as a number, so its point is certain to be a decimal point."""
+
+
+class Line(NamedTuple):
+    number: int
+    cells: list[str]
+
+
+def readings(content: bytes | str) -> Iterator[list[Line] | Invalid]:
+    """Each way to read the file, or why it fails: every sheet, or every likely separator."""
+    if isinstance(content, bytes) and content.startswith(_WORKBOOKS):
+        yield from _sheets(content)
+        return
+    text = content if isinstance(content, str) else decode(content)
+    text = _DECORATION.sub("", unicodedata.normalize("NFC", text.removeprefix("\ufeff")))
+    if "\0" in text:
+        raise Invalid("The file is not a table: it holds binary data. Save it as CSV or XLSX.")
+    lines = io.StringIO(text, newline=None).readlines()
+    if lines and re.fullmatch(r"sep=.\n", lines[0]):
+        yield _split(["\n", *lines[1:]], lines[0][4])
+        return
+    sample = "".join(lines[:_SAMPLE_LINES])
+    for separator in [s for s in SEPARATORS if s in sample] or ",":
+        yield _split(lines, separator)
+
+
+def decode(content: bytes) -> str:
+    encoding = next((name for mark, name in _MARKS if content.startswith(mark)), "utf-8-sig")
+    if encoding == "utf-8-sig" and len(content) > 3 and content[1:64:2].count(0) > len(content[1:64:2]) / 2:
+        encoding = "utf-16-le"
+    try:
+        return content.decode(encoding)
+    except UnicodeDecodeError:
+        return _legacy(content)
+
+
+def _legacy(content: bytes) -> str:
+    from charset_normalizer import from_bytes  # seldom needed
+
+    # Western text has its accented letters singly among plain ones, which is too little for statistics.
+    western = not re.search(rb"[\x81\x8d\x8f\x90\x9d]|[\x80-\xff]{4}", content)
+    if western:
+        return content.decode("cp1252")
+    if (best := from_bytes(content, cp_isolation=_ENCODINGS).best()) is None:
+        raise Invalid("The file's text encoding cannot be told. Save it as CSV UTF-8, or as XLSX.")
+    return str(best)
+
+
+def _split(lines: list[str], separator: str) -> list[Line] | Invalid:
+    csv.field_size_limit(max(csv.field_size_limit(), limits.VALUE_BYTES))
+    reader = csv.reader([*lines, "\n", "\1"], delimiter=separator, skipinitialspace=True)
+    try:
+        *found, last = _tidy((reader.line_num, cells) for cells in reader)
+    except csv.Error as error:
+        return Invalid(f"Line {reader.line_num} cannot be read: {error}. Check its quotation marks.")
+    # Our own last line is alone in its row, unless a quotation that never ends has swallowed it.
+    if last.cells != ["\1"]:
+        line = found[-1].number + 1 if found else 1
+        return Invalid(f"A quotation mark on line {line} or after it is never closed. Close or remove it.")
+    return found
+
+
+def _sheets(content: bytes) -> Iterator[list[Line]]:
+    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+
+    try:
+        if content.startswith(_WORKBOOKS[0]):
+            unpacked = sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(content)).infolist())
+            limits.check_size("The unpacked workbook", unpacked, limits.TABLE_UNPACKED_BYTES, "Split it.")
+        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        for about in book.sheets_metadata:
+            if (
+                about.visible == SheetVisibleEnum.Visible
+                and (sheet := book.get_sheet_by_name(about.name)).height
+            ):
+                yield _tidy(enumerate((map(_as_text, row) for row in sheet.iter_rows()), 1))
+    except (CalamineError, zipfile.BadZipFile) as error:
+        raise Invalid(
+            f"The workbook cannot be read: {error}. Save it again as XLSX, without a password."
+        ) from None
+
+
+def _as_text(cell: object) -> str:
+    if isinstance(cell, float):
+        return Number(f"{Decimal(f'{cell:.15g}'):f}")
+    if isinstance(cell, date | time):
+        return cell.isoformat()
+    return unicodedata.normalize("NFC", str(cell))
+
+
+def _tidy(rows: Iterable[tuple[int, Iterable[str]]]) -> list[Line]:
+    lines = []
+    for number, raw in rows:
+        cells = [cell if isinstance(cell, Number) else cell.strip() for cell in raw]
+        while cells and not cells[-1]:
+            cells.pop()
+        if len(cells) > limits.TABLE_COLUMNS:
+            raise TooLarge(f"Line {number} has more than {limits.TABLE_COLUMNS:,} columns. Remove some.")
+        if cells and not all(re.fullmatch(r"[-=]{3,}", cell) for cell in cells):
+            lines.append(Line(number, cells))
+    return lines

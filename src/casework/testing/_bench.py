@@ -1,0 +1,90 @@
+"""The real ledger and runner, driven by hand in place of Restate, on a clock that can skip."""
+
+import asyncio
+import contextlib
+from collections.abc import AsyncIterator, Iterable
+from pathlib import Path
+
+from casework.ledger.books import Notice
+from casework.ledger.changes.missions import ensure_default
+from casework.ledger.ledger import Ledger, open_ledger
+from casework.ledger.queries.runnable import runnable
+from casework.model.clock import SECOND, Clock
+from casework.operations.workspace import Workspace
+from casework.runtime.agent import Agent, Definition, definition_of
+from casework.runtime.roster import Roster
+from casework.runtime.runner import Runner, shift_name
+
+_END_OF_TIME = 2**62
+
+
+class SkippingClock(Clock):
+    def __init__(self) -> None:
+        self.ahead = 0
+
+    def now(self) -> int:
+        return super().now() + self.ahead
+
+    async def sleep(self, seconds: float) -> None:
+        self.ahead += round(seconds * SECOND)
+        await asyncio.sleep(0)
+
+
+class _OpenRoster(Roster):
+    """Takes in each agent that a case delegates to."""
+
+    def find(self, agent: Agent | str) -> Definition:
+        if isinstance(agent, Agent):
+            self.agents.setdefault(agent.slug, definition_of(agent))
+        return super().find(agent)
+
+
+class Bench:
+    def __init__(self, ledger: Ledger, clock: SkippingClock, default_mission_id: str) -> None:
+        self.clock = clock
+        self.workspace = Workspace(ledger, Roster(), default_mission_id, lambda: True)
+        self.runner = Runner(ledger, Roster(), linger=0)
+        self._shifts: set[asyncio.Task[int | None]] = set()
+
+    def deploy(self, agents: Iterable[Agent]) -> None:
+        roster = _OpenRoster()
+        for agent in agents:
+            roster.find(agent).check()
+        self.workspace.roster = self.runner.roster = roster
+
+    def hear(self, notice: Notice) -> None:
+        for job_id in notice.fenced:
+            self.runner.check_leases(job_id)
+        for job_id in notice.woken:
+            self._wake(job_id)
+
+    async def settle(self) -> int | None:
+        """Run all that is due, and give the time of the next timer."""
+        while True:
+            while self._shifts:
+                await self._shifts.pop()
+            agents = list(self.runner.roster.agents)
+            due = (await self.runner.ledger.read(runnable, _END_OF_TIME, agents)).due
+            for job_id in (job_id for job_id, due_at in due.items() if due_at <= self.clock.now()):
+                self._wake(job_id)
+            if not self._shifts:
+                return min(due.values(), default=None)
+
+    def skip_to(self, moment: int) -> None:
+        self.clock.ahead += max(moment - self.clock.now(), 0)
+
+    def _wake(self, job_id: str) -> None:
+        if not self.runner.nudge(job_id):
+            self._shifts.add(asyncio.create_task(self.runner.work(shift_name(job_id))))
+
+
+@contextlib.asynccontextmanager
+async def open_bench(url: str, blobs: Path) -> AsyncIterator[Bench]:
+    clock = SkippingClock()
+    async with open_ledger(url, blobs, clock) as ledger:
+        bench = Bench(ledger, clock, await ledger.write(ensure_default))
+        try:
+            with ledger.listening(bench.hear):
+                yield bench
+        finally:
+            await bench.runner.drain(0)

@@ -1,0 +1,1 @@
+"""The JSON API and the console: thin fronts over `operations`."""

@@ -1,0 +1,1 @@
+"""The JSON API. A route's name is its `operationId`."""

@@ -1,0 +1,62 @@
+"""What the API's routes share: strict JSON bodies, paging, and their description in OpenAPI."""
+
+from collections.abc import Callable, Coroutine
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, Query, Request, Response
+from fastapi.routing import APIRoute
+from fastapi.security import HTTPBearer
+from starlette.datastructures import MutableHeaders
+
+from casework.ledger.queries.common import Window
+from casework.model import json_text, limits
+from casework.web import problems
+
+
+class _ParsedRequest(Request):
+    def __init__(self, request: Request, body: bytes) -> None:
+        MutableHeaders(scope=request.scope)["content-type"] = "application/json"
+        super().__init__(request.scope, request.receive)
+        self._raw, self._parsed = body, json_text.parse("The body", body) if body else None
+
+    async def body(self) -> bytes:
+        return self._raw
+
+    async def json(self) -> Any:
+        return self._parsed
+
+
+class _StrictRoute(APIRoute):
+    """Reads the body as JSON whatever its Content-Type, and refuses NaN and deep nesting."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle = super().get_route_handler()
+
+        async def strictly(request: Request) -> Response:
+            return await handle(_ParsedRequest(request, await request.body()))
+
+        return handle if self.body_field is None else strictly
+
+
+def api_router(tag: str) -> APIRouter:
+    problem = {
+        "description": "Problem details",
+        "content": {problems.MEDIA_TYPE: {"schema": problems.SCHEMA}},
+    }
+    return APIRouter(
+        prefix="/api",
+        tags=[tag],
+        route_class=_StrictRoute,
+        dependencies=[Depends(HTTPBearer(auto_error=False))],  # describes what `Guard` enforces
+        responses={"default": problem},
+    )
+
+
+async def _window(
+    after: Annotated[str | None, Query(max_length=100, description="The `next` of the page before.")] = None,
+    limit: Annotated[int, Query(ge=1, le=limits.PAGE_ITEMS)] = 100,
+) -> Window:
+    return Window(after or None, limit)
+
+
+Paging = Annotated[Window, Depends(_window)]

@@ -1,0 +1,1 @@
+"""The console: pages drawn on the server, kept live over SSE."""

@@ -1,0 +1,12 @@
+"""The console's place in the application."""
+
+from fastapi import FastAPI
+from starlette.staticfiles import StaticFiles
+
+from casework.web.console import inbox, jobs, launch, live, missions, signin
+
+
+def mount_console(app: FastAPI) -> None:
+    for module in (missions, launch, jobs, inbox, live, signin):
+        app.include_router(module.router, include_in_schema=False)
+    app.mount("/static", StaticFiles(packages=[(__package__, "static")]))

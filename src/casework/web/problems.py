@@ -1,0 +1,66 @@
+"""Every error as one shape: RFC 9457 problem details for programs, and a page for people."""
+
+from http import HTTPStatus
+
+from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel, Field
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import Response
+
+from casework.model.errors import CaseworkError, Conflict, DiskFull, Invalid, NotFound, StorageError, TooLarge
+from casework.model.text import clean
+from casework.web.console.drawing import draw
+
+MEDIA_TYPE = "application/problem+json"
+HANDLED = (CaseworkError, HTTPException, RequestValidationError, Exception)
+
+_STATUSES = {NotFound: 404, Conflict: 409, TooLarge: 413, Invalid: 422, DiskFull: 507, StorageError: 503}
+_ROUTING = {
+    "Not Found": "There is nothing at this address. The API's routes are listed at /api/openapi.json.",
+    "Method Not Allowed": "This address does not take that method. See the Allow header.",
+}
+_UNEXPECTED = "Casework met an error that it did not expect. The server's log has the cause."
+
+
+class Problem(BaseModel):
+    type: str = "about:blank"
+    title: str
+    status: int
+    detail: str
+    errors: list[dict[str, str]] = Field(description="For a form, each fault's `field` and `message`.")
+
+
+SCHEMA = Problem.model_json_schema()
+
+
+def describe(error: Exception) -> Problem:
+    if isinstance(error, RequestValidationError):
+        faults = ({**fault, "loc": fault["loc"][1:] or fault["loc"]} for fault in error.errors())
+        error = Invalid.from_pydantic("The request is not valid", faults)
+    if isinstance(error, HTTPException):
+        status, detail = error.status_code, _ROUTING.get(error.detail, error.detail)
+    else:
+        status = next((code for cls, code in _STATUSES.items() if isinstance(error, cls)), 500)
+        detail = str(error) if isinstance(error, CaseworkError) else _UNEXPECTED
+    fields = error.fields if isinstance(error, Invalid) else []
+    return Problem(
+        title=HTTPStatus(status).phrase,
+        status=status,
+        detail=clean(detail, 2_000),
+        errors=[{"field": clean(field, 300), "message": clean(message, 500)} for field, message in fields],
+    )
+
+
+async def respond(request: Request, error: Exception) -> Response:
+    problem, path = describe(error), request.scope["path"]
+    response: Response
+    if path == "/healthz" or path.startswith("/api/"):
+        response = Response(problem.model_dump_json(), problem.status, media_type=MEDIA_TYPE)
+    elif problem.status == 401:
+        response = draw("signin.html", 401, next=path if request.method == "GET" else "/")
+    else:
+        response = draw("problem.html", problem.status, problem=problem)
+    if isinstance(error, HTTPException):
+        response.headers.update(error.headers or {})
+    return response
