@@ -1,10 +1,9 @@
 """Telling what kind of licence a package declares. The kinds come from the ScanCode licence database."""
 
 import re
-from functools import cache
 from typing import Literal
 
-from license_expression import AND, ExpressionError, Licensing, get_license_index, get_spdx_licensing
+from license_expression import AND, ExpressionError, get_license_index, get_spdx_licensing
 from pydantic import BaseModel
 
 Kind = Literal["permissive", "weak copyleft", "copyleft", "unknown"]
@@ -15,6 +14,12 @@ _CATEGORIES: dict[str, Kind] = {
     "Public Domain": "permissive",
     "Copyleft Limited": "weak copyleft",
     "Copyleft": "copyleft",
+}
+_SPDX = get_spdx_licensing()
+_KINDS = {
+    entry["spdx_license_key"]: _CATEGORIES[entry["category"]]
+    for entry in get_license_index()
+    if entry["category"] in _CATEGORIES
 }
 
 # For names that are not SPDX ids, as in "GNU Lesser General Public License v3". The first match decides.
@@ -45,7 +50,7 @@ def _kind_of(text: str) -> Kind:
     if len(text) > _LONGEST_NAME:  # a whole licence, pasted in: a person has to read it
         return "unknown"
     try:
-        return _kind_of_expression(_spdx().parse(text, validate=True))
+        return _kind_of_expression(_SPDX.parse(text, validate=True))
     except (ExpressionError, IndexError):
         return next(
             (kind for pattern, kind in _FAMILIES if re.search(pattern, text, re.IGNORECASE)), "unknown"
@@ -57,18 +62,4 @@ def _kind_of_expression(expression: object) -> Kind:
         choose = max if isinstance(expression, AND) else min
         return choose(map(_kind_of_expression, parts), key=_MILDEST_FIRST.index)
     symbol = getattr(expression, "license_symbol", expression)  # of "A WITH exception", A
-    return _kinds().get(str(symbol), "unknown")
-
-
-@cache
-def _spdx() -> Licensing:
-    return get_spdx_licensing()
-
-
-@cache
-def _kinds() -> dict[str, Kind]:
-    return {
-        entry["spdx_license_key"]: _CATEGORIES[entry["category"]]
-        for entry in get_license_index()
-        if entry.get("spdx_license_key") and entry["category"] in _CATEGORIES
-    }
+    return _KINDS.get(str(symbol), "unknown")

@@ -27,4 +27,4 @@ def runnable(db: Connection, before: int, agents: Collection[str]) -> Runnable:
         .subquery()
     )
     ours = select(due.c.job, due.c.at).join(jobs, jobs.c.id == due.c.job).where(jobs.c.agent.in_(agents))
-    return Runnable(list(shifts), dict(db.execute(ours).tuples().all()))
+    return Runnable(list(shifts), dict(db.execute(ours).all()))

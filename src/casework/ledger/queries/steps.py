@@ -45,6 +45,6 @@ def steps_of(db: Connection, case_ids: Sequence[str]) -> defaultdict[str, list[S
     for row in db.execute(question_queries.IN_CONTEXT.where(wanted(questions.c.step_id))):
         by_id[row.step_id].question = question_queries.record(row)
     children = select(jobs.c.parent_step_id, jobs.c.id).where(wanted(jobs.c.parent_step_id))
-    for step_id, job_id in sorted(db.execute(children).tuples()):
+    for step_id, job_id in sorted(db.execute(children)):
         by_id[step_id].child_job_id = job_id
     return by_case

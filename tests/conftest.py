@@ -1,0 +1,68 @@
+import os
+
+import pytest
+
+from casework.ledger.database import sqlite_url
+from support import programs
+from support.postgres import Cluster
+from support.server import Server
+from support.world import open_world
+
+for name in ("CASEWORK_TOKEN", "CASEWORK_DATABASE_URL"):
+    os.environ.pop(name, None)
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-skip", action="store_true", help="Fail a test that would be skipped.")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    if report.skipped and item.config.getoption("--no-skip"):
+        report.outcome, report.longrepr = "failed", f"Not allowed to skip: {report.longrepr}"
+    return report
+
+
+@pytest.fixture(scope="session")
+def anyio_backend():
+    return "asyncio", {"use_uvloop": True}
+
+
+@pytest.fixture(scope="session")
+def restate():
+    return programs.restate() or pytest.skip(programs.ADVICE["Restate"])
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with Cluster(programs.postgres() or pytest.skip(programs.ADVICE["PostgreSQL"])) as cluster:
+        yield cluster
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database_url(request, tmp_path):
+    if request.param == "sqlite":
+        return sqlite_url(tmp_path / "ledger.db")
+    return request.getfixturevalue("postgres").new_database()
+
+
+@pytest.fixture
+async def world(database_url, tmp_path):
+    """The runtime and the operations on each database, without Restate or HTTP."""
+    async with open_world(database_url, tmp_path / "outputs") as opened:
+        yield opened
+
+
+@pytest.fixture
+def server(restate, tmp_path):
+    """A `casework dev` of the test's own, not yet started."""
+    with Server(tmp_path) as made:
+        yield made
+
+
+@pytest.fixture(scope="session")
+def shared_server(restate, tmp_path_factory):
+    """A running `casework dev` with the examples and `support/agents`, for tests that do it no harm."""
+    with Server(tmp_path_factory.mktemp("shared")) as made:
+        yield made.add("greeter", "licence_audit", "_licences", "_report", "assorted").start()

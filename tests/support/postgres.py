@@ -1,0 +1,61 @@
+"""A PostgreSQL server of the tests' own, on a Unix socket."""
+
+import itertools
+import os
+import pwd
+import shutil
+import signal
+import subprocess
+import tempfile
+from pathlib import Path
+
+import psycopg
+
+from support.waiting import eventually
+
+
+class Cluster:
+    def __init__(self, programs):
+        self._programs = programs
+        self._folder = Path(tempfile.mkdtemp(prefix="casework-pg-"))
+        self._numbers = itertools.count()
+        self._as = {"cwd": self._folder}
+        if os.geteuid() == 0:  # it refuses to run as root
+            nobody = pwd.getpwnam("nobody")
+            os.chown(self._folder, nobody.pw_uid, nobody.pw_gid)
+            self._as |= {"user": nobody.pw_uid, "group": nobody.pw_gid}
+
+    def __enter__(self):
+        options = ["--no-sync", "--auth=trust", "--username=casework", "--encoding=UTF8", "--locale=C"]
+        subprocess.run(
+            [self._programs / "initdb", *options, "data"], check=True, capture_output=True, **self._as
+        )
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        self.crash()
+        shutil.rmtree(self._folder)
+
+    def start(self):
+        command = [self._programs / "postgres", "-D", "data", "-k", self._folder, "-h", ""]
+        self._process = subprocess.Popen(command, stderr=subprocess.DEVNULL, **self._as)
+        eventually(lambda: self._run("SELECT 1"), ignoring=psycopg.OperationalError)
+
+    def crash(self):
+        """End it without a checkpoint, as a power cut would."""
+        self._process.send_signal(signal.SIGQUIT)
+        self._process.wait()
+
+    def new_database(self):
+        name = f"test_{next(self._numbers)}"
+        self._run(f"CREATE DATABASE {name}")
+        return self._url(name)
+
+    def _url(self, name):
+        return f"postgresql://casework@/{name}?host={self._folder}"
+
+    def _run(self, statement):
+        with psycopg.connect(self._url("postgres"), autocommit=True) as connection:
+            connection.execute(statement)
+        return True

@@ -1,0 +1,94 @@
+"""Short ways to run jobs on the bench that `casework.testing` uses."""
+
+import contextlib
+
+from pydantic import BaseModel
+
+from casework import Agent
+from casework.ledger.queries.cases import CaseFilter
+from casework.ledger.queries.common import Window
+from casework.ledger.queries.questions import InboxFilter
+from casework.operations import inbox, jobs
+from casework.testing._bench import open_bench
+
+
+class Review(BaseModel):
+    approved: bool
+    note: str = ""
+
+
+def over(items, function, slug="subject", agent_options=None, **options):
+    """An agent whose job maps `function` over `items`, and gives each value or error."""
+    agent = Agent(slug, **agent_options or {"output_types": ["note"]})
+    agent.case(function)
+
+    @agent.job
+    async def run(job):
+        return [
+            result.value if result.ok else result.error
+            for result in await job.map(function, items, **options)
+        ]
+
+    return agent
+
+
+def single(function, slug="subject"):
+    """An agent with one case."""
+    return over(["item"], function, slug)
+
+
+class World:
+    def __init__(self, bench):
+        self.bench, self.workspace, self.ledger = bench, bench.workspace, bench.workspace.ledger
+        self.job_id = None
+
+    async def start(self, agent, input=None, others=(), **launch):
+        self.bench.deploy([agent, *others])
+        started = await jobs.start(
+            self.workspace, jobs.Launch(agent=agent.slug, input=input or {}, **launch), "Ada"
+        )
+        self.job_id = started.id
+
+    async def run(self, agent, input=None, others=(), **launch):
+        await self.start(agent, input, others, **launch)
+        return await self.settle()
+
+    async def settle(self):
+        self.next_timer = await self.bench.settle()
+        return await jobs.detail(self.workspace, self.job_id)
+
+    async def skip_timer(self):
+        self.bench.skip_to(self.next_timer)
+        return await self.settle()
+
+    async def cases(self):
+        return (await jobs.state(self.workspace, self.job_id, CaseFilter(), Window(limit=1000))).cases
+
+    async def steps(self, case=0):
+        return (await self.cases())[case].steps
+
+    async def outline(self, case=0):
+        return [(step.title, step.status) for step in await self.steps(case)]
+
+    async def questions(self):
+        return (await inbox.listing(self.workspace, InboxFilter(self.job_id), Window(limit=1000))).items
+
+    async def answer(self, **values):
+        """Answer every open question."""
+        for question in await self.questions():
+            await inbox.answer(self.workspace, question.step_id, values or {"approved": True}, "Ada")
+        return await self.settle()
+
+    async def retry(self):
+        await jobs.retry(self.workspace, self.job_id)
+        return await self.settle()
+
+    async def stop(self):
+        await jobs.stop(self.workspace, self.job_id, "Ada")
+        return await self.settle()
+
+
+@contextlib.asynccontextmanager
+async def open_world(url, outputs):
+    async with open_bench(url, outputs) as bench:
+        yield World(bench)
