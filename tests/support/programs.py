@@ -11,8 +11,8 @@ from casework.model.errors import SetupError
 
 ADVICE = {
     "Restate": "no Restate server: run scripts/test with a network, or set CASEWORK_RESTATE_SERVER",
-    "PostgreSQL": "no PostgreSQL server: `apt install postgresql`, `brew install postgresql`, or put initdb on PATH",
-    "Chromium": "no Chromium: `apt install chromium`, `.venv/bin/playwright install chromium`, or set CHROMIUM",
+    "PostgreSQL": "no PostgreSQL server: install postgresql with apt or brew, or put initdb on PATH",
+    "Chromium": "no Chromium: install chromium with apt or playwright, or name it in CHROMIUM",
 }
 
 restate = find_server

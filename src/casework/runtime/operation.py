@@ -96,7 +96,7 @@ class Operation:
         else:
             failure = failures.describe(outcome.error)
             if not last:
-                run.write_line(step, 0, f"Attempt {step.attempts} failed with {failure}")
+                run.write_line(step, tally.lines + 1, f"Attempt {step.attempts} failed with {failure}")
             step = step._replace(
                 status=Status.FAILED if last else Status.PENDING,
                 cost=cost,

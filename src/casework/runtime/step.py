@@ -109,11 +109,12 @@ class Step:
         """Add a line that operators see at once."""
         tally = self._tally
         with tally.lock:
-            tally.lines += 1
-            if tally.lines == limits.LOG_LINES + 1:
+            if tally.over or tally.lines > limits.LOG_LINES:
+                return
+            if tally.lines == limits.LOG_LINES:
                 message = f"An attempt keeps {limits.LOG_LINES:,} lines. The rest are left out."
-            if tally.lines <= limits.LOG_LINES + 1 and not tally.over:
-                tally.write_line(tally.row, tally.lines, clean(str(message), limits.LOG_LINE_CHARS))
+            tally.lines += 1
+            tally.write_line(tally.row, tally.lines, clean(str(message), limits.LOG_LINE_CHARS))
 
 
 def current_step() -> Step:

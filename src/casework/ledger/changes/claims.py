@@ -10,7 +10,7 @@ from sqlalchemy import bindparam, select
 from casework.ledger import bulk
 from casework.ledger.books import Books
 from casework.ledger.rows import NEW, CaseState, JobState, Lease
-from casework.ledger.tables import batches, cases
+from casework.ledger.tables import batches, cases, span, within
 from casework.model import ids
 from casework.model.status import OPEN, Status
 
@@ -21,7 +21,7 @@ _HELD = select(cases.c.id, cases.c.epoch, cases.c.holder, cases.c.batch_id).wher
     cases.c.job_id == bindparam("job"), cases.c.holder.is_not(None)
 )
 _OPEN_BATCHES = select(batches.c.id, batches.c.concurrency).where(
-    batches.c.id.between(bindparam("first"), bindparam("last")), batches.c.open_count > 0
+    within(batches.c.id), batches.c.open_count > 0
 )
 _FREE = (
     select(cases.c.id, cases.c.due_at)
@@ -101,8 +101,7 @@ def _find_due(books: Books, job: JobState, busy: Counter[str], most: int) -> tup
     due = [root.id] if root.holder is None and root.due_at is not None else []
     timers = []
     if job.batch_count and root.status in OPEN:
-        span = {"first": f"{job.id}-", "last": f"{job.id}."}
-        for batch_id, concurrency in books.db.execute(_OPEN_BATCHES, span).all():
+        for batch_id, concurrency in books.db.execute(_OPEN_BATCHES, span(job.id)).all():
             free = min(concurrency - busy[batch_id], most - len(due))
             if free <= 0:
                 continue

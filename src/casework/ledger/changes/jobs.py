@@ -9,7 +9,7 @@ from casework.ledger.changes.batches import insert_cases
 from casework.ledger.changes.cancelling import GAVE_WAY, cancel_job
 from casework.ledger.queries.jobs import started_with
 from casework.ledger.rows import JobState, NewCase, NewJob
-from casework.ledger.tables import batches, cases, job_inputs, jobs, outputs, steps, within
+from casework.ledger.tables import batches, cases, job_inputs, jobs, outputs, span, steps, within
 from casework.model import ids
 from casework.model.errors import Conflict, Invalid
 from casework.model.failure import Failure
@@ -102,7 +102,4 @@ def _reset_steps(books: Books, step_ids: list[str]) -> None:
         .values(status=Status.PENDING, failures=0, error=None, ended_at=None, wake_at=None),
         [{"step": step_id} for step_id in step_ids],
     )
-    books.db.execute(
-        delete(outputs).where(outputs.c.id.between(bindparam("first"), bindparam("last"))),
-        [{"first": f"{step_id}-", "last": f"{step_id}."} for step_id in step_ids],
-    )
+    books.db.execute(delete(outputs).where(within(outputs.c.id)), list(map(span, step_ids)))

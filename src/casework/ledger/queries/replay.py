@@ -3,18 +3,14 @@
 from dataclasses import fields
 from typing import NamedTuple
 
-from sqlalchemy import Connection, bindparam, select
+from sqlalchemy import Connection, select
 
 from casework.ledger.queries.common import AnySelect
 from casework.ledger.rows import BatchState, StepRow
-from casework.ledger.tables import batches, cases, steps, within
+from casework.ledger.tables import batches, cases, span, steps, within
 from casework.model import ids
 
-_STEPS = (
-    select(*(steps.c[name] for name in StepRow._fields))
-    .where(steps.c.id.between(bindparam("first"), bindparam("last")))
-    .order_by(steps.c.id)
-)
+_STEPS = select(*(steps.c[name] for name in StepRow._fields)).where(within(steps.c.id)).order_by(steps.c.id)
 
 
 class CaseOutcome(NamedTuple):
@@ -33,7 +29,7 @@ _OUTCOMES = select(*(cases.c[name] for name in CaseOutcome._fields)).order_by(ca
 
 
 def steps_of(db: Connection, case_id: str) -> list[StepRow]:
-    return [StepRow(*row) for row in db.execute(_STEPS, {"first": f"{case_id}-", "last": f"{case_id}."})]
+    return [StepRow(*row) for row in db.execute(_STEPS, span(case_id))]
 
 
 def batches_of(db: Connection, job_id: str) -> list[BatchState]:

@@ -21,7 +21,7 @@ def steps_of(db: Connection, case_ids: Sequence[str]) -> defaultdict[str, list[S
         return by_case
 
     def wanted(column: ColumnElement[str]) -> ColumnElement[bool]:
-        span = column.between(f"{case_ids[0]}-", f"{case_ids[-1]}.")
+        span = (column > f"{case_ids[0]}-") & (column < f"{case_ids[-1]}.")
         return span & func.substr(column, 1, ids.CASE_ID_LENGTH).in_(case_ids)
 
     by_id = {}
