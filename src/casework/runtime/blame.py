@@ -1,29 +1,37 @@
 """Which failed steps made a case fail. A retry runs those again, and leaves handled failures as they are."""
 
+import asyncio
 from collections.abc import Iterator
+
+from casework.ledger.rows import StepRow
 
 
 class Blame:
     def __init__(self) -> None:
-        self._raised: list[tuple[str, BaseException]] = []
+        self._raised: list[tuple[StepRow, BaseException]] = []
         self._unanswered: list[str] = []
+        self._waves: dict[str, tuple[int, int]] = {}
+        """By key. Steps share a wave if one task called them with no failure in between, as for `gather`."""
 
-    def note(self, step_id: str, error: BaseException) -> None:
-        self._raised.append((step_id, error))
-        self._unanswered.append(step_id)
-
-    def move_on(self) -> None:
+    def called(self, key: str) -> None:
         """The code has gone on to another step, so it dealt with the failures before."""
         self._unanswered.clear()
+        self._waves[key] = id(asyncio.current_task()), len(self._raised)
+
+    def note(self, step: StepRow, error: BaseException) -> None:
+        self._raised.append((step, error))
+        self._unanswered.append(step.id)
 
     def steps_behind(self, error: BaseException) -> list[str]:
         # An error that was being handled when this one arose counts only if nothing else explains it.
-        found = self._among(error, with_context=False) or self._among(error, with_context=True)
+        waves = self._waves_of(error, with_context=False) or self._waves_of(error, with_context=True)
+        # `gather` raises the first failure of a wave, and would raise the next one after a retry.
+        found = {step.id for step, _ in self._raised if self._waves[step.key] in waves}
         return sorted({*found, *self._unanswered})
 
-    def _among(self, error: BaseException, *, with_context: bool) -> list[str]:
+    def _waves_of(self, error: BaseException, *, with_context: bool) -> set[tuple[int, int]]:
         chain = set(_chain(error, with_context, set()))
-        return [step_id for step_id, raised in self._raised if id(raised) in chain]
+        return {self._waves[step.key] for step, raised in self._raised if id(raised) in chain}
 
 
 def _chain(error: BaseException | None, with_context: bool, seen: set[int]) -> Iterator[int]:

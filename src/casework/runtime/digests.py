@@ -54,5 +54,6 @@ def _parts(value: Any, seen: dict[int, str], depth: int) -> list[str] | None:
     elif dataclasses.is_dataclass(value) and not isinstance(value, type):
         value = {field.name: getattr(value, field.name, None) for field in dataclasses.fields(value)}
     if isinstance(value, dict):
-        return sorted(f"{_describe(k, seen, depth)}:{_describe(v, seen, depth)}" for k, v in value.items())
+        pairs = (f"{_describe(k, seen, depth)}:{_describe(v, seen, depth)}" for k, v in value.items())
+        return ["{}", *sorted(pairs)]
     return None

@@ -130,9 +130,10 @@ class Pass:
                 f"{title!r} is called inside the step {outer.row.title!r}. Steps do not nest: "
                 "call it from the case's or job's own function."
             )
-        self._blame.move_on()
         with self.fatal():
-            return self.namer.name(kind, title, key)
+            name = self.namer.name(kind, title, key)
+        self._blame.called(name.key)
+        return name
 
     def find(self, name: Name, digest: str, *, may_renew: bool = False) -> StepRow | None:
         with self.fatal():
@@ -164,7 +165,7 @@ class Pass:
 
     def raise_failure(self, step: StepRow, live: BaseException | None = None) -> NoReturn:
         error = failures.rebuild(Failure.model_validate_json(step.error or ""), self.roster.modules, live)
-        self._blame.note(step.id, error)
+        self._blame.note(step, error)
         raise error
 
     # To the ledger
