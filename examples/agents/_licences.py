@@ -16,6 +16,7 @@ _CATEGORIES: dict[str, Kind] = {
     "Copyleft": "copyleft",
 }
 _SPDX = get_spdx_licensing()
+_SPDX.parse("MIT OR 0BSD")  # it builds its tokenizer on first use, which is not safe from many threads
 _KINDS = {
     entry["spdx_license_key"]: _CATEGORIES[entry["category"]]
     for entry in get_license_index()

@@ -105,11 +105,12 @@ class Server:
     def get(self, path, **query):
         return self.http.get(f"/api{path}", params=query).raise_for_status().json()
 
-    def post(self, path, body=None):
-        return self.http.post(f"/api{path}", json=body).raise_for_status().json()
+    def post(self, path, body=None, **options):
+        return self.http.post(f"/api{path}", json=body, **options).raise_for_status().json()
 
-    def launch(self, agent, input=None, **more):
-        return self.post("/jobs", {"agent": agent, "input": input or {}, **more})["id"]
+    def launch(self, agent, input=None, key=None, **more):
+        headers = {} if key is None else {"idempotency-key": str(key)}
+        return self.post("/jobs", {"agent": agent, "input": input or {}, **more}, headers=headers)["id"]
 
     def at_rest(self, job_id):
         return self.get(f"/jobs/{job_id}", wait=60)

@@ -1,0 +1,193 @@
+"""`kill -9`, of real processes."""
+
+import contextlib
+import itertools
+import random
+import shutil
+import signal
+import time
+from collections import Counter
+from decimal import Decimal
+
+import httpx2
+import pytest
+
+from support.waiting import eventually
+
+
+@pytest.fixture
+def server(server):
+    return server.add("durable")
+
+
+def completed_steps(server, job_id):
+    steps = (step for case in server.cases(job_id) for step in case["steps"])
+    return {step["id"]: step["result"] for step in steps if step["status"] == "completed"}
+
+
+def check_whole(server, job_id, cases):
+    """The job finished, no step ran after its record, and each cost and output counts once."""
+    job, found = server.at_rest(job_id), server.cases(job_id)
+    assert (job["status"], job["counts"]["completed"], len(found)) == ("completed", cases, cases)
+    assert Decimal(str(job["cost"])) == Decimal("0.03") * cases
+
+    runs = Counter(server.effects())
+    assert set(runs.values()) == {1}, "an attempt ran twice"
+    for case, result in zip(found, job["result"], strict=True):
+        acts = [step for step in case["steps"] if step["cost"]]
+        assert ([step["result"] for step in acts], case["cost"]) == (result, 0.03)
+        for step in acts:
+            last = max(int(run.split()[1]) for run in runs if run.startswith(step["id"]))
+            assert (step["attempts"], step["result"], len(step["outputs"])) == (last, last, 1)
+
+
+def strike(server, target):
+    restate = server.restate_process()
+    if target != "runner":
+        restate.kill()
+    if target != "restate":
+        server.kill()
+    eventually(lambda: not restate.is_running() or restate.status() == "zombie", ignoring=Exception)
+    if target == "both, and Restate's data":
+        shutil.rmtree(server.data / "restate")
+    if target != "restate":
+        server.start()
+
+
+TARGETS = ["runner", "restate", "both", "both, and Restate's data"]
+
+
+@pytest.mark.parametrize("side", ["before", "after"])
+def test_a_kill_at_each_commit_of_a_job_loses_and_repeats_nothing(server, side):
+    """Each job is killed one commit later than the last, until one has no such commit."""
+    server.add("tripwire").start()
+    plan, trip = {"cases": 1, "seconds": 0, "ask": True}, server.effects_file.with_suffix(".trip")
+
+    for number in itertools.count(1):
+        trip.write_text(f"{side} {number}")
+        job = {"status": None}
+        while job["status"] != "completed":
+            try:
+                job = server.approve_all(server.at_rest(server.launch("steady", plan, key=number))["id"])
+            except httpx2.TransportError:
+                assert server.process.wait(30) == -signal.SIGKILL
+                server.start()
+        check_whole(server, job["id"], 1)
+        if trip.exists():
+            break
+
+    assert number > 12
+    assert len(server.get("/jobs")["items"]) == number
+    assert server.get("/missions")["items"][0]["cost"] == float(Decimal("0.03") * number)
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_random_kills_under_load(server, database_url, seed):
+    dice, recorded = random.Random(seed), {}
+    server.environment["CASEWORK_DATABASE_URL"] = database_url
+    server.start()
+    plan = {"cases": 120, "seconds": 0.1, "rest": 0.05, "concurrency": 10, "ask": True}
+    job_id = server.launch("steady", plan)
+
+    for target in dice.sample(TARGETS, len(TARGETS)):
+        time.sleep(dice.uniform(0.1, 0.6))
+        for question in server.inbox(job_id)[:20]:
+            server.post(f"/steps/{question['step_id']}/answer", {"approved": True})
+        time.sleep(dice.uniform(0, 0.1))
+        recorded |= completed_steps(server, job_id)
+        strike(server, target)
+    server.at_rest(job_id)
+    server.approve_all(job_id)
+
+    check_whole(server, job_id, 120)
+    assert recorded.items() <= completed_steps(server, job_id).items()
+    assert any(not run.endswith(" 1") for run in server.effects()), "no kill hit a step in flight"
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_a_step_in_flight_runs_again_with_its_key_only_if_its_runner_died(server, target):
+    job_id = server.start().launch("held")
+    eventually(server.effects)
+
+    strike(server, target)
+    accepted_meanwhile = server.launch("steady", {"cases": 1, "seconds": 0})
+
+    assert server.at_rest(accepted_meanwhile)["status"] == "completed"
+    runs = 1 if target == "restate" else 2
+    eventually(lambda: server.cases(job_id)[0]["steps"][0]["attempts"] == runs)
+    server.effects_file.with_suffix(".go").touch()
+    assert server.at_rest(job_id)["result"] == "done"
+    assert [run for run in server.effects() if "hold" in run] == [f"hold {job_id}-0000001-00001"] * runs
+
+
+def test_a_timer_outlives_restates_data(server):
+    job_id = server.start().launch("steady", {"cases": 1, "seconds": 0, "rest": 6})
+    rest = eventually(lambda: server.cases(job_id)[0]["steps"][2], ignoring=IndexError)
+
+    strike(server, "both, and Restate's data")
+
+    check_whole(server, job_id, 1)
+    assert server.cases(job_id)[0]["steps"][3]["started_at"] >= rest["wake_at"]
+
+
+def test_a_once_step_that_was_cut_off_asks_a_person(server):
+    job_id = server.start().launch("held", {"once": True})
+    eventually(server.effects)
+
+    strike(server, "runner")
+
+    assert server.at_rest(job_id)["status"] == "awaiting"
+    [question] = server.inbox(job_id)
+    assert question["kind"] == "unsure"
+    server.post(f"/steps/{question['step_id']}/answer", {"happened": True, "result": "checked"})
+    assert (server.at_rest(job_id)["result"], len(server.effects())) == ("checked", 1)
+
+
+@pytest.mark.parametrize("where", ["in a step", "outside a step"])
+def test_code_that_kills_its_runner_fails_after_five_times_and_the_other_cases_go_on(server, where):
+    server.start()
+    job = None
+    while job is None:
+        with contextlib.suppress(httpx2.TransportError):
+            job = server.at_rest(server.launch("deadly", {"where": where}, key=1))
+        if job is None:
+            server.process.wait(30)
+            server.spawn()
+            eventually(lambda: server.is_ready() or not server.alive)
+
+    harmless, deadly, harmless_too = server.cases(job["id"])
+    assert (job["status"], harmless["status"], harmless_too["status"]) == ("completed",) * 3
+    assert deadly["error"].startswith("RunnerCrashed: The runner died 5 times")
+    assert server.effects().count("die") == 5
+
+
+BEFORE = """
+    from casework import Agent
+    from .durable import Review, note
+
+    agent = Agent("changing")
+
+    @agent.case
+    async def handle(case, item):
+        await case.step("Dropped", note, "dropped")
+        await case.step("Kept", note, "kept")
+        return (await case.ask("Go on?", Review)).approved
+
+    @agent.job
+    async def run(job):
+        return (await job.map(handle, [1]))[0].value
+"""
+
+
+def test_a_waiting_case_takes_its_answer_after_the_code_gained_one_step_and_lost_another(server):
+    job_id = server.write("changing", BEFORE).start().launch("changing")
+    server.at_rest(job_id)
+    server.kill()
+
+    after = BEFORE.replace('await case.step("Dropped", note, "dropped")', "pass").replace(
+        "return (await case.ask", 'await case.step("Added", note, "added")\n        return (await case.ask'
+    )
+    job = server.write("changing", after).start().approve_all(job_id)
+
+    assert (job["status"], job["result"]) == ("completed", True)
+    assert server.effects() == ["dropped", "kept", "added"]

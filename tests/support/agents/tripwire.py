@@ -1,0 +1,27 @@
+"""Kills the process around its nth commit of a job's work, as the file beside `EFFECTS` says."""
+
+import itertools
+import os
+import signal
+from pathlib import Path
+
+from casework.ledger.writer import Writer
+
+plan = Path(os.environ["EFFECTS"] + ".trip")
+commit = Writer._commit
+counted = itertools.count(1)
+POLLS = ("claim", "ensure_default")
+
+
+def commit_or_die(self, group):
+    side, number = plan.read_text().split() if plan.exists() else ("", 0)
+    is_work = any(request.change.__name__ not in POLLS for request in group)
+    tripped = side and is_work and next(counted) == int(number)
+    done = None if tripped and side == "before" else commit(self, group)
+    if tripped:
+        plan.unlink()
+        os.kill(os.getpid(), signal.SIGKILL)
+    return done
+
+
+Writer._commit = commit_or_die

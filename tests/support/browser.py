@@ -1,0 +1,19 @@
+"""Chromium, kept from calling home."""
+
+import contextlib
+
+from playwright.sync_api import sync_playwright
+
+QUIET = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-domain-reliability",
+    "--disable-sync",
+    "--no-pings",
+]
+
+
+@contextlib.contextmanager
+def launched(program):
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=QUIET)
