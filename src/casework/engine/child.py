@@ -76,6 +76,8 @@ class RestateChild:
         environment |= _SETTINGS
         environment["RESTATE_WORKER__INVOKER__REQUEST_IDENTITY_PRIVATE_KEY_PEM_FILE"] = str(self.key_file)
         flags = ["--no-logo", "--node-name", _NODE, "--listen-mode", "unix", "--base-dir", "."]
+        # It calls itself there, and the whole path may be too long for a socket.
+        flags += ["--advertised-address", f"unix:{_NODE}/fabric.sock"]
         too_long = self.log_file.exists() and self.log_file.stat().st_size > _LOG_BYTES
         watched, self._lifeline = os.pipe()
         with os.fdopen(watched) as stdin, self.log_file.open("wb" if too_long else "ab") as output:
