@@ -1,0 +1,105 @@
+import asyncio
+from decimal import Decimal
+
+import pytest
+from sqlalchemy import Connection, event
+from sqlalchemy.exc import OperationalError
+
+from casework import current_step
+from casework.ledger.books import Stale
+from casework.ledger.changes import claims, missions, steps
+from casework.ledger.changes import jobs as job_changes
+from casework.ledger.queries import missions as mission_queries
+from casework.ledger.queries.common import Window
+from casework.ledger.rows import NewJob, StepRow
+from casework.model import ids
+from casework.model.errors import StorageError
+from casework.operations import jobs
+from support.waiting import soon
+from support.world import open_world, over
+
+
+def create(world, name):
+    return world.ledger.write(missions.create, name, "{}", None)
+
+
+async def names(world):
+    return sorted(mission.name for mission in (await world.ledger.read(mission_queries.many, Window())).items)
+
+
+async def test_concurrent_changes_share_one_commit(world):
+    commits = []
+    event.listen(world.ledger._database.engine, "commit", commits.append)
+
+    await asyncio.gather(*[create(world, f"M{number}") for number in range(50)])
+
+    assert (len(commits), len(await names(world))) == (1, 51)
+
+
+async def test_a_change_that_breaks_takes_no_other_with_it(world):
+    outcomes = await asyncio.gather(*[create(world, n) for n in ("A", None, "B")], return_exceptions=True)
+
+    assert [isinstance(outcome, Exception) for outcome in outcomes] == [False, True, False]
+    assert await names(world) == ["A", "B", "General"]
+
+
+async def test_a_write_from_an_older_epoch_is_refused(world):
+    write, new = world.ledger.write, NewJob("absent", "Job", "{}", "{}", "Ada")
+    job_id, _ = await write(job_changes.start, world.workspace.default_mission_id, new)
+    # The second claim, by a runner that has no such pass, takes the first as lost in a crash.
+    [old], [later] = [
+        (await write(claims.claim, job_id, "shift", set(), 1, ["absent"])).claims for _ in range(2)
+    ]
+    step = StepRow(ids.step_id(old.lease.case_id, 1), "key", "", 0, "Pay", status="completed", cost=10**9)
+
+    with pytest.raises(Stale):
+        await write(steps.save, old.lease, step, step.cost)
+    await write(steps.save, later.lease, step, step.cost)
+
+    assert (await jobs.get(world.workspace, job_id)).cost == 1
+
+
+async def spend(case, item):
+    async def pay():
+        current_step().add_cost("0.1")
+        await asyncio.sleep(0.01)
+
+    for title in "ABC":
+        await case.step(title, pay)
+
+
+async def test_work_waits_out_a_crash_of_postgresql(postgres, tmp_path):
+    async with open_world(postgres.new_database(), tmp_path) as world:
+        await world.start(over(range(40), spend, concurrency=4))
+        await soon(lambda: world.ledger.read_now(mission_queries.many, Window()).items[0].cost)
+
+        postgres.crash()
+        try:
+            with pytest.raises(StorageError, match="cannot be used"):
+                await create(world, "Refused")
+            assert "cannot be used" in world.workspace.trouble()
+        finally:
+            await asyncio.to_thread(postgres.start)
+
+        job = await world.settle()
+        assert (job.status, job.cost, world.workspace.trouble()) == ("completed", Decimal(12), None)
+        assert {step.attempts for case in await world.cases() for step in case.steps} == {1}
+
+
+@pytest.mark.parametrize("took_effect", [True, False])
+async def test_a_commit_whose_answer_is_lost_counts_once(postgres, tmp_path, monkeypatch, took_effect):
+    commit, commits = Connection.commit, []
+
+    def lose_the_answer(db):
+        commits.append(db)
+        if len(commits) != 6 or took_effect:
+            commit(db)
+        if len(commits) == 6:
+            raise OperationalError("COMMIT", None, ConnectionError("server closed the connection"))
+
+    async with open_world(postgres.new_database(), tmp_path) as world:
+        monkeypatch.setattr(Connection, "commit", lose_the_answer)
+        job = await world.run(over(range(5), spend))
+
+    assert len(commits) > 6
+    assert (job.counts["completed"], sum(job.counts.values()), job.cost) == (5, 5, Decimal("1.5"))
