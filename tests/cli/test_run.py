@@ -63,6 +63,12 @@ def test_an_agents_text_cannot_drive_the_terminal(shared_server):
     assert not {"\x1b", "\x07"} & set(done.stdout + done.stderr)
 
 
+def test_a_summary_is_printed_whatever_the_locale(shared_server, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+
+    assert "Zo\\xeb: awaiting" in shared_server.command(*GREET, "--title", "Zoë").stdout
+
+
 def test_questions_are_asked_in_the_terminal(shared_server):
     with at_terminal(shared_server, *GREET) as terminal:
         terminal.shows("Hello Ada: Send it?")

@@ -58,6 +58,13 @@ SAVED = {
     "UTF-16": CLEAN.encode("utf-16"),
     "Windows-1252": CLEAN.encode("cp1252"),
     "decomposed accents": CLEAN.replace("ë", "e\u0308").encode(),
+    "a row of totals": f"{CLEAN}Total,,1236.50\n".encode(),
+    "no-break spaces": CLEAN.replace(" Ltd", "\xa0Ltd").encode(),
+    "currency": CLEAN.replace("1234.5", '"$1,234.5"').replace(",2,", ",$2,").encode(),
+    **{
+        day: CLEAN.replace("2027-01-31", f'"{day}"').encode()
+        for day in ("31/01/2027", "1/31/2027", "31.1.2027", "2027/01/31", "31-Jan-2027", "January 31, 2027")
+    },
     "title and blank lines": f"Invoices\n\n{CLEAN},,,,\n\n".encode(),
     "headings as people write them": CLEAN.replace("name,code,unit_price", " Name ,CODE,Unit price").encode(),
     "German Excel": "sep=;\nname;code;unit_price;due;paid\nZoë, Ltd;007;1.234,5;2027-01-31;x\nRenée;NA;2;;no",
@@ -97,7 +104,14 @@ def test_a_list_of_text_needs_no_heading(content):
         (b"name,code\nSmith, John,1\n", "line 2: has more cells"),
         (b'name,code\na,1\n"b,2\nc,3\n', "line 3 or after it is never closed"),
         (b"name;unit_price\na;1,234\n", "can be read two ways"),
-        (b"name,due\na,01/02/2027\n", "write it like 2026-12-31"),
+        (b"name,due\na,01/02/2027\n", "can be read two ways; write it like 2026-12-31"),
+        (b"name,due\na,13/02/2027\nb,02/13/2027\n", "can be read two ways"),
+        (b"name,due\na,46418\n", "is not a date"),
+        ("name,unit_price\na,$1\nb,€1\n", "currency sign"),
+        pytest.param(
+            workbook([["name", "unit_price"], ["a", "#DIV/0!"]]), "line 2, unit_price: '#ERR", id="error"
+        ),
+        pytest.param(workbook([["name"], *[[]] * 2_000, {"XFD": 1}]), "Delete stray cells", id="sparse"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "binary data"),
         (b"PK\x03\x04 cut short", "workbook cannot be read"),
         pytest.param(b"name" + b",x" * 1000, "more than 1,000 columns", id="wide"),
@@ -106,6 +120,14 @@ def test_a_list_of_text_needs_no_heading(content):
 def test_what_cannot_be_read_for_certain_is_refused(content, words):
     with pytest.raises(CaseworkError, match=words):
         read(content)
+
+
+def test_one_date_shows_the_order_of_the_others():
+    assert read("name,due\na,01/02/2027\nb,13/02/2027")[0]["due"] == "2027-02-01"
+
+
+def test_an_item_called_total_is_kept():
+    assert [row["name"] for row in read("name,unit_price\nShell,5\nTotal,7")] == ["Shell", "Total"]
 
 
 def test_every_faulty_line_is_named():

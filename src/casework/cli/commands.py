@@ -1,5 +1,6 @@
 """The commands and their options. Each imports what it needs only when it runs, so `--help` is quick."""
 
+import io
 import signal
 import sys
 from pathlib import Path
@@ -179,6 +180,8 @@ def follow(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # the locale may lack a title's letters
     for ending in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(ending) != signal.SIG_IGN:
             signal.signal(ending, signal.default_int_handler)

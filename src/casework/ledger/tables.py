@@ -27,11 +27,12 @@ Id = Text().with_variant(Text(collation="C"), "postgresql")
 def within(column: ColumnElement[str], outer_id: str | None = None) -> ColumnElement[bool]:
     """Match the ids of everything inside a job, case or step. Without one, bind a `span` later."""
     # Not BETWEEN: PostgreSQL does not parse a collation on its lower bound.
-    bounds = span(outer_id) if outer_id is not None else {end: bindparam(end) for end in ("low", "high")}
-    return (column > bounds["low"]) & (column < bounds["high"])
+    if outer_id is None:
+        return (column > bindparam("low")) & (column < bindparam("high"))
+    return (column > f"{outer_id}-") & (column < f"{outer_id}.")
 
 
-def span(outer_id: str) -> dict[str, Any]:
+def span(outer_id: str) -> dict[str, str]:
     return {"low": f"{outer_id}-", "high": f"{outer_id}."}
 
 

@@ -5,40 +5,37 @@ import csv
 import io
 import re
 import unicodedata
-import zipfile
 from collections.abc import Iterable, Iterator
-from datetime import date, time
-from decimal import Decimal
 from typing import NamedTuple
 
 from casework.model import limits
 from casework.model.errors import Invalid, TooLarge
+from casework.tables import workbooks
+from casework.tables.numbers import Number
 
 SEPARATORS = "\t;,|"
 
-_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _MARKS = ((codecs.BOM_UTF32_LE, "utf-32"), (codecs.BOM_UTF16_LE, "utf-16"), (codecs.BOM_UTF16_BE, "utf-16"))
 _ENCODINGS = ["cp1251", "cp932", "gb18030", "cp949", "big5"]
 _SAMPLE_LINES = 50
 _DECORATION = re.compile(r"\A```\w*\s*?\n|\n```\s*\Z|\x1b\[[0-9;]*m")
 
 
-class Number(str):
-    """A cell that a workbook holds as a number, so its point is certain to be a decimal point."""
-
-
 class Line(NamedTuple):
     number: int
     cells: list[str]
 
+    def cell(self, index: int) -> str:
+        return self.cells[index] if index < len(self.cells) else ""
+
 
 def readings(content: bytes | str) -> Iterator[list[Line] | Invalid]:
     """Each way to read the file, or why it fails: every sheet, or every likely separator."""
-    if isinstance(content, bytes) and content.startswith(_WORKBOOKS):
-        yield from _sheets(content)
+    if isinstance(content, bytes) and content.startswith(workbooks.SIGNATURES):
+        yield from (_tidy(enumerate(rows, 1)) for rows in workbooks.sheets(content))
         return
     text = content if isinstance(content, str) else decode(content)
-    text = _DECORATION.sub("", unicodedata.normalize("NFC", text.removeprefix("\ufeff")))
+    text = _DECORATION.sub("", text.removeprefix("\ufeff"))
     if "\0" in text:
         raise Invalid("The file is not a table: it holds binary data. Save it as CSV or XLSX.")
     lines = io.StringIO(text, newline=None).readlines()
@@ -86,38 +83,10 @@ def _split(lines: list[str], separator: str) -> list[Line] | Invalid:
     return found
 
 
-def _sheets(content: bytes) -> Iterator[list[Line]]:
-    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
-
-    try:
-        if content.startswith(_WORKBOOKS[0]):
-            unpacked = sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(content)).infolist())
-            limits.check_size("The unpacked workbook", unpacked, limits.TABLE_UNPACKED_BYTES, "Split it.")
-        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        for about in book.sheets_metadata:
-            if (
-                about.visible == SheetVisibleEnum.Visible
-                and (sheet := book.get_sheet_by_name(about.name)).height
-            ):
-                yield _tidy(enumerate((map(_as_text, row) for row in sheet.iter_rows()), 1))
-    except (CalamineError, zipfile.BadZipFile) as error:
-        raise Invalid(
-            f"The workbook cannot be read: {error}. Save it again as XLSX, without a password."
-        ) from None
-
-
-def _as_text(cell: object) -> str:
-    if isinstance(cell, float):
-        return Number(f"{Decimal(f'{cell:.15g}'):f}")
-    if isinstance(cell, date | time):
-        return cell.isoformat()
-    return unicodedata.normalize("NFC", str(cell))
-
-
 def _tidy(rows: Iterable[tuple[int, Iterable[str]]]) -> list[Line]:
     lines = []
     for number, raw in rows:
-        cells = [cell if isinstance(cell, Number) else cell.strip() for cell in raw]
+        cells = [cell if isinstance(cell, Number) else _plain(cell) for cell in raw]
         while cells and not cells[-1]:
             cells.pop()
         if len(cells) > limits.TABLE_COLUMNS:
@@ -125,3 +94,7 @@ def _tidy(rows: Iterable[tuple[int, Iterable[str]]]) -> list[Line]:
         if cells and not all(re.fullmatch(r"[-=]{3,}", cell) for cell in cells):
             lines.append(Line(number, cells))
     return lines
+
+
+def _plain(cell: str) -> str:
+    return unicodedata.normalize("NFC", cell).replace("\xa0", " ").strip()

@@ -1,16 +1,21 @@
 """From a table's cells to the list that a form's field asks for."""
 
+import contextlib
 import re
 from dataclasses import replace
+from decimal import Decimal
 from typing import Any, NamedTuple
 
 from casework.model import limits
 from casework.model.errors import FieldError, Invalid, TooLarge
 from casework.model.fields import Field
-from casework.tables.cells import decimal_mark_of, value_of
+from casework.tables.cells import NUMERIC, Habits, value_of
 from casework.tables.grid import Line, readings
+from casework.tables.numbers import read_number
 
 _TITLE_LINES = 20
+_CENT = Decimal("0.01")
+_TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt|totaal|totale):?", re.IGNORECASE)
 
 
 class _Layout(NamedTuple):
@@ -38,10 +43,13 @@ def read_rows(content: bytes | str, field: Field) -> list[Any]:
         raise Invalid("The table has headings and no rows. Add its rows.")
     if len(layout.lines) > limits.TABLE_ROWS:
         raise TooLarge(f"A table has at most {limits.TABLE_ROWS:,} rows. Split it.")
-    numeric = [index for index, column in layout.columns.items() if column.kind in ("number", "integer")]
-    mark = decimal_mark_of(line.cells[i] for line in layout.lines for i in numeric if i < len(line.cells))
+    spelled = [
+        index for index, column in layout.columns.items() if column.kind in (*NUMERIC, "date", "datetime")
+    ]
+    habits = Habits.shown_by([line.cell(index) for line in layout.lines for index in spelled])
+    lines = layout.lines[:-1] if _ends_with_total(layout.lines) else layout.lines
     faults: list[FieldError] = []
-    rows = [_row(line, layout, mark, faults) for line in layout.lines]
+    rows = [_row(line, layout, habits, faults) for line in lines]
     if faults:
         raise Invalid.listing("The table cannot be read", faults)
     return rows if field.kind == "rows" else [row[field.children[0].name] for row in rows]
@@ -106,7 +114,22 @@ def _plain(heading: str) -> str:
     return re.sub(r"[\W_]+", "", heading.casefold()).removesuffix("s") or heading
 
 
-def _row(line: Line, layout: _Layout, mark: str | None, faults: list[FieldError]) -> dict[str, Any]:
+def _ends_with_total(lines: list[Line]) -> bool:
+    """The word is not enough, since it may be an item's name: a column must add up too."""
+    *items, last = lines
+    if not any(map(_TOTAL.fullmatch, last.cells)):
+        return False
+    for index in range(len(last.cells)):
+        cells = [line.cell(index) for line in items if line.cell(index)]
+        mark, currency, _ = Habits.shown_by([*cells, last.cell(index)])
+        with contextlib.suppress(ValueError):
+            total = read_number(last.cell(index), mark, currency)
+            if total and abs(sum(read_number(cell, mark, currency) for cell in cells) - total) < _CENT:
+                return True
+    return False
+
+
+def _row(line: Line, layout: _Layout, habits: Habits, faults: list[FieldError]) -> dict[str, Any]:
     if len(line.cells) > layout.width:
         advice = (
             "has more cells than there are headings; put quotation marks around text with a separator in it"
@@ -114,10 +137,10 @@ def _row(line: Line, layout: _Layout, mark: str | None, faults: list[FieldError]
         faults.append(FieldError(f"line {line.number}", advice))
     row = {}
     for index, column in layout.columns.items():
-        text = line.cells[index] if index < len(line.cells) else ""
+        text = line.cell(index)
         try:
             if text:
-                row[column.name] = value_of(column, text, mark)
+                row[column.name] = value_of(column, text, habits)
             elif column.required and not column.nullable:
                 raise ValueError("it is empty")
             elif column.required:

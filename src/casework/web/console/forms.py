@@ -11,7 +11,7 @@ from starlette.requests import Request
 from casework.model import json_text, limits
 from casework.model.errors import CaseworkError, FieldError, Invalid
 from casework.model.fields import Field
-from casework.tables.cells import value_of
+from casework.tables.cells import Habits, value_of
 from casework.tables.rows import read_rows
 
 _LEFT_OUT = object()
@@ -85,9 +85,9 @@ class Filled:
         if field.kind == "rows":
             return read_rows(text, field)
         if field.kind == "lines":
-            return [
-                value_of(field.children[0], line.strip(), None) for line in text.splitlines() if line.strip()
-            ]
+            lines = [line.strip() for line in text.splitlines() if line.strip()]
+            habits = Habits.shown_by(lines)
+            return [value_of(field.children[0], line, habits) for line in lines]
         return value_of(field, text)
 
 
