@@ -36,10 +36,8 @@ def report(results: dict[tuple[str, str], Figures]) -> None:
     print(f"{os.cpu_count()} cores, {platform.system()}, Python {platform.python_version()}\n")
     print("| | Step functions | Steps per second | One-step job, ms |\n| --- | --- | --- | --- |")
     for (contender, style), figures in results.items():
-        name = f"{NAMES[contender]} {version(contender)}"
-        print(
-            f"| {name} | {style} | {spread(figures['steps_per_second'], 0)} | {spread(figures['job_ms'], 1)} |"
-        )
+        speed, latency = spread(figures["steps_per_second"], 0), spread(figures["job_ms"], 1)
+        print(f"| {NAMES[contender]} {version(contender)} | {style} | {speed} | {latency} |")
 
     speeds = {key: statistics.median(figures["steps_per_second"]) for key, figures in results.items()}
     fastest_peer = max(speed for (contender, _), speed in speeds.items() if contender != "casework")

@@ -1,4 +1,4 @@
-"""LangGraph with its SQLite checkpointer, called in this process. Usage: on_langgraph.py async|plain FOLDER"""
+"""LangGraph on its SQLite store, called in this process. Usage: on_langgraph.py async|plain FOLDER"""
 
 import asyncio
 import contextlib

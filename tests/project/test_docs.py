@@ -1,0 +1,94 @@
+"""The docs are true: their examples run, and their lists match the code."""
+
+import importlib.util
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import casework
+from casework import testing
+from casework.model import limits
+from support.server import ROOT, TOKEN
+
+PAGES = {path.name: path for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", PAGES[page].read_text(), re.DOTALL | re.MULTILINE)
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")])
+def test_python_examples_run(page, tmp_path):
+    path = tmp_path / "example.py"
+    path.write_text("\n".join(blocks(page, "python")))
+    spec = importlib.util.spec_from_file_location("example", path)
+    example = importlib.util.module_from_spec(spec)
+
+    spec.loader.exec_module(example)
+
+    tests = [test for name, test in vars(example).items() if name.startswith("test_")]
+    assert tests
+    for test in tests:
+        test()
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "sh")])
+def test_shell_examples_run(page, shared_server, tmp_path):
+    path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
+    environment = os.environ | {
+        "PATH": path,
+        "URL": shared_server.url,
+        "CASEWORK_TOKEN": TOKEN,
+        "no_proxy": "*",
+    }
+
+    done = subprocess.run(["sh", "-ec", "".join(blocks(page, "sh"))], cwd=tmp_path, env=environment)
+
+    assert done.returncode == 0
+
+
+def test_links_lead_somewhere_and_the_readme_lists_every_page():
+    links = {page: re.findall(r"]\(([^):#]+)", path.read_text()) for page, path in PAGES.items()}
+
+    assert [link for page in links for link in links[page] if not (PAGES[page].parent / link).exists()] == []
+    assert {Path(link).name for link in links["README.md"]} >= PAGES.keys() - {"README.md"}
+
+
+def test_every_limit_is_listed_with_its_value():
+    listed = re.findall(r"\| ([^|]+) \| `(\w+)` \|", PAGES["limits.md"].read_text())
+
+    assert {name: value for value, name in listed} == {
+        name: limits.in_units(value) if name.endswith("_BYTES") else f"{value:,}"
+        for name, value in vars(limits).items()
+        if name.isupper() and name not in ("KIB", "MIB")
+    }
+
+
+def test_every_route_is_listed(shared_server):
+    paths = shared_server.get("/openapi.json")["paths"]
+
+    assert set(re.findall(r"^\| `([A-Z]+ /\S+)`", PAGES["http-api.md"].read_text(), re.MULTILINE)) == {
+        f"{method.upper()} {path}" for path in paths for method in paths[path]
+    }
+
+
+def test_every_setting_is_listed():
+    source = "".join(path.read_text() for path in ROOT.glob("src/**/*.py"))
+
+    assert set(re.findall(r"CASEWORK_\w+", source)) == set(
+        re.findall(r"CASEWORK_\w+", PAGES["commands.md"].read_text())
+    )
+
+
+def test_the_public_names_are_these_and_each_is_documented():
+    errors = {"AgentError", "CaseFailed", "CaseworkError", "DelegationFailed", "RunnerCrashed"}
+    rest = {"Agent", "Case", "CaseResult", "Job", "Mission", "StartedCase", "Step", "current_step"}
+
+    assert (set(casework.__all__), testing.__all__) == (errors | rest, ["Outcome", "run"])
+    for name in casework.__all__:
+        assert getattr(casework, name).__doc__
+        assert f"`{name}" in PAGES["agents.md"].read_text()
