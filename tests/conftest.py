@@ -1,4 +1,5 @@
 import os
+import signal
 
 import pytest
 
@@ -10,6 +11,9 @@ from support.world import open_world
 
 for name in ("CASEWORK_TOKEN", "CASEWORK_DATABASE_URL"):
     os.environ.pop(name, None)
+# A background job ignores these, and so would the commands to which the tests send them.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 
 def pytest_addoption(parser):

@@ -81,6 +81,7 @@ def test_work_goes_on_when_the_runners_port_was_taken_meanwhile(server):
     job_id = server.add("durable").start().launch("held")
     eventually(server.effects)
     server.kill()
+    server.write("slow_start", "import time; time.sleep(3)")  # Restate gets to the old port first
     server.effects_file.with_suffix(".go").touch()
 
     with socket.create_server(("127.0.0.1", int((server.data / "engine.port").read_text()))):

@@ -27,12 +27,15 @@ class RestateClient:
             headers={"idempotency-key": ONCE},
         )
 
+    async def redirect(self, uri: str) -> bool:
+        """Make `uri` the runner's address for the shifts that began at another. False if it already is."""
+        deployments = (await _call(self._admin, "GET", "/deployments")).json()["deployments"]
+        elsewhere = [found["id"] for found in deployments if found["uri"].rstrip("/") != uri]
+        for name in elsewhere:
+            await _call(self._admin, "PATCH", f"/deployments/{name}", json={"uri": uri, "overwrite": True})
+        return bool(elsewhere)
+
     async def register(self, uri: str) -> None:
-        """Make `uri` the runner's address, also for the shifts that began at another."""
-        for deployment in (await _call(self._admin, "GET", "/deployments")).json()["deployments"]:
-            if deployment["uri"].rstrip("/") != uri:
-                move = {"uri": uri, "overwrite": True}
-                await _call(self._admin, "PATCH", f"/deployments/{deployment['id']}", json=move)
         await _call(self._admin, "POST", "/deployments", json={"uri": uri, "force": True})
 
 

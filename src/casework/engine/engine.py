@@ -37,6 +37,10 @@ class Engine:
         deadline, starts = time.monotonic() + _START_SECONDS, 1
         while True:
             try:
+                if await self._client.redirect(self._uri):
+                    # It may have called whatever has our old port, and would wait a year for the answer.
+                    self._child.start()
+                    continue
                 await self._client.register(self._uri)
                 break
             except EngineError as error:
