@@ -9,8 +9,11 @@ from support.postgres import Cluster
 from support.server import Server
 from support.world import open_world
 
-for name in ("CASEWORK_TOKEN", "CASEWORK_DATABASE_URL"):
-    os.environ.pop(name, None)
+for name in {name for name in os.environ if name.startswith("CASEWORK_")} - {
+    "CASEWORK_CACHE",
+    "CASEWORK_RESTATE_SERVER",
+}:
+    del os.environ[name]
 # A background job ignores these, and so would the commands to which the tests send them.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 signal.signal(signal.SIGHUP, signal.SIG_DFL)
@@ -69,4 +72,4 @@ def server(restate, tmp_path):
 def shared_server(restate, tmp_path_factory):
     """A running `casework dev` with the examples and `support/agents`, for tests that do it no harm."""
     with Server(tmp_path_factory.mktemp("shared")) as made:
-        yield made.add("greeter", "licence_audit", "_licences", "_report", "assorted").start()
+        yield made.add("greeter", "licence_audit", "_licences", "_report", "assorted", "office").start()

@@ -4,13 +4,17 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from casework.model.blocks import Chart, Metric, Table, Text
     from casework.model.errors import AgentError, CaseFailed, CaseworkError, DelegationFailed, RunnerCrashed
     from casework.runtime.agent import Agent
     from casework.runtime.case import Case
+    from casework.runtime.inputs import Document, File, LongText
     from casework.runtime.items import CaseResult
     from casework.runtime.job import Job, StartedCase
+    from casework.runtime.resources import Resource
     from casework.runtime.scope import Mission
     from casework.runtime.step import Step, current_step
+    from casework.runtime.views import View
 
 __all__ = [
     "Agent",
@@ -19,16 +23,25 @@ __all__ = [
     "CaseFailed",
     "CaseResult",
     "CaseworkError",
+    "Chart",
     "DelegationFailed",
+    "Document",
+    "File",
     "Job",
+    "LongText",
+    "Metric",
     "Mission",
+    "Resource",
     "RunnerCrashed",
     "StartedCase",
     "Step",
+    "Table",
+    "Text",
+    "View",
     "current_step",
 ]
 
-_HOMES = ("model.errors", "runtime.agent", "runtime.job", "runtime.scope", "runtime.step")
+_HOMES = ("model.errors", "runtime.agent", "runtime.job", "runtime.inputs", "runtime.step", "runtime.views")
 
 if not TYPE_CHECKING:
 

@@ -27,7 +27,7 @@ def test_every_route_but_healthz_needs_the_token(api, authorization):
         assert stranger.get("/healthz").status_code == 200
         for path in paths.keys() - {"/healthz"}:
             for method in paths[path]:
-                assert "token" in problem(stranger.request(method, re.sub("{.*?}", "x", path)), 401)
+                assert problem(stranger.request(method, re.sub("{.*?}", "x", path)), 401)
         for page in ("/", "/inbox", "/live", "/jobs/x", "/static/../api/jobs", "/static/%2e%2e/drawing.py"):
             assert stranger.get(page).status_code in (401, 404)
     assert len(paths) > 15

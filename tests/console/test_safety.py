@@ -7,16 +7,17 @@ from support.server import TOKEN
 
 def test_signing_in_and_out(stranger, shared_server):
     stranger.goto(f"{shared_server.url}/inbox")
+    stranger.get_by_text("I have the workspace's token").click()
     for token, then in (("wrong", "not this workspace's token"), (TOKEN, "Inbox")):
         stranger.get_by_label("Token").fill(token)
-        stranger.get_by_role("button", name="Sign in").click()
+        stranger.get_by_role("button", name="Enter as owner").click()
         expect(stranger.locator("body")).to_contain_text(then)
     assert stranger.url == f"{shared_server.url}/inbox"
     assert stranger.evaluate("document.cookie") == ""
 
     stranger.get_by_role("button", name="Sign out").click()
 
-    expect(stranger.get_by_label("Token")).to_be_visible()
+    expect(stranger.get_by_label("Password")).to_be_visible()
     assert stranger.goto(f"{shared_server.url}/inbox").status == 401
 
 

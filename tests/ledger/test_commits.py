@@ -7,8 +7,7 @@ from sqlalchemy.exc import OperationalError
 
 from casework import current_step
 from casework.ledger.books import Stale
-from casework.ledger.changes import claims, missions, steps
-from casework.ledger.changes import jobs as job_changes
+from casework.ledger.changes import claims, launching, missions, steps
 from casework.ledger.queries import missions as mission_queries
 from casework.ledger.queries.common import Window
 from casework.ledger.rows import NewJob, StepRow
@@ -20,11 +19,13 @@ from support.world import open_world, over
 
 
 def create(world, name):
-    return world.ledger.write(missions.create, name, "{}", None)
+    return world.ledger.write(missions.create, ids.new_id(), name, "{}", None)
 
 
 async def names(world):
-    return sorted(mission.name for mission in (await world.ledger.read(mission_queries.many, Window())).items)
+    return sorted(
+        mission.name for mission in (await world.ledger.read(mission_queries.many, None, Window())).items
+    )
 
 
 async def test_concurrent_changes_share_one_commit(world):
@@ -45,7 +46,7 @@ async def test_a_change_that_breaks_takes_no_other_with_it(world):
 
 async def test_a_write_from_an_older_epoch_is_refused(world):
     write, new = world.ledger.write, NewJob("absent", "Job", "{}", "{}", "Ada")
-    job_id, _ = await write(job_changes.start, world.workspace.default_mission_id, new)
+    job_id, _ = await write(launching.create, world.workspace.default_mission_id, new)
     # The second claim, by a runner that has no such pass, takes the first as lost in a crash.
     [old], [later] = [
         (await write(claims.claim, job_id, "shift", set(), 1, ["absent"])).claims for _ in range(2)
@@ -56,7 +57,7 @@ async def test_a_write_from_an_older_epoch_is_refused(world):
         await write(steps.save, old.lease, step, step.cost)
     await write(steps.save, later.lease, step, step.cost)
 
-    assert (await jobs.get(world.workspace, job_id)).cost == 1
+    assert (await jobs.get(world.owner, job_id)).cost == 1
 
 
 async def spend(case, item):
@@ -71,7 +72,7 @@ async def spend(case, item):
 async def test_work_waits_out_a_crash_of_postgresql(postgres, tmp_path):
     async with open_world(postgres.new_database(), tmp_path) as world:
         await world.start(over(range(40), spend, concurrency=4))
-        await soon(lambda: world.ledger.read_now(mission_queries.many, Window()).items[0].cost)
+        await soon(lambda: world.ledger.read_now(mission_queries.many, None, Window()).items[0].cost)
 
         postgres.crash()
         try:

@@ -9,7 +9,7 @@ from casework.ledger.migrate import VERSION_TABLE, migrate
 from casework.ledger.queries.common import Window
 from casework.ledger.queries.jobs import JobFilter
 from casework.model.errors import SetupError, StorageError
-from casework.operations import jobs, missions
+from casework.operations import jobs
 from support.world import over
 
 
@@ -76,9 +76,9 @@ async def test_counts_and_costs_are_read_without_the_steps(world):
     sent = []
     event.listen(world.ledger._database.engine, "before_cursor_execute", lambda *call: sent.append(call[2]))
 
-    job = await jobs.get(world.workspace, world.job_id)
-    await jobs.listing(world.workspace, JobFilter(), Window())
-    mission = await missions.get(world.workspace, job.mission_id)
+    job = await jobs.get(world.owner, world.job_id)
+    await jobs.listing(world.owner, JobFilter(), Window())
+    mission = await world.owner.mission(job.mission_id)
 
     assert (job.counts["completed"], mission.counts["completed"]) == (3, 1)
     assert sent

@@ -220,9 +220,7 @@ async def test_a_mistaken_map_fails_the_job_and_makes_no_case(world, items, opti
 
 async def test_the_mission_is_read_fresh_and_the_source_is_kept(world):
     agent = Agent("subject")
-    mission = await missions.create(
-        world.workspace, missions.NewMission(name="Q1", metadata={"region": "EU"})
-    )
+    mission = await missions.create(world.owner, missions.NewMission(name="Q1", metadata={"region": "EU"}))
 
     @agent.case
     async def work(case, item):
@@ -234,7 +232,7 @@ async def test_the_mission_is_read_fresh_and_the_source_is_kept(world):
         return [job.mission.id, job.mission.name, job.mission.metadata, job.source.reference]
 
     await world.run(agent, mission_id=mission.id, source={"type": "external", "reference": "CRM-7"})
-    await missions.edit(world.workspace, mission.id, missions.MissionEdit(metadata={"region": "US"}))
+    await missions.edit(world.owner, mission.id, missions.MissionEdit(metadata={"region": "US"}))
 
     assert (await world.answer()).result == [mission.id, "Q1", {"region": "US"}, "CRM-7"]
 

@@ -120,7 +120,7 @@ async def test_costs_are_exact_and_roll_up(world):
     job = await world.run(over([1, 2], work))
 
     assert [case.cost for case in await world.cases()] == [Decimal("0.3")] * 2
-    assert job.cost == (await missions.get(world.workspace, job.mission_id)).cost == Decimal("0.6")
+    assert job.cost == (await missions.get(world.owner, job.mission_id)).cost == Decimal("0.6")
 
 
 @pytest.mark.parametrize("amount", [-0.01, float("nan"), float("inf"), "much", None, True, 10**7])
@@ -158,7 +158,7 @@ async def test_retries_keep_the_key_count_every_cost_and_keep_the_last_outputs(w
     [step] = await world.steps()
     assert (step.status, step.attempts, step.cost, step.error) == ("completed", 3, 3, None)
     assert keys == [step.id] * 3
-    assert [(await cases.content(world.workspace, o.id)).read() for o in step.outputs] == [b"attempt 3"]
+    assert [(await cases.content(world.owner, o.id)).read() for o in step.outputs] == [b"attempt 3"]
     assert [line.text for line in step.logs[:3]] == [
         "trying",
         "Attempt 1 failed with ConnectionError: down",
@@ -243,9 +243,7 @@ async def test_outputs_of_any_kind_come_back_and_large_ones_are_stored_once(worl
 
     await world.run(single(work))
 
-    contents = [
-        await cases.content(world.workspace, output.id) for output in (await world.steps())[0].outputs
-    ]
+    contents = [await cases.content(world.owner, output.id) for output in (await world.steps())[0].outputs]
     assert [(content.output.media_type, content.read()) for content in contents] == [
         ("text/plain", "café".encode()),
         ("application/json", b'{"a":1}'),

@@ -53,7 +53,7 @@ async def test_stop_interrupts_running_steps_cancels_what_waits_and_counts_what_
     cases = await world.cases()
     assert (job.status, job.error, job.counts["cancelled"], job.cost) == (
         "cancelled",
-        "Stopped: Ada stopped the job.",
+        "Stopped: owner stopped the job.",
         5,
         2,
     )

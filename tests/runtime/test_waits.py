@@ -26,7 +26,7 @@ async def test_a_question_shows_who_answered_and_what(world):
 
     assert (await world.answer(approved=True, note="ok")).result == ["ok"]
     [step] = await world.steps()
-    assert (step.question.answered_by, step.question.answer) == ("Ada", {"approved": True, "note": "ok"})
+    assert (step.question.answered_by, step.question.answer) == ("owner", {"approved": True, "note": "ok"})
 
 
 @pytest.mark.parametrize("caught", [Exception, BaseException])
@@ -119,7 +119,7 @@ async def test_a_question_that_times_out_takes_its_default_or_fails(world):
 
     assert (await world.settle()).result == ["by default", "TimeoutError: Nobody answered 'Go on?' in time."]
     with pytest.raises(Conflict, match="its time ran out"):
-        await inbox.answer(world.workspace, late.step_id, {"approved": True}, "Ada")
+        await inbox.answer(world.owner, late.step_id, {"approved": True})
     assert (await world.retry()).status == "awaiting"
     assert (await world.answer(approved=True, note="at last")).result == ["by default", "at last"]
 
@@ -180,7 +180,7 @@ async def test_of_many_answers_at_once_one_wins(world):
     [question] = await world.questions()
 
     answers = [
-        inbox.answer(world.workspace, question.step_id, {"approved": True, "note": by}, by) for by in "abcdef"
+        inbox.answer(world.owner, question.step_id, {"approved": True, "note": by}, by) for by in "abcdef"
     ]
     outcomes = await asyncio.gather(*answers, return_exceptions=True)
 
@@ -217,10 +217,10 @@ async def test_a_delegation_gives_the_typed_result_and_counts_the_cost_once(worl
     job = await world.answer()
 
     [step] = await world.steps()
-    child = await jobs.get(world.workspace, step.child_job_id)
+    child = await jobs.get(world.owner, step.child_job_id)
     assert job.result == ["Quote(price=Decimal('9.50'))"]
     assert (step.activity, child.parent_step_id) == ("delegation", step.id)
-    assert [step.cost, job.cost, child.cost, (await missions.get(world.workspace, job.mission_id)).cost] == [
+    assert [step.cost, job.cost, child.cost, (await missions.get(world.owner, job.mission_id)).cost] == [
         2
     ] * 4
 
@@ -248,12 +248,12 @@ async def test_stopping_goes_down_to_a_delegated_job_and_fails_up_from_one(world
 
     await world.run(over(["a", "b"], work), others=[pricing()])
     first, second = [case.steps[0].child_job_id for case in await world.cases()]
-    await jobs.stop(world.workspace, first, "Grace")
+    await jobs.stop(world.owner, first, "Grace")
     await world.settle()
     await world.stop()
 
     assert "Grace stopped the job" in (await world.cases())[0].result
-    assert (await jobs.get(world.workspace, second)).status == "cancelled"
+    assert (await jobs.get(world.owner, second)).status == "cancelled"
     assert await world.questions() == []
 
 

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import secrets
 import shutil
 import signal
 import subprocess
@@ -17,6 +18,7 @@ from support.waiting import eventually
 
 ROOT = Path(__file__).parents[2]
 TOKEN = "test-token"
+PASSWORD = "a long enough password"
 CASEWORK = [sys.executable, "-m", "casework"]
 
 
@@ -107,6 +109,25 @@ class Server:
 
     def post(self, path, body=None, **options):
         return self.http.post(f"/api{path}", json=body, **options).raise_for_status().json()
+
+    def patch(self, path, body, **query):
+        return self.http.patch(f"/api{path}", json=body, params=query).raise_for_status().json()
+
+    def client(self, **options):
+        """One that is nobody until it signs in."""
+        return httpx2.Client(base_url=self.url, timeout=70, trust_env=False, verify=False, **options)
+
+    def person(self, role, *mission_ids):
+        """The client of a new account, signed in with its cookie."""
+        email = f"{role}.{secrets.token_hex(4)}@casework.example"
+        invitation = self.post("/people", {"email": email, "role": role, "mission_ids": mission_ids})
+        client = self.client()
+        client.person, key = invitation["person"], invitation["link"].partition("=")[2]
+        client.post("/api/join", json={"key": key, "password": PASSWORD}).raise_for_status()
+        return client
+
+    def mission(self, name="Mission", **more):
+        return self.post("/missions", {"name": name, **more})["id"]
 
     def launch(self, agent, input=None, key=None, **more):
         headers = {} if key is None else {"idempotency-key": str(key)}

@@ -8,7 +8,7 @@ from casework import Agent
 from casework.ledger.queries.cases import CaseFilter
 from casework.ledger.queries.common import Window
 from casework.ledger.queries.questions import InboxFilter
-from casework.operations import inbox, jobs
+from casework.operations import inbox, jobs, launching
 from casework.testing._bench import open_bench
 
 
@@ -40,12 +40,13 @@ def single(function, slug="subject"):
 class World:
     def __init__(self, bench):
         self.bench, self.workspace, self.ledger = bench, bench.workspace, bench.workspace.ledger
+        self.owner = bench.owner
         self.job_id = None
 
     async def start(self, agent, input=None, others=(), **launch):
         self.bench.deploy([agent, *others])
-        started = await jobs.start(
-            self.workspace, jobs.Launch(agent=agent.slug, input=input or {}, **launch), "Ada"
+        started = await launching.create(
+            self.owner, launching.Launch(agent=agent.slug, input=input or {}, **launch)
         )
         self.job_id = started.id
 
@@ -55,14 +56,14 @@ class World:
 
     async def settle(self):
         self.next_timer = await self.bench.settle()
-        return await jobs.detail(self.workspace, self.job_id)
+        return await jobs.detail(self.owner, self.job_id)
 
     async def skip_timer(self):
         self.bench.skip_to(self.next_timer)
         return await self.settle()
 
     async def cases(self):
-        return (await jobs.state(self.workspace, self.job_id, CaseFilter(), Window(limit=1000))).cases
+        return (await jobs.state(self.owner, self.job_id, CaseFilter(), Window(limit=1000))).cases
 
     async def steps(self, case=0):
         return (await self.cases())[case].steps
@@ -71,20 +72,20 @@ class World:
         return [(step.title, step.status) for step in await self.steps(case)]
 
     async def questions(self):
-        return (await inbox.listing(self.workspace, InboxFilter(self.job_id), Window(limit=1000))).items
+        return (await inbox.listing(self.owner, InboxFilter(self.job_id), Window(limit=1000))).items
 
     async def answer(self, **values):
         """Answer every open question."""
         for question in await self.questions():
-            await inbox.answer(self.workspace, question.step_id, values or {"approved": True}, "Ada")
+            await inbox.answer(self.owner, question.step_id, values or {"approved": True})
         return await self.settle()
 
     async def retry(self):
-        await jobs.retry(self.workspace, self.job_id)
+        await jobs.retry(self.owner, self.job_id)
         return await self.settle()
 
     async def stop(self):
-        await jobs.stop(self.workspace, self.job_id, "Ada")
+        await jobs.stop(self.owner, self.job_id)
         return await self.settle()
 
 

@@ -104,7 +104,7 @@ def test_a_list_of_text_needs_no_heading(content):
         (b"name,code\nSmith, John,1\n", "line 2: has more cells"),
         (b'name,code\na,1\n"b,2\nc,3\n', "line 3 or after it is never closed"),
         (b"name;unit_price\na;1,234\n", "can be read two ways"),
-        (b"name,due\na,01/02/2027\n", "can be read two ways; write it like 2026-12-31"),
+        (b"name,due\na,01/02/2027\n", "Which comes first in '01/02/2027'"),
         (b"name,due\na,13/02/2027\nb,02/13/2027\n", "can be read two ways"),
         (b"name,due\na,46418\n", "is not a date"),
         ("name,unit_price\na,$1\nb,€1\n", "currency sign"),

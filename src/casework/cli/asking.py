@@ -1,6 +1,7 @@
 """Asking a job's questions in the terminal."""
 
 import json
+from collections.abc import Mapping
 from typing import Any
 
 from rich.text import Text
@@ -11,15 +12,19 @@ from casework.model.errors import Conflict, Invalid
 from casework.model.fields import Field, form_of
 from casework.model.text import label
 from casework.tables.cells import value_of
+from casework.tables.doubts import QUESTIONS
 
 
 def ask_next(client: Client, job_id: str) -> bool:
-    """Have the job's first open question answered. False if the person ends the input instead."""
+    """Have the job's first open question answered. False if the person ends the input, or it needs a file."""
     for question in client.get("/inbox", {"job_id": job_id, "limit": 1})["items"]:
         err.print()
         err.print(plain(f"{question['case_title']}: {question['title']}", "bold yellow"))
         _show(question["notice"])
         _show(question["show"])
+        _show(question["document_id"] and f"Document: {client.address.url}/steps/{question['step_id']}")
+        if any(it.required and it.kind in ("file", "files") for it in form_of(question["schema"]).children):
+            return False
         while True:
             try:
                 client.post(f"/steps/{question['step_id']}/answer", _fill(form_of(question["schema"])))
@@ -31,6 +36,16 @@ def ask_next(client: Client, job_id: str) -> bool:
             except EOFError:
                 return False
     return True
+
+
+def settle(doubts: Mapping[str, str]) -> dict[str, str | None]:
+    """Ask how a table that can be read two ways is meant."""
+    chosen: dict[str, str | None] = {}
+    for name, cell in doubts.items():
+        question, answers = QUESTIONS[name]
+        while chosen.get(name) not in answers:
+            chosen[name] = _read(f"{question.format(cell)} ({'/'.join(answers)})")
+    return chosen
 
 
 def _show(value: Any) -> None:
@@ -49,12 +64,18 @@ def _as_text(value: Any) -> str:
 
 
 def _fill(field: Field) -> Any:
+    if field.kind in ("document", "file", "files"):  # these need the console
+        return None
     if field.kind != "group":
         return _prompt(field)
     if not field.children:
         _read("Press Enter to go on")
     values = {child.name: _fill(child) for child in field.children}
-    return {c.name: values[c.name] for c in field.children if values[c.name] is not None or c.required}
+    return {
+        c.name: values[c.name]
+        for c in field.children
+        if values[c.name] is not None or (c.required and c.nullable)
+    }
 
 
 def _prompt(field: Field) -> Any:

@@ -4,7 +4,7 @@ import io
 import signal
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -89,6 +89,10 @@ def run(
     ] = "{}",
     title: Annotated[str | None, typer.Option(help="The job's title.")] = None,
     mission: Annotated[str | None, typer.Option(metavar="ID", help="The job's mission.")] = None,
+    date_order: Annotated[
+        Literal["day-first", "month-first"] | None, typer.Option(help="For a table that does not show it.")
+    ] = None,
+    decimal_mark: Annotated[Literal["point", "comma"] | None, typer.Option(help="The same.")] = None,
     project: Project = Path(),
     data: Data = None,
     as_json: AsJson = False,
@@ -102,7 +106,10 @@ def run(
     from casework.cli import jobs
 
     launch = {"agent": agent, "title": title, "mission_id": mission}
-    raise typer.Exit(jobs.run(project, _data(project, data), launch, input, as_json=as_json, wait=wait))
+    chosen: dict[str, str | None] = {"date_order": date_order, "decimal_mark": decimal_mark}
+    raise typer.Exit(
+        jobs.run(project, _data(project, data), launch, input, chosen, as_json=as_json, wait=wait)
+    )
 
 
 @app.command()

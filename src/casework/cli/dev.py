@@ -18,7 +18,7 @@ def serve(
 ) -> int:
     with (
         contextlib.suppress(KeyboardInterrupt),
-        hosted(project, data, host, port, engine=True, reload=True) as address,
+        hosted(project, data, host, port, engine=True, lasting=True) as address,
     ):
         attended = has_person() and out.file.isatty()
         if demo is not None:
@@ -46,9 +46,9 @@ def _demonstrate(address: Address, agent: str, *, attended: bool, browser: bool)
 
     client = Client(lambda: address)
     recent = client.get("/jobs", {"agent": agent})["items"]
-    job = next((job for job in recent if job["status"] in OPEN), None)
+    job = next((job for job in recent if job["status"] in OPEN and not job["draft"]), None)
     going_on = job is not None
-    job = job or client.post("/jobs", {"agent": agent})
+    job = job or client.post("/jobs", {"agent": agent, "draft": False})
     _announce(address, f"/jobs/{job['id']}", browser=browser and attended)
     out.print(f"{'Going on with' if going_on else 'Started'} job {job['id']} of {agent}.")
     job = watch(client, job["id"], until=(Status.AWAITING, *ENDED))

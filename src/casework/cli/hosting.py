@@ -36,7 +36,7 @@ def hosted(
     port: int | None = 0,
     *,
     engine: bool,
-    reload: bool = False,
+    lasting: bool = False,
 ) -> Iterator[Address]:
     """Serve the data folder while the block lasts. Without `engine`, no agent is loaded and no job runs."""
     show_logs()
@@ -59,7 +59,9 @@ def hosted(
         loader = Loader(project)
         roster = loader.load() if engine else Roster()
         report(roster)
-        yield parts.enter_context(_on_thread(assembled(loader, roster, data, listener, child, reload=reload)))
+        yield parts.enter_context(
+            _on_thread(assembled(loader, roster, data, listener, child, lasting=lasting))
+        )
 
 
 def restate_server() -> Path:

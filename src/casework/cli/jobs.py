@@ -9,33 +9,41 @@ from urllib.parse import quote
 
 from rich.table import Table
 
-from casework.cli.asking import ask_next
+from casework.cli.asking import ask_next, settle
 from casework.cli.client import Client, connected
 from casework.cli.following import Job, counts_of, watch
 from casework.cli.summary import summarise
 from casework.cli.terminal import STYLES, err, has_person, out, plain, print_json
 from casework.model import json_text, limits
 from casework.model.errors import Invalid, SetupError
-from casework.model.fields import form_of
+from casework.model.fields import Field, form_of
 from casework.model.money import as_text
 from casework.model.status import ENDED, Status
 from casework.server.folder import DataFolder
-from casework.tables.rows import list_field, read_rows
+from casework.tables.doubts import QUESTIONS, Ambiguous
+from casework.tables.rows import Choices, list_field, read_rows
 
 _EXIT = {Status.COMPLETED: 0, Status.FAILED: 1, Status.AWAITING: 3, Status.CANCELLED: 4}
 _INTERRUPTED = 130
 
 
 def run(
-    project: Path, data: DataFolder, launch: dict[str, Any], given: str, *, as_json: bool, wait: bool
+    project: Path,
+    data: DataFolder,
+    launch: dict[str, Any],
+    given: str,
+    chosen: dict[str, str | None],
+    *,
+    as_json: bool,
+    wait: bool,
 ) -> int:
     values = _read_input(given)
     with connected(project, data, engine=True) as client:
         if isinstance(values, bytes):
             agent = client.get(f"/agents/{quote(launch['agent'], safe='')}")
             field = list_field(form_of(agent["input_schema"]))
-            values = {field.name: read_rows(values, field)}
-        job_id = client.post("/jobs", launch | {"input": values})["id"]
+            values = {field.name: _read_table(values, field, chosen)}
+        job_id = client.post("/jobs", launch | {"input": values, "draft": False})["id"]
         return _follow(client, job_id, as_json=as_json, wait=wait)
 
 
@@ -43,6 +51,8 @@ def resume(project: Path, data: DataFolder, job_id: str, *, retry: bool, as_json
     _check_exists(data)
     with connected(project, data, engine=True) as client:
         job = client.post(f"{_path(job_id)}/retry") if retry else client.get(_path(job_id))
+        if job["draft"]:
+            raise Invalid(f"Job {job['id']} is a draft. Start it in the console first.")
         client.get(f"/agents/{job['agent_slug']}")  # without its agent, the job would never move
         return _follow(client, job["id"], as_json=as_json, wait=wait)
 
@@ -86,13 +96,20 @@ def _follow(client: Client, job_id: str, *, as_json: bool, wait: bool) -> int:
             )
             err.print(f"Waiting for answers at {link}")
             job = watch(client, job_id, until=ENDED)
-        while job["status"] == Status.AWAITING and has_person() and ask_next(client, job_id):
+        while (
+            job["status"] == Status.AWAITING
+            and not job["paused"]
+            and has_person()
+            and ask_next(client, job_id)
+        ):
             job = watch(client, job_id, until=(Status.AWAITING, *ENDED))
     except KeyboardInterrupt:
         err.print(f"\nThe job is saved and was not stopped. Go on with {again}.")
         return _INTERRUPTED
     _report(client, job, as_json)
-    if job["status"] == Status.AWAITING:
+    if job["paused"]:
+        err.print(f"The job is paused. Resume it in the console, and go on with {again}.")
+    elif job["status"] == Status.AWAITING:
         err.print(f"The job waits for a person. Answer in the console, or in a terminal with {again}.")
     return _EXIT[job["status"]]
 
@@ -118,6 +135,18 @@ def _read_input(given: str) -> Any:
         raise Invalid(f"{path} is over the limit of {limits.in_units(limits.REQUEST_BYTES)}. Split it.")
     is_json = path.suffix.lower() == ".json" or re.match(rb"(\xef\xbb\xbf)?\s*\{", content)
     return json_text.parse(str(path), content) if is_json else content
+
+
+def _read_table(content: bytes, field: Field, chosen: dict[str, str | None]) -> list[Any]:
+    try:
+        return read_rows(content, field, Choices.model_validate(chosen))
+    except Ambiguous as ambiguous:
+        if not has_person():
+            flags = (
+                f"--{name.replace('_', '-')} {'|'.join(QUESTIONS[name][1])}" for name in ambiguous.doubts
+            )
+            raise Invalid(f"{ambiguous} Say so with {' and '.join(flags)}.") from None
+        return _read_table(content, field, chosen | settle(ambiguous.doubts))
 
 
 def _path(job_id: str) -> str:

@@ -1,5 +1,6 @@
-"""The content-addressed store for large outputs."""
+"""The content-addressed store for large outputs and uploads."""
 
+import contextlib
 import errno
 import hashlib
 import os
@@ -26,7 +27,9 @@ class BlobStore:
         name = hashlib.sha256(content).hexdigest()
         path = self.path(name)
         try:
-            if not path.exists():
+            try:
+                os.utime(path)  # tells `discard` that a new row is about to point here
+            except FileNotFoundError:
                 _write_whole(path, content)
             for folder in (path.parent, self._folder, self._folder.parent):
                 _sync_folder(folder)
@@ -37,6 +40,20 @@ class BlobStore:
                 ) from error
             raise StorageError(f"An output cannot be stored in {self._folder}: {error.strerror}.") from error
         return name
+
+    def names(self) -> list[str]:
+        return [path.name for path in self._folder.glob("??/" + "?" * 64)]
+
+    def discard(self, name: str, unless_put_after: int) -> None:
+        """Delete content that no row points to, unless one may be on its way."""
+        path = self.path(name)
+        # Moved aside first: a `put` from now on writes it anew, and an earlier one shows in its time.
+        with contextlib.suppress(FileNotFoundError):
+            if path.stat().st_mtime_ns // 1000 <= unless_put_after:
+                aside = path.rename(path.with_suffix(".discarded"))
+                if aside.stat().st_mtime_ns // 1000 > unless_put_after:
+                    aside.replace(path)
+                aside.unlink()
 
 
 def _write_whole(path: Path, content: bytes) -> None:

@@ -30,6 +30,10 @@ class Notice:
     """They have a case that needs a pass."""
     fenced: set[str] = field(default_factory=set)
     """They have passes under way that must end."""
+    missions: set[str] = field(default_factory=set)
+    """The ids of the missions in which anything changed."""
+    chores: bool = False
+    """There may be a new time at which to notify people or to run a schedule."""
 
 
 class Books:
@@ -54,9 +58,9 @@ class Books:
 
     def held(self, lease: Lease) -> CaseState:
         """The case of a pass that may still write to it."""
-        case = self.cases[lease.case_id]
-        if case.epoch != lease.epoch or case.holder is None:
-            raise Stale(f"Case {case.id} is no longer at epoch {lease.epoch}.")
+        case = self.cases.get(lease.case_id)
+        if case is None or case.epoch != lease.epoch or case.holder is None:
+            raise Stale(f"Case {lease.case_id} is no longer at epoch {lease.epoch}.")
         self.notice.changed.add(case.job_id)
         return case
 
@@ -89,13 +93,21 @@ class Books:
             self.batches[batch_id].open_count += opened * number
         self.unsettled.add(job_id)
 
-    def recount_job(self, job: JobState, old: str | None, new: str) -> None:
+    def recount_job(self, job: JobState, old: str | None, new: str | None) -> None:
         mission = self.missions[job.mission_id]
         counts = Counter(json.loads(mission.counts))
-        counts[new] += 1
-        if old is not None:
-            counts[old] -= 1
+        counts.update([new] if new else [])
+        counts.subtract([old] if old else [])
         mission.counts = json.dumps(+counts)
+
+    def forget(self, job_id: str) -> None:
+        """For a job that was deleted."""
+        self.unsettled.discard(job_id)
+        self._counts.pop(job_id, None)
+        self.notice.changed.add(job_id)
+        self.notice.moved.add(job_id)
+        for tracked in (self.cases, self.batches, self.jobs):
+            tracked.forget(job_id)
 
     def move(self, case: CaseState, status: Status) -> None:
         """Give a case a new status."""
@@ -106,8 +118,8 @@ class Books:
         self.unsettled.add(case.job_id)
 
     def wake(self, case: CaseState) -> None:
-        """Ask for a pass of an open case. If one is under way, another follows it."""
-        if case.status not in OPEN:
+        """Ask for a pass of a case that has begun and not ended. If one is under way, another follows it."""
+        if case.status not in (Status.ACTIVE, Status.AWAITING):
             return
         case.due_at = min(case.due_at or self.now, self.now)
         self.move(case, Status.ACTIVE)

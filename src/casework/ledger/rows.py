@@ -1,7 +1,7 @@
 """Rows as they go in and out of the ledger. Each field is the column of that name in `tables.py`."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from casework.model.status import Status
 
@@ -66,6 +66,84 @@ class QuestionRow(NamedTuple):
     closed_at: int | None = None
     answer: str | None = None
     answered_by: str | None = None
+    due_at: int | None = None
+    document_id: str | None = None
+    untold_since: int | None = None
+
+
+class WaitRow(NamedTuple):
+    step_id: str
+    name: str
+    form_schema: str
+    form_name: str
+
+
+class EventRow(NamedTuple):
+    id: str
+    case_id: str | None
+    name: str
+    data: str
+    idempotency_key: str | None
+    step_id: str | None = None
+
+
+class Credential(NamedTuple):
+    id: str
+    digest: str
+    kind: Literal["session", "token", "invitation"]
+    person_id: str
+    name: str
+    expires_at: int | None
+
+
+class SettingRow(NamedTuple):
+    agent: str
+    mission_id: str
+    name: str
+    value: str
+    encrypted: bool
+
+
+class FileRow(NamedTuple):
+    id: str
+    name: str
+    media_type: str
+    size: int
+    blob: str
+    person_id: str
+
+
+class ScheduleRow(NamedTuple):
+    id: str
+    mission_id: str
+    agent: str
+    title: str
+    cron: str
+    timezone: str
+    created_by: str
+    input: str
+
+
+class MessageRow(NamedTuple):
+    id: str
+    channel: str
+    recipient: str
+    body: str
+    attempts: int
+
+
+class RowEdit(NamedTuple):
+    """A change to one row of a resource. The fields that it leaves out stay as they are at its commit."""
+
+    key: str
+    values: dict[str, Any] | None
+    """None deletes the row."""
+    if_new: dict[str, Any] | None
+    """The other fields, should there be no such row. With None, there then stays none."""
+
+    def applied_to(self, row: dict[str, Any] | None) -> dict[str, Any] | None:
+        base = self.if_new if row is None else row
+        return None if self.values is None or base is None else base | self.values
 
 
 class NewJob(NamedTuple):
@@ -76,6 +154,8 @@ class NewJob(NamedTuple):
     started_by: str
     idempotency_key: str | None = None
     request_digest: str | None = None
+    draft: bool = False
+    start_at: int | None = None
 
 
 class NewCase(NamedTuple):
@@ -123,6 +203,9 @@ class JobState:
     round: int
     case_count: int
     batch_count: int
+    draft: bool
+    revision: int
+    paused: bool
     started_at: int | None
     ended_at: int | None
 

@@ -28,11 +28,14 @@ class Tracked(Generic[S]):
         self._stored: dict[str, bulk.Values] = {}
 
     def __getitem__(self, row_id: str) -> S:
+        if (row := self.get(row_id)) is None:
+            raise NotFound(f"There is no {self._noun} {row_id!r}. Check the id.")
+        return row
+
+    def get(self, row_id: str) -> S | None:
         if row_id not in self._rows:
             self.load([row_id])
-            if row_id not in self._rows:
-                raise NotFound(f"There is no {self._noun} {row_id!r}. Check the id.")
-        return self._rows[row_id]
+        return self._rows.get(row_id)
 
     def load(self, ids: Iterable[str]) -> None:
         """Fetch in one statement the rows that will be needed."""
@@ -47,6 +50,9 @@ class Tracked(Generic[S]):
             self._stored[values[0]] = values
             for column, value in zip(self._columns, values, strict=True):
                 setattr(self._rows[values[0]], column, value)
+
+    def forget(self, prefix: str) -> None:
+        self._rows = {row_id: row for row_id, row in self._rows.items() if not row_id.startswith(prefix)}
 
     def flush(self) -> None:
         updates: defaultdict[bulk.Columns, list[bulk.Values]] = defaultdict(list)

@@ -152,7 +152,7 @@ class Writer:
                 future.set_result(result)
             else:
                 future.set_exception(error)
-        if notice.changed or notice.woken:
+        if notice != Notice():
             self._announce(notice)
 
 

@@ -12,6 +12,22 @@ class NotFound(CaseworkError):
     """The thing asked for does not exist."""
 
 
+class Unidentified(CaseworkError):
+    """The password, token or link is not one that lets anybody in."""
+
+
+class Forbidden(CaseworkError):
+    """The person's role does not allow this."""
+
+
+class Throttled(CaseworkError):
+    """There were too many attempts. The same one may work after `seconds`."""
+
+    def __init__(self, message: str, seconds: int) -> None:
+        super().__init__(message)
+        self.seconds = seconds
+
+
 class Conflict(CaseworkError):
     """The request does not fit the thing's present state."""
 
@@ -52,6 +68,10 @@ class Invalid(CaseworkError):
             for error in errors
         ]
         return cls.listing(subject, fields)
+
+
+class Unavailable(CaseworkError):
+    """Another service did not do what was asked of it."""
 
 
 class StorageError(CaseworkError):

@@ -1,8 +1,14 @@
 """An error as the ledger keeps it."""
 
+import re
 from typing import Any
 
 from pydantic import BaseModel
+
+# Quoted text, addresses, and words with digits. A number that an error code would be is kept.
+_PARTICULARS = re.compile(
+    r"""(?<!\w)'[^']*'|"[^"]*"|(?<!\S)(?=\S*[@/])\S+|(?<![\w.-])(?![45]\d\d\b)(?=[\w.-]*\d)[\w.-]+"""
+)
 
 
 class Failure(BaseModel):
@@ -22,6 +28,10 @@ class Failure(BaseModel):
 
     def __str__(self) -> str:
         return f"{self.type}: {self.message}" if self.message else self.type
+
+    def cause(self) -> str:
+        """What failures for one reason have in common."""
+        return _PARTICULARS.sub("…", str(self).partition("\n")[0])[:200]
 
     def to_json(self) -> str:
         return self.model_dump_json(exclude_defaults=True)

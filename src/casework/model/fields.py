@@ -7,6 +7,11 @@ from casework.model.text import label
 
 Kind = Literal[
     "text",
+    "long_text",
+    "document",
+    "secret",
+    "file",
+    "files",
     "number",
     "integer",
     "boolean",
@@ -23,7 +28,14 @@ Schema = dict[str, Any]
 
 _DEEPEST_GROUP = 4
 _SCALARS: dict[str, Kind] = {"string": "text", "number": "number", "integer": "integer", "boolean": "boolean"}
-_FORMATS: dict[str, Kind] = {"date": "date", "date-time": "datetime"}
+_FORMATS: dict[str, Kind] = {
+    "date": "date",
+    "date-time": "datetime",
+    "long-text": "long_text",
+    "document": "document",
+    "password": "secret",
+}
+TEXTS = ("text", "long_text", "document", "secret")
 
 
 @dataclass
@@ -54,6 +66,11 @@ def form_of(schema: Schema) -> Field:
     return _field("", "", schema, schema.get("$defs", {}), True, 0)
 
 
+def document_field(schema: Schema) -> Field | None:
+    """The field in which a person edits the document under review."""
+    return next((field for field in form_of(schema).children if field.kind == "document"), None)
+
+
 def _field(name: str, path: str, written: Schema, definitions: Schema, required: bool, depth: int) -> Field:
     schema, nullable = _plain(written, definitions)
     title = written.get("title", "")
@@ -64,6 +81,8 @@ def _field(name: str, path: str, written: Schema, definitions: Schema, required:
         made.kind, made.choices = "choice", schema.get("enum") or [schema.get("const")]
     elif isinstance(kind, str) and kind in _SCALARS:
         made.kind = _FORMATS.get(schema.get("format", ""), _SCALARS[kind])
+    elif schema.get("format") == "file":
+        made.kind = "file"
     elif depth > _DEEPEST_GROUP:
         pass
     elif "properties" in schema:
@@ -87,9 +106,11 @@ def _field(name: str, path: str, written: Schema, definitions: Schema, required:
 def _as_list(made: Field, item: Field) -> None:
     if item.kind == "choice":
         made.kind, made.choices = "choices", item.choices
+    elif item.kind == "file":
+        made.kind = "files"
     elif item.kind == "group" or item.schema.get("type") == "object":
         made.kind, made.children = "rows", item.children
-    elif item.kind not in ("json", "lines", "rows", "choices"):
+    elif item.kind not in ("json", "lines", "rows", "choices", "files"):
         made.kind, made.children = "lines", [item]
 
 

@@ -29,6 +29,11 @@ def root_id(job_id: str) -> str:
     return case_id(job_id, 0)
 
 
+def actions_id(job_id: str) -> str:
+    """The batch that holds the cases of a job's actions. Its function's batches count from 1."""
+    return case_id(job_id, 0)
+
+
 def step_id(case_id: str, number: int) -> str:
     return f"{case_id}-{number:05}"
 

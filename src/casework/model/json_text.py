@@ -3,6 +3,7 @@
 import json
 import math
 import re
+from collections.abc import Iterator
 from itertools import accumulate
 from typing import Any, NoReturn
 
@@ -34,6 +35,15 @@ def parse(subject: str, source: str | bytes) -> Any:
 
 def dump(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
+def leaves(value: Any) -> Iterator[str]:
+    """The texts and numbers in a value."""
+    if isinstance(value, dict | list):
+        for part in value.values() if isinstance(value, dict) else value:
+            yield from leaves(part)
+    elif value is not None and not isinstance(value, bool):
+        yield str(value)
 
 
 def _finite(digits: str) -> float:

@@ -34,5 +34,5 @@ def as_text(dollars: Decimal | float) -> str:
     """Dollars and cents, with more places only where a small amount needs them."""
     if not 0 < dollars < 1:
         return f"${dollars:,.2f}"
-    digits = f"{dollars:.{4 if dollars >= 0.01 else 9}f}".rstrip("0")
+    digits = f"{dollars:.{max(4, 2 - Decimal(dollars).adjusted())}f}".rstrip("0")
     return f"${digits:0<4}"

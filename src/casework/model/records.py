@@ -1,10 +1,11 @@
 """The record as people and programs read it: what the JSON API answers and the console draws."""
 
+import mimetypes
 from datetime import datetime
 from decimal import Decimal
 from typing import Annotated, Any, Generic, Literal, Self, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, PlainSerializer, model_validator
+from pydantic import BaseModel, ConfigDict, Field, PlainSerializer, StringConstraints, model_validator
 
 from casework.model import limits
 from casework.model.status import Status
@@ -13,6 +14,7 @@ T = TypeVar("T")
 
 Dollars = Annotated[Decimal, PlainSerializer(float, return_type=float, when_used="json")]
 Line = Annotated[str, Field(min_length=1, max_length=limits.TITLE_CHARS, pattern=r"^[^\x00-\x1f\x7f-\x9f]*$")]
+Name = Annotated[Line, StringConstraints(strip_whitespace=True)]
 Counts = dict[Status, int]
 QuestionKind = Literal["question", "rule", "budget", "unsure"]
 
@@ -43,6 +45,23 @@ class Source(Record):
         return self
 
 
+class ActionRecord(Record):
+    name: str
+    title: str
+    description: str
+    on: str = Field(description='"job", "case", or the name of the case function whose cases have it.')
+    mutating: bool
+    lane: str = Field(description="Where a mutating action's case goes. `setup` ones are for drafts.")
+    form_schema: dict[str, Any] | None = Field(serialization_alias="schema")
+
+
+class ResourceRecord(Record):
+    name: str
+    title: str
+    key: str
+    row_schema: dict[str, Any] = Field(serialization_alias="schema")
+
+
 class AgentRecord(Record):
     slug: str
     title: str
@@ -50,6 +69,12 @@ class AgentRecord(Record):
     lanes: dict[str, str]
     output_types: dict[str, str]
     input_schema: dict[str, Any]
+    configure: bool = Field(description="Whether its jobs begin as drafts.")
+    settings_schema: dict[str, Any] | None
+    actions: list[ActionRecord]
+    resources: list[ResourceRecord]
+    datasets: list[str]
+    dashboards: dict[str, str]
 
 
 class MissionRecord(Record):
@@ -83,6 +108,10 @@ class JobRecord(Progress):
     counts: Counts = Field(description="Its cases by status.")
     lanes: dict[str, Counts] = Field(description="The same for each lane that has cases.")
     parent_step_id: str | None = Field(description="The step that delegated this job.")
+    draft: bool = Field(description="It is being configured, and waits to be started.")
+    revision: int = Field(description="Of its input.")
+    paused: bool
+    start_at: datetime | None
     started_by: str
     created_at: datetime
 
@@ -94,6 +123,10 @@ class OutputRecord(Record):
     media_type: str
     filename: str | None
     size: int
+
+    @property
+    def saved_as(self) -> str:
+        return self.filename or self.type + (mimetypes.guess_extension(self.media_type.split(";")[0]) or "")
 
 
 class LogLine(Record):
@@ -116,6 +149,7 @@ class QuestionRecord(Record):
     form_schema: dict[str, Any] = Field(serialization_alias="schema")
     form_name: str = Field(exclude=True)
     show: Any
+    document_id: str | None = Field(description="The output that is under review.")
     notice: str | None = Field(description="Why it is asked, where the agent did not ask it itself.")
     assignee: str | None
     asked_at: datetime
@@ -126,6 +160,11 @@ class QuestionRecord(Record):
     answered_at: datetime | None
 
 
+class AwaitedEvent(Record):
+    name: str
+    form_schema: dict[str, Any] = Field(serialization_alias="schema")
+
+
 class StepRecord(Progress):
     activity: Literal["operation", "delegation"]
     effect: str | None
@@ -134,11 +173,13 @@ class StepRecord(Progress):
     outputs: list[OutputRecord]
     logs: list[LogLine]
     question: QuestionRecord | None
+    event: AwaitedEvent | None = Field(description="What it waits for, while it does.")
     child_job_id: str | None
 
 
 class CaseRecord(Progress):
     job_id: str
+    function: str
     lane: str
     metadata: dict[str, Any]
     step_count: int
@@ -174,3 +215,38 @@ class JobState(Record):
     job: JobDetail
     cases: list[CaseDetail]
     next: str | None
+
+
+class ScheduleRecord(Record):
+    id: str
+    mission_id: str
+    agent_slug: str
+    title: str
+    cron: str
+    timezone: str
+    next_at: datetime | None = Field(description="Null while it is turned off.")
+    last_job_id: str | None
+    created_by: str
+
+
+class RowRecord(Record):
+    """One row of a mission's resource."""
+
+    key: str
+    values: dict[str, Any]
+    revision: int
+    updated_at: datetime
+    updated_by: str
+
+
+class MessageRecord(Record):
+    """A notification."""
+
+    id: str
+    channel: Literal["email", "webhook"]
+    recipient: str
+    attempts: int
+    due_at: datetime | None = Field(description="Of the next attempt.")
+    sent_at: datetime | None
+    error: str | None
+    created_at: datetime

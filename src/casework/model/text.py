@@ -8,6 +8,7 @@ from casework.model import limits
 
 # PostgreSQL stores no NUL, UTF-8 has no lone surrogates, and a terminal obeys control codes.
 _UNSAFE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
+_EMAIL = re.compile(r"""[^\s@<>()\[\],;:"\\]+@[\w-]+(\.[\w-]+)*""")
 
 
 def clean(text: str, limit: int) -> str:
@@ -38,3 +39,14 @@ def suggest(name: str, known: Iterable[str]) -> str:
     if close := difflib.get_close_matches(name, names, n=1):
         return f"Did you mean {close[0]!r}?"
     return f"Known: {', '.join(names[:20])}." if names else "There are none yet."
+
+
+def is_email(text: str) -> bool:
+    return len(text) <= 254 and text.isprintable() and bool(_EMAIL.fullmatch(text))
+
+
+def duration(seconds: float) -> str:
+    for unit, name in ((86_400, "d"), (3_600, "h"), (60, "min"), (1, "s")):
+        if seconds >= unit:
+            return f"{seconds / unit:,.{1 if seconds < 10 * unit else 0}f} {name}".replace(".0 ", " ")
+    return f"{max(seconds, 0) * 1000:.0f} ms"

@@ -1,15 +1,46 @@
-"""Reading cases and their outputs."""
+"""Reading cases and their outputs, and stopping or retrying some of a job's cases."""
 
 from pathlib import Path
-from typing import NamedTuple
+from typing import Annotated, NamedTuple, Self
 
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from casework.ledger.changes import control
 from casework.ledger.queries import cases, outputs
 from casework.ledger.queries.cases import CaseFilter
 from casework.ledger.queries.common import Window
-from casework.model import ids
+from casework.model import ids, limits
 from casework.model.errors import NotFound
-from casework.model.records import CaseDetail, CaseRow, OutputRecord, Page
-from casework.operations.workspace import Workspace
+from casework.model.people import Role
+from casework.model.records import CaseDetail, CaseRow, Line, OutputRecord, Page
+from casework.operations.actor import Actor
+
+Selection = Annotated[list[Line], Field(min_length=1, max_length=limits.SELECTION)]
+
+
+class Chosen(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    case_ids: Selection
+
+
+class Retry(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    case_ids: Selection | None = Field(default=None, description="Failed or stopped cases.")
+    cause: Line | None = Field(
+        default=None, description="All that failed for this cause, as analytics has it."
+    )
+
+    @model_validator(mode="after")
+    def _one(self) -> Self:
+        if (self.case_ids is None) == (self.cause is None):
+            raise ValueError("give either `case_ids` or `cause`")
+        return self
+
+
+class Affected(BaseModel):
+    cases: int
 
 
 class Content(NamedTuple):
@@ -24,23 +55,45 @@ class Content(NamedTuple):
             return file.read(most)
 
 
-async def get(workspace: Workspace, case_id: str) -> CaseDetail:
+async def get(actor: Actor, case_id: str) -> CaseDetail:
+    await actor.look("case", case_id)
     if ids.is_root(case_id):
         raise NotFound(f"There is no case {case_id!r}. The steps of a job's own function are in its state.")
-    return await workspace.ledger.read(cases.one, case_id)
+    return await actor.ledger.read(cases.one, case_id)
 
 
-async def rows(workspace: Workspace, job_id: str, wanted: CaseFilter, window: Window) -> Page[CaseRow]:
-    return await workspace.ledger.read(cases.rows, job_id, wanted, window)
+async def rows(actor: Actor, job_id: str, wanted: CaseFilter, window: Window) -> Page[CaseRow]:
+    await actor.place("job", job_id)
+    return await actor.ledger.read(cases.rows, job_id, wanted, window)
 
 
-async def content(workspace: Workspace, output_id: str) -> Content:
-    row = await workspace.ledger.read(outputs.one, output_id)
+async def content(actor: Actor, output_id: str) -> Content:
+    await actor.look("output", output_id)
+    row = await actor.ledger.read(outputs.one, output_id)
     output = OutputRecord(**row._asdict())
     if row.blob is None:
         return Content(output, bytes(row.content or b""))
-    if not (path := workspace.ledger.blobs.path(row.blob)).exists():
+    if not (path := actor.ledger.blobs.path(row.blob)).exists():
         raise NotFound(
             f"The file of output {output_id} is gone from {path.parent}. Restore it from a backup."
         )
     return Content(output, path)
+
+
+async def stop(actor: Actor, job_id: str, chosen: Chosen) -> Affected:
+    """The job goes on, and gets these cases' results as cancelled."""
+    place = await actor.place("job", job_id, Role.OPERATOR)
+    deed = actor.deed("case.stop", job_id, place.mission_id, case_ids=chosen.case_ids)
+    return Affected(cases=await actor.do(deed, control.stop_cases, job_id, chosen.case_ids, actor.who.email))
+
+
+async def retry(actor: Actor, job_id: str, chosen: Retry) -> Affected:
+    place = await actor.place("job", job_id, Role.OPERATOR)
+    deed = actor.deed("case.retry", job_id, place.mission_id, case_ids=chosen.case_ids or "of one cause")
+    return Affected(cases=await actor.do(deed, control.retry, job_id, chosen.case_ids, chosen.cause))
+
+
+async def retry_in_mission(actor: Actor, mission_id: str, cause: str) -> Affected:
+    await actor.mission(mission_id, Role.OPERATOR)
+    deed = actor.deed("case.retry", mission_id, mission_id, case_ids="of one cause")
+    return Affected(cases=await actor.do(deed, control.retry_in_mission, mission_id, cause))

@@ -1,70 +1,137 @@
-"""Reading and answering the questions that wait for a person."""
+"""Reading, assigning and answering the questions that wait for a person."""
 
+import asyncio
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict, Field
 
+from casework.governance.permissions import Principal
 from casework.ledger.changes import questions as changes
+from casework.ledger.queries import people
 from casework.ledger.queries import questions as queries
 from casework.ledger.queries.common import Window
 from casework.ledger.queries.questions import InboxFilter
 from casework.model import json_text, limits
-from casework.model.errors import FieldError, Invalid
+from casework.model.errors import Conflict, Invalid
+from casework.model.fields import document_field
+from casework.model.people import Role
 from casework.model.records import Page, QuestionRecord
-from casework.operations.workspace import Workspace
-from casework.runtime.classes import find_class
-from casework.runtime.forms import form_for
-
-_SUBJECT = "The answer"
+from casework.operations import cases, files, recorded_forms
+from casework.operations.actor import Actor
+from casework.operations.cases import Selection
 
 
-async def listing(workspace: Workspace, wanted: InboxFilter, window: Window) -> Page[QuestionRecord]:
-    return await workspace.ledger.read(queries.inbox, wanted, window)
+class Answers(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    step_ids: Selection = Field(description="Questions with the same title and form.")
+    values: Any
 
 
-async def size(workspace: Workspace, wanted: InboxFilter) -> int:
-    return await workspace.ledger.read(queries.inbox_size, wanted)
+class Answered(BaseModel):
+    answered: list[str]
+    refused: dict[str, str] = Field(description="Those that were no longer open, each with the reason.")
 
 
-async def get(workspace: Workspace, step_id: str) -> QuestionRecord:
-    return await workspace.ledger.read(queries.one, step_id)
+async def listing(actor: Actor, wanted: InboxFilter, window: Window) -> Page[QuestionRecord]:
+    return await actor.ledger.read(queries.inbox, actor.missions, wanted, window)
 
 
-async def answer(workspace: Workspace, step_id: str, values: Any, by: str) -> QuestionRecord:
+async def size(actor: Actor, wanted: InboxFilter) -> int:
+    return await actor.ledger.read(queries.inbox_size, actor.missions, wanted)
+
+
+async def get(actor: Actor, step_id: str) -> QuestionRecord:
+    return (await several(actor, [step_id]))[0]
+
+
+async def several(actor: Actor, step_ids: list[str]) -> list[QuestionRecord]:
+    return await actor.ledger.read(queries.several, actor.missions, step_ids)
+
+
+async def alike(actor: Actor, step_id: str) -> list[QuestionRecord]:
+    """The open questions of its job that have this one's title and form."""
+    model = await get(actor, step_id)
+    same = await listing(actor, InboxFilter(model.job_id, title=model.title), Window(limit=limits.SELECTION))
+    return [question for question in same.items if are_alike(question, model)]
+
+
+def are_alike(one: QuestionRecord, other: QuestionRecord) -> bool:
+    return (one.title, one.kind, one.form_schema) == (other.title, other.kind, other.form_schema)
+
+
+async def document_text(actor: Actor, question: QuestionRecord) -> str | None:
+    """What the form's Document field starts with, if it has one."""
+    if question.document_id is None or document_field(question.form_schema) is None:
+        return None
+    content = await cases.content(actor, question.document_id)
+    return (await asyncio.to_thread(content.read)).decode(errors="replace")
+
+
+async def answer(actor: Actor, step_id: str, values: Any) -> QuestionRecord:
     """Give a question its one answer. A second one raises `Conflict`."""
-    question = await get(workspace, step_id)
+    question = await get(actor, step_id)
+    actor.who.require(Role.REVIEWER)
     if not question.open:
         raise changes.already_closed(question.answered_by)
-    stored = _accept(workspace, question, values)
-    limits.check_size(_SUBJECT, len(stored.encode()), limits.VALUE_BYTES, "Send less.")
+    await _commit(actor, question, await _accept(actor, question, values))
+    return await get(actor, step_id)
+
+
+async def answer_many(actor: Actor, answers: Answers) -> Answered:
+    """Give each the same answer. If it is not valid for one, none gets it."""
+    questions = await several(actor, list(dict.fromkeys(answers.step_ids)))
+    actor.who.require(Role.REVIEWER)
+    if other := next((it for it in questions if not are_alike(it, questions[0])), None):
+        raise Invalid(
+            f"{questions[0].title!r} and {other.title!r} differ in title or form. Answer only alike ones together."
+        )
+    accepted = [await _accept(actor, question, answers.values) for question in questions]
+    commits = [_commit(actor, *pair) for pair in zip(questions, accepted, strict=True)]
+    done = Answered(answered=[], refused={})
+    for question, outcome in zip(
+        questions, await asyncio.gather(*commits, return_exceptions=True), strict=True
+    ):
+        if outcome is None:
+            done.answered.append(question.step_id)
+        elif isinstance(outcome, Conflict):
+            done.refused[question.step_id] = str(outcome)
+        else:
+            raise outcome
+    return done
+
+
+async def assign(actor: Actor, step_id: str, assignee: str | None) -> QuestionRecord:
+    """An operator gives a question to anybody. A reviewer takes a free one, or gives theirs back."""
+    question, me = await get(actor, step_id), actor.who.email
+    own_business = {question.assignee, assignee} <= {me, None}
+    actor.who.require(Role.REVIEWER if own_business else Role.OPERATOR)
+    if assignee not in (me, None):
+        account = await actor.ledger.read(people.account, assignee or "")
+        who = account and account.person.status != "disabled" and Principal.of(account.person)
+        if not (who and who.sees(question.mission_id) and who.role.covers(Role.REVIEWER)):
+            raise Invalid(f"{assignee} cannot answer in this mission. Choose one of its people.")
+    deed = actor.deed("question.assign", step_id, question.mission_id, assignee=assignee)
+    await actor.do(deed, changes.assign, step_id, assignee, assignee not in (me, None, question.assignee))
+    return await get(actor, step_id)
+
+
+async def _accept(actor: Actor, question: QuestionRecord, values: Any) -> tuple[str, str | None, list[str]]:
+    """The answer to store, the step's result, and the files in it."""
+    editable = question.document_id and document_field(question.form_schema)
+    if editable and isinstance(values, dict) and editable.name not in values:
+        values = values | {editable.name: await document_text(actor, question)}
+    roster, schema = actor.workspace.roster, question.form_schema
+    stored = recorded_forms.accept(roster, "The answer", question.form_name, schema, values)
     result: str | None = stored
     if question.kind == "unsure":
         result = json_text.dump(values.get("result")) if values["happened"] else None
-    await workspace.ledger.write(changes.answer, step_id, stored, by, result)
-    return await get(workspace, step_id)
+    return stored, result, await files.named_in(actor, schema, stored)
 
 
-def _accept(workspace: Workspace, question: QuestionRecord, values: Any) -> str:
-    """Check with the form's own validators, unless the code no longer has the form that was shown."""
-    model = (
-        find_class(question.form_name, BaseModel, workspace.roster.modules) if question.form_name else None
-    )
-    if model is not None and form_for(model).schema == question.form_schema:
-        return form_for(model).accept(_SUBJECT, values)
-    if faults := _schema_faults(question.form_schema, values):
-        raise Invalid.listing(f"{_SUBJECT} is not valid", faults)
-    return json_text.dump(values)
-
-
-def _schema_faults(schema: dict[str, Any], values: Any) -> list[FieldError]:
-    from jsonschema import Draft202012Validator as Validator  # slow to import, and seldom needed
-
-    faults: dict[FieldError, None] = {}
-    for error in Validator(schema, format_checker=Validator.FORMAT_CHECKER).iter_errors(values):
-        place = [str(part) for part in error.absolute_path]
-        if error.validator == "required":
-            missing = (name for name in error.validator_value if name not in error.instance)
-            faults |= {FieldError(".".join([*place, name]), "Field required"): None for name in missing}
-        else:
-            faults[FieldError(".".join(place), error.message[-300:])] = None
-    return list(faults)
+def _commit(
+    actor: Actor, question: QuestionRecord, accepted: tuple[str, str | None, list[str]]
+) -> asyncio.Future[None]:
+    stored, result, file_ids = accepted
+    deed = actor.deed("question.answer", question.step_id, question.mission_id, title=question.title)
+    return actor.do(deed, changes.answer, question.step_id, stored, actor.who.email, result, file_ids)

@@ -1,17 +1,20 @@
-"""Making, editing and reading missions."""
+"""Making, editing and reading missions, and which agents they have."""
 
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+from pydantic import BaseModel, ConfigDict, Field
 
 from casework.ledger.changes import missions as changes
 from casework.ledger.queries import missions as queries
 from casework.ledger.queries.common import Window
-from casework.model import json_text, limits
-from casework.model.records import AgentRecord, Line, MissionRecord, Page
-from casework.operations.workspace import Workspace
+from casework.model import ids, json_text, limits
+from casework.model.errors import Invalid
+from casework.model.people import Role
+from casework.model.records import Line, MissionRecord, Name, Page
+from casework.operations.actor import Actor
+from casework.runtime.definition import Definition
+from casework.runtime.roster import Roster
 
-Name = Annotated[Line, StringConstraints(strip_whitespace=True)]
 Slugs = Annotated[list[Line] | None, Field(description="The agents that may work on it; null means all.")]
 
 
@@ -29,38 +32,63 @@ class MissionEdit(NewMission):
     name: Name = Field(default="", validate_default=False)
 
 
-async def create(workspace: Workspace, new: NewMission) -> MissionRecord:
-    mission_id = await workspace.ledger.write(
-        changes.create, new.name, _metadata(new.metadata), _agents(workspace, new.agents)
-    )
-    return await get(workspace, mission_id)
+async def create(actor: Actor, new: NewMission) -> MissionRecord:
+    actor.who.require(Role.ADMIN)
+    mission_id, metadata, agents = ids.new_id(), _metadata(new.metadata), _agents(actor, new.agents)
+    deed = actor.deed("mission.create", mission_id, mission_id, name=new.name)
+    await actor.do(deed, changes.create, mission_id, new.name, metadata, agents)
+    return await actor.mission(mission_id)
 
 
-async def edit(workspace: Workspace, mission_id: str, change: MissionEdit) -> MissionRecord:
+async def edit(actor: Actor, mission_id: str, change: MissionEdit) -> MissionRecord:
+    await actor.mission(mission_id, Role.ADMIN)
     columns = {
         "name": change.name,
         "metadata": _metadata(change.metadata),
-        "agents": _agents(workspace, change.agents),
+        "agents": _agents(actor, change.agents),
     }
-    await workspace.ledger.write(
-        changes.edit, mission_id, {name: columns[name] for name in change.model_fields_set}
+    given = {name: columns[name] for name in change.model_fields_set}
+    await actor.do(
+        actor.deed("mission.edit", mission_id, mission_id, fields=sorted(given)),
+        changes.edit,
+        mission_id,
+        given,
     )
-    return await get(workspace, mission_id)
+    return await actor.mission(mission_id)
 
 
-async def get(workspace: Workspace, mission_id: str) -> MissionRecord:
-    return await workspace.ledger.read(queries.one, mission_id)
+async def listing(actor: Actor, window: Window) -> Page[MissionRecord]:
+    return await actor.ledger.read(queries.many, actor.missions, window)
 
 
-async def listing(workspace: Workspace, window: Window) -> Page[MissionRecord]:
-    return await workspace.ledger.read(queries.many, window)
+async def to_work_in(actor: Actor, mission_id: str | None) -> str:
+    """The mission in which they start something: the one named, or else the workspace's first."""
+    default = actor.workspace.default_mission_id
+    if mission_id is not None:
+        return (await actor.mission(mission_id, Role.OPERATOR)).id
+    actor.who.require(Role.OPERATOR)
+    if not actor.who.sees(default):
+        raise Invalid("You are not one of the first mission's people. Name one of yours in `mission_id`.")
+    return default
 
 
-def agents(workspace: Workspace, mission: MissionRecord | None = None) -> list[AgentRecord]:
-    """The agents that are loaded, or those of them that may work on `mission`."""
-    allowed = None if mission is None else mission.agents
-    loaded = sorted(workspace.roster.agents.items())
-    return [agent.record() for slug, agent in loaded if allowed is None or slug in allowed]
+def agents_in(actor: Actor, mission: MissionRecord) -> list[Definition]:
+    loaded = sorted(actor.workspace.roster.agents.items())
+    return [agent for slug, agent in loaded if mission.agents is None or slug in mission.agents]
+
+
+async def agents(actor: Actor) -> list[Definition]:
+    """Those that may work on any mission that they see."""
+    if actor.missions is None:
+        return [agent for _, agent in sorted(actor.workspace.roster.agents.items())]
+    theirs = (await listing(actor, Window(limit=len(actor.missions) + 1))).items
+    return sorted({it for mission in theirs for it in agents_in(actor, mission)}, key=lambda it: it.slug)
+
+
+async def agent(actor: Actor, slug: str) -> Definition:
+    if actor.missions is None:
+        return actor.workspace.roster.find(slug)
+    return Roster({agent.slug: agent for agent in await agents(actor)}).find(slug)
 
 
 def _metadata(metadata: dict[str, Any]) -> str:
@@ -69,9 +97,9 @@ def _metadata(metadata: dict[str, Any]) -> str:
     return stored
 
 
-def _agents(workspace: Workspace, slugs: list[str] | None) -> str | None:
+def _agents(actor: Actor, slugs: list[str] | None) -> str | None:
     return (
         None
         if slugs is None
-        else json_text.dump(sorted({workspace.roster.find(slug).slug for slug in slugs}))
+        else json_text.dump(sorted({actor.workspace.roster.find(slug).slug for slug in slugs}))
     )

@@ -1,16 +1,17 @@
-"""What every operation works on, and who is acting."""
+"""What every operation works on."""
 
 import asyncio
 import contextlib
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from casework.governance.throttle import Throttle
+from casework.governance.vault import Vault
 from casework.ledger.books import Notice
 from casework.ledger.ledger import Ledger
+from casework.ledger.queries import settings
 from casework.runtime.roster import Roster
-
-OWNER = "owner"
-"""The holder of the workspace's token."""
+from casework.runtime.settings import Settings, SettingsForm
 
 
 @dataclass
@@ -19,8 +20,13 @@ class Workspace:
 
     ledger: Ledger
     roster: Roster
+    vault: Vault
     default_mission_id: str
     engine_ready: Callable[[], bool]
+    url: str = ""
+    """Where people reach the console."""
+    owner_token: str = ""
+    throttle: Throttle = field(default_factory=Throttle)
 
     def trouble(self) -> str | None:
         """Why jobs cannot run at the moment, if they cannot."""
@@ -28,14 +34,13 @@ class Workspace:
             return str(self.ledger.trouble)
         return None if self.engine_ready() else "The engine is starting. Jobs go on in a moment."
 
+    async def settings(self, form: SettingsForm | None, mission_id: str = "") -> Settings:
+        rows = [] if form is None else await self.ledger.read(settings.in_force, form.owner, mission_id)
+        return Settings(form, rows, self.vault)
+
     @contextlib.contextmanager
-    def changes(self, job_id: str | None = None, *, status_only: bool = False) -> Iterator[asyncio.Event]:
-        """An event that each commit sets which changes the job, or without a job, anything."""
+    def changes(self, matters: Callable[[Notice], object]) -> Iterator[asyncio.Event]:
+        """An event that each commit sets which matters."""
         changed = asyncio.Event()
-
-        def hear(notice: Notice) -> None:
-            if job_id is None or job_id in (notice.moved if status_only else notice.changed):
-                changed.set()
-
-        with self.ledger.listening(hear):
+        with self.ledger.listening(lambda notice: changed.set() if matters(notice) else None):
             yield changed

@@ -1,124 +1,36 @@
 """`Agent`: a job function, its case functions, and what they declare."""
 
-import inspect
 import re
-from collections.abc import Awaitable, Callable, Iterable, Mapping
-from functools import cached_property
-from typing import Any, TypeVar, overload
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, Literal, TypeVar, overload
+
+from pydantic import BaseModel
 
 from casework.model import limits
 from casework.model.errors import AgentError
-from casework.model.records import AgentRecord
-from casework.model.text import clean_title, label, suggest
+from casework.model.text import clean_title, label
 from casework.runtime import options
-from casework.runtime.forms import Form
-from casework.runtime.values import Codec, annotation_of, codec_for, result_codec
+from casework.runtime.definition import AsyncFunction, Definition, Entry
+from casework.runtime.resources import Resource, Shape
+from casework.runtime.screens import Action, Screen
 
-AsyncFunction = Callable[..., Awaitable[Any]]
+T = TypeVar("T")
 F = TypeVar("F", bound=AsyncFunction)
+G = TypeVar("G", bound=Callable[..., Any])
+M = TypeVar("M", bound=BaseModel)
+
+Place = Literal["job", "draft", "case"] | AsyncFunction
 
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")
-
-
-class Entry:
-    """A job or case function. Its annotations are read on first use, when the module is complete."""
-
-    def __init__(self, decorator: str, function: AsyncFunction, lane: str = "work") -> None:
-        self.function, self.lane = function, lane
-        self.name = getattr(function, "__name__", repr(function))
-        if not inspect.iscoroutinefunction(function):
-            raise AgentError(f"@agent.{decorator} needs an `async def`, and {self.name} is not one.")
-        parameters = list(inspect.signature(function).parameters.values())
-        if not parameters or any(extra.default is extra.empty for extra in parameters[2:]):
-            raise AgentError(f"{self.name} must take the {decorator} and at most one more argument.")
-        self._parameter = parameters[1].name if len(parameters) > 1 else None
-
-    def call(self, scope: object, argument: Any) -> Awaitable[Any]:
-        return self.function(scope, argument) if self._parameter else self.function(scope)
-
-    @cached_property
-    def _annotation(self) -> Any:
-        return annotation_of(self.function, self._parameter) if self._parameter else Any
-
-    @cached_property
-    def form(self) -> Form:
-        return Form(dict[str, Any] if self._annotation is Any else self._annotation)
-
-    @cached_property
-    def item(self) -> Codec:
-        return codec_for(f"The item of {self.name}", self._annotation)
-
-    @cached_property
-    def result(self) -> Codec:
-        return result_codec(f"The result of {self.name}", self.function)
-
-
-class Definition:
-    """What the runtime knows of an agent, kept apart from the agent's public face."""
-
-    def __init__(
-        self,
-        slug: str,
-        title: str,
-        description: str,
-        lanes: dict[str, str],
-        output_types: dict[str, str],
-        concurrency: int,
-    ) -> None:
-        self.slug, self.title, self.description = slug, title, description
-        self.lanes, self.output_types, self.concurrency = lanes, output_types, concurrency
-        self.job_entry: Entry | None = None
-        self.case_entries: dict[str, Entry] = {}
-
-    @property
-    def job(self) -> Entry:
-        if self.job_entry is None:
-            raise AgentError(f"Agent {self.slug!r} has no job function. Mark one with @agent.job.")
-        return self.job_entry
-
-    def case(self, name: str) -> Entry:
-        if name not in self.case_entries:
-            raise AgentError(
-                f"Agent {self.slug!r} has no case function {name!r}. Mark it with @agent.case, "
-                f"and keep its name while its cases are open. {suggest(name, self.case_entries)}"
-            )
-        return self.case_entries[name]
-
-    def check_lane(self, lane: str) -> str:
-        return self._declared("lane", lane, self.lanes)
-
-    def check_output_type(self, output_type: str) -> str:
-        return self._declared("output type", output_type, self.output_types)
-
-    def _declared(self, noun: str, name: str, known: Mapping[str, str]) -> str:
-        if not isinstance(name, str) or name not in known:
-            raise AgentError(
-                f"Agent {self.slug!r} does not declare the {noun} {name!r}. "
-                f"Add it to Agent(..., {noun.replace(' ', '_')}s=...). {suggest(str(name), known)}"
-            )
-        return name
-
-    def check(self) -> None:
-        """Find now what would otherwise fail in the middle of a job."""
-        _ = self.job.form, self.job.result, [(case.item, case.result) for case in self.case_entries.values()]
-
-    def record(self) -> AgentRecord:
-        return AgentRecord(
-            slug=self.slug,
-            title=self.title,
-            description=self.description or inspect.getdoc(self.job.function) or "",
-            lanes=self.lanes,
-            output_types=self.output_types,
-            input_schema=self.job.form.schema,
-        )
 
 
 class Agent:
     """Work that an operator can start and follow.
 
     `slug` names it in the ledger, so keep it while its jobs are open. `lanes` and `output_types`
-    map names to the labels that people see; the lanes `setup`, `work` and `deliverable` always exist.
+    map names to the labels that people see; the lanes `setup`, `work`, `deliverable` and `actions` always exist.
     `concurrency` is how many cases run at once where `job.map` does not say.
+    `settings` is the model that admins fill in. With `configure`, its jobs begin as drafts.
     """
 
     def __init__(
@@ -130,9 +42,11 @@ class Agent:
         lanes: Mapping[str, str] | Iterable[str] = (),
         output_types: Mapping[str, str] | Iterable[str] = (),
         concurrency: int = 100,
+        settings: type[BaseModel] | None = None,
+        configure: bool = False,
     ) -> None:
         declared = _labelled("lane", lanes)
-        in_order = _labelled("lane", ["setup", "work", *declared, "deliverable"])
+        in_order = _labelled("lane", ["setup", "work", *declared, "deliverable", "actions"])
         self._definition = Definition(
             _check_name("agent", slug),
             clean_title(title or label(slug)),
@@ -140,6 +54,8 @@ class Agent:
             in_order | declared,
             _labelled("output type", output_types),
             options.whole("concurrency", concurrency, 1, limits.CONCURRENCY),
+            settings,
+            configure,
         )
 
     def __repr__(self) -> str:
@@ -167,11 +83,68 @@ class Agent:
 
         def mark(function: F) -> F:
             entry = Entry("case", function, self._definition.check_lane(lane))
-            if self._definition.case_entries.setdefault(entry.name, entry) is not entry:
-                raise AgentError(f"Agent {self.slug!r} has two case functions {entry.name!r}. Rename one.")
+            self._declare("case function", self._definition.case_entries, entry.name, entry)
             return function
 
         return mark if function is None else mark(function)
+
+    def resource(self, name: str, model: type[M], *, key: str, title: str | None = None) -> Resource[M]:
+        """Declare rows that a mission's jobs share. The field `key` tells one row from another."""
+        shape = Shape(_check_name("resource", name), clean_title(title or label(name)), model, key)
+        self._declare("resource", self._definition.resources, name, shape)
+        return Resource(shape)
+
+    @overload
+    def action(self, function: G, /) -> G: ...
+
+    @overload
+    def action(
+        self, /, *, on: Place = "job", mutating: bool = True, title: str | None = None
+    ) -> Callable[[G], G]: ...
+
+    def action(
+        self,
+        function: G | None = None,
+        /,
+        *,
+        on: Place = "job",
+        mutating: bool = True,
+        title: str | None = None,
+    ) -> G | Callable[[G], G]:
+        """Mark a button on a job, on a draft, on every case, or on the cases of one function.
+
+        A mutating one is `async def act(case, subject, form)` and runs as a case. Any other is
+        `def show(view, subject, form)` and gives blocks. The form may be left out. The subject is the
+        job's launch form, or the `CaseResult` of the case.
+        """
+
+        def mark(function: G) -> G:
+            place = "job" if on == "draft" else on if isinstance(on, str) else on.__name__
+            action = Action(function, title, place, mutating, "setup" if on == "draft" else "actions")
+            self._declare("action", self._definition.actions, action.name, action)
+            return function
+
+        return mark if function is None else mark(function)
+
+    def dataset(self, function: G) -> G:
+        """Mark a function that gives rows for tables and charts: `def rows(view)`."""
+        self._declare("dataset", self._definition.datasets, function.__name__, Screen(function, None, "view"))
+        return function
+
+    def dashboard(self, function: G) -> G:
+        """Mark a function that gives the blocks of a page for each job and mission: `def page(view)`."""
+        screen = Screen(function, None, "view")
+        self._declare("dashboard", self._definition.dashboards, screen.name, screen)
+        return function
+
+    def preview(self, function: G) -> G:
+        """Mark the function that gives blocks to look at before a start: `def preview(view, launch)`."""
+        self._definition.preview = Screen(function, "Preview", "view", "launch")
+        return function
+
+    def _declare(self, noun: str, declared: dict[str, T], name: str, thing: T) -> None:
+        if declared.setdefault(name, thing) is not thing:
+            raise AgentError(f"Agent {self.slug!r} has two {noun}s {name!r}. Rename one.")
 
 
 def definition_of(agent: Agent) -> Definition:

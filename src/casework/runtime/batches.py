@@ -14,7 +14,7 @@ from casework.ledger.rows import BatchPlan, BatchState, NewCase
 from casework.model import ids, limits
 from casework.model.errors import CaseFailed
 from casework.model.status import OPEN, Status
-from casework.runtime.agent import Entry
+from casework.runtime.definition import Entry
 from casework.runtime.items import CaseResult, Mould, result_of
 from casework.runtime.names import Matcher, Name
 from casework.runtime.passes import Pass

@@ -2,18 +2,20 @@
 
 import asyncio
 import contextlib
+import json
 from collections.abc import AsyncIterator
 
 from casework.ledger.changes.claims import SUSPECT_AFTER, count_crash_ahead
-from casework.ledger.queries import jobs
+from casework.ledger.queries import jobs, replay
 from casework.model import ids, limits
 from casework.model.errors import RunnerCrashed
 from casework.model.status import Status
-from casework.runtime import failures
 from casework.runtime.batches import Batches
 from casework.runtime.case import Case
+from casework.runtime.items import result_of
 from casework.runtime.job import Job
 from casework.runtime.passes import Pass
+from casework.runtime.screens import ACTION_PREFIX
 
 _TRIAL_SECONDS = 60
 """How long one suspect may keep the others waiting."""
@@ -23,6 +25,8 @@ async def enter(run: Pass, dock: asyncio.Lock) -> None:
     """Run a pass. `dock` is held by the one case of this runner that is on trial for its crashes."""
     await run.load()
     function = _run_job if ids.is_root(run.claim.lease.case_id) else _run_case
+    if run.claim.function.startswith(ACTION_PREFIX):
+        function = _run_action
     if run.claim.crashes < SUSPECT_AFTER:
         await run.run(function)
     elif run.claim.crashes < limits.CRASHES:
@@ -34,6 +38,8 @@ async def enter(run: Pass, dock: asyncio.Lock) -> None:
 
 async def _run_job(run: Pass) -> str:
     entry, batches = run.agent.job, Batches(run)
+    if run.agent.settings is not None and not (run.claim.step_count or run.claim.job.batch_count):
+        _ = run.settings.filled  # a job that was scheduled or delegated has not been checked lately
     stored, _ = await asyncio.gather(run.read(jobs.launch_input, run.claim.job.id), batches.load())
     result = await entry.call(Job(run, batches), entry.form.load("The job's input", stored))
     return entry.result.store(f"The result of {entry.name}", result)[0]
@@ -43,6 +49,18 @@ async def _run_case(run: Pass) -> str:
     entry = run.agent.case(run.claim.function)
     result = await entry.call(Case(run), entry.item.load("The case's item", run.claim.input))
     return entry.result.store(f"The result of {entry.name}", result)[0]
+
+
+async def _run_action(run: Pass) -> str:
+    agent, request = run.agent, json.loads(run.claim.input)
+    action = agent.find("action", run.claim.function.removeprefix(ACTION_PREFIX), agent.actions)
+    if request["case_id"] is None:
+        subject = agent.job.form.load("The job's input", await run.read(jobs.launch_input, run.claim.job.id))
+    else:
+        target = await run.read(replay.outcome_of, request["case_id"])
+        subject = result_of(agent.case(target.function), target)
+    result = await action.function(Case(run), *action.arguments(subject, json.dumps(request["values"])))
+    return action.result.store(f"The result of {action.name}", result)[0]
 
 
 @contextlib.asynccontextmanager
@@ -66,7 +84,7 @@ async def _on_trial(run: Pass, dock: asyncio.Lock) -> AsyncIterator[None]:
 async def _fail_steps_in_flight(run: Pass) -> bool:
     in_flight = [s for s in run.steps.values() if s.status == Status.ACTIVE and s.key.startswith("step")]
     for step in in_flight:
-        error = failures.describe(_crashed(f"the step {step.title!r}")).to_json()
+        error = run.error_of(_crashed(f"the step {step.title!r}"))
         await run.save(step._replace(status=Status.FAILED, error=error, ended_at=run.now()))
     return bool(in_flight)
 

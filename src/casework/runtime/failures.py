@@ -12,6 +12,7 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import InitErrorDetails, PydanticCustomError
 
+from casework.governance.masking import Mask
 from casework.model import limits
 from casework.model.failure import Failure
 from casework.model.text import clean
@@ -22,16 +23,17 @@ _SLOTS = ("errno", "strerror", "filename", "name", "code")  # of built-in errors
 _MEMBERS = 20
 
 
-def describe(error: BaseException) -> Failure:
+def describe(error: BaseException, mask: Mask) -> Failure:
+    """Secrets are masked before anything is cut, or half of one could stay."""
     members = error.exceptions[:_MEMBERS] if isinstance(error, BaseExceptionGroup) else ()
     return Failure(
         type=type(error).__name__,
-        message=clean(_message(error), limits.ERROR_CHARS),
-        traceback=_traceback(error),
+        message=clean(mask.text(_message(error)), limits.ERROR_CHARS),
+        traceback=_traceback(error, mask),
         lineage=[name_of(cls) for cls in type(error).__mro__ if issubclass(cls, Exception)],
-        args=list(error.args) if _is_plain(list(error.args)) else None,
-        attributes={name: value for name, value in _attributes(error).items() if _is_plain(value)},
-        members=[describe(member) for member in members],
+        args=mask.value(list(error.args)) if _is_plain(list(error.args)) else None,
+        attributes={name: mask.value(it) for name, it in _attributes(error).items() if _is_plain(it)},
+        members=[describe(member, mask) for member in members],
     )
 
 
@@ -107,11 +109,11 @@ def _message(error: BaseException) -> str:
         return repr(error.args)
 
 
-def _traceback(error: BaseException) -> str | None:
+def _traceback(error: BaseException, mask: Mask) -> str | None:
     """Without the runtime's own frames, and cut from the top, since the cause is at the bottom."""
     report = traceback.TracebackException.from_exception(error)
     report.stack[:] = [frame for frame in report.stack if not frame.filename.startswith(_OUR_CODE)]
     if not report.stack:
         return None
-    text = "".join(part[: limits.ERROR_CHARS] for part in report.format())
+    text = "".join(mask.text(part)[: limits.ERROR_CHARS] for part in report.format())
     return clean(text[-limits.TRACEBACK_CHARS :], limits.TRACEBACK_CHARS)

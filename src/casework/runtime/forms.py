@@ -2,7 +2,7 @@
 
 import contextlib
 from functools import cached_property, lru_cache
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import BaseModel, PydanticUserError, TypeAdapter, ValidationError
 from pydantic_core import to_jsonable_python
@@ -10,16 +10,20 @@ from pydantic_core import to_jsonable_python
 from casework.model import json_text
 from casework.model.errors import AgentError, Invalid
 
+M = TypeVar("M", bound=BaseModel)
+
 
 class Form:
     """What was sent is what is stored, so a validator that changes a value does so once in each pass."""
 
-    def __init__(self, model: Any) -> None:
+    def __init__(self, model: Any, *, may_hold_secrets: bool = False) -> None:
         try:
             self._adapter: TypeAdapter[Any] = TypeAdapter(model)
             self.schema = self._adapter.json_schema()
         except PydanticUserError as error:
             raise AgentError(f"{model!r} cannot be drawn as a form: {error.message}") from None
+        if holds_secret(self.schema) and not may_hold_secrets:
+            raise AgentError(f"{model!r} has a secret, and forms are kept and shown. Put it in the settings.")
 
     @cached_property
     def schema_json(self) -> str:
@@ -46,6 +50,17 @@ class Form:
             return self._adapter.validate_json(text)
         except ValidationError as error:
             raise Invalid.from_pydantic(f"{subject} is not valid", error.errors()) from None
+
+
+def checked(model: type[M], values: Any) -> M:
+    try:
+        return model.model_validate(values)
+    except ValidationError as error:
+        raise Invalid.from_pydantic("The form is not valid", error.errors()) from None
+
+
+def holds_secret(schema: object) -> bool:
+    return '"format":"password"' in json_text.dump(schema)
 
 
 def _defaults(filled: BaseModel) -> dict[str, Any]:

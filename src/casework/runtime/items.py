@@ -2,16 +2,19 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Any, Generic, TypeVar
 
+from casework.governance.masking import Mask
 from casework.ledger.queries.replay import CaseOutcome
 from casework.ledger.rows import NewCase
 from casework.model import limits
 from casework.model.errors import AgentError
 from casework.model.failure import Failure
+from casework.model.money import to_dollars
 from casework.model.status import Status
 from casework.model.text import clean_title, label
-from casework.runtime.agent import Entry
+from casework.runtime.definition import Entry
 from casework.runtime.values import PLAIN
 
 T = TypeVar("T")
@@ -23,7 +26,7 @@ Metadata = Mapping[str, Any] | Callable[[Item], Mapping[str, Any]] | None
 
 @dataclass(frozen=True)
 class CaseResult(Generic[T]):
-    """How a case ended."""
+    """How a case ended. A surface also sees those that have not."""
 
     id: str
     title: str
@@ -32,6 +35,7 @@ class CaseResult(Generic[T]):
     value: T
     """What its function returned. None unless `ok`."""
     error: str | None
+    cost: Decimal
 
     @property
     def ok(self) -> bool:
@@ -46,12 +50,17 @@ class Mould:
     lane: str
     title: Title[Any]
     metadata: Metadata[Any]
+    mask: Mask
 
     def new_case(self, item: Any, number: int) -> NewCase:
         stored, _ = self.entry.item.store(f"Item {number:,} for {self.entry.name}", item)
         title = self.title(item) if callable(self.title) else self.title or _name_in(item)
-        shown = clean_title("" if title is None else title) or f"{label(self.entry.name)} {number}"
-        return NewCase(self.lane, shown, self.entry.name, self._metadata_of(item), stored)
+        shown = (
+            clean_title("" if title is None else self.mask.text(str(title)))
+            or f"{label(self.entry.name)} {number}"
+        )
+        metadata = self.mask.json(self._metadata_of(item))
+        return NewCase(self.lane, shown, self.entry.name, metadata, self.mask.json(stored))
 
     def _metadata_of(self, item: Any) -> str:
         metadata = self.metadata(item) if callable(self.metadata) else self.metadata
@@ -77,8 +86,7 @@ def _name_in(item: Any) -> object:
 
 def result_of(entry: Entry, case: CaseOutcome) -> CaseResult[Any]:
     item = entry.item.load(f"The item of {case.title!r}", case.input)
-    if case.status == Status.COMPLETED:
-        value = entry.result.load(f"The result of {case.title!r}", case.result or "null")
-        return CaseResult(case.id, case.title, item, Status.COMPLETED, value, None)
-    error = str(Failure.model_validate_json(case.error or ""))
-    return CaseResult(case.id, case.title, item, Status(case.status), None, error)
+    done = case.status == Status.COMPLETED
+    value = entry.result.load(f"The result of {case.title!r}", case.result or "null") if done else None
+    error = case.error and str(Failure.model_validate_json(case.error))
+    return CaseResult(case.id, case.title, item, Status(case.status), value, error, to_dollars(case.cost))

@@ -9,9 +9,9 @@ from casework.model import limits
 from casework.model.errors import AgentError
 from casework.model.records import Source
 from casework.runtime import options
-from casework.runtime.agent import Entry
 from casework.runtime.batches import Batches
 from casework.runtime.case import Case
+from casework.runtime.definition import Entry
 from casework.runtime.digests import digest
 from casework.runtime.items import CaseResult, Metadata, Mould, Title
 from casework.runtime.names import Key
@@ -106,4 +106,6 @@ class Job(Scope):
     def _mould(self, fn: object, lane: str | None, title: Title[Any], metadata: Metadata[Any]) -> Mould:
         agent = self._run.agent
         entry = agent.case(getattr(fn, "__name__", repr(fn)))
-        return Mould(entry, agent.check_lane(entry.lane if lane is None else lane), title, metadata)
+        return Mould(
+            entry, agent.check_lane(entry.lane if lane is None else lane), title, metadata, self._run.mask
+        )

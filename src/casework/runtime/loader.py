@@ -10,7 +10,8 @@ from types import ModuleType
 from casework.model import limits
 from casework.model.errors import AgentError
 from casework.model.text import clean
-from casework.runtime.agent import Agent, Definition, definition_of
+from casework.runtime.agent import Agent, definition_of
+from casework.runtime.definition import Definition
 from casework.runtime.roster import Problem, Roster
 
 # A package of our own, so that `agents/email.py` hides nothing. The ledger keeps class names under it.
@@ -64,6 +65,7 @@ class Loader:
     def _enrol(self, roster: Roster, module: ModuleType) -> None:
         for agent in [definition_of(value) for value in vars(module).values() if isinstance(value, Agent)]:
             agent.check()
+            _check_resources(agent, roster)
             # A file that imports another's agent does not define it a second time.
             first = roster.agents.setdefault(agent.slug, agent)
             if _origin(first) != _origin(agent):
@@ -82,6 +84,17 @@ class Loader:
         if Path(file) != path:
             place += f" (imported by {path.name})"
         return Problem(place, clean(f"{type(error).__name__}: {message}", limits.ERROR_CHARS))
+
+
+def _check_resources(agent: Definition, roster: Roster) -> None:
+    """Agents that declare one name share its rows, so they must agree on what a row is."""
+    for other in roster.agents.values():
+        for name in agent.resources.keys() & other.resources.keys():
+            if agent.resources[name].record() != other.resources[name].record():
+                raise AgentError(
+                    f"The agent {other.slug!r} declares the resource {name!r} differently. "
+                    "Give both the same model, key and title, or rename one."
+                )
 
 
 def _import(path: Path) -> ModuleType:

@@ -9,13 +9,14 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from casework.ledger.blobs import INLINE_BYTES
-from casework.ledger.rows import OutputRow, StepRow
+from casework.ledger.rows import OutputRow, RowEdit, StepRow
 from casework.model.clock import SECOND
 from casework.model.errors import AgentError, CaseworkError, StorageError
 from casework.model.status import Status
 from casework.runtime import failures, questions
 from casework.runtime.names import Name
 from casework.runtime.passes import STORAGE_PAUSE, Pass
+from casework.runtime.reach import Reach, reaching
 from casework.runtime.step import Tally, running
 from casework.runtime.supervisor import Wait
 from casework.runtime.threads import in_thread
@@ -81,9 +82,10 @@ class Operation:
     async def _attempt(self, step: StepRow) -> tuple[StepRow, _Outcome]:
         run = self.run
         step = step._replace(status=Status.ACTIVE, attempts=step.attempts + 1, error=None, ended_at=None)
-        tally = Tally(step, run.agent, run.write_line)
+        tally = Tally(step, run.agent, run.settings, run.write_line)
+        reach = Reach(run.ledger, run.claim.job.mission_id, {})
         try:
-            outcome = await self._through_gate(tally)
+            outcome = await self._through_gate(tally, reach)
             last = not outcome.may_retry or step.failures >= self.retries
             outputs = [await self._store(output) for output in tally.outputs] if last else []
         except asyncio.CancelledError:
@@ -94,7 +96,7 @@ class Operation:
         if outcome.error is None:
             step = step._replace(status=Status.COMPLETED, cost=cost, ended_at=ended_at, result=outcome.result)
         else:
-            failure = failures.describe(outcome.error)
+            failure = failures.describe(outcome.error, run.mask)
             if not last:
                 run.write_line(step, tally.lines + 1, f"Attempt {step.attempts} failed with {failure}")
             step = step._replace(
@@ -104,19 +106,28 @@ class Operation:
                 failures=step.failures + 1,
                 error=failure.to_json(),
             )
-        return await run.save(step, tally.spent, outputs), outcome
+        edits = self._masked(reach.edits) if reach.edits and outcome.error is None else None
+        return await run.save(step, tally.spent, outputs, edits), outcome
 
-    async def _through_gate(self, tally: Tally) -> _Outcome:
+    def _masked(self, edits: dict[str, dict[str, RowEdit]]) -> dict[str, list[RowEdit]]:
+        mask = self.run.mask
+        return {
+            name: [RowEdit(*mask.value(list(edit))) for edit in rows.values()] for name, rows in edits.items()
+        }
+
+    async def _through_gate(self, tally: Tally, reach: Reach) -> _Outcome:
         run = self.run
         crossing = run.crossing(tally.row, self.estimate, self.args)
         try:
             codec = result_codec(self._subject, self.function)
             await run.gate.before(crossing)
             await run.save(tally.row)
-            outcome = await self._call(tally)
+            outcome = await self._call(tally, reach)
             if outcome.error is None:
                 try:
-                    outcome = _Outcome(*codec.store(self._subject, outcome.value))
+                    text, value = codec.store(self._subject, outcome.value)
+                    masked = run.mask.json(text)
+                    outcome = _Outcome(masked, value if masked is text else codec.load(self._subject, masked))
                 except Exception as error:
                     outcome = _Outcome(error=error)
             await run.gate.after(crossing, tally.spent, outcome.result)
@@ -124,9 +135,10 @@ class Operation:
             return _Outcome(error=error)
         return outcome
 
-    async def _call(self, tally: Tally) -> _Outcome:
+    async def _call(self, tally: Tally, reach: Reach) -> _Outcome:
         limit = None if self.timeout is None else asyncio.timeout(self.timeout / SECOND)
         running.set(tally)
+        reaching.set(reach)
         try:
             if limit is None:
                 return _Outcome(value=await self._invoke())
@@ -147,6 +159,7 @@ class Operation:
         finally:
             tally.end()
             running.set(None)
+            reaching.set(None)
 
     async def _invoke(self) -> Any:
         if inspect.iscoroutinefunction(self.function):

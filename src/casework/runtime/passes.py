@@ -2,17 +2,19 @@
 
 import asyncio
 import threading
-from collections.abc import Awaitable, Callable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, NoReturn, TypeVar
 
 from casework.governance.gate import Crossing, Gate
+from casework.governance.masking import Mask
+from casework.governance.vault import Vault
 from casework.ledger.books import Stale
 from casework.ledger.changes import endings, steps
 from casework.ledger.changes.claims import Claim
 from casework.ledger.ledger import Ledger
-from casework.ledger.queries import replay
-from casework.ledger.rows import LogRow, OutputRow, StepRow
+from casework.ledger.queries import replay, settings
+from casework.ledger.rows import LogRow, StepRow
 from casework.model import ids, limits
 from casework.model.errors import AgentError, StorageError, TooLarge
 from casework.model.failure import Failure
@@ -21,6 +23,7 @@ from casework.runtime import failures
 from casework.runtime.blame import Blame
 from casework.runtime.names import Key, Matcher, Name, Namer
 from casework.runtime.roster import Roster
+from casework.runtime.settings import Settings
 from casework.runtime.step import running
 from casework.runtime.supervisor import Supervisor, Wait
 
@@ -28,14 +31,17 @@ T = TypeVar("T")
 
 STORAGE_PAUSE = 0.5
 """Seconds between tries while the storage is in trouble."""
+_NO_SETTINGS = Settings(None, (), Vault(""))
 
 
 class Pass:
     """Holds the case's recorded steps, and is the only way from its code to the ledger."""
 
-    def __init__(self, ledger: Ledger, gate: Gate, roster: Roster, claim: Claim) -> None:
+    def __init__(self, ledger: Ledger, gate: Gate, vault: Vault, roster: Roster, claim: Claim) -> None:
         self.ledger, self.gate, self.roster, self.claim = ledger, gate, roster, claim
         self.agent = roster.agents[claim.job.agent]
+        self.settings = _NO_SETTINGS
+        """As they were when the pass began."""
         self.supervisor = Supervisor()
         self.namer = Namer()
         self.steps: dict[str, StepRow] = {}
@@ -45,7 +51,7 @@ class Pass:
         self.saw_results = False
         """The job's function has been given the result of a case."""
         self._matcher = Matcher(self.namer, self.steps)
-        self._blame = Blame()
+        self._vault, self._blame = vault, Blame()
         self._loop, self._thread = asyncio.get_running_loop(), threading.get_ident()
         self._step_count = claim.step_count
         self._ending: str | BaseException | None = None
@@ -54,6 +60,9 @@ class Pass:
     # From the runner
 
     async def load(self) -> None:
+        if self.agent.settings is not None:
+            rows = await self.read(settings.in_force, self.agent.slug, self.claim.job.mission_id)
+            self.settings = Settings(self.agent.settings, rows, self._vault)
         if self._step_count:
             self.steps.update(
                 (row.key, row) for row in await self.read(replay.steps_of, self.claim.lease.case_id)
@@ -66,11 +75,13 @@ class Pass:
         if self._lost:
             return
         if isinstance(self._ending, str):
-            await self.write(endings.complete, self._ending, has_open_steps, self.claim.job.round)
+            await self.write(
+                endings.complete, self.mask.json(self._ending), has_open_steps, self.claim.job.round
+            )
         elif self._ending is not None:
-            failure = failures.describe(self._ending)
+            failure = failures.describe(self._ending, self.mask)
             failure.steps = self._blame.steps_behind(self._ending)
-            await self.write(endings.fail, failure.to_json(), has_open_steps)
+            await self.write(endings.fail, failure, has_open_steps)
         elif self._leaving:
             await self.write(endings.wait, False, self.now())
         else:
@@ -112,6 +123,14 @@ class Pass:
 
     # From the agent's calls
 
+    @property
+    def mask(self) -> Mask:
+        """All that the agent's code gives the ledger goes through this."""
+        return self.settings.mask
+
+    def error_of(self, error: BaseException) -> str:
+        return failures.describe(error, self.mask).to_json()
+
     def now(self) -> int:
         return self.ledger.clock.now()
 
@@ -131,7 +150,7 @@ class Pass:
                 "call it from the case's or job's own function."
             )
         with self.fatal():
-            name = self.namer.name(kind, title, key)
+            name = self.namer.name(kind, self.mask.text(title), self.mask.value(key))
         self._blame.called(name.key)
         return name
 
@@ -191,9 +210,23 @@ class Pass:
     def write(self, change: Callable[..., T], *args: Any) -> Awaitable[T]:
         return self.committed(self.submit(change, *args))
 
-    async def save(self, step: StepRow, spent: int = 0, outputs: Sequence[OutputRow] = ()) -> StepRow:
+    async def time_out(
+        self, expire: Callable[..., StepRow], step: StepRow, default: str | None, lack: str
+    ) -> StepRow:
+        """End a wait with its default or a `TimeoutError`, unless `expire` finds it over."""
+        await self.check_open()
+        if default is None:
+            ended = step._replace(status=Status.FAILED, error=self.error_of(TimeoutError(f"{lack} in time.")))
+        else:
+            ended = step._replace(status=Status.COMPLETED, result=default)
+        with self.supervisor.busy():
+            self.steps[step.key] = step = await self.write(expire, ended._replace(ended_at=self.now()))
+        return step
+
+    async def save(self, step: StepRow, spent: int = 0, *produced: Any) -> StepRow:
+        """`produced` is the outputs and the edits that `steps.save` takes."""
         self.steps[step.key] = step
-        await self.write(steps.save, step, spent, outputs)
+        await self.write(steps.save, step, spent, *produced)
         if step.status != Status.ACTIVE:
             self.progressed.set()
         return step

@@ -4,11 +4,12 @@ from dataclasses import dataclass
 from typing import Any, NoReturn
 
 from casework.ledger.changes import questions
+from casework.ledger.queries import outputs
 from casework.ledger.rows import QuestionRow, StepRow
-from casework.model import json_text
+from casework.model import ids, json_text, limits
 from casework.model.errors import AgentError, Invalid
+from casework.model.fields import document_field
 from casework.model.status import Status
-from casework.runtime import failures
 from casework.runtime.classes import name_of
 from casework.runtime.forms import form_for
 from casework.runtime.names import Name
@@ -29,6 +30,8 @@ class Question:
     assignee: str | None
     timeout: int | None
     default: str | None
+    due: int | None
+    document: str | None
 
     async def answer(self, step: StepRow | None) -> Any:
         run, notice = self.run, None
@@ -42,32 +45,49 @@ class Question:
             except Invalid as misfit:
                 notice = f"This is asked again because its form has changed. {misfit}"
         await run.check_open()
-        show = None if self.show is None else PLAIN.store(f"`show` of {self.name.title!r}", self.show)[0]
+        await self._check_document()
+        show, now = PLAIN.store(f"`show` of {self.name.title!r}", self.show)[0], run.now()
         step = step or run.new_step(self.name, self.digest)
         step = step._replace(
-            attempts=step.attempts + 1, wake_at=None if self.timeout is None else run.now() + self.timeout
+            attempts=step.attempts + 1, wake_at=None if self.timeout is None else now + self.timeout
         )
-        schema, form_name = form_for(self.model).schema_json, name_of(self.model)
-        await _ask(
-            run,
-            step,
-            QuestionRow(step.id, "question", schema, form_name, show, notice, self.assignee, run.now()),
+        question = QuestionRow(
+            step.id,
+            "question",
+            form_for(self.model).schema_json,
+            name_of(self.model),
+            run.mask.json(show),
+            notice,
+            self.assignee,
+            now,
+            due_at=step.wake_at if self.due is None else now + self.due,
+            document_id=self.document,
         )
+        await _ask(run, step, question)
 
     async def _wait(self, step: StepRow) -> StepRow:
         """Returns only once the time to answer is up."""
         run = self.run
         if step.wake_at is None or run.now() < step.wake_at:
             await run.supervisor.park(Wait(for_person=True, until=step.wake_at))
-        await run.check_open()
-        if self.default is None:
-            late = failures.describe(TimeoutError(f"Nobody answered {step.title!r} in time."))
-            ended = step._replace(status=Status.FAILED, error=late.to_json(), ended_at=run.now())
-        else:
-            ended = step._replace(status=Status.COMPLETED, result=self.default, ended_at=run.now())
-        with run.supervisor.busy():
-            run.steps[step.key] = step = await run.write(questions.expire, ended)
-        return step
+        return await run.time_out(questions.expire, step, self.default, f"Nobody answered {step.title!r}")
+
+    async def _check_document(self) -> None:
+        title, editable = self.name.title, document_field(form_for(self.model).schema)
+        if self.document is None:
+            if editable is not None and editable.required:
+                raise AgentError(f"The form of {title!r} has a Document. Give its output's id as document=.")
+            return
+        if not (isinstance(self.document, str) and ids.job_of(self.document) == self.run.claim.job.id):
+            raise AgentError(f"document= of {title!r} takes an id that add_output gave in this job.")
+        with self.run.supervisor.busy():
+            output = await self.run.read(outputs.summary, self.document)
+        if editable is not None:
+            if not output.media_type.startswith(("text/", "application/json")):
+                raise AgentError(
+                    f"Only text can be edited, and the document of {title!r} is {output.media_type}."
+                )
+            limits.check_size("A document to edit", output.size, limits.DOCUMENT_BYTES, "Review it in parts.")
 
 
 async def ask_whether_it_happened(run: Pass, step: StepRow, result: Codec) -> NoReturn:

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from casework.model.errors import NotFound
 from casework.model.text import suggest
-from casework.runtime.agent import Agent, Definition
+from casework.runtime.agent import Agent
+from casework.runtime.definition import Definition
 
 
 class Problem(NamedTuple):

@@ -7,6 +7,7 @@ import logging
 import math
 
 from casework.governance.gate import Gate
+from casework.governance.vault import Vault
 from casework.ledger.changes.claims import Claim, claim
 from casework.ledger.ledger import Ledger
 from casework.ledger.rows import Lease
@@ -33,7 +34,10 @@ def shift_name(job_id: str, due_at: int | None = None) -> str:
 class Runner:
     """A shift stays for a timer within `linger` seconds, and leaves later ones to its caller."""
 
-    def __init__(self, ledger: Ledger, roster: Roster, gate: Gate | None = None, linger: float = 1.0) -> None:
+    def __init__(
+        self, ledger: Ledger, roster: Roster, vault: Vault, gate: Gate | None = None, linger: float = 1.0
+    ) -> None:
+        self.vault = vault
         self.ledger, self.roster, self.gate, self.linger = ledger, roster, gate or Gate(), linger
         self.dock = asyncio.Lock()
         self.draining = False
@@ -119,13 +123,15 @@ class Shift:
             self.passes[lease].abandon()
         if handout.replaced:
             raise RuntimeError(f"Another runner has taken over the shift {self._name}.")
+        for run in self.passes.values() if handout.paused else ():
+            run.leave(at_once=False)
         for claimed in handout.claims:
             self._begin(claimed, roster)
         return handout.next_due
 
     def _begin(self, claimed: Claim, roster: Roster) -> None:
         runner = self._runner
-        run = self.passes[claimed.lease] = Pass(runner.ledger, runner.gate, roster, claimed)
+        run = self.passes[claimed.lease] = Pass(runner.ledger, runner.gate, runner.vault, roster, claimed)
         if runner.draining:
             run.leave(at_once=True)
         task = asyncio.create_task(self._see_through(run))

@@ -48,6 +48,11 @@ class Scope:
             raise asyncio.CancelledError from None
         return Mission(record.id, record.name, record.metadata)
 
+    @property
+    def settings(self) -> Any:
+        """The agent's settings for this mission, as they were when the pass began."""
+        return self._run.settings.filled
+
     @overload
     def step(
         self,

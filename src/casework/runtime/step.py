@@ -13,7 +13,8 @@ from casework.model import ids, limits
 from casework.model.errors import AgentError, TooLarge
 from casework.model.money import Amount, to_dollars, to_nanos
 from casework.model.text import clean, clean_title
-from casework.runtime.agent import Definition
+from casework.runtime.definition import Definition
+from casework.runtime.settings import Settings
 from casework.runtime.values import PLAIN
 
 _MEDIA_TYPE = re.compile(r"[\w.+-]{1,127}/[\w.+-]{1,127}( ?; ?[\w-]{1,40}=[\w.+\"-]{1,80}){0,5}", re.ASCII)
@@ -23,9 +24,13 @@ class Tally:
     """What one attempt has spent and produced so far. Its function may use it from any thread."""
 
     def __init__(
-        self, row: StepRow, agent: Definition, write_line: Callable[[StepRow, int, str], None]
+        self,
+        row: StepRow,
+        agent: Definition,
+        settings: Settings,
+        write_line: Callable[[StepRow, int, str], None],
     ) -> None:
-        self.row, self.agent, self.write_line = row, agent, write_line
+        self.row, self.agent, self.settings, self.write_line = row, agent, settings, write_line
         self.spent = 0
         self.outputs: list[OutputRow] = []
         self.lines = 0
@@ -66,6 +71,11 @@ class Step:
         """From 1."""
         return self._tally.row.attempts
 
+    @property
+    def settings(self) -> Any:
+        """The agent's settings for this mission. Read secrets here, so that they are no step's argument."""
+        return self._tally.settings.filled
+
     def add_cost(self, amount: Amount) -> None:
         """Count dollars as spent. They count even if the attempt then fails."""
         nanos, tally = to_nanos(amount), self._tally
@@ -91,7 +101,9 @@ class Step:
         tally.agent.check_output_type(type)
         if filename is None and isinstance(content, Path):
             filename = content.name
+        mask = tally.settings.mask
         data, usual = _as_bytes(content)
+        data, filename, title = mask.content(data), mask.value(filename), title and mask.text(str(title))
         media_type = media_type or (filename and mimetypes.guess_type(filename)[0]) or usual
         if not _MEDIA_TYPE.fullmatch(media_type):
             raise AgentError(f"{media_type!r} is not a media type. Write one such as 'text/csv'.")
@@ -114,7 +126,8 @@ class Step:
             if tally.lines == limits.LOG_LINES:
                 message = f"An attempt keeps {limits.LOG_LINES:,} lines. The rest are left out."
             tally.lines += 1
-            tally.write_line(tally.row, tally.lines, clean(str(message), limits.LOG_LINE_CHARS))
+            line = clean(tally.settings.mask.text(str(message)), limits.LOG_LINE_CHARS)
+            tally.write_line(tally.row, tally.lines, line)
 
 
 def current_step() -> Step:

@@ -46,7 +46,7 @@ async def _start(
     run: Pass, name: Name, digest: str, step: StepRow | None, agent: Agent | str, input: Any
 ) -> StepRow:
     other, subject = run.roster.find(agent), f"The input of {name.title!r}"
-    launch = other.job.form.accept(subject, input)
+    launch = run.mask.json(other.job.form.accept(subject, input))
     limits.check_size(subject, len(launch.encode()), limits.INPUT_BYTES, "Split the work into several jobs.")
     step = step or run.new_step(name, digest, activity="delegation")
     step = step._replace(status=Status.ACTIVE, attempts=step.attempts + 1, ended_at=None)

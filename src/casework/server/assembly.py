@@ -4,15 +4,19 @@ import asyncio
 import contextlib
 import logging
 import os
+import re
 import socket
 from collections.abc import AsyncIterator
 
+from casework.chores.rounds import doing_chores
 from casework.engine.child import RestateChild
 from casework.engine.engine import Engine, running_engine
 from casework.engine.listening import serving
+from casework.governance.vault import Vault
 from casework.ledger.changes.missions import ensure_default
 from casework.ledger.database import sqlite_url
 from casework.ledger.ledger import open_ledger
+from casework.model.errors import SetupError
 from casework.operations.workspace import Workspace
 from casework.runtime.loader import Loader
 from casework.runtime.roster import Roster
@@ -35,21 +39,33 @@ async def assembled(
     listener: socket.socket,
     child: RestateChild | None,
     *,
-    reload: bool,
+    lasting: bool,
 ) -> AsyncIterator[Address]:
-    """Serve the API and the console on `listener`. Without `child`, no job runs."""
+    """Serve the API and the console on `listener`. Without `child`, no job runs.
+
+    Only a `lasting` server reloads agents, runs schedules and sends notifications.
+    """
     async with contextlib.AsyncExitStack() as parts:
         ledger = await parts.enter_async_context(open_ledger(ledger_url(data), data.outputs))
-        runner = Runner(ledger, roster)
+        runner = Runner(ledger, roster, Vault(data.secret_key()))
         engine: Engine | None = None
         mission_id = await ledger.write(ensure_default)
-        workspace = Workspace(ledger, roster, mission_id, lambda: engine is not None and engine.ready)
         address = Address(_url(listener), data.token(), os.getpid())
-        app = create_app(workspace, address.token)
+        workspace = Workspace(
+            ledger,
+            roster,
+            runner.vault,
+            mission_id,
+            lambda: engine is not None and engine.ready,
+            _public_url() or address.url,
+            address.token,
+        )
+        app = create_app(workspace)
         await parts.enter_async_context(serving(app, listener, http="httptools", timeout_keep_alive=60))
         if child is not None:
             engine = await parts.enter_async_context(running_engine(runner, child))
-            if reload:
+            if lasting:
+                await parts.enter_async_context(doing_chores(workspace))
                 await parts.enter_async_context(_reloading(loader, workspace, runner, engine))
             data.announce(address)
         yield address
@@ -83,6 +99,15 @@ async def _reloading(
     finally:
         done.set()
         await watching
+
+
+def _public_url() -> str:
+    url = os.environ.get("CASEWORK_URL", "").strip().rstrip("/")
+    if url and not re.fullmatch(r"https?://[\w.:\[\]-]+", url):
+        raise SetupError(
+            f"CASEWORK_URL is {url!r}. Write a scheme and a host alone: https://casework.example"
+        )
+    return url
 
 
 def _url(listener: socket.socket) -> str:

@@ -13,6 +13,8 @@ from urllib.parse import urlencode
 
 from casework.model.errors import SetupError
 
+_KEY_CHARS = 32
+
 
 class InUse(SetupError):
     """Another process has the data folder."""
@@ -72,12 +74,17 @@ class DataFolder:
             if not re.fullmatch(r"[!-~]{1,512}", given):
                 raise SetupError("CASEWORK_TOKEN must be up to 512 ASCII characters, without spaces.")
             return given
-        with contextlib.suppress(FileNotFoundError):
-            if kept := self._token.read_text().strip():
-                return kept
-        made = secrets.token_urlsafe(24)
-        _write_private(self._token, made)
-        return made
+        return _kept(self._token)
+
+    def secret_key(self) -> str:
+        """What secrets are encrypted with: `CASEWORK_SECRET_KEY`, or a key that is made once and kept."""
+        if given := os.environ.get("CASEWORK_SECRET_KEY", "").strip():
+            if len(given) < _KEY_CHARS:
+                raise SetupError(
+                    f"CASEWORK_SECRET_KEY needs {_KEY_CHARS} characters. Try `openssl rand -hex 32`."
+                )
+            return given
+        return _kept(self.path / "secret.key")
 
     def announce(self, address: Address) -> None:
         _write_private(self._address, json.dumps(address._asdict()))
@@ -90,11 +97,22 @@ class DataFolder:
             return None
 
 
+def _kept(path: Path) -> str:
+    with contextlib.suppress(FileNotFoundError):
+        if kept := path.read_text().strip():
+            return kept
+    made = secrets.token_urlsafe(_KEY_CHARS)
+    _write_private(path, made)
+    return made
+
+
 def _write_private(path: Path, text: str) -> None:
     partial = path.with_suffix(".partial")
     try:
         partial.touch(mode=0o600)
-        partial.write_text(text)
+        with partial.open("w") as file:
+            print(text, end="", file=file, flush=True)
+            os.fsync(file)
         partial.replace(path)
     except OSError as error:
         raise SetupError(

@@ -1,1 +1,1 @@
-"""Reading tables as people save them, into the rows of a form."""
+"""Reading tables as people save them, and writing them for spreadsheets."""

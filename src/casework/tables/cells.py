@@ -1,11 +1,11 @@
 """From what a person typed to a field's JSON value."""
 
-from collections.abc import Sequence
+from collections.abc import Collection
 from typing import Any, NamedTuple, Self
 
 from casework.model import json_text
 from casework.model.errors import Invalid
-from casework.model.fields import Field
+from casework.model.fields import TEXTS, Field
 from casework.tables.dates import day_comes_first, read_date
 from casework.tables.numbers import currency_of, decimal_mark_of, read_number
 
@@ -21,12 +21,14 @@ class Habits(NamedTuple):
     day_first: bool | None
 
     @classmethod
-    def shown_by(cls, cells: Sequence[str]) -> Self:
+    def shown_by(cls, cells: Collection[str]) -> Self:
         return cls(decimal_mark_of(cells), currency_of(cells), day_comes_first(cells))
 
 
 def value_of(field: Field, text: str, habits: Habits | None = None) -> Any:
     """Raises `ValueError` with advice. Without `habits`, it is a control's text, with a decimal point."""
+    if field.kind in TEXTS:
+        return str(text)
     habits = habits or Habits.shown_by([text])._replace(decimal_mark=".")
     if field.kind in NUMERIC:
         number = read_number(text, habits.decimal_mark, habits.currency)
@@ -42,7 +44,7 @@ def value_of(field: Field, text: str, habits: Habits | None = None) -> Any:
     if field.kind == "choice":
         alike = (c for c in field.choices if str(c).casefold() == text.strip().casefold())
         return next((c for c in field.choices if str(c) == text), next(alike, text))
-    if field.kind == "text" or not field.schema.keys() & {"type", "anyOf", "oneOf"}:
+    if not field.schema.keys() & {"type", "anyOf", "oneOf"}:
         return str(text)
     try:
         return json_text.parse("It", text)

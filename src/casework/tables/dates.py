@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable
 
+from casework.tables.doubts import TwoWays
+
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _TIME = r"(?P<time>[T ]\d\d:\d\d\S*)?"
 _EITHER_WAY = re.compile(r"(?P<first>\d\d?)[-/](?P<second>\d\d?)[-/](?P<year>\d{4})" + _TIME)
@@ -22,7 +24,7 @@ def read_date(text: str, day_first: bool | None) -> str:
     if found := _EITHER_WAY.fullmatch(text):
         day, month = found["first"], found["second"]
         if day_first is None and int(day) != int(month):
-            raise ValueError(f"{text!r} can be read two ways; write it like 2026-12-31")
+            raise TwoWays(f"{text!r} can be read two ways; write it like 2026-12-31", "date_order")
         if not day_first:
             day, month = month, day
     elif found := next(filter(None, (pattern.fullmatch(text) for pattern in _ONE_WAY)), None):

@@ -18,6 +18,7 @@ SEPARATORS = "\t;,|"
 _MARKS = ((codecs.BOM_UTF32_LE, "utf-32"), (codecs.BOM_UTF16_LE, "utf-16"), (codecs.BOM_UTF16_BE, "utf-16"))
 _ENCODINGS = ["cp1251", "cp932", "gb18030", "cp949", "big5"]
 _SAMPLE_LINES = 50
+_GUARDED = re.compile(r"'+\s*[-=+@]")  # an export puts an apostrophe before what would be a formula
 _DECORATION = re.compile(r"\A```\w*\s*?\n|\n```\s*\Z|\x1b\[[0-9;]*m")
 
 
@@ -97,4 +98,6 @@ def _tidy(rows: Iterable[tuple[int, Iterable[str]]]) -> list[Line]:
 
 
 def _plain(cell: str) -> str:
-    return unicodedata.normalize("NFC", cell).replace("\xa0", " ").strip()
+    if not cell.isascii():
+        cell = unicodedata.normalize("NFC", cell).replace("\xa0", " ")
+    return cell[1:].strip() if _GUARDED.match(cell) else cell.strip()

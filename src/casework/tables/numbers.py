@@ -5,6 +5,8 @@ import unicodedata
 from collections.abc import Iterable
 from decimal import Decimal
 
+from casework.tables.doubts import TwoWays
+
 _EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _PATTERNS = {
     ".": re.compile(r"[-+]?(\d{1,3}(,\d{3})+|\d*)(\.\d+)?([eE][-+]?\d{1,2})?"),
@@ -21,9 +23,8 @@ def read_number(text: str, mark: str | None, currency: str | None = None) -> Dec
     """Raises `ValueError` with advice. With no decimal `mark`, a number that could have either is refused."""
     digits, mark = _digits(text), "." if isinstance(text, Number) else mark
     if mark is None and _EITHER_WAY.fullmatch(digits):
-        raise ValueError(
-            f"{text!r} can be read two ways; leave out a thousands mark, or add a zero to decimals"
-        )
+        advice = "leave out a thousands mark, or add a zero to decimals"
+        raise TwoWays(f"{text!r} can be read two ways; {advice}", "decimal_mark")
     mark = next((m for m in (mark or ".", ".", ",") if _PATTERNS[m].fullmatch(digits)), None)
     if mark is None or not re.match(r"[-+]?[.,]?\d", digits) or len(digits) > 100:
         raise ValueError(f"{text!r} is not a number")

@@ -2,27 +2,46 @@
 
 import contextlib
 import re
-from dataclasses import replace
+from dataclasses import dataclass, field
 from decimal import Decimal
-from typing import Any, NamedTuple
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict
 
 from casework.model import limits
 from casework.model.errors import FieldError, Invalid, TooLarge
 from casework.model.fields import Field
 from casework.tables.cells import NUMERIC, Habits, value_of
-from casework.tables.grid import Line, readings
+from casework.tables.doubts import Ambiguous, TwoWays
+from casework.tables.grid import Line
+from casework.tables.layout import Layout, layout_of
 from casework.tables.numbers import read_number
 
-_TITLE_LINES = 20
 _CENT = Decimal("0.01")
 _TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt|totaal|totale):?", re.IGNORECASE)
 
 
-class _Layout(NamedTuple):
-    columns: dict[int, Field]
-    width: int
-    """How many cells a row may have."""
-    lines: list[Line]
+class Choices(BaseModel):
+    """What a person has said about a table."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    columns: dict[str, str | None] = {}
+    """By heading: its field, or null to leave the column out."""
+    date_order: Literal["day-first", "month-first"] | None = None
+    decimal_mark: Literal["point", "comma"] | None = None
+
+
+@dataclass
+class Reading:
+    """A table as far as it could be read."""
+
+    columns: dict[str, str | None]
+    rows: dict[int, dict[str, Any]] = field(default_factory=dict)
+    """Those without a fault, by line. An empty cell is left out."""
+    faults: list[FieldError] = field(default_factory=list)
+    doubts: dict[str, str] = field(default_factory=dict)
+    """For each choice that has to be made, a cell that shows why."""
 
 
 def list_field(form: Field) -> Field:
@@ -36,82 +55,47 @@ def list_field(form: Field) -> Field:
     raise Invalid("A table fills a launch form's one list, and this form has none or several. Give JSON.")
 
 
-def read_rows(content: bytes | str, field: Field) -> list[Any]:
-    """Read a CSV, TSV or Excel file, or pasted cells. Columns are found by their headings."""
-    layout = _layout(content, field)
+def read_rows(content: bytes | str, field: Field, choices: Choices | None = None) -> list[Any]:
+    """Every row, or an error with every fault."""
+    reading = read_table(content, field, choices or Choices())
+    if reading.faults:
+        raise Invalid.listing("The table cannot be read", reading.faults)
+    if reading.doubts:
+        raise Ambiguous(reading.doubts)
+    rows = list(reading.rows.values())
+    return rows if field.kind == "rows" else [row[field.children[0].name] for row in rows]
+
+
+def read_table(content: bytes | str, field: Field, choices: Choices) -> Reading:
+    """Read a CSV, TSV or Excel file, or pasted cells."""
+    layout = layout_of(content, field, choices.columns)
+    matched = {index: column.name for index, column in layout.columns.items()}
+    is_bare = layout.lines[:1] == [layout.headings]
+    headings = enumerate(layout.headings.cells)
+    reading = Reading({cell: None if is_bare else matched.get(index) for index, cell in headings if cell})
+    lacking = [c for c in field.children if c.name not in matched.values() and (c.required or not matched)]
+    if lacking:
+        advice = f"Put headings above its rows: {', '.join(column.name for column in field.children)}"
+        reading.faults.append(FieldError("", f"It has no column {lacking[0].name!r}. {advice}."))
+        return reading
     if not layout.lines:
         raise Invalid("The table has headings and no rows. Add its rows.")
     if len(layout.lines) > limits.TABLE_ROWS:
         raise TooLarge(f"A table has at most {limits.TABLE_ROWS:,} rows. Split it.")
-    spelled = [
-        index for index, column in layout.columns.items() if column.kind in (*NUMERIC, "date", "datetime")
-    ]
-    habits = Habits.shown_by([line.cell(index) for line in layout.lines for index in spelled])
-    lines = layout.lines[:-1] if _ends_with_total(layout.lines) else layout.lines
-    faults: list[FieldError] = []
-    rows = [_row(line, layout, habits, faults) for line in lines]
-    if faults:
-        raise Invalid.listing("The table cannot be read", faults)
-    return rows if field.kind == "rows" else [row[field.children[0].name] for row in rows]
+    habits = _habits(layout, choices)
+    for line in layout.lines[:-1] if _ends_with_total(layout.lines) else layout.lines:
+        _read_line(line, layout, habits, reading)
+    return reading
 
 
-def _layout(content: bytes | str, field: Field) -> _Layout:
-    tried: list[list[Line]] = []
-    refusal = None
-    for reading in readings(content):
-        if isinstance(reading, Invalid):
-            refusal = reading
-        elif reading:
-            tried.append(reading)
-    if not tried:
-        raise refusal or Invalid("The table is empty. Choose a file that has rows.")
-    wanted = field.children
-    if not wanted:  # rows of any shape
-        lines = max(tried, key=lambda lines: max(len(line.cells) for line in lines[:_TITLE_LINES]))
-        widest = max(lines[:_TITLE_LINES], key=lambda line: len(line.cells))
-        wanted = [
-            replace(field, name=cell, label=cell, kind="text", required=False)
-            for cell in widest.cells
-            if cell
-        ]
-    layouts = [_under(lines, top, wanted) for lines in tried for top in range(min(len(lines), _TITLE_LINES))]
-    best = max(layouts, key=lambda layout: len(layout.columns))
-    required = [column for column in wanted if column.required] or wanted[:1]
-    if not best.columns and refusal:
-        raise refusal
-    if (
-        not best.columns
-        and len(required) == 1
-        and all(len(line.cells) == 1 for line in tried[0][:_TITLE_LINES])
-    ):
-        # A bare list, one item on each line.
-        return _Layout({0: required[0]}, 1, [line for line in tried[0] if not line.cells[0].startswith("# ")])
-    if missing := [
-        c.name for c in required if c not in best.columns.values() and (c.required or not best.columns)
-    ]:
-        raise Invalid(
-            f"The table has no column {missing[0]!r}. Put headings above its rows: "
-            f"{', '.join(column.name for column in wanted)}."
-        )
-    return best
-
-
-def _under(lines: list[Line], top: int, wanted: list[Field]) -> _Layout:
-    """The layout if line `top` holds the headings."""
-    known = {_plain(name): column for column in wanted for name in (column.label, column.name)}
-    headings = lines[top].cells
-    columns = {index: known[_plain(cell)] for index, cell in enumerate(headings) if _plain(cell) in known}
-    if len({column.name for column in columns.values()}) < len(columns) and len(set(headings)) > 1:
-        raise Invalid(f"Line {lines[top].number} has the same heading twice. Rename or remove one column.")
-    return _Layout(
-        columns,
-        len(headings),
-        [line for line in lines[top + 1 :] if line.cells != headings] if columns else [],
-    )
-
-
-def _plain(heading: str) -> str:
-    return re.sub(r"[\W_]+", "", heading.casefold()).removesuffix("s") or heading
+def _habits(layout: Layout, choices: Choices) -> Habits:
+    spelled = [index for index, it in layout.columns.items() if it.kind in (*NUMERIC, "date", "datetime")]
+    habits = Habits.shown_by({line.cell(index) for line in layout.lines for index in spelled})
+    if choices.date_order is not None:
+        habits = habits._replace(day_first=choices.date_order == "day-first")
+    if choices.decimal_mark is not None:
+        habits = habits._replace(decimal_mark="." if choices.decimal_mark == "point" else ",")
+    return habits
 
 
 def _ends_with_total(lines: list[Line]) -> bool:
@@ -129,22 +113,26 @@ def _ends_with_total(lines: list[Line]) -> bool:
     return False
 
 
-def _row(line: Line, layout: _Layout, habits: Habits, faults: list[FieldError]) -> dict[str, Any]:
-    if len(line.cells) > layout.width:
+def _read_line(line: Line, layout: Layout, habits: Habits, reading: Reading) -> None:
+    row, whole = {}, len(line.cells) <= len(layout.headings.cells)
+    if not whole:
         advice = (
             "has more cells than there are headings; put quotation marks around text with a separator in it"
         )
-        faults.append(FieldError(f"line {line.number}", advice))
-    row = {}
+        reading.faults.append(FieldError(f"line {line.number}", advice))
     for index, column in layout.columns.items():
-        text = line.cell(index)
         try:
-            if text:
+            if text := line.cell(index):
                 row[column.name] = value_of(column, text, habits)
             elif column.required and not column.nullable:
                 raise ValueError("it is empty")
             elif column.required:
                 row[column.name] = None
+        except TwoWays as doubt:
+            whole = False
+            reading.doubts.setdefault(doubt.choice, text)
         except ValueError as error:
-            faults.append(FieldError(f"line {line.number}, {column.name}", str(error)))
-    return row
+            whole = False
+            reading.faults.append(FieldError(f"line {line.number}, {column.name}", str(error)))
+    if whole:
+        reading.rows[line.number] = row

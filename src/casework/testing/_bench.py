@@ -5,13 +5,17 @@ import contextlib
 from collections.abc import AsyncIterator, Iterable
 from pathlib import Path
 
+from casework.governance.permissions import OWNER
+from casework.governance.vault import Vault
 from casework.ledger.books import Notice
 from casework.ledger.changes.missions import ensure_default
 from casework.ledger.ledger import Ledger, open_ledger
 from casework.ledger.queries.runnable import runnable
 from casework.model.clock import SECOND, Clock
+from casework.operations.actor import Actor
 from casework.operations.workspace import Workspace
-from casework.runtime.agent import Agent, Definition, definition_of
+from casework.runtime.agent import Agent, definition_of
+from casework.runtime.definition import Definition
 from casework.runtime.roster import Roster
 from casework.runtime.runner import Runner, shift_name
 
@@ -42,8 +46,9 @@ class _OpenRoster(Roster):
 class Bench:
     def __init__(self, ledger: Ledger, clock: SkippingClock, default_mission_id: str) -> None:
         self.clock = clock
-        self.workspace = Workspace(ledger, Roster(), default_mission_id, lambda: True)
-        self.runner = Runner(ledger, Roster(), linger=0)
+        self.workspace = Workspace(ledger, Roster(), Vault("test"), default_mission_id, lambda: True)
+        self.owner = Actor(self.workspace, OWNER)
+        self.runner = Runner(ledger, Roster(), self.workspace.vault, linger=0)
         self._shifts: set[asyncio.Task[int | None]] = set()
 
     def deploy(self, agents: Iterable[Agent]) -> None:

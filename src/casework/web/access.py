@@ -1,40 +1,56 @@
-"""Who is asking: the bearer of the token, or a browser that signed in with it."""
+"""Who is asking, and whether the request is one that they meant to make."""
 
+import contextlib
 import hashlib
-import hmac
+import ipaddress
+import os
+from urllib.parse import urlsplit
 
-from starlette.requests import HTTPConnection, Request
+from starlette.requests import HTTPConnection
 from starlette.responses import Response
 
-_SESSION_DAYS = 30
+from casework.model import limits
+from casework.operations import sessions
+from casework.operations.actor import Actor
+from casework.operations.workspace import Workspace
 
 
 class Access:
-    def __init__(self, token: str) -> None:
-        self._token = token.encode()
-        # A cookie goes to every port of its host, so it is not the token and its name is this workspace's.
-        self._cookie = f"casework_{self._derive('name')[:8]}"
-        self._session = self._derive("session")
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        # A cookie goes to every port of its host, so each workspace has a name of its own for it.
+        self.cookie = f"casework_{hashlib.sha256(workspace.default_mission_id.encode()).hexdigest()[:8]}"
+        named = os.environ.get("CASEWORK_ALLOWED_HOSTS", "").lower().replace(",", " ").split()
+        self._hosts = {"localhost", urlsplit(workspace.url).hostname, *named}
 
-    def is_token(self, text: str) -> bool:
-        return hmac.compare_digest(text.strip().encode(errors="replace"), self._token)
+    async def identify(self, request: HTTPConnection) -> Actor | None:
+        if (token := bearer(request)) is not None:
+            return await sessions.by_token(self._workspace, token)
+        return await sessions.by_session(self._workspace, request.cookies.get(self.cookie, ""))
 
-    def has_token(self, request: HTTPConnection) -> bool:
-        scheme, _, credentials = request.headers.get("authorization", "").partition(" ")
-        return scheme.lower() == "bearer" and self.is_token(credentials)
+    def is_our_host(self, request: HTTPConnection) -> bool:
+        """Another site can point its own name at us, but not a bare address."""
+        with contextlib.suppress(ValueError):
+            host = urlsplit(f"//{request.headers.get('host', '')}").hostname or ""
+            return host in self._hosts or bool(ipaddress.ip_address(host))
+        return False
 
-    def has_session(self, request: HTTPConnection) -> bool:
-        return hmac.compare_digest(request.cookies.get(self._cookie, "").encode(), self._session.encode())
+    def set_cookie(self, response: Response, name: str, value: str, seconds: int) -> None:
+        secure = self._workspace.url.startswith("https:")
+        response.set_cookie(name, value, seconds, httponly=True, secure=secure, samesite="lax")
 
-    def sign_in(self, request: Request, response: Response) -> None:
-        secure = request.url.scheme == "https"
-        response.set_cookie(self._cookie, self._session, _SESSION_DAYS * 86_400, httponly=True, secure=secure)
+    def sign_in(self, response: Response, secret: str) -> Response:
+        self.set_cookie(response, self.cookie, secret, limits.SESSION_DAYS * 86_400)
+        return response
 
-    def sign_out(self, response: Response) -> None:
-        response.delete_cookie(self._cookie)
+    def sign_out(self, response: Response) -> Response:
+        response.delete_cookie(self.cookie)
+        return response
 
-    def _derive(self, purpose: str) -> str:
-        return hmac.new(self._token, purpose.encode(), hashlib.sha256).hexdigest()
+
+def bearer(request: HTTPConnection) -> str | None:
+    scheme, _, credentials = request.headers.get("authorization", "").partition(" ")
+    return credentials.strip() if scheme.lower() == "bearer" else None
 
 
 def from_our_own_page(request: HTTPConnection) -> bool:

@@ -3,17 +3,30 @@
 from importlib.metadata import version
 
 from fastapi import FastAPI
-from starlette.types import ASGIApp
 
 from casework.operations.workspace import Workspace
 from casework.web import problems
 from casework.web.access import Access
-from casework.web.api import health, inbox, jobs, missions, outputs
+from casework.web.api import (
+    cases,
+    files,
+    health,
+    inbox,
+    jobs,
+    launching,
+    missions,
+    people,
+    resources,
+    sessions,
+    settings,
+    surfaces,
+)
 from casework.web.console.routes import mount_console
 from casework.web.guard import Guard
+from casework.web.openid import Provider
 
 
-def create_app(workspace: Workspace, token: str) -> ASGIApp:
+def create_app(workspace: Workspace) -> FastAPI:
     app = FastAPI(
         title="Casework",
         version=version("casework"),
@@ -23,8 +36,22 @@ def create_app(workspace: Workspace, token: str) -> ASGIApp:
         generate_unique_id_function=lambda route: route.name,
         exception_handlers=dict.fromkeys(problems.HANDLED, problems.respond),
     )
-    app.state.workspace, app.state.access = workspace, Access(token)
-    for module in (health, jobs, inbox, missions, outputs):
+    app.state.workspace, app.state.access = workspace, Access(workspace)
+    app.state.provider = Provider.from_environment(f"{workspace.url}/signin/openid/callback")
+    for module in (
+        health,
+        launching,
+        jobs,
+        cases,
+        inbox,
+        missions,
+        resources,
+        surfaces,
+        files,
+        settings,
+        people,
+        sessions,
+    ):
         app.include_router(module.router)
     mount_console(app)
     app.add_middleware(Guard, access=app.state.access)

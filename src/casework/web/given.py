@@ -2,9 +2,16 @@
 
 from typing import Annotated
 
-from fastapi import Depends, Request
+from fastapi import Depends, Query, Request
 
+from casework.ledger.queries.cases import CaseFilter, Sort
+from casework.model import limits
+from casework.model.status import Status
+from casework.operations.actor import Actor
 from casework.operations.workspace import Workspace
+from casework.web.access import Access
+
+Search = Annotated[str, Query(max_length=limits.TITLE_CHARS, description="Words that must all occur.")]
 
 
 async def _workspace(request: Request) -> Workspace:
@@ -12,4 +19,32 @@ async def _workspace(request: Request) -> Workspace:
     return workspace
 
 
+async def _access(request: Request) -> Access:
+    access: Access = request.app.state.access
+    return access
+
+
+async def _actor(request: Request) -> Actor:
+    actor: Actor = request.state.actor
+    return actor
+
+
+async def _address(request: Request) -> str:
+    return request.client.host if request.client else ""
+
+
+async def _cases(
+    lane: str | None = None,
+    status: Status | None = None,
+    search: Search = "",
+    cause: str | None = None,
+    sort: Sort = "number",
+) -> CaseFilter:
+    return CaseFilter(lane, status, search, cause, sort)
+
+
 TheWorkspace = Annotated[Workspace, Depends(_workspace)]
+TheAccess = Annotated[Access, Depends(_access)]
+TheActor = Annotated[Actor, Depends(_actor)]
+ClientAddress = Annotated[str, Depends(_address)]
+WantedCases = Annotated[CaseFilter, Depends(_cases)]

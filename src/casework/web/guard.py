@@ -6,10 +6,15 @@ from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from casework.model import limits
+from casework.model.errors import CaseworkError, Forbidden, Invalid, Unidentified
 from casework.web import problems
-from casework.web.access import Access, from_our_own_page
+from casework.web.access import Access, bearer, from_our_own_page
 
-_OPEN_PATHS = ("/healthz", "/signin")
+OPEN = {
+    *(("GET", path) for path in ("/signin", "/signin/openid", "/signin/openid/callback", "/join")),
+    *(("POST", path) for path in ("/signin", "/join", "/api/session", "/api/join")),
+}
+"""The ways in. Besides these, only `/healthz` and the static files need nobody."""
 _HEADERS = {
     "content-security-policy": "default-src 'self'; img-src 'self' data:; object-src 'none'; "
     "base-uri 'none'; form-action 'self'; frame-ancestors 'none'",
@@ -41,26 +46,42 @@ class Guard:
                     headers.setdefault(name, value)
             await send(message)
 
-        request = Request(scope)
-        refusal = self._refusal(request)
-        app = self._app if refusal is None else await problems.respond(request, refusal)
+        request, app = Request(scope), self._app
+        try:
+            _check_shape(request)
+            await self._admit(request)
+        except (HTTPException, CaseworkError) as refusal:
+            app = await problems.respond(request, refusal)
         await app(scope, receive_within_limit, send_with_headers)
 
-    def _refusal(self, request: Request) -> HTTPException | None:
+    async def _admit(self, request: Request) -> None:
         path = request.scope["path"]
-        if not (path in _OPEN_PATHS or path.startswith("/static/") or self._access.has_token(request)):
-            if not self._access.has_session(request):
-                advice = "Send the workspace's token as `Authorization: Bearer TOKEN`."
-                return HTTPException(
-                    401, f"The token is missing or wrong. {advice}", {"WWW-Authenticate": "Bearer"}
+        if path == "/healthz":
+            return
+        if not self._access.is_our_host(request):
+            advice = "An admin can allow it with CASEWORK_URL or CASEWORK_ALLOWED_HOSTS."
+            raise HTTPException(
+                400, f"Casework does not answer to the name {request.headers.get('host')!r}. {advice}"
+            )
+        if (
+            request.method not in ("GET", "HEAD")
+            and bearer(request) is None
+            and not from_our_own_page(request)
+        ):
+            raise Forbidden("This request came from another site. Use the console's own pages.")
+        if (request.method, path) not in OPEN and not path.startswith("/static/"):
+            request.state.actor = await self._access.identify(request)
+            if request.state.actor is None:
+                raise Unidentified(
+                    "The token is missing or wrong. Send one as `Authorization: Bearer TOKEN`."
                 )
-            if request.method not in ("GET", "HEAD") and not from_our_own_page(request):
-                return HTTPException(403, "This request came from another site. Use the console's own pages.")
-        if int(request.headers.get("content-length") or 0) > limits.REQUEST_BYTES:
-            return _too_large()
-        if "\0" in path or b"%00" in request.scope["query_string"]:
-            return HTTPException(422, "The address holds a NUL character. Remove it.")
-        return None
+
+
+def _check_shape(request: Request) -> None:
+    if int(request.headers.get("content-length") or 0) > limits.REQUEST_BYTES:
+        raise _too_large()
+    if "\0" in request.scope["path"] or b"%00" in request.scope["query_string"]:
+        raise Invalid("The address holds a NUL character. Remove it.")
 
 
 def _too_large() -> HTTPException:

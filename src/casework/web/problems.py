@@ -1,6 +1,7 @@
 """Every error as one shape: RFC 9457 problem details for programs, and a page for people."""
 
 from http import HTTPStatus
+from urllib.parse import quote
 
 from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, Field
@@ -8,14 +9,37 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 
-from casework.model.errors import CaseworkError, Conflict, DiskFull, Invalid, NotFound, StorageError, TooLarge
+from casework.model.errors import (
+    CaseworkError,
+    Conflict,
+    DiskFull,
+    Forbidden,
+    Invalid,
+    NotFound,
+    StorageError,
+    Throttled,
+    TooLarge,
+    Unavailable,
+    Unidentified,
+)
 from casework.model.text import clean
-from casework.web.console.drawing import draw
+from casework.web.console.drawing import draw, draw_sign_in
 
 MEDIA_TYPE = "application/problem+json"
 HANDLED = (CaseworkError, HTTPException, RequestValidationError, Exception)
 
-_STATUSES = {NotFound: 404, Conflict: 409, TooLarge: 413, Invalid: 422, DiskFull: 507, StorageError: 503}
+_STATUSES = {
+    Unidentified: 401,
+    Forbidden: 403,
+    Throttled: 429,
+    Unavailable: 502,
+    NotFound: 404,
+    Conflict: 409,
+    TooLarge: 413,
+    Invalid: 422,
+    DiskFull: 507,
+    StorageError: 503,
+}
 _ROUTING = {
     "Not Found": "There is nothing at this address. The API's routes are listed at /api/openapi.json.",
     "Method Not Allowed": "This address does not take that method. See the Allow header.",
@@ -58,9 +82,14 @@ async def respond(request: Request, error: Exception) -> Response:
     if path == "/healthz" or path.startswith("/api/"):
         response = Response(problem.model_dump_json(), problem.status, media_type=MEDIA_TYPE)
     elif problem.status == 401:
-        response = draw("signin.html", 401, next=path if request.method == "GET" else "/")
+        wanted = f"{quote(path)}?{request.url.query}".rstrip("?") if request.method == "GET" else "/"
+        response = draw_sign_in(request, 401, next=wanted)
     else:
         response = draw("problem.html", problem.status, problem=problem)
     if isinstance(error, HTTPException):
         response.headers.update(error.headers or {})
+    if isinstance(error, Unidentified):
+        response.headers["www-authenticate"] = "Bearer"
+    if isinstance(error, Throttled):
+        response.headers["retry-after"] = str(error.seconds)
     return response

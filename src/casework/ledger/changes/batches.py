@@ -4,11 +4,12 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from sqlalchemy import insert
+from sqlalchemy import insert, select
 
 from casework.ledger import bulk
 from casework.ledger.books import Books
-from casework.ledger.rows import NEW, BatchPlan, BatchState, Lease, NewCase
+from casework.ledger.changes import files
+from casework.ledger.rows import NEW, BatchPlan, BatchState, JobState, Lease, NewCase
 from casework.ledger.tables import batches, cases
 from casework.model import ids, limits
 from casework.model.errors import TooLarge
@@ -27,11 +28,28 @@ def add_cases(
     books: Books, lease: Lease, batch_id: str, plan: BatchPlan, new: Sequence[NewCase], seal: bool
 ) -> tuple[BatchState, int]:
     """Add cases to a batch, making it if it is the job's next. Gives the first case's number too."""
-    job = books.jobs[books.held(lease).job_id]
+    return _add(books, books.jobs[books.held(lease).job_id], batch_id, plan, new, seal)
+
+
+def add_action(books: Books, job_id: str, new: NewCase, concurrency: int, file_ids: Sequence[str]) -> str:
+    """Add the case that runs an action, or find the one that has its key. The job may have ended."""
+    job, batch_id = books.jobs[job_id], ids.actions_id(job_id)
+    if new.key is not None:
+        same = select(cases.c.id).filter_by(job_id=job_id, lane=new.lane, key=new.key)
+        if (earlier := books.db.scalar(same)) is not None:
+            return str(earlier)
+    _, number = _add(books, job, batch_id, BatchPlan("actions", concurrency), [new], False)
+    files.use(books, file_ids, job_id, job.mission_id)
+    return ids.case_id(job_id, number)
+
+
+def _add(
+    books: Books, job: JobState, batch_id: str, plan: BatchPlan, new: Sequence[NewCase], seal: bool
+) -> tuple[BatchState, int]:
     if job.case_count + len(new) > limits.CASES_PER_JOB:
         raise TooLarge(f"A job has at most {limits.CASES_PER_JOB:,} cases. Split the work into several jobs.")
-    if ids.number_of(batch_id) > job.batch_count:
-        job.batch_count = ids.number_of(batch_id)
+    if books.batches.get(batch_id) is None:
+        job.batch_count = max(job.batch_count, ids.number_of(batch_id))
         empty = {"id": batch_id, "sealed": False, "halted": False, "open_count": 0}
         books.db.execute(_INSERT_BATCH, plan._asdict() | empty)
     batch, first = books.batches[batch_id], job.case_count + 1

@@ -18,12 +18,12 @@ def cancel_job(books: Books, job_id: str, reason: Failure) -> None:
     cancel_cases(books, job_id, reason.to_json())
 
 
-def cancel_cases(books: Books, job_id: str, error: str, batch_id: str | None = None) -> None:
-    """Cancel the open cases of a job, or of one batch. The new epoch ends their passes."""
+def cancel_cases(books: Books, job_id: str, error: str, only: ColumnElement[bool] | None = None) -> int:
+    """Cancel the open cases of a job, and give how many. The new epoch ends their passes."""
     books.flush()
     chosen = within(cases.c.id, job_id) & cases.c.status.in_(OPEN)
-    if batch_id is not None:
-        chosen &= cases.c.batch_id == batch_id
+    if only is not None:
+        chosen &= only
     group = (cases.c.batch_id, cases.c.lane, cases.c.status)
     for batch, lane, status, number in books.db.execute(
         select(*group, func.count()).where(chosen, cases.c.batch_id.is_not(None)).group_by(*group)
@@ -31,7 +31,7 @@ def cancel_cases(books: Books, job_id: str, error: str, batch_id: str | None = N
         books.recount(batch, lane, status, Status.CANCELLED, number)
     cancel_steps(books, job_id, chosen)
     books.flush()
-    books.db.execute(
+    cancelled = books.db.execute(
         update(cases)
         .where(chosen)
         .values(
@@ -46,6 +46,7 @@ def cancel_cases(books: Books, job_id: str, error: str, batch_id: str | None = N
     books.cases.reload()
     books.unsettled.add(job_id)
     books.notice.fenced.add(job_id)
+    return cancelled.rowcount
 
 
 def cancel_steps(books: Books, outer_id: str, chosen_cases: ColumnElement[bool]) -> None:

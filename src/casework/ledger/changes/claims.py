@@ -12,7 +12,8 @@ from casework.ledger.books import Books
 from casework.ledger.rows import NEW, CaseState, JobState, Lease
 from casework.ledger.tables import batches, cases, span, within
 from casework.model import ids
-from casework.model.status import OPEN, Status
+from casework.model.errors import NotFound
+from casework.model.status import Status
 
 SUSPECT_AFTER = 3
 """After this many crashes a case runs apart from other suspects, and only those runs count."""
@@ -57,6 +58,7 @@ class Handout:
     """When the job's next timer runs out."""
     replaced: bool = False
     """Another runner has taken over this shift."""
+    paused: bool = False
 
 
 def claim(
@@ -66,7 +68,10 @@ def claim(
 
     `running` is the passes that the shift has. Any other case under its name was lost in a crash.
     """
-    job = books.jobs[job_id]
+    try:
+        job = books.jobs[job_id]
+    except NotFound:  # it was deleted
+        return Handout(lost=running)
     books.flush()
     held = books.db.execute(_HELD, {"job": job_id}).all()
     ours = {Lease(case_id, epoch) for case_id, epoch, name, _ in held if name == holder}
@@ -74,8 +79,8 @@ def claim(
     if any(lease.case_id in crashed for lease in running):
         return Handout(lost=running, replaced=True)
     _release(books, crashed)
-    handout = Handout(lost=running - ours)
-    if job.agent in agents:
+    handout = Handout(lost=running - ours, paused=job.paused)
+    if job.agent in agents and not job.paused:
         busy = Counter(batch_id for case_id, _, _, batch_id in held if case_id not in crashed)
         due, handout.next_due = _find_due(books, job, busy, room + 1)
         if len(due) > room:
@@ -98,9 +103,13 @@ def _release(books: Books, case_ids: set[str]) -> None:
 
 def _find_due(books: Books, job: JobState, busy: Counter[str], most: int) -> tuple[list[str], int | None]:
     root = books.cases[ids.root_id(job.id)]
-    due = [root.id] if root.holder is None and root.due_at is not None else []
-    timers = []
-    if job.batch_count and root.status in OPEN:
+    due, timers = [], []
+    if root.holder is None and root.due_at is not None:
+        if root.due_at > books.now:
+            timers.append(root.due_at)
+        else:
+            due.append(root.id)
+    if job.case_count:
         for batch_id, concurrency in books.db.execute(_OPEN_BATCHES, span(job.id)).all():
             free = min(concurrency - busy[batch_id], most - len(due))
             if free <= 0:

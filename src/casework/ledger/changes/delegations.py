@@ -1,7 +1,7 @@
 """A step that hands its work to a job of another agent."""
 
 from casework.ledger.books import Books
-from casework.ledger.changes import jobs, steps
+from casework.ledger.changes import control, launching, steps
 from casework.ledger.changes.settling import latest_child, report_to_parent
 from casework.ledger.rows import Lease, NewJob, StepRow
 from casework.model import limits
@@ -24,8 +24,8 @@ def delegate(books: Books, lease: Lease, step: StepRow, new: NewJob) -> None:
     steps.save(books, lease, step)
     books.flush()
     if child_id is None or books.jobs[child_id].status == Status.CANCELLED:
-        jobs.insert_job(books, parent.mission_id, new, step.id)
+        launching.insert_job(books, parent.mission_id, new, step.id)
     elif books.jobs[child_id].status == Status.FAILED:
-        jobs.retry(books, child_id)
+        control.retry(books, child_id)
     else:
         report_to_parent(books, books.jobs[child_id], step.id)

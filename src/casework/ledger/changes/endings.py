@@ -28,19 +28,20 @@ def complete(books: Books, lease: Lease, result: str, has_open_steps: bool, job_
     totals, job = books.totals(case.job_id), books.jobs[case.job_id]
     if any(totals[status] for status in OPEN) or job.round != job_round:
         wait(books, lease, False, None)
-    elif 0 < job.case_count == totals[Status.FAILED]:
-        _end(books, lease, result, _all_failed(books, job.id), has_open_steps)
     else:
-        _end(books, lease, result, None, has_open_steps)
+        error = _all_failed(books, job.id) if totals[Status.FAILED] else None
+        _end(books, lease, result, error, has_open_steps)
 
 
-def fail(books: Books, lease: Lease, error: str, has_open_steps: bool) -> None:
-    case = _end(books, lease, None, error, has_open_steps)
+def fail(books: Books, lease: Lease, failure: Failure, has_open_steps: bool) -> None:
+    case = _end(books, lease, None, failure.to_json(), has_open_steps)
     if case.batch_id is None:
         cancel_cases(books, case.job_id, GAVE_WAY)
-    elif (batch := books.batches[case.batch_id]).fail_fast:
+        return
+    books.patch(cases, case.id, cause=failure.cause())
+    if (batch := books.batches[case.batch_id]).fail_fast:
         batch.halted = True
-        cancel_cases(books, case.job_id, GAVE_WAY, batch.id)
+        cancel_cases(books, case.job_id, GAVE_WAY, cases.c.batch_id == batch.id)
         books.wake(books.cases[ids.root_id(case.job_id)])
 
 
@@ -64,8 +65,12 @@ def _end(
     return case
 
 
-def _all_failed(books: Books, job_id: str) -> str:
+def _all_failed(books: Books, job_id: str) -> str | None:
+    """The job's error if every case that its function made has failed."""
     books.flush()
-    first = select(cases.c.error).where(within(cases.c.id, job_id), cases.c.batch_id.is_not(None))
-    cause = Failure.model_validate_json(books.db.execute(first.order_by(cases.c.id).limit(1)).scalar_one())
+    work = select(cases.c.error).where(within(cases.c.id, job_id), cases.c.batch_id != ids.actions_id(job_id))
+    first = books.db.scalar(work.order_by(cases.c.id).limit(1))
+    if first is None or books.db.execute(work.where(cases.c.status != Status.FAILED).limit(1)).first():
+        return None
+    cause = Failure.model_validate_json(first)
     return Failure(type="CaseFailed", message=f"Every case failed, the first with {cause}").to_json()

@@ -11,8 +11,9 @@ from casework.model import ids
 _DEFAULT_NAME = "General"
 
 
-def create(books: Books, name: str, metadata: str, agents: str | None, is_default: bool = False) -> str:
-    mission_id = ids.new_id()
+def create(
+    books: Books, mission_id: str, name: str, metadata: str, agents: str | None, is_default: bool = False
+) -> str:
     books.db.execute(
         insert(missions).values(
             id=mission_id,
@@ -25,18 +26,16 @@ def create(books: Books, name: str, metadata: str, agents: str | None, is_defaul
             created_at=books.now,
         )
     )
-    books.notice.changed.add(mission_id)
     return mission_id
 
 
 def ensure_default(books: Books) -> str:
     """The mission of jobs that name none."""
     found: str | None = books.db.scalar(select(missions.c.id).where(missions.c.is_default))
-    return found or create(books, _DEFAULT_NAME, "{}", None, is_default=True)
+    return found or create(books, ids.new_id(), _DEFAULT_NAME, "{}", None, is_default=True)
 
 
 def edit(books: Books, mission_id: str, columns: Mapping[str, str | None]) -> None:
     mission = books.missions[mission_id]
     for column, value in columns.items():
         setattr(mission, column, value)
-    books.notice.changed.add(mission.id)

@@ -1,9 +1,11 @@
 """Asking people and taking their answers."""
 
+from collections.abc import Sequence
+
 from sqlalchemy import select, update
 
 from casework.ledger.books import Books
-from casework.ledger.changes import steps
+from casework.ledger.changes import files, steps
 from casework.ledger.rows import Lease, QuestionRow, StepRow
 from casework.ledger.tables import questions
 from casework.ledger.tables import steps as steps_table
@@ -14,24 +16,37 @@ from casework.model.status import Status
 
 def ask(books: Books, lease: Lease, step: StepRow, question: QuestionRow) -> None:
     steps.save(books, lease, step)
-    books.put(questions, question)
+    books.put(questions, question._replace(untold_since=books.now))
+    books.notice.chores = True
 
 
-def answer(books: Books, step_id: str, values: str, by: str, result: str | None) -> None:
+def answer(
+    books: Books, step_id: str, values: str, by: str, result: str | None, file_ids: Sequence[str]
+) -> None:
     """Close an open question. Its step completes with `result`, or with None is free to run."""
-    books.flush()
-    this = questions.c.step_id == step_id
-    closed_at, answered_by = books.db.execute(
-        select(questions.c.closed_at, questions.c.answered_by).where(this)
-    ).one()
-    if closed_at is not None:
-        raise already_closed(answered_by)
-    books.db.execute(update(questions).where(this).values(closed_at=books.now, answer=values, answered_by=by))
+    _change_open(books, step_id, closed_at=books.now, answer=values, answered_by=by)
+    job = books.jobs[ids.job_of(step_id)]
+    files.use(books, file_ids, job.id, job.mission_id)
     if result is None:
         books.patch(steps_table, step_id, status=Status.PENDING)
     else:
         books.patch(steps_table, step_id, status=Status.COMPLETED, result=result, ended_at=books.now)
     books.wake(books.cases[ids.case_of(step_id)])
+
+
+def assign(books: Books, step_id: str, assignee: str | None, notify: bool) -> None:
+    _change_open(books, step_id, assignee=assignee, **{"untold_since": books.now} if notify else {})
+    books.notice.changed.add(ids.job_of(step_id))
+    books.notice.chores = True
+
+
+def _change_open(books: Books, step_id: str, **columns: object) -> None:
+    books.flush()
+    this = questions.c.step_id == step_id
+    if not books.db.execute(
+        update(questions).where(this, questions.c.closed_at.is_(None)).values(columns)
+    ).rowcount:
+        raise already_closed(books.db.scalar(select(questions.c.answered_by).where(this)))
 
 
 def expire(books: Books, lease: Lease, ended: StepRow) -> StepRow:

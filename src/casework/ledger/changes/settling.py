@@ -15,12 +15,15 @@ def settle(books: Books) -> None:
     while books.unsettled:
         job = books.jobs[books.unsettled.pop()]
         books.notice.changed.add(job.id)
+        books.notice.missions.add(job.mission_id)
         old, new = job.status, _status(books, job)
         if new == old:
             continue
         books.recount_job(job, old, new)
         books.notice.moved.add(job.id)
         job.status = new
+        if new not in OPEN:
+            job.paused = False
         job.started_at = job.started_at or books.now
         job.ended_at = None if new in OPEN else books.now
         if job.parent_step_id is not None and (old, new) != (Status.PENDING, Status.ACTIVE):
@@ -32,6 +35,8 @@ def _status(books: Books, job: JobState) -> str:
     root = books.cases[ids.root_id(job.id)]
     if root.status not in (Status.ACTIVE, Status.AWAITING):
         return root.status
+    if job.paused:
+        return Status.AWAITING
     totals = books.totals(job.id)
     if root.holder or root.due_at is not None or totals[Status.PENDING] or totals[Status.ACTIVE]:
         return Status.ACTIVE

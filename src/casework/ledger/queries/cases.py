@@ -1,11 +1,21 @@
 """Reading cases."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
-from sqlalchemy import Connection, null, select
+from sqlalchemy import ColumnElement, Connection, Text, func, null, select
 
-from casework.ledger.queries.common import AnyRow, AnySelect, Window, found, matching, page, progress, value
+from casework.ledger.queries.common import (
+    AnyRow,
+    AnySelect,
+    Window,
+    found,
+    matching,
+    mentions,
+    page,
+    progress,
+    value,
+)
 from casework.ledger.queries.steps import steps_of
 from casework.ledger.tables import cases, steps
 from casework.model import ids
@@ -15,9 +25,23 @@ from casework.model.status import Status
 T = TypeVar("T")
 
 
+Sort = Literal["number", "-number", "title", "-title", "cost", "-cost", "duration", "-duration"]
+
+_CAUSE = func.coalesce(cases.c.cause, "")
+_ORDERS: dict[str, ColumnElement[Any]] = {
+    "title": func.lower(cases.c.title, type_=Text),
+    "cost": cases.c.cost,
+    "duration": func.coalesce(cases.c.ended_at - cases.c.started_at, 0),
+}
+
+
 class CaseFilter(NamedTuple):
     lane: str | None = None
     status: Status | None = None
+    search: str = ""
+    """In titles, metadata and causes of failure."""
+    cause: str | None = None
+    sort: Sort = "number"
 
 
 def one(db: Connection, case_id: str) -> CaseDetail:
@@ -28,11 +52,15 @@ def one(db: Connection, case_id: str) -> CaseDetail:
 
 def details(db: Connection, job_id: str, wanted: CaseFilter, window: Window) -> Page[CaseDetail]:
     """Cases with all their steps."""
-    part = _page(db, select(cases), job_id, wanted, window, _detail)
+    part = without_steps(db, job_id, wanted, window)
     steps_by_case = steps_of(db, [case.id for case in part.items])
     for case in part.items:
         case.steps = steps_by_case[case.id]
     return part
+
+
+def without_steps(db: Connection, job_id: str, wanted: CaseFilter, window: Window) -> Page[CaseDetail]:
+    return _page(db, select(cases), job_id, wanted, window, _detail)
 
 
 def rows(db: Connection, job_id: str, wanted: CaseFilter, window: Window) -> Page[CaseRow]:
@@ -53,15 +81,26 @@ def _page(
     window: Window,
     build: Callable[[AnyRow], T],
 ) -> Page[T]:
-    query = matching(query, {cases.c.lane: wanted.lane, cases.c.status: wanted.status})
-    # One lower bound, not two: SQLite would start its scan from whichever came first.
-    after = max(window.after or "", ids.root_id(job_id))
-    return page(db, query.where(cases.c.id < f"{job_id}."), cases.c.id, window._replace(after=after), build)
+    exact = {cases.c.lane: wanted.lane, cases.c.status: wanted.status, cases.c.cause: wanted.cause}
+    query = matching(query, exact).where(
+        mentions(db, [cases.c.title, cases.c.metadata, _CAUSE], wanted.search)
+    )
+    if wanted.lane is not None:
+        query = query.where(cases.c.job_id == job_id)  # for its index
+    query = query.where(cases.c.id < f"{job_id}.")
+    if wanted.sort == "number":
+        # One lower bound, not two: SQLite would start its scan from whichever came first.
+        window = window._replace(after=max(window.after or "", ids.root_id(job_id)))
+    else:
+        query = query.where(cases.c.id > ids.root_id(job_id))
+    by, descending = _ORDERS.get(wanted.sort.lstrip("-")), wanted.sort.startswith("-")
+    return page(db, query, cases.c.id, window, build, by=by, descending=descending)
 
 
 def _fields(row: AnyRow) -> dict[str, Any]:
     own = {
         "job_id": row.job_id,
+        "function": row.function,
         "lane": row.lane,
         "metadata": value(row.metadata),
         "step_count": row.step_count,

@@ -1,22 +1,27 @@
 """What the queries for people share: paging, and turning columns into a record's fields."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple, TypeVar
 
-from sqlalchemy import ColumnElement, Connection, Row, Select
+from sqlalchemy import ColumnElement, Connection, Row, Select, and_, func, literal, or_, select, true, tuple_
 
 from casework.model.clock import to_datetime
 from casework.model.errors import NotFound
 from casework.model.failure import Failure
 from casework.model.money import to_dollars
-from casework.model.records import Counts, Page
+from casework.model.records import Counts, Page, Record
 from casework.model.status import Status
 
 T = TypeVar("T")
+R = TypeVar("R", bound=Record)
 AnyRow = Row[*tuple[Any, ...]]
 AnySelect = Select[*tuple[Any, ...]]
+
+
+Missions = frozenset[str] | None
+"""The ids of the missions to look in. None is all of them."""
 
 
 class Window(NamedTuple):
@@ -33,18 +38,46 @@ def page(
     window: Window,
     build: Callable[[AnyRow], T],
     *,
-    newest_first: bool = False,
+    by: ColumnElement[Any] | None = None,
+    descending: bool = False,
 ) -> Page[T]:
+    """In the order of `by`, which must never be null, and then of `key`."""
+    order = [key] if by is None else [by, key]
     if window.after is not None:
-        query = query.where(key < window.after if newest_first else key > window.after)
-    rows = db.execute(query.order_by(key.desc() if newest_first else key).limit(window.limit + 1)).all()
+        edge: ColumnElement[Any] = key
+        mark: ColumnElement[Any] = literal(window.after, key.type)
+        if by is not None:
+            at = db.execute(select(by).where(key == window.after)).first()
+            edge, mark = tuple_(by, key), tuple_(literal(found(at, "item", window.after)[0], by.type), mark)
+        query = query.where(edge < mark if descending else edge > mark)
+    query = query.order_by(*(column.desc() if descending else column for column in order))
+    rows = db.execute(query.limit(window.limit + 1)).all()
     more = rows[window.limit - 1]._mapping[key] if len(rows) > window.limit else None
     return Page(items=[build(row) for row in rows[: window.limit]], next=more)
 
 
-def matching(query: AnySelect, wanted: Mapping[ColumnElement[Any], object]) -> AnySelect:
+def matching(query: AnySelect, wanted: Mapping[Any, object]) -> AnySelect:
     """Filter by each column whose wanted value is not None."""
     return query.where(*(column == value for column, value in wanted.items() if value is not None))
+
+
+def among(column: ColumnElement[str], missions: Missions) -> ColumnElement[bool]:
+    return true() if missions is None else column.in_(missions)
+
+
+def mentions(db: Connection, columns: Sequence[ColumnElement[str]], search: str) -> ColumnElement[bool]:
+    """Each word of `search` is in one of the columns, in any letter case."""
+    # SQLite's own `lower` knows only ASCII, and is much the faster.
+    lower = func.unicode_lower if db.dialect.name == "sqlite" and not search.isascii() else func.lower
+    words = search.lower().split()
+    return and_(
+        true(), *(or_(*(lower(c).contains(word, autoescape=True) for c in columns)) for word in words)
+    )
+
+
+def in_parts(values: Sequence[T]) -> Iterator[Sequence[T]]:
+    """As many as one `IN` should have."""
+    return (values[start : start + 2_000] for start in range(0, len(values), 2_000))
 
 
 def found(row: T | None, noun: str, row_id: str) -> T:
@@ -59,6 +92,13 @@ def value(stored: str | None) -> Any:
 
 def moment(micros: int | None) -> datetime | None:
     return None if micros is None else to_datetime(micros)
+
+
+def as_record(cls: type[R], row: AnyRow, **more: Any) -> R:
+    """A record with the row's columns as its fields, and its times as datetimes."""
+    columns = row._asdict()
+    times = {name: moment(at) for name, at in columns.items() if name.rpartition("_")[2] == "at"}
+    return cls.model_validate(columns | times | more)
 
 
 def all_statuses(counts: Mapping[str, int]) -> Counts:

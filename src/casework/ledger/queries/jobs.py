@@ -8,10 +8,13 @@ from sqlalchemy import Connection, bindparam, null, select
 from casework.ledger.queries import cases as case_queries
 from casework.ledger.queries.common import (
     AnyRow,
+    Missions,
     Window,
     all_statuses,
+    among,
     found,
     matching,
+    moment,
     page,
     progress,
     value,
@@ -26,6 +29,7 @@ from casework.model.status import Status
 
 _WITH_ROOT = jobs.join(cases, cases.c.id == jobs.c.id + ids.root_id(""))
 _ONE = select(jobs, cases.c.result, cases.c.error).select_from(_WITH_ROOT).where(jobs.c.id == bindparam("id"))
+_PLACE = select(jobs.c.id, jobs.c.mission_id, jobs.c.agent).where(jobs.c.id == bindparam("id"))
 _INPUT = select(job_inputs.c.input).where(job_inputs.c.job_id == bindparam("id"))
 _BY_KEY = select(jobs.c.id, jobs.c.status, jobs.c.request_digest).where(
     jobs.c.idempotency_key == bindparam("key")
@@ -38,17 +42,38 @@ class JobFilter(NamedTuple):
     status: Status | None = None
 
 
+class Place(NamedTuple):
+    """Whose a job is."""
+
+    job_id: str
+    mission_id: str
+    agent: str
+
+
+def place_of(db: Connection, job_id: str) -> Place | None:
+    row = db.execute(_PLACE, {"id": job_id}).first()
+    return Place(*row) if row else None
+
+
+def ended_before(db: Connection, before: int) -> list[Place]:
+    """Leaves out delegated jobs, which go with the job that delegated them."""
+    old = select(jobs.c.id, jobs.c.mission_id, jobs.c.agent).where(jobs.c.ended_at < before)
+    return [Place(*row) for row in db.execute(old.where(jobs.c.parent_step_id.is_(None)))]
+
+
 def one(db: Connection, job_id: str) -> JobRecord:
     return _record(found(db.execute(_ONE, {"id": job_id}).first(), "job", job_id))
 
 
-def many(db: Connection, wanted: JobFilter, window: Window) -> Page[JobRecord]:
+def many(db: Connection, missions: Missions, wanted: JobFilter, window: Window) -> Page[JobRecord]:
     """Jobs, newest first, without their results."""
     query = matching(
         select(jobs, null().label("result"), cases.c.error).select_from(_WITH_ROOT),
         {jobs.c.mission_id: wanted.mission_id, jobs.c.agent: wanted.agent, jobs.c.status: wanted.status},
     )
-    return page(db, query, jobs.c.id, window, _record, newest_first=True)
+    return page(
+        db, query.where(among(jobs.c.mission_id, missions)), jobs.c.id, window, _record, descending=True
+    )
 
 
 def detail(db: Connection, job_id: str) -> JobDetail:
@@ -67,7 +92,7 @@ def started_with(db: Connection, idempotency_key: str, digest: str | None) -> tu
     job = db.execute(_BY_KEY, {"key": idempotency_key}).first()
     if job is not None and job.request_digest != digest:
         raise Invalid(
-            f"The Idempotency-Key {idempotency_key!r} started job {job.id} with a different body. "
+            f"This Idempotency-Key started job {job.id} with a different body. "
             "Send the same body again, or use a new key."
         )
     return None if job is None else (job.id, Status(job.status))
@@ -76,6 +101,10 @@ def started_with(db: Connection, idempotency_key: str, digest: str | None) -> tu
 def launch_input(db: Connection, job_id: str) -> str:
     stored: str = found(db.scalar(_INPUT, {"id": job_id}), "job", job_id)
     return stored
+
+
+def with_input(db: Connection, job_id: str) -> tuple[JobRecord, str]:
+    return one(db, job_id), launch_input(db, job_id)
 
 
 def _record(row: AnyRow) -> JobRecord:
@@ -88,6 +117,10 @@ def _record(row: AnyRow) -> JobRecord:
         counts=all_statuses(sum(map(Counter, lanes.values()), Counter())),
         lanes={lane: all_statuses(counts) for lane, counts in lanes.items()},
         parent_step_id=row.parent_step_id,
+        draft=row.draft,
+        revision=row.revision,
+        paused=row.paused,
+        start_at=moment(row.start_at),
         started_by=row.started_by,
         created_at=to_datetime(row.created_at),
     )

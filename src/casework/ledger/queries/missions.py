@@ -2,7 +2,7 @@
 
 from sqlalchemy import Connection, bindparam, select
 
-from casework.ledger.queries.common import AnyRow, Window, all_statuses, found, page, value
+from casework.ledger.queries.common import AnyRow, Missions, Window, all_statuses, among, found, page, value
 from casework.ledger.tables import missions
 from casework.model.clock import to_datetime
 from casework.model.money import to_dollars
@@ -15,8 +15,8 @@ def one(db: Connection, mission_id: str) -> MissionRecord:
     return _record(found(db.execute(_ONE, {"id": mission_id}).first(), "mission", mission_id))
 
 
-def many(db: Connection, window: Window) -> Page[MissionRecord]:
-    return page(db, select(missions), missions.c.id, window, _record)
+def many(db: Connection, wanted: Missions, window: Window) -> Page[MissionRecord]:
+    return page(db, select(missions).where(among(missions.c.id, wanted)), missions.c.id, window, _record)
 
 
 def _record(row: AnyRow) -> MissionRecord:

@@ -2,9 +2,21 @@
 
 from typing import NamedTuple
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, FromClause, func, select
 
-from casework.ledger.queries.common import AnyRow, AnySelect, Window, found, matching, moment, page, value
+from casework.ledger.queries.common import (
+    AnyRow,
+    AnySelect,
+    Missions,
+    Window,
+    among,
+    found,
+    matching,
+    mentions,
+    moment,
+    page,
+    value,
+)
 from casework.ledger.tables import cases, jobs, questions, steps
 from casework.model import ids
 from casework.model.clock import to_datetime
@@ -12,18 +24,16 @@ from casework.model.records import Page, QuestionKind, QuestionRecord
 
 _WITH_JOB = questions.join(jobs, jobs.c.id == func.substr(questions.c.step_id, 1, ids.JOB_ID_LENGTH))
 
+_IN_CONTEXT = _WITH_JOB.join(steps, steps.c.id == questions.c.step_id).join(
+    cases, cases.c.id == func.substr(questions.c.step_id, 1, ids.CASE_ID_LENGTH)
+)
 IN_CONTEXT = select(
     questions,
     steps.c.title,
-    steps.c.wake_at,
     cases.c.title.label("case_title"),
     jobs.c.title.label("job_title"),
     jobs.c.mission_id,
-).select_from(
-    _WITH_JOB.join(steps, steps.c.id == questions.c.step_id).join(
-        cases, cases.c.id == func.substr(questions.c.step_id, 1, ids.CASE_ID_LENGTH)
-    )
-)
+).select_from(_IN_CONTEXT)
 
 
 class InboxFilter(NamedTuple):
@@ -32,32 +42,49 @@ class InboxFilter(NamedTuple):
     mission_id: str | None = None
     kind: QuestionKind | None = None
     assignee: str | None = None
+    """The empty string stands for nobody."""
+    title: str | None = None
+    search: str = ""
+    due_before: int | None = None
+    by_due_time: bool = False
+    """Sort the soonest first."""
 
 
-def one(db: Connection, step_id: str) -> QuestionRecord:
-    row = db.execute(IN_CONTEXT.where(questions.c.step_id == step_id)).first()
-    return record(found(row, "question at step", step_id))
+def several(db: Connection, missions: Missions, step_ids: list[str]) -> list[QuestionRecord]:
+    query = IN_CONTEXT.where(questions.c.step_id.in_(step_ids), among(jobs.c.mission_id, missions))
+    rows = {row.step_id: row for row in db.execute(query)}
+    return [record(found(rows.get(step_id), "question at step", step_id)) for step_id in step_ids]
 
 
-def inbox(db: Connection, wanted: InboxFilter, window: Window) -> Page[QuestionRecord]:
-    return page(db, _open(IN_CONTEXT, wanted), questions.c.step_id, window, record)
+def inbox(db: Connection, missions: Missions, wanted: InboxFilter, window: Window) -> Page[QuestionRecord]:
+    by = func.coalesce(questions.c.due_at, 2**62) if wanted.by_due_time else None
+    return page(db, _open(db, IN_CONTEXT, missions, wanted), questions.c.step_id, window, record, by=by)
 
 
-def inbox_size(db: Connection, wanted: InboxFilter) -> int:
-    source = _WITH_JOB if wanted.job_id or wanted.mission_id else questions
-    size: int = db.execute(_open(select(func.count()).select_from(source), wanted)).scalar_one()
+def inbox_size(db: Connection, missions: Missions, wanted: InboxFilter) -> int:
+    source: FromClause = (
+        _WITH_JOB if wanted.job_id or wanted.mission_id or missions is not None else questions
+    )
+    query = select(func.count()).select_from(_IN_CONTEXT if wanted.title or wanted.search else source)
+    size: int = db.execute(_open(db, query, missions, wanted)).scalar_one()
     return size
 
 
-def _open(query: AnySelect, wanted: InboxFilter) -> AnySelect:
+def _open(db: Connection, query: AnySelect, missions: Missions, wanted: InboxFilter) -> AnySelect:
+    query = query.where(questions.c.closed_at.is_(None), among(jobs.c.mission_id, missions))
     if wanted.job_id is not None:
         query = query.where((jobs.c.id == wanted.job_id) | (jobs.c.top_job_id == wanted.job_id))
+    if wanted.due_before is not None:
+        query = query.where(questions.c.due_at < wanted.due_before)
+    if wanted.search:
+        query = query.where(mentions(db, [steps.c.title, cases.c.title, jobs.c.title], wanted.search))
     return matching(
-        query.where(questions.c.closed_at.is_(None)),
+        query,
         {
             jobs.c.mission_id: wanted.mission_id,
             questions.c.kind: wanted.kind,
-            questions.c.assignee: wanted.assignee,
+            func.coalesce(questions.c.assignee, ""): wanted.assignee,
+            steps.c.title: wanted.title,
         },
     )
 
@@ -75,10 +102,11 @@ def record(row: AnyRow) -> QuestionRecord:
         form_schema=value(row.form_schema),
         form_name=row.form_name,
         show=value(row.show),
+        document_id=row.document_id,
         notice=row.notice,
         assignee=row.assignee,
         asked_at=to_datetime(row.asked_at),
-        due_at=moment(row.wake_at),
+        due_at=moment(row.due_at),
         open=row.closed_at is None,
         answer=value(row.answer),
         answered_by=row.answered_by,

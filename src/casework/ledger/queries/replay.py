@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, select
 
-from casework.ledger.queries.common import AnySelect
+from casework.ledger.queries.common import AnySelect, found, matching
 from casework.ledger.rows import BatchState, StepRow
-from casework.ledger.tables import batches, cases, span, steps, within
+from casework.ledger.tables import batches, cases, jobs, span, steps, within
 from casework.model import ids
 
 _STEPS = select(*(steps.c[name] for name in StepRow._fields)).where(within(steps.c.id)).order_by(steps.c.id)
@@ -19,7 +19,9 @@ class CaseOutcome(NamedTuple):
     digest: str | None
     round: int
     title: str
+    function: str
     status: str
+    cost: int
     input: str
     result: str | None
     error: str | None
@@ -43,8 +45,15 @@ def outcomes_in(db: Connection, batch_id: str) -> list[CaseOutcome]:
     )
 
 
+def outcomes_of(
+    db: Connection, mission_id: str, agent: str, job_id: str | None, function: str
+) -> list[CaseOutcome]:
+    chosen = matching(select(jobs.c.id).filter_by(mission_id=mission_id, agent=agent), {jobs.c.id: job_id})
+    return _outcomes(db, _OUTCOMES.where(cases.c.job_id.in_(chosen), cases.c.function == function))
+
+
 def outcome_of(db: Connection, case_id: str) -> CaseOutcome:
-    return _outcomes(db, _OUTCOMES.where(cases.c.id == case_id))[0]
+    return found(next(iter(_outcomes(db, _OUTCOMES.where(cases.c.id == case_id))), None), "case", case_id)
 
 
 def _outcomes(db: Connection, query: AnySelect) -> list[CaseOutcome]:

@@ -16,7 +16,7 @@ class Runnable(NamedTuple):
 
 
 def runnable(db: Connection, before: int, agents: Collection[str]) -> Runnable:
-    """Leaves out later timers, and what is due in jobs of other agents."""
+    """Leaves out later timers, and what is due in paused jobs or those of other agents."""
     shifts = db.scalars(select(cases.c.holder).where(cases.c.holder.is_not(None)).distinct()).all()
     # Grouping by an expression keeps SQLite on the small index of due cases.
     job_id = cases.c.job_id.concat("").label("job")
@@ -26,5 +26,9 @@ def runnable(db: Connection, before: int, agents: Collection[str]) -> Runnable:
         .group_by("job")
         .subquery()
     )
-    ours = select(due.c.job, due.c.at).join(jobs, jobs.c.id == due.c.job).where(jobs.c.agent.in_(agents))
+    ours = (
+        select(due.c.job, due.c.at)
+        .join(jobs, jobs.c.id == due.c.job)
+        .where(jobs.c.agent.in_(agents), ~jobs.c.paused)
+    )
     return Runnable(list(shifts), dict(db.execute(ours).all()))

@@ -7,11 +7,12 @@ from sqlalchemy import ColumnElement, Connection, func, select
 
 from casework.ledger.queries import outputs as output_queries
 from casework.ledger.queries import questions as question_queries
-from casework.ledger.queries.common import moment, progress
-from casework.ledger.tables import jobs, logs, outputs, questions, steps
+from casework.ledger.queries.common import moment, progress, value
+from casework.ledger.queries.events import OPEN_WAITS
+from casework.ledger.tables import jobs, logs, outputs, questions, steps, waits
 from casework.model import ids
 from casework.model.clock import to_datetime
-from casework.model.records import LogLine, StepRecord
+from casework.model.records import AwaitedEvent, LogLine, StepRecord
 
 
 def steps_of(db: Connection, case_ids: Sequence[str]) -> defaultdict[str, list[StepRecord]]:
@@ -35,6 +36,7 @@ def steps_of(db: Connection, case_ids: Sequence[str]) -> defaultdict[str, list[S
             outputs=[],
             logs=[],
             question=None,
+            event=None,
             child_job_id=None,
         )
         by_case[ids.case_of(row.id)].append(by_id[row.id])
@@ -44,6 +46,8 @@ def steps_of(db: Connection, case_ids: Sequence[str]) -> defaultdict[str, list[S
         by_id[row.step_id].logs.append(LogLine(attempt=row.attempt, at=to_datetime(row.at), text=row.text))
     for row in db.execute(question_queries.IN_CONTEXT.where(wanted(questions.c.step_id))):
         by_id[row.step_id].question = question_queries.record(row)
+    for row in db.execute(OPEN_WAITS.where(wanted(waits.c.step_id))):
+        by_id[row.step_id].event = AwaitedEvent(name=row.name, form_schema=value(row.form_schema))
     children = select(jobs.c.parent_step_id, jobs.c.id).where(wanted(jobs.c.parent_step_id))
     for step_id, job_id in sorted(db.execute(children)):
         by_id[step_id].child_job_id = job_id

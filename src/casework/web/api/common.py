@@ -1,16 +1,19 @@
 """What the API's routes share: strict JSON bodies, paging, and their description in OpenAPI."""
 
-from collections.abc import Callable, Coroutine
-from typing import Annotated, Any
+from collections.abc import Callable, Coroutine, Mapping
+from typing import Annotated, Any, TypeVar
 
-from fastapi import APIRouter, Depends, Query, Request, Response
+from fastapi import APIRouter, Depends, Header, Query, Request, Response
 from fastapi.routing import APIRoute
 from fastapi.security import HTTPBearer
 from starlette.datastructures import MutableHeaders
 
 from casework.ledger.queries.common import Window
 from casework.model import json_text, limits
+from casework.model.records import Page
 from casework.web import problems
+
+T = TypeVar("T")
 
 
 class _ParsedRequest(Request):
@@ -53,10 +56,20 @@ def api_router(tag: str) -> APIRouter:
 
 
 async def _window(
-    after: Annotated[str | None, Query(max_length=100, description="The `next` of the page before.")] = None,
+    after: Annotated[
+        str | None, Query(max_length=limits.TITLE_CHARS, description="The `next` of the page before.")
+    ] = None,
     limit: Annotated[int, Query(ge=1, le=limits.PAGE_ITEMS)] = 100,
 ) -> Window:
     return Window(after or None, limit)
 
 
 Paging = Annotated[Window, Depends(_window)]
+IdempotencyKey = Annotated[str | None, Header(min_length=1, max_length=limits.TITLE_CHARS)]
+
+
+def page_of(items: Mapping[str, T], window: Window) -> Page[T]:
+    """Of a list that is in memory, in the order of its keys."""
+    keys = [key for key in sorted(items) if key > (window.after or "")]
+    shown = keys[: window.limit]
+    return Page(items=[items[key] for key in shown], next=shown[-1] if len(keys) > len(shown) else None)

@@ -1,35 +1,55 @@
 """Routes for questions and answers."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from fastapi import Body
+from pydantic import AwareDatetime, BaseModel
 
 from casework.ledger.queries.questions import InboxFilter
-from casework.model.records import Page, QuestionKind, QuestionRecord
+from casework.model.clock import to_micros
+from casework.model.records import Line, Page, QuestionKind, QuestionRecord
 from casework.operations import inbox
-from casework.operations.workspace import OWNER
 from casework.web.api.common import Paging, api_router
-from casework.web.given import TheWorkspace
+from casework.web.given import Search, TheActor
 
 router = api_router("inbox")
 
 
+class Assignment(BaseModel):
+    assignee: Line | None
+
+
 @router.get("/inbox")
 async def list_inbox(
-    workspace: TheWorkspace,
+    actor: TheActor,
     window: Paging,
     job_id: str | None = None,
     mission_id: str | None = None,
     kind: QuestionKind | None = None,
     assignee: str | None = None,
+    title: str | None = None,
+    search: Search = "",
+    due_before: AwareDatetime | None = None,
+    sort: Literal["job", "due"] = "job",
 ) -> Page[QuestionRecord]:
-    """The open questions. `job_id` takes in the jobs that it delegated."""
-    return await inbox.listing(workspace, InboxFilter(job_id, mission_id, kind, assignee), window)
+    """The open questions. `job_id` takes in the jobs that it delegated, and an empty `assignee` is nobody."""
+    due = None if due_before is None else to_micros(due_before)
+    return await inbox.listing(
+        actor, InboxFilter(job_id, mission_id, kind, assignee, title, search, due, sort == "due"), window
+    )
 
 
 @router.post("/steps/{step_id}/answer")
-async def answer_question(
-    workspace: TheWorkspace, step_id: str, values: Annotated[Any, Body()]
-) -> QuestionRecord:
+async def answer_question(actor: TheActor, step_id: str, values: Annotated[Any, Body()]) -> QuestionRecord:
     """The body is the form's values. 409 if the question is already answered."""
-    return await inbox.answer(workspace, step_id, values, OWNER)
+    return await inbox.answer(actor, step_id, values)
+
+
+@router.post("/answers")
+async def answer_questions(actor: TheActor, answers: inbox.Answers) -> inbox.Answered:
+    return await inbox.answer_many(actor, answers)
+
+
+@router.post("/steps/{step_id}/assign")
+async def assign_question(actor: TheActor, step_id: str, to: Assignment) -> QuestionRecord:
+    return await inbox.assign(actor, step_id, to.assignee and to.assignee.lower())

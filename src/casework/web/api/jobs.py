@@ -1,79 +1,76 @@
-"""Routes for jobs and their cases."""
+"""Routes for following and controlling jobs."""
 
 from typing import Annotated
 
-from fastapi import Header, Query, Response
+from fastapi import Query, Response
 
-from casework.ledger.queries.cases import CaseFilter
 from casework.ledger.queries.jobs import JobFilter
 from casework.model import limits
-from casework.model.records import CaseDetail, JobRecord, JobState, Page
+from casework.model.records import JobRecord, JobState, Page
 from casework.model.status import Status
-from casework.operations import cases, jobs
-from casework.operations.workspace import OWNER
+from casework.operations import exports, jobs
 from casework.web.api.common import Paging, api_router
-from casework.web.given import TheWorkspace
+from casework.web.downloads import ANY_CONTENT, serve_export
+from casework.web.given import TheActor, WantedCases
 
 router = api_router("jobs")
 
 
-@router.post("/jobs", status_code=202)
-async def start_job(
-    workspace: TheWorkspace,
-    launch: jobs.Launch,
-    response: Response,
-    idempotency_key: Annotated[str | None, Header(min_length=1, max_length=limits.TITLE_CHARS)] = None,
-) -> jobs.Started:
-    """The same `Idempotency-Key` gives the same job, however much later; with another body, 422."""
-    started = await jobs.start(workspace, launch, OWNER, idempotency_key)
-    response.headers["location"] = f"/api/jobs/{started.id}"
-    return started
-
-
 @router.get("/jobs")
 async def list_jobs(
-    workspace: TheWorkspace,
+    actor: TheActor,
     window: Paging,
     mission_id: str | None = None,
     agent: str | None = None,
     status: Status | None = None,
 ) -> Page[JobRecord]:
     """Newest first, without their results."""
-    return await jobs.listing(workspace, JobFilter(mission_id, agent, status), window)
+    return await jobs.listing(actor, JobFilter(mission_id, agent, status), window)
 
 
 @router.get("/jobs/{job_id}")
 async def get_job(
-    workspace: TheWorkspace, job_id: str, wait: Annotated[float, Query(ge=0, le=limits.POLL_SECONDS)] = 0
+    actor: TheActor, job_id: str, wait: Annotated[float, Query(ge=0, le=limits.POLL_SECONDS)] = 0
 ) -> JobRecord:
     """With `wait`, answer once the job has ended or needs a person, or after that many seconds."""
-    return await (jobs.at_rest(workspace, job_id, wait) if wait else jobs.get(workspace, job_id))
+    return await (jobs.at_rest(actor, job_id, wait) if wait else jobs.get(actor, job_id))
 
 
 @router.get("/jobs/{job_id}/state")
-async def get_job_state(
-    workspace: TheWorkspace,
-    job_id: str,
-    window: Paging,
-    lane: str | None = None,
-    status: Status | None = None,
-) -> JobState:
+async def get_job_state(actor: TheActor, job_id: str, window: Paging, wanted: WantedCases) -> JobState:
     """The job with one page of its cases, their steps and their outputs."""
-    return await jobs.state(workspace, job_id, CaseFilter(lane, status), window)
+    return await jobs.state(actor, job_id, wanted, window)
 
 
 @router.post("/jobs/{job_id}/stop")
-async def stop_job(workspace: TheWorkspace, job_id: str) -> JobRecord:
+async def stop_job(actor: TheActor, job_id: str) -> JobRecord:
     """Interrupt running steps and cancel what waits."""
-    return await jobs.stop(workspace, job_id, OWNER)
+    return await jobs.stop(actor, job_id)
+
+
+@router.post("/jobs/{job_id}/pause")
+async def pause_job(actor: TheActor, job_id: str) -> JobRecord:
+    return await jobs.pause(actor, job_id, True)
+
+
+@router.post("/jobs/{job_id}/resume")
+async def resume_job(actor: TheActor, job_id: str) -> JobRecord:
+    return await jobs.pause(actor, job_id, False)
 
 
 @router.post("/jobs/{job_id}/retry")
-async def retry_job(workspace: TheWorkspace, job_id: str) -> JobRecord:
+async def retry_job(actor: TheActor, job_id: str) -> JobRecord:
     """Run the failed cases again from their failed steps."""
-    return await jobs.retry(workspace, job_id)
+    return await jobs.retry(actor, job_id)
 
 
-@router.get("/cases/{case_id}")
-async def get_case(workspace: TheWorkspace, case_id: str) -> CaseDetail:
-    return await cases.get(workspace, case_id)
+@router.get("/jobs/{job_id}/export", **ANY_CONTENT)
+async def export_job(
+    actor: TheActor, job_id: str, wanted: WantedCases, format: exports.JobFormat = "csv"
+) -> Response:
+    return serve_export(await exports.of_job(actor, job_id, format, wanted))
+
+
+@router.delete("/jobs/{job_id}", status_code=204)
+async def delete_job(actor: TheActor, job_id: str) -> None:
+    await jobs.delete(actor, job_id)

@@ -2,42 +2,37 @@
 
 from casework.model.records import AgentRecord, MissionRecord, Page
 from casework.operations import missions
-from casework.web.api.common import Paging, api_router
-from casework.web.given import TheWorkspace
+from casework.web.api.common import Paging, api_router, page_of
+from casework.web.given import TheActor
 
 router = api_router("missions")
 
 
 @router.post("/missions", status_code=201)
-async def create_mission(workspace: TheWorkspace, mission: missions.NewMission) -> MissionRecord:
-    return await missions.create(workspace, mission)
+async def create_mission(actor: TheActor, mission: missions.NewMission) -> MissionRecord:
+    return await missions.create(actor, mission)
 
 
 @router.get("/missions")
-async def list_missions(workspace: TheWorkspace, window: Paging) -> Page[MissionRecord]:
-    return await missions.listing(workspace, window)
+async def list_missions(actor: TheActor, window: Paging) -> Page[MissionRecord]:
+    return await missions.listing(actor, window)
 
 
 @router.get("/missions/{mission_id}")
-async def get_mission(workspace: TheWorkspace, mission_id: str) -> MissionRecord:
-    return await missions.get(workspace, mission_id)
+async def get_mission(actor: TheActor, mission_id: str) -> MissionRecord:
+    return await actor.mission(mission_id)
 
 
 @router.patch("/missions/{mission_id}")
-async def edit_mission(
-    workspace: TheWorkspace, mission_id: str, change: missions.MissionEdit
-) -> MissionRecord:
-    return await missions.edit(workspace, mission_id, change)
+async def edit_mission(actor: TheActor, mission_id: str, change: missions.MissionEdit) -> MissionRecord:
+    return await missions.edit(actor, mission_id, change)
 
 
 @router.get("/agents")
-async def list_agents(workspace: TheWorkspace, window: Paging) -> Page[AgentRecord]:
-    rest = [agent for agent in missions.agents(workspace) if agent.slug > (window.after or "")]
-    return Page(
-        items=rest[: window.limit], next=rest[window.limit - 1].slug if len(rest) > window.limit else None
-    )
+async def list_agents(actor: TheActor, window: Paging) -> Page[AgentRecord]:
+    return page_of({agent.slug: agent.record() for agent in await missions.agents(actor)}, window)
 
 
 @router.get("/agents/{slug}")
-async def get_agent(workspace: TheWorkspace, slug: str) -> AgentRecord:
-    return workspace.roster.find(slug).record()
+async def get_agent(actor: TheActor, slug: str) -> AgentRecord:
+    return (await missions.agent(actor, slug)).record()

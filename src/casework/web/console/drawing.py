@@ -6,19 +6,22 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlencode
 
+from markupsafe import Markup
+from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse
 
 from casework.ledger.queries.questions import InboxFilter
 from casework.model import limits, money, text
-from casework.model.fields import form_of
+from casework.model.people import Role
 from casework.model.records import Progress
 from casework.model.status import OPEN, Status
 from casework.operations import inbox
-from casework.operations.workspace import Workspace
-from casework.web.console.forms import shown_default
+from casework.operations.actor import Actor
+from casework.tables.doubts import QUESTIONS
 
 if TYPE_CHECKING:
     from jinja2 import Environment
+    from markdown_it import MarkdownIt
 
 
 def draw(template: str, status: int = 200, /, **context: Any) -> HTMLResponse:
@@ -26,32 +29,58 @@ def draw(template: str, status: int = 200, /, **context: Any) -> HTMLResponse:
     return HTMLResponse(html.encode(errors="replace"), status)
 
 
-async def page(workspace: Workspace, template: str, status: int = 200, /, **context: Any) -> HTMLResponse:
+def draw_sign_in(request: Request, status: int, **context: Any) -> HTMLResponse:
+    return draw("signin.html", status, has_provider=request.app.state.provider is not None, **context)
+
+
+async def page(actor: Actor, template: str, status: int = 200, /, **context: Any) -> HTMLResponse:
     """A page with the navigation, and with whatever is wrong in the workspace."""
-    waiting = await inbox.size(workspace, InboxFilter())
-    around = {"waiting": waiting, "trouble": workspace.trouble(), "broken": workspace.roster.problems}
-    return draw(template, status, **around, **context)
+    around = {
+        "actor": actor,
+        "waiting": await inbox.size(actor, InboxFilter()),
+        "trouble": actor.workspace.trouble(),
+        "broken": actor.workspace.roster.problems if actor.can(Role.ADMIN) else [],
+        "now": datetime.now(UTC),
+    }
+    return draw(template, status, **around | context)
 
 
 def go_to(path: str) -> RedirectResponse:
     """Redirect within the console, whatever `path` says."""
-    local = path.startswith("/") and not path.startswith(("//", "/\\")) and path.isprintable()
-    return RedirectResponse(path if local else "/", 303)
+    return RedirectResponse(local(path), 303)
 
 
-def link(path: str, **query: object) -> str:
+def local(path: str) -> str:
+    return path if path.startswith("/") and not path.startswith(("//", "/\\")) and path.isprintable() else "/"
+
+
+def link(path: str, /, **query: object) -> str:
     given = {name: value for name, value in query.items() if value}
     return f"{path}?{urlencode(given)}" if given else path
+
+
+def markdown(source: str) -> Markup:
+    return Markup(_markdown().render(source))
+
+
+@cache
+def _markdown() -> "MarkdownIt":
+    from markdown_it import MarkdownIt
+
+    # This preset shows HTML as text. An image would be a request that the agent's text chose.
+    return MarkdownIt("js-default").disable("image")
 
 
 def _duration(work: Progress) -> str:
     if work.started_at is None:
         return ""
-    seconds = max(((work.ended_at or datetime.now(UTC)) - work.started_at).total_seconds(), 0)
-    for unit, name in ((86_400, "d"), (3_600, "h"), (60, "min"), (1, "s")):
-        if seconds >= unit:
-            return f"{seconds / unit:.{1 if seconds < 10 * unit else 0}f} {name}".replace(".0 ", " ")
-    return f"{seconds * 1000:.0f} ms"
+    return text.duration(((work.ended_at or datetime.now(UTC)) - work.started_at).total_seconds())
+
+
+def _number(number: object) -> object:
+    if isinstance(number, float):
+        return f"{number:,.2f}".rstrip("0").rstrip(".") if abs(number) >= 1 else f"{number:.3g}"
+    return f"{number:,}" if isinstance(number, int) else number
 
 
 @cache
@@ -71,10 +100,9 @@ def _environment() -> "Environment":
         "duration": _duration,
         "label": lambda name: text.label(str(name)),
         "counted": text.count,
-        "number": lambda number: f"{number:,}",
+        "number": _number,
         "as_json": lambda value: json.dumps(value, indent=2, ensure_ascii=False),
-        "form": form_of,
-        "shown_default": shown_default,
+        "markdown": markdown,
     }
-    environment.globals |= {"link": link, "OPEN": OPEN, "STATUSES": list(Status)}
+    environment.globals |= {"link": link, "OPEN": OPEN, "STATUSES": list(Status), "DOUBTS": QUESTIONS}
     return environment

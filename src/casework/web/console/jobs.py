@@ -1,19 +1,18 @@
-"""The pages of a job and of a case."""
+"""A job's page, and its buttons."""
 
 from fastapi import APIRouter, Response
 
 from casework.ledger.queries.cases import CaseFilter
 from casework.ledger.queries.common import Window
 from casework.ledger.queries.questions import InboxFilter
-from casework.model import ids
 from casework.model.records import JobRecord
-from casework.model.status import Status
 from casework.model.text import label
-from casework.operations import cases, inbox, jobs, missions
-from casework.operations.workspace import OWNER, Workspace
+from casework.operations import cases, inbox, jobs, launching
+from casework.operations.actor import Actor
 from casework.web.console.drawing import go_to, page
-from casework.web.console.previews import previews_of
-from casework.web.given import TheWorkspace
+from casework.web.console.frames import job_frame
+from casework.web.console.steps import parts_of
+from casework.web.given import TheActor, WantedCases
 
 router = APIRouter()
 
@@ -21,78 +20,83 @@ _DELIVERABLES = 5
 
 
 @router.get("/jobs/{job_id}")
-async def job_page(
-    workspace: TheWorkspace,
-    job_id: str,
-    lane: str | None = None,
-    status: Status | None = None,
-    after: str | None = None,
-) -> Response:
-    job = await jobs.detail(workspace, job_id)
-    labels, window = _lanes(workspace, job), Window(after, 100 if lane or status else 25)
-    shown = [name for name in labels if lane in (None, name) and (status is None or job.lanes[name][status])]
+async def job_page(actor: TheActor, job_id: str, wanted: WantedCases, after: str | None = None) -> Response:
+    job, whole = await jobs.detail(actor, job_id), wanted == CaseFilter()
+    labels, window = lane_labels(actor, job), Window(after, 25 if whole else 100)
+    lanes = {
+        name: await cases.rows(actor, job_id, wanted._replace(lane=name), window)
+        for name in labels
+        if wanted.lane in (None, name) and (wanted.status is None or job.lanes[name][wanted.status])
+    }
     delivered = []
-    if "deliverable" in labels and not (lane or status):
-        state = await jobs.state(workspace, job_id, CaseFilter("deliverable"), Window(limit=100))
-        delivered = [
-            step for case in state.cases[-_DELIVERABLES:][::-1] for step in case.steps if step.outputs
-        ]
+    if "deliverable" in labels and whole:
+        latest = await jobs.state(
+            actor, job_id, CaseFilter("deliverable", sort="-number"), Window(limit=_DELIVERABLES)
+        )
+        delivered = [step for case in latest.cases for step in case.steps if step.outputs]
     return await page(
-        workspace,
+        actor,
         "job.html",
-        job=job,
-        mission=await missions.get(workspace, job.mission_id),
+        **await job_frame(actor, job),
         labels=labels,
-        lanes={name: await cases.rows(workspace, job_id, CaseFilter(name, status), window) for name in shown},
-        lane=lane,
-        status=status,
-        questions=await inbox.size(workspace, InboxFilter(job_id)),
+        lanes={name: rows for name, rows in lanes.items() if rows.items},
+        wanted=wanted,
+        whole=whole,
+        questions=await inbox.size(actor, InboxFilter(job_id)),
         delivered=delivered,
-        previews=await previews_of(workspace, [*delivered, *job.steps]),
+        parts=await parts_of(actor, [*delivered, *job.steps]),
     )
 
 
 @router.get("/jobs/{job_id}/input")
-async def input_page(workspace: TheWorkspace, job_id: str) -> Response:
-    job = await jobs.get(workspace, job_id)
-    mission, values = (
-        await missions.get(workspace, job.mission_id),
-        await jobs.launch_input(workspace, job_id),
-    )
-    return await page(workspace, "input.html", job=job, mission=mission, values=values)
+async def input_page(actor: TheActor, job_id: str) -> Response:
+    frame = await job_frame(actor, await jobs.get(actor, job_id), "/input")
+    return await page(actor, "input.html", **frame, values=(await launching.input_of(actor, job_id)).input)
+
+
+@router.post("/jobs/{job_id}/start")
+async def start_now(actor: TheActor, job_id: str) -> Response:
+    return _back_to(await launching.start(actor, job_id, launching.Start()))
 
 
 @router.post("/jobs/{job_id}/stop")
-async def stop(workspace: TheWorkspace, job_id: str) -> Response:
-    await jobs.stop(workspace, job_id, OWNER)
-    return go_to(f"/jobs/{job_id}")
+async def stop(actor: TheActor, job_id: str) -> Response:
+    return _back_to(await jobs.stop(actor, job_id))
+
+
+@router.post("/jobs/{job_id}/pause")
+async def pause(actor: TheActor, job_id: str) -> Response:
+    return _back_to(await jobs.pause(actor, job_id, True))
+
+
+@router.post("/jobs/{job_id}/resume")
+async def resume(actor: TheActor, job_id: str) -> Response:
+    return _back_to(await jobs.pause(actor, job_id, False))
 
 
 @router.post("/jobs/{job_id}/retry")
-async def retry(workspace: TheWorkspace, job_id: str) -> Response:
-    await jobs.retry(workspace, job_id)
-    return go_to(f"/jobs/{job_id}")
+async def retry(actor: TheActor, job_id: str) -> Response:
+    return _back_to(await jobs.retry(actor, job_id))
 
 
-@router.get("/cases/{case_id}")
-async def case_page(workspace: TheWorkspace, case_id: str) -> Response:
-    if ids.is_root(case_id):
-        return go_to(f"/jobs/{ids.job_of(case_id)}")
-    case = await cases.get(workspace, case_id)
-    job = await jobs.get(workspace, case.job_id)
-    return await page(
-        workspace,
-        "case.html",
-        case=case,
-        job=job,
-        mission=await missions.get(workspace, job.mission_id),
-        lane=_lanes(workspace, job)[case.lane],
-        previews=await previews_of(workspace, case.steps),
-    )
+@router.post("/jobs/{job_id}/again")
+async def again(actor: TheActor, job_id: str) -> Response:
+    return go_to(f"/jobs/{(await launching.run_again(actor, job_id)).id}/configure")
 
 
-def _lanes(workspace: Workspace, job: JobRecord) -> dict[str, str]:
-    """The labels of the lanes that have cases, in the agent's order."""
-    agent = workspace.roster.agents.get(job.agent_slug)
+@router.post("/jobs/{job_id}/delete")
+async def delete(actor: TheActor, job_id: str) -> Response:
+    place = await actor.place("job", job_id)
+    await jobs.delete(actor, job_id)
+    return go_to(f"/missions/{place.mission_id}")
+
+
+def lane_labels(actor: Actor, job: JobRecord) -> dict[str, str]:
+    """Of the lanes that have cases, in the agent's order."""
+    agent = actor.workspace.roster.agents.get(job.agent_slug)
     declared = {name: text for name, text in (agent.lanes if agent else {}).items() if name in job.lanes}
     return declared | {name: label(name) for name in job.lanes if name not in declared}
+
+
+def _back_to(job: JobRecord) -> Response:
+    return go_to(f"/jobs/{job.id}")

@@ -1,44 +1,152 @@
-"""The launch form."""
+"""The launch form, a draft's Configure page, and schedules."""
+
+from typing import Any
 
 from fastapi import APIRouter, Request, Response
 
+from casework.ledger.queries.common import Window
 from casework.model import ids
-from casework.model.errors import CaseworkError
-from casework.model.fields import form_of
+from casework.model.errors import Conflict, Invalid
+from casework.model.people import Role
+from casework.model.records import JobRecord
 from casework.model.text import clean_title
-from casework.operations import jobs, missions
-from casework.operations.workspace import OWNER, Workspace
-from casework.web import problems
+from casework.operations import jobs, launching, missions, schedules, surfaces
+from casework.operations.actor import Actor
+from casework.runtime.forms import checked
+from casework.web.console.dialogs import BOTH, dialog, schema_of
 from casework.web.console.drawing import go_to, page
 from casework.web.console.forms import Filled
-from casework.web.given import TheWorkspace
+from casework.web.console.frames import is_editable, job_frame, mission_frame, trail_to
+from casework.web.console.panels import panels_of
+from casework.web.given import TheActor
 
 router = APIRouter()
 
 
-@router.get("/missions/{mission_id}/launch/{slug}")
-async def launch_page(workspace: TheWorkspace, mission_id: str, slug: str) -> Response:
-    return await _form(workspace, mission_id, slug, None, 200)
+@router.api_route("/missions/{mission_id}/launch/{slug}", methods=BOTH)
+async def launch_page(actor: TheActor, request: Request, mission_id: str, slug: str) -> Response:
+    mission, agent = await actor.mission(mission_id, Role.OPERATOR), await missions.agent(actor, slug)
+    missing = (await actor.workspace.settings(agent.settings, mission_id)).missing
+    about: dict[str, Any] = {
+        "trail": trail_to(mission),
+        "mission": mission,
+        "agent": agent.record(),
+        "missing": missing,
+    }
 
-
-@router.post("/missions/{mission_id}/launch/{slug}")
-async def launch(workspace: TheWorkspace, request: Request, mission_id: str, slug: str) -> Response:
-    filled = await Filled.receive(request, form_of(workspace.roster.find(slug).job.form.schema))
-    try:
-        title = clean_title(filled.text("title")) or None
-        new = jobs.Launch(agent=slug, input=await filled.values(), mission_id=mission_id, title=title)
+    async def submit(values: Any, filled: Filled) -> Response:
+        plan = {"agent": slug, "input": values, "mission_id": mission_id, "title": _title(filled)}
+        intent = filled.text("intent")
+        if intent == "preview":
+            panels = await panels_of(await surfaces.preview(actor, checked(launching.Plan, plan)))
+            return await page(actor, "launch.html", filled=filled, panels=panels, once=ids.new_id(), **about)
+        if intent != "save" and filled.text("when") == "repeat":
+            timing = {"cron": filled.text("cron"), "timezone": filled.text("timezone") or "UTC"}
+            await schedules.create(actor, checked(schedules.NewSchedule, plan | timing))
+            return go_to(f"/missions/{mission_id}/schedules")
+        start_at = None if intent == "save" else _start_at(filled)
+        launch = checked(launching.Launch, plan | {"draft": intent == "save", "start_at": start_at})
         # So that a double click starts one job.
-        once = f"{clean_title(filled.text('once'))}:{jobs.digest_of(new)}" if filled.text("once") else None
-        return go_to(f"/jobs/{(await jobs.start(workspace, new, OWNER, once)).id}")
-    except CaseworkError as error:
-        filled.refuse(error)
-        return await _form(workspace, mission_id, slug, filled, problems.describe(error).status)
+        once = (
+            f"{clean_title(filled.text('once'))}:{launching.digest_of(launch)}"
+            if filled.text("once")
+            else None
+        )
+        started = await launching.create(actor, launch, once)
+        return go_to(f"/jobs/{started.id}{'/configure' if launch.draft else ''}")
+
+    return await dialog(actor, request, agent.job.form.schema, submit, template="launch.html", **about)
 
 
-async def _form(
-    workspace: Workspace, mission_id: str, slug: str, filled: Filled | None, status: int
-) -> Response:
-    mission, agent = await missions.get(workspace, mission_id), workspace.roster.find(slug).record()
+@router.api_route("/jobs/{job_id}/configure", methods=BOTH)
+async def configure_page(actor: TheActor, request: Request, job_id: str) -> Response:
+    await actor.place("job", job_id, Role.OPERATOR)
+    # The input first: if it changes in between, its older revision is refused and nothing is overwritten.
+    draft, job = await launching.input_of(actor, job_id), await jobs.get(actor, job_id)
+    if request.method == "GET" and not is_editable(actor, job):
+        return go_to(f"/jobs/{job_id}")
+    about = await job_frame(actor, job, "/configure") | {"draft": draft}
+
+    async def submit(values: Any, filled: Filled) -> Response:
+        await _save(actor, job, values, filled, draft)
+        if filled.text("intent") == "preview":
+            plan = launching.Plan(agent=job.agent_slug, input=values, mission_id=job.mission_id)
+            panels = await panels_of(await surfaces.preview(actor, plan))
+            return await page(actor, "configure.html", filled=filled, panels=panels, **about)
+        if filled.text("intent") == "start":
+            when = {"revision": filled.text("revision"), "start_at": _start_at(filled)}
+            await launching.start(actor, job_id, checked(launching.Start, when))
+        return go_to(f"/jobs/{job_id}/configure")
+
+    schema = actor.workspace.roster.find(job.agent_slug).job.form.schema
+    return await dialog(actor, request, schema, submit, draft.input, "configure.html", **about)
+
+
+async def _save(
+    actor: Actor, job: JobRecord, values: Any, filled: Filled, latest: launching.JobInput
+) -> None:
+    """Afterwards the form has the latest revision, so that sending it again is a choice to overwrite."""
+    new = {"revision": filled.text("revision"), "input": values, "title": _title(filled)}
+    try:
+        latest = await launching.configure(actor, job.id, checked(launching.Configuration, new))
+    except Conflict:
+        filled.sent["revision"], filled.sent["overtaken"] = str(latest.revision), "yes"
+        raise
+    filled.sent["revision"] = str(latest.revision)
+
+
+@router.get("/missions/{mission_id}/schedules")
+async def schedules_page(actor: TheActor, mission_id: str, after: str | None = None) -> Response:
+    frame = mission_frame(actor, await actor.mission(mission_id), "/schedules")
     return await page(
-        workspace, "launch.html", status, mission=mission, agent=agent, filled=filled, once=ids.new_id()
+        actor, "schedules.html", **frame, schedules=await schedules.listing(actor, mission_id, Window(after))
     )
+
+
+@router.api_route("/schedules/{schedule_id}", methods=BOTH)
+async def schedule_page(actor: TheActor, request: Request, schedule_id: str) -> Response:
+    schedule = await schedules.get(actor, schedule_id)
+    mission = await actor.mission(schedule.mission_id, Role.OPERATOR)
+    back = f"/missions/{mission.id}/schedules"
+
+    async def submit(values: Any, _: Filled) -> Response:
+        await schedules.edit(actor, schedule_id, checked(schedules.ScheduleEdit, values))
+        return go_to(back)
+
+    schema = schema_of(
+        ("cron", "timezone", "enabled"),
+        cron={
+            "type": "string",
+            "description": "Minute, hour, day, month and weekday: 0 7 * * 1-5 is 07:00 on weekdays.",
+        },
+        timezone={"type": "string", "title": "Time zone"},
+        enabled={"type": "boolean"},
+    )
+    values = schedule.model_dump(include={"cron", "timezone"}) | {"enabled": schedule.next_at is not None}
+    removal = {"action": f"/schedules/{schedule_id}/delete", "label": "Delete schedule"}
+    about: dict[str, Any] = {
+        "title": schedule.title,
+        "back": back,
+        "trail": trail_to(mission),
+        "removal": removal,
+    }
+    return await dialog(actor, request, schema, submit, values, button="Save", **about)
+
+
+@router.post("/schedules/{schedule_id}/delete")
+async def remove_schedule(actor: TheActor, schedule_id: str) -> Response:
+    return go_to(f"/missions/{(await schedules.delete(actor, schedule_id)).mission_id}/schedules")
+
+
+def _title(filled: Filled) -> str | None:
+    return clean_title(filled.text("title")) or None
+
+
+def _start_at(filled: Filled) -> str | None:
+    if filled.text("when") != "later":
+        return None
+    filled.sent["zone"] = filled.text("timezone") or "UTC"
+    try:
+        return filled.in_zone(filled.text("start_at"))
+    except ValueError:
+        raise Invalid("Choose the day and time at which the job starts.") from None

@@ -3,10 +3,22 @@
 from fastapi import FastAPI
 from starlette.staticfiles import StaticFiles
 
-from casework.web.console import inbox, jobs, launch, live, missions, signin
+from casework.web.console import (
+    cases,
+    inbox,
+    jobs,
+    launch,
+    live,
+    missions,
+    people,
+    resources,
+    settings,
+    signin,
+    surfaces,
+)
 
 
 def mount_console(app: FastAPI) -> None:
-    for module in (missions, launch, jobs, inbox, live, signin):
+    for module in (missions, launch, jobs, cases, inbox, resources, surfaces, settings, people, live, signin):
         app.include_router(module.router, include_in_schema=False)
     app.mount("/static", StaticFiles(packages=[(__package__, "static")]))

@@ -1,5 +1,7 @@
-// Every page works without this file. It adds live updates, local times and confirmations.
+// Every page works without this file. It adds live updates and local times.
 
+import { prepare, showSelections } from "./forms.js";
+import "./keys.js";
 import { morph } from "./morph.js";
 
 const localTime = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
@@ -7,6 +9,13 @@ const offline = document.getElementById("offline");
 
 function localise(root) {
   for (const time of root.querySelectorAll("time")) time.textContent = localTime.format(new Date(time.dateTime));
+}
+
+// The page is no longer theirs to see. What they typed stays, to be copied.
+function leave() {
+  stream?.close();
+  offline.textContent = "You are signed out, or this is no longer there. Reload the page.";
+  offline.hidden = false;
 }
 
 let drawing = false;
@@ -21,10 +30,13 @@ async function redraw() {
       outOfDate = false;
       const response = await fetch(location.href);
       const fresh = new DOMParser().parseFromString(await response.text(), "text/html").getElementById("page");
+      if ([401, 403, 404].includes(response.status)) return leave();
       offline.hidden = Boolean(fresh);
       if (!fresh) return;
       localise(fresh);
+      prepare(fresh);
       morph(document.getElementById("page"), fresh);
+      showSelections();
     }
   } catch {
     offline.hidden = false;
@@ -43,31 +55,14 @@ function listen() {
   stream.onmessage = redraw;
   stream.onerror = () => {
     offline.hidden = false;
-    if (stream.readyState === EventSource.CLOSED) setTimeout(listen, 3000);
+    if (stream.readyState !== EventSource.CLOSED) return;
+    redraw();
+    setTimeout(listen, 3000);
   };
 }
 
-function showWhatWasDone() {
-  const toast = document.getElementById("toast");
-  const done = sessionStorage.getItem("done");
-  sessionStorage.removeItem("done");
-  if (!done || !toast || document.querySelector("[data-refused]")) return;
-  toast.textContent = done;
-  toast.hidden = false;
-  setTimeout(() => (toast.hidden = true), 3000);
-}
-
-document.addEventListener("submit", (event) => {
-  const form = event.target;
-  const { confirm: question, done, sentAt } = form.dataset;
-  const doubleClick = Date.now() - Number(sentAt) < 1500;
-  if (doubleClick || (question && !confirm(question))) return event.preventDefault();
-  form.dataset.sentAt = Date.now();
-  if (done) sessionStorage.setItem("done", done);
-});
 document.addEventListener("visibilitychange", listen);
 window.addEventListener("beforeunload", () => stream?.close());
 window.addEventListener("pageshow", listen);
 
 localise(document);
-showWhatWasDone();

@@ -1,44 +1,19 @@
-"""The tables. Times are microseconds in UTC, money is nanodollars, and values are JSON text."""
-
-from typing import Any
+"""The record of work: missions, jobs, cases, steps and what belongs to a step."""
 
 from sqlalchemy import (
     BigInteger,
     Boolean,
     Column,
-    ColumnElement,
     ForeignKey,
     Index,
     Integer,
     LargeBinary,
-    MetaData,
     Table,
     Text,
-    bindparam,
-    text,
+    false,
 )
 
-metadata = MetaData()
-
-# Ranges of ids must sort by bytes, whatever the database's locale.
-Id = Text().with_variant(Text(collation="C"), "postgresql")
-
-
-def within(column: ColumnElement[str], outer_id: str | None = None) -> ColumnElement[bool]:
-    """Match the ids of everything inside a job, case or step. Without one, bind a `span` later."""
-    # Not BETWEEN: PostgreSQL does not parse a collation on its lower bound.
-    if outer_id is None:
-        return (column > bindparam("low")) & (column < bindparam("high"))
-    return (column > f"{outer_id}-") & (column < f"{outer_id}.")
-
-
-def span(outer_id: str) -> dict[str, str]:
-    return {"low": f"{outer_id}-", "high": f"{outer_id}."}
-
-
-def _where(condition: str) -> dict[str, Any]:
-    return {"sqlite_where": text(condition), "postgresql_where": text(condition)}
-
+from casework.ledger.tables.base import Id, metadata, partial
 
 missions = Table(
     "missions",
@@ -76,9 +51,13 @@ jobs = Table(
     Column("created_at", BigInteger, nullable=False),
     Column("started_at", BigInteger),
     Column("ended_at", BigInteger),
+    Column("draft", Boolean, nullable=False, server_default=false()),
+    Column("revision", Integer, nullable=False, server_default="1"),  # of its input
+    Column("paused", Boolean, nullable=False, server_default=false()),
+    Column("start_at", BigInteger),
     Index("jobs_by_mission", "mission_id", "id"),
-    Index("jobs_by_key", "idempotency_key", unique=True, **_where("idempotency_key IS NOT NULL")),
-    Index("jobs_by_parent", "parent_step_id", **_where("parent_step_id IS NOT NULL")),
+    Index("jobs_by_key", "idempotency_key", unique=True, **partial("idempotency_key IS NOT NULL")),
+    Index("jobs_by_parent", "parent_step_id", **partial("parent_step_id IS NOT NULL")),
 )
 
 # Apart from `jobs` because SQLite copies a whole row at each update, and a job's row changes constantly.
@@ -89,7 +68,8 @@ job_inputs = Table(
     Column("input", Text, nullable=False),
 )
 
-# The cases of one `job.map`, or all that `job.start` made. They share a limit on concurrency.
+# The cases of one `job.map`, all that `job.start` made, or as number 0 those of actions.
+# They share a limit on concurrency.
 batches = Table(
     "batches",
     metadata,
@@ -128,9 +108,12 @@ cases = Table(
     Column("input", Text, nullable=False),
     Column("result", Text),
     Column("error", Text),
-    Index("cases_held", "job_id", **_where("holder IS NOT NULL")),
-    Index("cases_due_in_batch", "batch_id", "due_at", "id", **_where("due_at IS NOT NULL")),
-    Index("cases_due", "due_at", "job_id", **_where("due_at IS NOT NULL")),
+    Column("cause", Text),  # of its failure, to group it with others
+    Index("cases_in_lane", "job_id", "lane", "id"),
+    Index("cases_failed", "id", "cause", **partial("cause IS NOT NULL")),
+    Index("cases_held", "job_id", **partial("holder IS NOT NULL")),
+    Index("cases_due_in_batch", "batch_id", "due_at", "id", **partial("due_at IS NOT NULL")),
+    Index("cases_due", "due_at", "job_id", **partial("due_at IS NOT NULL")),
 )
 
 steps = Table(
@@ -175,6 +158,7 @@ outputs = Table(
     Column("size", BigInteger, nullable=False),
     Column("blob", Text),  # a large one's name in the blob store
     Column("content", LargeBinary),
+    Index("outputs_by_blob", "blob", **partial("blob IS NOT NULL")),
 )
 
 questions = Table(
@@ -191,5 +175,33 @@ questions = Table(
     Column("closed_at", BigInteger),
     Column("answer", Text),
     Column("answered_by", Text),
-    Index("questions_open", "step_id", **_where("closed_at IS NULL")),
+    Column("due_at", BigInteger),
+    Column("document_id", Id),
+    Column("untold_since", BigInteger),  # until people have been notified
+    Index("questions_untold", "untold_since", **partial("untold_since IS NOT NULL")),
+    Index("questions_open", "step_id", **partial("closed_at IS NULL")),
+)
+
+# The steps that wait for an outside event.
+waits = Table(
+    "waits",
+    metadata,
+    Column("step_id", Id, primary_key=True),
+    Column("name", Text, nullable=False),
+    Column("form_schema", Text, nullable=False),
+    Column("form_name", Text, nullable=False),
+    Index("waits_by_name", "name", "step_id"),
+)
+
+events = Table(
+    "events",
+    metadata,
+    Column("id", Id, primary_key=True),  # its job's, and a ULID
+    Column("case_id", Id),  # null if any case of the job may take it
+    Column("name", Text, nullable=False),
+    Column("data", Text, nullable=False),
+    Column("idempotency_key", Text),
+    Column("step_id", Id),  # the step that took it
+    Index("events_by_name", "name", "id"),
+    Index("events_by_key", "idempotency_key", "id", **partial("idempotency_key IS NOT NULL")),
 )

@@ -1,0 +1,38 @@
+"""A notification as a webhook call, signed as Standard Webhooks describes."""
+
+import asyncio
+import base64
+import hmac
+import time
+from typing import Any
+
+import httpx2
+
+from casework.ledger.rows import MessageRow
+from casework.model import json_text
+from casework.model.errors import Unavailable
+from casework.operations.preferences import Preferences
+
+_SECONDS = 15
+
+
+async def send(
+    preferences: Preferences, url: str, message: MessageRow, total: int, listed: list[dict[str, Any]]
+) -> None:
+    questions = [question | {"url": f"{url}/steps/{question['step_id']}"} for question in listed]
+    data = {"count": total, "questions": questions, "url": f"{url}/inbox"}
+    body, now = json_text.dump({"type": "questions.waiting", "data": data}).encode(), str(int(time.time()))
+    secret = preferences.webhook_secret.get_secret_value() if preferences.webhook_secret else ""
+    key = base64.b64decode(secret.removeprefix("whsec_")) if secret.startswith("whsec_") else secret.encode()
+    signature = base64.b64encode(hmac.digest(key, f"{message.id}.{now}.".encode() + body, "sha256")).decode()
+    headers = {
+        "content-type": "application/json",
+        "webhook-id": message.id,
+        "webhook-timestamp": now,
+        "webhook-signature": f"v1,{signature}",
+    }
+    client = await asyncio.to_thread(httpx2.AsyncClient, timeout=None)  # it loads the certificates
+    call = client.stream("POST", str(preferences.webhook_url), content=body, headers=headers)
+    async with asyncio.timeout(_SECONDS), client, call as response:
+        if not response.is_success:
+            raise Unavailable(f"The webhook answered {response.status_code}.")

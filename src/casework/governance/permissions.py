@@ -1,0 +1,33 @@
+"""Who is acting, and what they may see and do."""
+
+from dataclasses import dataclass
+
+from casework.model.errors import Forbidden
+from casework.model.people import PersonRecord, Role
+
+
+@dataclass(frozen=True)
+class Principal:
+    id: str
+    email: str
+    """What the record calls them. Unlike a name, it is theirs alone."""
+    name: str
+    role: Role
+    missions: frozenset[str] | None
+    """The ids of those that they see. None is all."""
+
+    @classmethod
+    def of(cls, person: PersonRecord) -> "Principal":
+        missions = None if person.role == Role.ADMIN else frozenset(person.mission_ids)
+        return cls(person.id, person.email, person.name, person.role, missions)
+
+    def sees(self, mission_id: str) -> bool:
+        return self.missions is None or mission_id in self.missions
+
+    def require(self, role: Role) -> None:
+        if not self.role.covers(role):
+            raise Forbidden(f"This needs the role {role}, and yours is {self.role}. Ask an admin.")
+
+
+OWNER = Principal("owner", "owner", "Owner", Role.ADMIN, None)
+"""The holder of the workspace's own token, who needs no account."""

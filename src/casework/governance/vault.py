@@ -1,0 +1,21 @@
+"""Encrypting secrets with a key that is kept apart from the ledger."""
+
+import base64
+import hashlib
+
+from cryptography.fernet import Fernet, InvalidToken
+
+
+class Vault:
+    def __init__(self, key: str) -> None:
+        self._fernet = Fernet(base64.urlsafe_b64encode(hashlib.sha256(key.encode()).digest()))
+
+    def seal(self, text: str) -> str:
+        return self._fernet.encrypt(text.encode()).decode()
+
+    def open(self, sealed: str, seconds: int | None = None) -> str | None:
+        """None if another key sealed it, or it was sealed more than `seconds` ago."""
+        try:
+            return self._fernet.decrypt(sealed.encode(errors="replace"), seconds).decode()
+        except InvalidToken:
+            return None

@@ -1,0 +1,36 @@
+"""The audit log. An entry is committed together with the change that it tells of."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple, TypeVar
+
+from sqlalchemy import insert
+
+from casework.ledger.books import Books
+from casework.ledger.tables import audit
+from casework.model import ids, json_text
+
+T = TypeVar("T")
+
+_INSERT = insert(audit)
+
+
+class Deed(NamedTuple):
+    actor: str
+    action: str
+    subject: str
+    mission_id: str | None
+    detail: Mapping[str, Any]
+    """Names and counts, never people's values: the log outlives a deleted job."""
+
+
+def record(books: Books, deed: Deed) -> None:
+    entry = {"id": ids.new_id(), "at": books.now, "detail": json_text.dump(deed.detail)}
+    books.db.execute(_INSERT, deed._asdict() | entry)
+    if deed.mission_id is not None:
+        books.notice.missions.add(deed.mission_id)
+
+
+def audited(books: Books, deed: Deed, change: Callable[..., T], args: tuple[Any, ...]) -> T:
+    result = change(books, *args)
+    record(books, deed)
+    return result

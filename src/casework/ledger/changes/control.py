@@ -1,0 +1,119 @@
+"""Stopping, pausing and retrying a job or some of its cases."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import ColumnElement, bindparam, delete, select, update
+
+from casework.ledger.books import Books
+from casework.ledger.changes.cancelling import GAVE_WAY, cancel_cases, cancel_job
+from casework.ledger.rows import JobState
+from casework.ledger.tables import batches, cases, jobs, outputs, span, steps, within
+from casework.model import ids
+from casework.model.errors import Conflict
+from casework.model.failure import Failure
+from casework.model.status import OPEN, Status
+
+
+def stop(books: Books, job_id: str, by: str) -> None:
+    """Cancel a job and all that is open in it. Stopping a stopped job changes nothing."""
+    status = books.cases[ids.root_id(job_id)].status
+    if status in OPEN:
+        cancel_job(books, job_id, Failure(type="Stopped", message=f"{by} stopped the job."))
+    elif status != Status.CANCELLED:
+        raise Conflict(f"Job {job_id} has already ended as {status}, so there is nothing to stop.")
+
+
+def stop_cases(books: Books, job_id: str, case_ids: Sequence[str], by: str) -> int:
+    error = Failure(type="Stopped", message=f"{by} stopped the case.").to_json()
+    chosen = cases.c.id.in_(case_ids) & cases.c.batch_id.is_not(None)
+    if not (stopped := cancel_cases(books, job_id, error, chosen)):
+        raise Conflict("None of these cases is open, so there is nothing to stop.")
+    books.wake(books.cases[ids.root_id(job_id)])
+    return stopped
+
+
+def pause(books: Books, job_id: str, paused: bool) -> None:
+    """While a job is paused, no pass begins in it or in the jobs that it delegated."""
+    job = books.jobs[job_id]
+    if job.status not in OPEN or job.draft:
+        raise Conflict(f"Job {job_id} is not running, so it cannot be {'paused' if paused else 'resumed'}.")
+    for member in family(books, job_id):
+        books.jobs[member].paused = paused
+        books.unsettled.add(member)
+        (books.notice.fenced if paused else books.notice.woken).add(member)
+
+
+def family(books: Books, job_id: str) -> list[str]:
+    """The job, and those that it delegated at any depth."""
+    children = books.db.scalars(select(jobs.c.id).where(within(jobs.c.parent_step_id, job_id))).all()
+    return [job_id, *(member for child in children for member in family(books, child))]
+
+
+def retry(books: Books, job_id: str, case_ids: Sequence[str] | None = None, cause: str | None = None) -> int:
+    """Run failed cases again from their failed steps, and then the job's function. Gives how many.
+
+    Cases that are named may also be stopped ones.
+    """
+    books.flush()
+    again: ColumnElement[bool]
+    if case_ids is not None:
+        again = cases.c.id.in_(case_ids) & cases.c.status.in_((Status.FAILED, Status.CANCELLED))
+    elif cause is not None:
+        again = cases.c.cause == cause
+    else:
+        again = (cases.c.status == Status.FAILED) | (cases.c.error == GAVE_WAY)
+    columns = select(cases.c.id, cases.c.batch_id, cases.c.error)
+    found = books.db.execute(columns.where(within(cases.c.id, job_id), again)).all()
+    if not found:
+        raise Conflict(f"Nothing of that in job {job_id} has failed, so there is nothing to retry.")
+    books.cases.load(row.id for row in found)
+    for row in found:
+        _reopen(books, row.id)
+    _reset_steps(books, [step for row in found for step in Failure.model_validate_json(row.error).steps])
+    work = [row for row in found if row.batch_id != ids.actions_id(job_id)]
+    if any(row.batch_id for row in work):
+        _begin_round(books, books.jobs[job_id])
+    if work:
+        _reopen(books, ids.root_id(job_id))
+        books.wake(books.cases[ids.root_id(job_id)])
+    books.notice.woken.add(job_id)
+    return len(found)
+
+
+def retry_in_mission(books: Books, mission_id: str, cause: str) -> int:
+    books.flush()
+    failed = select(cases.c.job_id).where(cases.c.cause == cause)
+    job_ids = books.db.scalars(
+        select(jobs.c.id).where(jobs.c.mission_id == mission_id, jobs.c.id.in_(failed))
+    )
+    if not (number := sum(retry(books, job_id, cause=cause) for job_id in job_ids.all())):
+        raise Conflict("No case of this mission has failed for that cause, so there is nothing to retry.")
+    return number
+
+
+def _reopen(books: Books, case_id: str) -> None:
+    case = books.cases[case_id]
+    if case.status not in OPEN:
+        books.move(case, Status.PENDING if case.batch_id else Status.ACTIVE)
+        books.patch(cases, case_id, result=None, error=None, cause=None)
+        case.crashes, case.due_at = 0, books.now
+
+
+def _begin_round(books: Books, job: JobState) -> None:
+    job.round += 1
+    halted = select(batches.c.id).where(within(batches.c.id, job.id), batches.c.halted)
+    for batch_id in books.db.scalars(halted).all():
+        books.batches[batch_id].halted = False
+
+
+def _reset_steps(books: Books, step_ids: list[str]) -> None:
+    """Make failed steps runnable. Their attempts, costs and logs stay."""
+    if not step_ids:
+        return
+    books.db.execute(
+        update(steps)
+        .where(steps.c.id == bindparam("step"))
+        .values(status=Status.PENDING, failures=0, error=None, ended_at=None, wake_at=None),
+        [{"step": step_id} for step_id in step_ids],
+    )
+    books.db.execute(delete(outputs).where(within(outputs.c.id)), list(map(span, step_ids)))

@@ -1,0 +1,29 @@
+"""Uploads, and what uses them."""
+
+from collections.abc import Iterable
+
+from sqlalchemy import insert, literal, select
+
+from casework.ledger import bulk
+from casework.ledger.books import Books
+from casework.ledger.rows import FileRow
+from casework.ledger.tables import file_uses, files
+
+_COLUMNS = ("file_id", "holder_id", "mission_id")
+
+
+def add(books: Books, row: FileRow) -> None:
+    books.db.execute(insert(files).values(**row._asdict(), created_at=books.now))
+
+
+def use(books: Books, file_ids: Iterable[str], holder_id: str, mission_id: str) -> None:
+    """Keep files for as long as the holder exists, and let its mission's people see them."""
+    if rows := [(file_id, holder_id, mission_id) for file_id in set(file_ids)]:
+        bulk.upsert(books.db, file_uses, _COLUMNS, rows)
+
+
+def share(books: Books, holder_id: str, with_id: str) -> None:
+    uses = select(file_uses.c.file_id, literal(with_id), file_uses.c.mission_id).filter_by(
+        holder_id=holder_id
+    )
+    books.db.execute(insert(file_uses).from_select(_COLUMNS, uses))

@@ -1,0 +1,104 @@
+"""Making jobs, configuring drafts and starting them."""
+
+import json
+from collections.abc import Sequence
+
+from sqlalchemy import insert, update
+
+from casework.ledger.books import Books
+from casework.ledger.changes import audit, files
+from casework.ledger.changes.batches import insert_cases
+from casework.ledger.queries.jobs import started_with
+from casework.ledger.rows import NEW, JobState, NewCase, NewJob
+from casework.ledger.tables import cases, job_inputs, jobs
+from casework.model import ids
+from casework.model.errors import Conflict, Invalid
+from casework.model.status import Status
+
+_INSERT_JOB = insert(jobs)
+_INSERT_INPUT = insert(job_inputs)
+
+
+def create(books: Books, mission_id: str, new: NewJob, file_ids: Sequence[str] = ()) -> tuple[str, Status]:
+    """Make a job, or find the one that its idempotency key made before."""
+    if new.idempotency_key and (found := started_with(books.db, new.idempotency_key, new.request_digest)):
+        return found
+    check_agent(books, mission_id, new.agent)
+    job_id = insert_job(books, mission_id, new, None)
+    files.use(books, file_ids, job_id, mission_id)
+    action = "job.draft" if new.draft else "job.start"
+    audit.record(books, audit.Deed(new.started_by, action, job_id, mission_id, {"agent": new.agent}))
+    return job_id, Status.PENDING
+
+
+def check_agent(books: Books, mission_id: str, agent: str) -> None:
+    allowed = books.missions[mission_id].agents
+    if allowed is not None and agent not in json.loads(allowed):
+        raise Invalid(
+            f"The agent {agent!r} is not one of mission {mission_id}'s agents. "
+            "Add it to the mission, or choose another mission."
+        )
+
+
+def insert_job(books: Books, mission_id: str, new: NewJob, parent_step_id: str | None) -> str:
+    job_id = ids.new_id()
+    parent = books.jobs[ids.job_of(parent_step_id)] if parent_step_id else None
+    columns = new._asdict() | {
+        "id": job_id,
+        "mission_id": mission_id,
+        "parent_step_id": parent_step_id,
+        "top_job_id": parent.top_job_id if parent else job_id,
+        "depth": parent.depth + 1 if parent else 0,
+        "paused": parent.paused if parent else False,
+        "status": Status.PENDING,
+        "counts": "{}",
+        "created_at": books.now,
+        **dict.fromkeys(("cost", "round", "case_count", "batch_count"), 0),
+    }
+    books.db.execute(_INSERT_INPUT, {"job_id": job_id, "input": columns.pop("input")})
+    books.db.execute(_INSERT_JOB, columns)
+    root = NewCase(lane="", title=new.title, function="", metadata="{}", input="null")
+    insert_cases(books, job_id, None, 0, [root])
+    if new.draft or new.start_at:
+        books.cases[ids.root_id(job_id)].due_at = None if new.draft else new.start_at
+    books.recount_job(books.jobs[job_id], None, Status.PENDING)
+    books.unsettled.add(job_id)
+    return job_id
+
+
+def configure(
+    books: Books, job_id: str, revision: int, input: str, title: str | None, file_ids: Sequence[str]
+) -> None:
+    job = _not_begun(books, job_id, revision)
+    if not job.draft:
+        raise Conflict(f"Job {job_id} has been started, so its input is fixed. Run it again as a new job.")
+    job.revision += 1
+    books.db.execute(update(job_inputs).where(job_inputs.c.job_id == job_id).values(input=input))
+    if title is not None:
+        books.patch(jobs, job_id, title=title)
+        books.patch(cases, ids.root_id(job_id), title=title)
+    files.use(books, file_ids, job_id, job.mission_id)
+    books.unsettled.add(job_id)
+
+
+def start(books: Books, job_id: str, revision: int, input: str, start_at: int | None, by: str) -> None:
+    """Start a draft, or give a job that waits for its time another."""
+    job = _not_begun(books, job_id, revision)
+    job.draft = False
+    books.db.execute(update(job_inputs).where(job_inputs.c.job_id == job_id).values(input=input))
+    books.patch(jobs, job_id, start_at=start_at, started_by=by)
+    books.cases[ids.root_id(job_id)].due_at = start_at or NEW
+    books.notice.woken.add(job_id)
+    books.unsettled.add(job_id)
+
+
+def _not_begun(books: Books, job_id: str, revision: int) -> JobState:
+    job = books.jobs[job_id]
+    if (status := books.cases[ids.root_id(job_id)].status) != Status.PENDING:
+        raise Conflict(f"Job {job_id} is no longer pending: it is {status}. Run it again as a new job.")
+    if revision != job.revision:
+        raise Conflict(
+            f"Somebody has saved revision {job.revision} of this job, and you had {revision}, so nothing "
+            "was changed. Look at theirs, and send yours again."
+        )
+    return job

@@ -1,0 +1,54 @@
+"""Schedules, and the jobs that they start."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import delete, func, insert, select, update
+
+from casework.ledger.books import Books
+from casework.ledger.changes import audit, files, launching
+from casework.ledger.rows import NewJob, ScheduleRow
+from casework.ledger.tables import file_uses, schedules
+from casework.model.cron import next_run
+from casework.model.errors import Invalid
+from casework.model.records import Source
+
+
+def create(books: Books, row: ScheduleRow, file_ids: Sequence[str]) -> None:
+    launching.check_agent(books, row.mission_id, row.agent)
+    next_at = next_run(row.cron, row.timezone, books.now)
+    books.db.execute(insert(schedules).values(**row._asdict(), next_at=next_at))
+    files.use(books, file_ids, row.id, row.mission_id)
+    books.notice.chores = True
+
+
+def retime(books: Books, schedule_id: str, cron: str, timezone: str, enabled: bool) -> None:
+    next_at = next_run(cron, timezone, books.now)
+    timing = {"cron": cron, "timezone": timezone, "next_at": next_at if enabled else None}
+    books.db.execute(update(schedules).where(schedules.c.id == schedule_id).values(timing))
+    books.notice.chores = True
+
+
+def remove(books: Books, schedule_id: str) -> None:
+    books.db.execute(delete(schedules).where(schedules.c.id == schedule_id))
+    books.db.execute(delete(file_uses).where(file_uses.c.holder_id == schedule_id))
+
+
+def run_due(books: Books) -> int | None:
+    """Start one job for each schedule that is due, however many runs it missed. Gives the next time."""
+    for row in books.db.execute(select(schedules).where(schedules.c.next_at <= books.now)).all():
+        new = NewJob(row.agent, row.title, row.input, Source().model_dump_json(), f"schedule {row.cron}")
+        try:
+            launching.check_agent(books, row.mission_id, row.agent)
+            next_at = next_run(row.cron, row.timezone, books.now)
+        except Invalid as error:
+            then: dict[str, object] = {"next_at": None}
+            deed = audit.Deed("Casework", "schedule.disable", row.id, row.mission_id, {"why": str(error)})
+        else:
+            job_id = launching.insert_job(books, row.mission_id, new, None)
+            files.share(books, row.id, job_id)
+            then = {"next_at": next_at, "last_job_id": job_id}
+            deed = audit.Deed(new.started_by, "job.start", job_id, row.mission_id, {"schedule_id": row.id})
+        books.db.execute(update(schedules).where(schedules.c.id == row.id).values(then))
+        audit.record(books, deed)
+    soonest: int | None = books.db.scalar(select(func.min(schedules.c.next_at)))
+    return soonest

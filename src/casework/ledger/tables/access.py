@@ -1,0 +1,54 @@
+"""People, their ways in, and the log of what they did."""
+
+from sqlalchemy import BigInteger, Boolean, Column, Index, Table, Text
+
+from casework.ledger.tables.base import Id, metadata
+
+people = Table(
+    "people",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("email", Text, nullable=False),
+    Column("name", Text, nullable=False),
+    Column("role", Text, nullable=False),
+    Column("disabled", Boolean, nullable=False),
+    Column("notify", Boolean, nullable=False),
+    Column("password_hash", Text),
+    Column("identity", Text),  # the OpenID issuer and subject that they first signed in with
+    Index("people_by_email", "email", unique=True),
+    Index("people_by_identity", "identity", unique=True),
+)
+
+members = Table(
+    "members",
+    metadata,
+    Column("person_id", Id, primary_key=True),
+    Column("mission_id", Id, primary_key=True),
+)
+
+# Sessions, API tokens and invitations. Revoking one deletes it.
+credentials = Table(
+    "credentials",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("digest", Text, nullable=False),  # SHA-256 of the secret, which is never stored
+    Column("kind", Text, nullable=False),
+    Column("person_id", Id, nullable=False),
+    Column("name", Text, nullable=False),
+    Column("created_at", BigInteger, nullable=False),
+    Column("expires_at", BigInteger),
+    Index("credentials_by_digest", "digest", unique=True),
+)
+
+# Triggers refuse every update and delete.
+audit = Table(
+    "audit",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("at", BigInteger, nullable=False),
+    Column("actor", Text, nullable=False),
+    Column("action", Text, nullable=False),
+    Column("subject", Id, nullable=False),
+    Column("mission_id", Id),
+    Column("detail", Text, nullable=False),
+)

@@ -1,0 +1,26 @@
+"""What the tables share."""
+
+from typing import Any
+
+from sqlalchemy import ColumnElement, MetaData, Text, bindparam, text
+
+metadata = MetaData()
+
+# Ranges of ids must sort by bytes, whatever the database's locale.
+Id = Text().with_variant(Text(collation="C"), "postgresql")
+
+
+def within(column: ColumnElement[str], outer_id: str | None = None) -> ColumnElement[bool]:
+    """Match the ids of everything inside a job, case or step. Without one, bind a `span` later."""
+    # Not BETWEEN: PostgreSQL does not parse a collation on its lower bound.
+    if outer_id is None:
+        return (column > bindparam("low")) & (column < bindparam("high"))
+    return (column > f"{outer_id}-") & (column < f"{outer_id}.")
+
+
+def span(outer_id: str) -> dict[str, str]:
+    return {"low": f"{outer_id}-", "high": f"{outer_id}."}
+
+
+def partial(condition: str) -> dict[str, Any]:
+    return {"sqlite_where": text(condition), "postgresql_where": text(condition)}

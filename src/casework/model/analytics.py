@@ -1,0 +1,53 @@
+"""The figures of a job or a mission."""
+
+from datetime import datetime
+
+from pydantic import Field
+
+from casework.model.records import Counts, Dollars, Record
+
+
+class Period(Record):
+    at: datetime
+    cases: int = Field(description="Those that ended in it.")
+    cost: Dollars
+
+
+class StepFigures(Record):
+    """The steps that have one title."""
+
+    title: str
+    count: int
+    cost: Dollars
+    mean_seconds: float
+    most_seconds: float
+
+
+class WaitFigures(Record):
+    """The questions that have one title."""
+
+    title: str
+    count: int
+    open: int
+    mean_seconds: float
+    total_seconds: float
+
+
+class Cause(Record):
+    cause: str = Field(description="An error without its numbers, ids and quoted text.")
+    count: int
+    example_case_id: str
+
+
+class Analytics(Record):
+    counts: Counts = Field(description="Cases by status.")
+    cost: Dollars
+    mean_case_cost: Dollars
+    most_case_cost: Dollars
+    cases_per_hour: float | None = Field(description="From the first case's start to the last one's end.")
+    period_seconds: int
+    periods: list[Period]
+    dearest_steps: list[StepFigures]
+    slowest_steps: list[StepFigures]
+    waits: list[WaitFigures]
+    failures: list[Cause]

@@ -1,0 +1,77 @@
+"""Pressing an agent's buttons."""
+
+import json
+from typing import Any, NamedTuple
+
+from pydantic import BaseModel, Field
+
+from casework.ledger.changes import batches
+from casework.ledger.queries import jobs, replay
+from casework.ledger.queries.jobs import Place
+from casework.ledger.rows import NewCase
+from casework.model import json_text, limits
+from casework.model.blocks import Surface
+from casework.model.errors import Conflict
+from casework.model.people import Role
+from casework.model.text import clean_title
+from casework.operations import files, surfaces
+from casework.operations.actor import Actor
+from casework.runtime.definition import Definition
+from casework.runtime.items import result_of
+from casework.runtime.screens import ACTION_PREFIX, Action
+
+
+class Acted(BaseModel):
+    case_id: str | None = Field(default=None, description="The case that runs a mutating action.")
+    surface: Surface | None = Field(default=None, description="What any other action shows.")
+
+
+class Button(NamedTuple):
+    place: Place
+    agent: Definition
+    action: Action
+    title: str
+    """Of the job or case that it is on."""
+    subject: Any
+
+
+async def button(actor: Actor, noun: str, on: str, name: str) -> Button:
+    """The action `name` of the "job" or "case" with the id `on`, if they may use it there."""
+    place = await actor.place(noun, on)
+    agent = actor.workspace.roster.find(place.agent)
+    action = agent.find("action", name, agent.actions)
+    actor.who.require(Role.OPERATOR if action.mutating else Role.VIEWER)
+    if noun == "job":
+        job, stored = await actor.ledger.read(jobs.with_input, on)
+        if action.fits(None, job.draft):
+            return Button(place, agent, action, job.title, agent.job.form.load("The job's input", stored))
+    else:
+        case = await actor.ledger.read(replay.outcome_of, on)
+        if case.function in agent.case_entries and action.fits(case.function, False):
+            return Button(place, agent, action, case.title, result_of(agent.case(case.function), case))
+    raise Conflict(f"This {noun} does not have the action {action.title!r} as it is now. See its page.")
+
+
+async def act(actor: Actor, noun: str, on: str, name: str, values: Any, idempotency_key: str | None) -> Acted:
+    place, agent, action, title, subject = await button(actor, noun, on, name)
+    stored = action.form.accept("The action's form", values) if action.form else "{}"
+    limits.check_size("The action's form", len(stored.encode()), limits.VALUE_BYTES, "Send less.")
+    file_ids = await files.named_in(actor, action.form.schema, stored) if action.form else []
+    stage = await surfaces.stage(actor, agent, place.mission_id, place.job_id)
+    if not action.mutating:
+        return Acted(surface=await stage.surface(action, *action.arguments(subject, stored)))
+    if agent.settings is not None:
+        _ = stage.settings.filled
+    request = json_text.dump({"case_id": on if noun == "case" else None, "values": json.loads(stored)})
+    new = NewCase(
+        lane=action.lane,
+        title=clean_title(f"{action.title}: {title}" if noun == "case" else action.title),
+        function=ACTION_PREFIX + name,
+        metadata=json_text.dump({"started_by": actor.who.email}),
+        input=request,
+        key=idempotency_key and f"{ACTION_PREFIX}{name} {on} {actor.who.id} {idempotency_key}",
+    )
+    deed = actor.deed("action.run", on, place.mission_id, name=name)
+    return Acted(
+        case_id=await actor.do(deed, batches.add_action, place.job_id, new, agent.concurrency, file_ids)
+    )

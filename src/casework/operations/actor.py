@@ -1,0 +1,66 @@
+"""A person in a workspace. Every operation takes one, and checks through it what they may do."""
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypeVar, TypeVarTuple
+
+from casework.governance.permissions import Principal
+from casework.ledger.books import Books
+from casework.ledger.changes.audit import Deed, audited
+from casework.ledger.ledger import Ledger
+from casework.ledger.queries import jobs, missions
+from casework.ledger.queries.common import Missions, found
+from casework.ledger.queries.jobs import Place
+from casework.model import ids
+from casework.model.people import Role
+from casework.model.records import MissionRecord
+from casework.operations.workspace import Workspace
+
+T = TypeVar("T")
+Args = TypeVarTuple("Args")
+
+
+@dataclass(frozen=True)
+class Actor:
+    """What is in a mission that they do not see is not found, so its existence does not show either."""
+
+    workspace: Workspace
+    who: Principal
+    session_id: str | None = None
+
+    @property
+    def ledger(self) -> Ledger:
+        return self.workspace.ledger
+
+    @property
+    def missions(self) -> Missions:
+        return self.who.missions
+
+    def can(self, role: str) -> bool:
+        return self.who.role.covers(role)
+
+    async def mission(self, mission_id: str, role: Role = Role.VIEWER) -> MissionRecord:
+        found(mission_id if self.who.sees(mission_id) else None, "mission", mission_id)
+        mission = await self.ledger.read(missions.one, mission_id)
+        self.who.require(role)
+        return mission
+
+    async def place(self, noun: str, inner_id: str, role: Role = Role.VIEWER) -> Place:
+        """The job that is or holds `inner_id`."""
+        place = await self.ledger.read(jobs.place_of, inner_id if noun == "job" else ids.job_of(inner_id))
+        place = found(place if place and self.who.sees(place.mission_id) else None, noun, inner_id)
+        self.who.require(role)
+        return place
+
+    async def look(self, noun: str, inner_id: str) -> None:
+        """Check that they may read something in a job. For an admin that takes no query."""
+        if self.missions is not None:
+            await self.place(noun, inner_id)
+
+    def deed(self, action: str, subject: str, mission_id: str | None = None, /, **detail: Any) -> Deed:
+        return Deed(self.who.email, action, subject, mission_id, detail)
+
+    def do(self, deed: Deed, change: Callable[[Books, *Args], T], *args: *Args) -> asyncio.Future[T]:
+        """Make a change, with its entry in the audit log."""
+        return self.ledger.write(audited, deed, change, args)

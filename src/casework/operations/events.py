@@ -1,0 +1,44 @@
+"""Delivering an outside event to a case or a job."""
+
+import json
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from casework.ledger.changes import events as changes
+from casework.ledger.queries.events import first_wait
+from casework.ledger.rows import EventRow
+from casework.model import ids, json_text
+from casework.model.people import Role
+from casework.model.records import Name
+from casework.operations import files, recorded_forms
+from casework.operations.actor import Actor
+from casework.runtime.inputs import File
+
+
+class Event(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    name: Name
+    data: Any = None
+
+
+class Delivered(BaseModel):
+    id: str
+    step_id: str | None = Field(description="The step that took it. Null while it is kept for one to come.")
+
+
+async def deliver(actor: Actor, noun: str, to: str, event: Event, idempotency_key: str | None) -> Delivered:
+    """`to` is the id of a "case", or of a "job" for whichever of its cases waits for the name."""
+    place, roster = await actor.place(noun, to, Role.OPERATOR), actor.workspace.roster
+    wait = await actor.ledger.read(first_wait, to, event.name)
+    form_name, schema = (wait.form_name, json.loads(wait.form_schema)) if wait else ("", {})
+    # What was sent is stored, so that a repeat is the same whether or not a step waited for it.
+    recorded_forms.accept(roster, f"The event {event.name!r}", form_name, schema, event.data)
+    data = json_text.dump(event.data)
+    file_ids = await files.named_in(actor, File.model_json_schema(), data)
+    row = EventRow(
+        f"{place.job_id}-{ids.new_id()}", to if noun == "case" else None, event.name, data, idempotency_key
+    )
+    stored = await actor.do(actor.deed("event.deliver", to, place.mission_id), changes.deliver, row, file_ids)
+    return Delivered(id=stored.id, step_id=stored.step_id)

@@ -1,0 +1,167 @@
+"""From a launch form to a job: at once, at a set time, or as a draft that is configured first."""
+
+import hashlib
+import json
+from typing import Any
+
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
+
+from casework.ledger.changes import launching as changes
+from casework.ledger.queries import jobs as queries
+from casework.ledger.rows import NewJob
+from casework.model import json_text, limits
+from casework.model.clock import DAY, to_micros
+from casework.model.errors import Invalid
+from casework.model.people import Role
+from casework.model.records import JobRecord, Line, Source
+from casework.model.status import Status
+from casework.operations import files, missions
+from casework.operations.actor import Actor
+from casework.runtime.definition import Definition
+
+
+class Plan(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    agent: Line
+    input: Any = Field(default={}, description="The values of the agent's launch form.")
+    mission_id: Line | None = Field(default=None, description="Without one, the workspace's first mission.")
+    title: Line | None = None
+
+
+class Launch(Plan):
+    source: Source = Source()
+    draft: bool | None = Field(
+        default=None, description="By default, true for an agent that has `configure`."
+    )
+    start_at: AwareDatetime | None = None
+
+
+class Started(BaseModel):
+    id: str
+    status: Status
+
+
+class Configuration(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    revision: int = Field(description="The one that this is an edit of.")
+    input: dict[str, Any]
+    title: Line | None = None
+
+
+class Start(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    revision: int | None = Field(default=None, description="Refuse if the input is no longer this one.")
+    start_at: AwareDatetime | None = None
+
+
+class JobInput(BaseModel):
+    revision: int
+    input: Any
+    errors: list[dict[str, str]] = Field(description="What keeps a draft from starting.")
+
+
+def digest_of(launch: Launch) -> str:
+    given = launch.model_dump(mode="json", exclude_defaults=True)
+    return hashlib.sha256(json.dumps(given, sort_keys=True).encode()).hexdigest()
+
+
+async def create(actor: Actor, launch: Launch, idempotency_key: str | None = None) -> Started:
+    """Accept a job. Once this returns it is in the ledger, and unless it is a draft it will be run."""
+    mission_id = await missions.to_work_in(actor, launch.mission_id)
+    key = digest = None
+    if idempotency_key is not None:
+        key, digest = f"{actor.who.id} {idempotency_key}", digest_of(launch)
+        # Before the other checks: a repeat gets its job even if the agent has changed since.
+        if found := await actor.ledger.read(queries.started_with, key, digest):
+            return Started(id=found[0], status=found[1])
+    agent = await missions.agent(actor, launch.agent)
+    draft = agent.configure and launch.start_at is None if launch.draft is None else launch.draft
+    if draft and launch.start_at is not None:
+        raise Invalid("A draft has no start time. Give `start_at` when you start it.")
+    stored = _as_draft(launch.input) if draft else await ready(actor, agent, mission_id, launch.input)
+    title, source, start_at = (
+        launch.title or agent.title,
+        launch.source.model_dump_json(),
+        _time(actor, launch),
+    )
+    new = NewJob(agent.slug, title, stored, source, actor.who.email, key, digest, draft, start_at)
+    file_ids = await files.named_in(actor, agent.job.form.schema, stored)
+    job_id, status = await actor.ledger.write(changes.create, mission_id, new, file_ids)
+    return Started(id=job_id, status=status)
+
+
+async def ready(actor: Actor, agent: Definition, mission_id: str, values: Any) -> str:
+    """The input to store, if a job can run with it and with the agent's settings."""
+    if agent.settings is not None:
+        _ = (await actor.workspace.settings(agent.settings, mission_id)).filled
+    return _within_limit(agent.job.form.accept(f"The input for {agent.slug!r}", values))
+
+
+async def input_of(actor: Actor, job_id: str) -> JobInput:
+    await actor.look("job", job_id)
+    job, stored = await actor.ledger.read(queries.with_input, job_id)
+    errors = []
+    if job.draft and (agent := actor.workspace.roster.agents.get(job.agent_slug)):
+        try:
+            agent.job.form.load("", stored)
+        except Invalid as error:
+            errors = [fault._asdict() for fault in error.fields]
+    return JobInput(revision=job.revision, input=json.loads(stored), errors=errors)
+
+
+async def configure(actor: Actor, job_id: str, new: Configuration) -> JobInput:
+    """Save a draft's input, complete or not."""
+    place, stored = await actor.place("job", job_id, Role.OPERATOR), _as_draft(new.input)
+    file_ids = await files.named_in(actor, actor.workspace.roster.find(place.agent).job.form.schema, stored)
+    deed = actor.deed("job.configure", job_id, place.mission_id, revision=new.revision + 1)
+    await actor.do(deed, changes.configure, job_id, new.revision, stored, new.title, file_ids)
+    return await input_of(actor, job_id)
+
+
+async def start(actor: Actor, job_id: str, when: Start) -> JobRecord:
+    """Start a draft, or move the start of a job that waits for its time."""
+    place = await actor.place("job", job_id, Role.OPERATOR)
+    job, draft = await actor.ledger.read(queries.with_input, job_id)
+    stored = await ready(actor, actor.workspace.roster.find(place.agent), place.mission_id, json.loads(draft))
+    revision = job.revision if when.revision is None else when.revision
+    deed = actor.deed(
+        "job.start", job_id, place.mission_id, **when.model_dump(mode="json", exclude_none=True)
+    )
+    await actor.do(deed, changes.start, job_id, revision, stored, _time(actor, when), actor.who.email)
+    return await actor.ledger.read(queries.one, job_id)
+
+
+async def run_again(actor: Actor, job_id: str, idempotency_key: str | None = None) -> Started:
+    """A new job with this one's input. For an agent that has `configure` it is a draft."""
+    await actor.place("job", job_id, Role.OPERATOR)
+    job, stored = await actor.ledger.read(queries.with_input, job_id)
+    launch = Launch(
+        agent=job.agent_slug, input=json.loads(stored), mission_id=job.mission_id, title=job.title
+    )
+    return await create(actor, launch, idempotency_key)
+
+
+def _as_draft(values: Any) -> str:
+    if not isinstance(values, dict):
+        raise Invalid("A draft's input must be an object with some of the launch form's fields.")
+    return _within_limit(json_text.dump(values))
+
+
+def _within_limit(stored: str) -> str:
+    limits.check_size(
+        "The input", len(stored.encode()), limits.INPUT_BYTES, "Split the work into several jobs."
+    )
+    return stored
+
+
+def _time(actor: Actor, request: Launch | Start) -> int | None:
+    """A time that has passed means now."""
+    if request.start_at is None:
+        return None
+    start_at, now = to_micros(request.start_at), actor.ledger.clock.now()
+    if start_at > now + limits.WAIT_DAYS * DAY:
+        raise Invalid(f"A job starts within {limits.WAIT_DAYS:,} days. Check the year of `start_at`.")
+    return start_at if start_at > now else None

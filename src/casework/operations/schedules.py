@@ -1,0 +1,71 @@
+"""Schedules: a job of one agent with one input, again and again."""
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from casework.ledger.changes import schedules as changes
+from casework.ledger.queries import schedules as queries
+from casework.ledger.queries.common import Window
+from casework.ledger.rows import ScheduleRow
+from casework.model import ids
+from casework.model.people import Role
+from casework.model.records import Line, Page, ScheduleRecord
+from casework.operations import files, launching, missions
+from casework.operations.actor import Actor
+
+
+class NewSchedule(launching.Plan):
+    cron: Line = Field(examples=["0 7 * * 1-5"])
+    timezone: Line = Field(default="UTC", examples=["Europe/Paris"])
+
+
+class ScheduleEdit(BaseModel):
+    """What is left out stays as it is."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    cron: Line | None = None
+    timezone: Line | None = None
+    enabled: bool | None = None
+
+
+async def create(actor: Actor, new: NewSchedule) -> ScheduleRecord:
+    mission_id, agent = (
+        await missions.to_work_in(actor, new.mission_id),
+        await missions.agent(actor, new.agent),
+    )
+    stored, title = await launching.ready(actor, agent, mission_id, new.input), new.title or agent.title
+    row = ScheduleRow(
+        ids.new_id(), mission_id, agent.slug, title, new.cron, new.timezone, actor.who.email, stored
+    )
+    deed = actor.deed(
+        "schedule.create", row.id, mission_id, agent=agent.slug, cron=new.cron, timezone=new.timezone
+    )
+    await actor.do(deed, changes.create, row, await files.named_in(actor, agent.job.form.schema, stored))
+    return await get(actor, row.id)
+
+
+async def edit(actor: Actor, schedule_id: str, change: ScheduleEdit) -> ScheduleRecord:
+    old = await get(actor, schedule_id)
+    actor.who.require(Role.OPERATOR)
+    enabled = old.next_at is not None if change.enabled is None else change.enabled
+    deed = actor.deed("schedule.edit", old.id, old.mission_id, **change.model_dump(exclude_none=True))
+    await actor.do(
+        deed, changes.retime, old.id, change.cron or old.cron, change.timezone or old.timezone, enabled
+    )
+    return await get(actor, schedule_id)
+
+
+async def delete(actor: Actor, schedule_id: str) -> ScheduleRecord:
+    old = await get(actor, schedule_id)
+    actor.who.require(Role.OPERATOR)
+    await actor.do(actor.deed("schedule.delete", old.id, old.mission_id), changes.remove, old.id)
+    return old
+
+
+async def get(actor: Actor, schedule_id: str) -> ScheduleRecord:
+    return await actor.ledger.read(queries.one, schedule_id, actor.missions)
+
+
+async def listing(actor: Actor, mission_id: str | None, window: Window) -> Page[ScheduleRecord]:
+    among = actor.missions if mission_id is None else frozenset(filter(actor.who.sees, [mission_id]))
+    return await actor.ledger.read(queries.many, among, window)

@@ -1,0 +1,84 @@
+"""Screens: an agent's previews, datasets and dashboards, and the analytics that every job has."""
+
+import json
+from typing import Any
+
+from casework.ledger.queries import analytics as analytics_queries
+from casework.model.analytics import Analytics
+from casework.model.blocks import Block, Metric, Surface, Table
+from casework.model.errors import NotFound
+from casework.model.text import label
+from casework.operations import launching, missions
+from casework.operations.actor import Actor
+from casework.runtime.definition import Definition
+from casework.runtime.views import Stage
+
+_PREVIEWED_ROWS = 20
+
+
+async def stage(actor: Actor, agent: Definition, mission_id: str, job_id: str | None) -> Stage:
+    settings = await actor.workspace.settings(agent.settings, mission_id)
+    return Stage(actor.ledger, agent, settings, mission_id, job_id)
+
+
+async def preview(actor: Actor, plan: launching.Plan) -> Surface:
+    """Check a launch as a start would, and show what it holds. Nothing is started."""
+    mission_id, agent = (
+        await missions.to_work_in(actor, plan.mission_id),
+        await missions.agent(actor, plan.agent),
+    )
+    stored = await launching.ready(actor, agent, mission_id, plan.input)
+    if agent.preview is None:
+        return Surface(title="Preview", blocks=_as_blocks(json.loads(stored)))
+    on_stage = await stage(actor, agent, mission_id, None)
+    return await on_stage.surface(agent.preview, agent.job.form.load("The input", stored))
+
+
+async def dashboard(actor: Actor, mission_id: str, slug: str, name: str, job_id: str | None) -> Surface:
+    on_stage = await _stage_of(actor, mission_id, slug, job_id)
+    return await on_stage.surface(on_stage.agent.find("dashboard", name, on_stage.agent.dashboards))
+
+
+async def dataset(
+    actor: Actor, mission_id: str, slug: str, name: str, job_id: str | None
+) -> list[dict[str, Any]]:
+    on_stage = await _stage_of(actor, mission_id, slug, job_id)
+    return await on_stage.dataset(on_stage.agent.find("dataset", name, on_stage.agent.datasets))
+
+
+async def mission_analytics(actor: Actor, mission_id: str) -> Analytics:
+    await actor.mission(mission_id)
+    return await actor.ledger.read(analytics_queries.figures, mission_id, None, actor.ledger.clock.now())
+
+
+async def job_analytics(actor: Actor, job_id: str) -> Analytics:
+    place = await actor.place("job", job_id)
+    return await actor.ledger.read(
+        analytics_queries.figures, place.mission_id, job_id, actor.ledger.clock.now()
+    )
+
+
+async def _stage_of(actor: Actor, mission_id: str, slug: str, job_id: str | None) -> Stage:
+    mission, agent = await actor.mission(mission_id), await missions.agent(actor, slug)
+    if job_id is not None:
+        if (await actor.place("job", job_id))[1:] != (mission_id, slug):
+            raise NotFound(f"Job {job_id} is not one of {slug!r} in this mission. Check the ids.")
+    elif agent not in missions.agents_in(actor, mission):
+        raise NotFound(f"The agent {slug!r} is not one of this mission's. Choose another.")
+    return await stage(actor, agent, mission_id, job_id)
+
+
+def _as_blocks(values: Any) -> list[Block]:
+    fields = values if isinstance(values, dict) else {"input": values}
+    lists = {label(name): value for name, value in fields.items() if isinstance(value, list)}
+    rest = [
+        {"field": label(name), "value": value} for name, value in fields.items() if label(name) not in lists
+    ]
+    blocks: list[Block] = [Metric(title, len(items)) for title, items in lists.items()]
+    for title, items in lists.items():
+        rows = [item if isinstance(item, dict) else {"item": item} for item in items[:_PREVIEWED_ROWS]]
+        if rows:
+            blocks.append(
+                Table(title if len(items) == len(rows) else f"{title}: the first {len(rows)}", rows)
+            )
+    return [*blocks, Table("Values", rest)] if rest else blocks

@@ -1,0 +1,116 @@
+"""`Resource`: a typed collection that a mission's jobs and operators share."""
+
+import json
+from functools import cached_property
+from typing import Any, Generic, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from casework.ledger.queries import resources
+from casework.ledger.rows import RowEdit
+from casework.model import json_text, limits
+from casework.model.errors import AgentError, FieldError, Invalid, NotFound
+from casework.model.records import ResourceRecord
+from casework.model.text import suggest
+from casework.runtime.forms import Form
+from casework.runtime.reach import Reach, reach_for
+
+M = TypeVar("M", bound=BaseModel)
+
+
+class Shape(Generic[M]):
+    """What a resource's rows are, and how they are stored."""
+
+    def __init__(self, name: str, title: str, model: type[M], key: str) -> None:
+        if not (isinstance(model, type) and issubclass(model, BaseModel)):
+            raise AgentError(f"The resource {name!r} needs a Pydantic model class, not {model!r}.")
+        if key not in model.model_fields:
+            raise AgentError(f"{model.__name__} has no field {key!r}. {suggest(key, model.model_fields)}")
+        self.name, self.title, self.model = name, title, model
+        self.key = model.model_fields[key].alias or key
+
+    @cached_property
+    def form(self) -> Form:
+        return Form(self.model)
+
+    def record(self) -> ResourceRecord:
+        return ResourceRecord(name=self.name, title=self.title, key=self.key, row_schema=self.form.schema)
+
+    def load(self, values: Any) -> M:
+        row: M = self.form.load(f"The row of {self.name}", json_text.dump(values))
+        return row
+
+    def store(self, row: M) -> tuple[str, dict[str, Any]]:
+        """Its key, and its JSON value."""
+        text = row.model_dump_json(by_alias=True, round_trip=True)
+        advice = "Keep long text in an output."
+        limits.check_size(f"A row of {self.name}", len(text.encode()), limits.RECORD_BYTES, advice)
+        values = json.loads(text)
+        key = str(values[self.key]) if isinstance(values[self.key], str | int) else ""
+        if not (key.strip() and key.isprintable() and len(key) <= limits.TITLE_CHARS):
+            fault = FieldError(self.key, f"The key must be one line of 1 to {limits.TITLE_CHARS} characters")
+            raise Invalid.listing(f"The row of {self.name} is not valid", [fault])
+        return key, values
+
+
+class Resource(Generic[M]):
+    """Rows that all the jobs of a mission share. Use it inside a step, or read it in a surface.
+
+    A step's changes are committed together with its result, and not at all if it fails.
+    """
+
+    def __init__(self, shape: Shape[M]) -> None:
+        self._shape = shape
+
+    def get(self, key: str | int) -> M | None:
+        reach, name, key = self._reach(), self._shape.name, str(key)
+        stored = reach.ledger.read_now(resources.stored_rows, reach.mission_id, name, [key])
+        return self._as_edited(reach, key, stored[key][0] if stored else None)
+
+    def all(self) -> list[M]:
+        """In the order of their keys."""
+        reach = self._reach()
+        stored = reach.ledger.read_now(resources.everything, reach.mission_id, self._shape.name)
+        keys = sorted({*stored, *(reach.edits or {}).get(self._shape.name, ())})
+        return [row for key in keys if (row := self._as_edited(reach, key, stored.get(key))) is not None]
+
+    def put(self, row: M) -> None:
+        """Add the row, or replace the one with its key."""
+        if not isinstance(row, self._shape.model):
+            raise AgentError(f"{self._shape.name} takes a {self._shape.model.__name__}, not {row!r:.80}.")
+        key, values = self._shape.store(row)
+        self._edits()[key] = RowEdit(key, values, {})
+
+    def update(self, key: str | int, /, **fields: Any) -> None:
+        """Set some fields. The others keep whatever anybody else gives them meanwhile."""
+        shape, key, edits = self._shape, str(key), self._edits()
+        if unknown := fields.keys() - shape.model.model_fields.keys():
+            raise AgentError(f"{shape.model.__name__} has no field {min(unknown)!r}. Check the name.")
+        if (row := self.get(key)) is None:
+            raise NotFound(f"{shape.name} has no row {key!r}. Add one with put.")
+        try:
+            changed = shape.model.model_validate(dict(row) | fields, by_name=True, by_alias=False)
+        except ValidationError as error:
+            raise Invalid.from_pydantic(f"The row of {shape.name} is not valid", error.errors()) from None
+        if shape.store(changed)[0] != key:
+            raise AgentError(f"The key of a row of {shape.name} cannot change. Delete it and put another.")
+        values = changed.model_dump(mode="json", by_alias=True, round_trip=True, include=set(fields))
+        earlier = edits.get(key, RowEdit(key, {}, None))
+        edits[key] = earlier._replace(values=(earlier.values or {}) | values)
+
+    def delete(self, key: str | int) -> None:
+        self._edits()[str(key)] = RowEdit(str(key), None, None)
+
+    def _reach(self) -> Reach:
+        return reach_for(f"The resource {self._shape.name}")
+
+    def _edits(self) -> dict[str, RowEdit]:
+        if (edits := self._reach().edits) is None:
+            raise AgentError(f"A surface cannot change {self._shape.name}. Use a mutating action's step.")
+        return edits.setdefault(self._shape.name, {})
+
+    def _as_edited(self, reach: Reach, key: str, stored: str | None) -> M | None:
+        values = None if stored is None else json.loads(stored)
+        if edit := (reach.edits or {}).get(self._shape.name, {}).get(key):
+            values = edit.applied_to(values)
+        return None if values is None else self._shape.load(values)

@@ -1,0 +1,137 @@
+"""Running the functions that describe a screen. They only read, and nothing of them is recorded."""
+
+import asyncio
+import inspect
+import logging
+from collections.abc import Awaitable, Callable, Iterable
+from dataclasses import replace
+from itertools import islice
+from typing import Any, TypeVar
+
+from pydantic_core import to_jsonable_python
+
+from casework.ledger.ledger import Ledger
+from casework.ledger.queries import missions, replay
+from casework.model import limits
+from casework.model.blocks import Block, Chart, Metric, Surface, Table, Text
+from casework.model.errors import AgentError, StorageError, TooLarge, Unavailable
+from casework.model.text import clean_title, suggest
+from casework.runtime import failures
+from casework.runtime.definition import Definition
+from casework.runtime.items import CaseResult, result_of
+from casework.runtime.reach import Reach, reaching
+from casework.runtime.scope import Mission
+from casework.runtime.screens import Screen
+from casework.runtime.settings import Settings
+from casework.runtime.threads import in_thread
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+
+class View:
+    """What a dataset, dashboard, preview or read-only action is given."""
+
+    def __init__(self, stage: "Stage") -> None:
+        self._stage = stage
+
+    @property
+    def job_id(self) -> str | None:
+        """The job that is looked at. None on a mission's page."""
+        return self._stage.job_id
+
+    @property
+    def mission(self) -> Mission:
+        record = self._stage.ledger.read_now(missions.one, self._stage.mission_id)
+        return Mission(record.id, record.name, record.metadata)
+
+    @property
+    def settings(self) -> Any:
+        return self._stage.settings.filled
+
+    def cases(self, fn: Callable[..., Awaitable[T]]) -> list[CaseResult[T]]:
+        """The cases of one case function, open ones too: in the job, or else in all the mission's jobs."""
+        stage = self._stage
+        entry = stage.agent.case(getattr(fn, "__name__", repr(fn)))
+        where = stage.mission_id, stage.agent.slug, stage.job_id, entry.name
+        return [result_of(entry, case) for case in stage.ledger.read_now(replay.outcomes_of, *where)]
+
+
+class Stage:
+    """One agent's screens in one mission or job. Each function has a thread, so a slow one holds up nothing."""
+
+    def __init__(
+        self, ledger: Ledger, agent: Definition, settings: Settings, mission_id: str, job_id: str | None
+    ) -> None:
+        self.ledger, self.agent, self.settings = ledger, agent, settings
+        self.mission_id, self.job_id = mission_id, job_id
+        self._datasets: dict[str, list[dict[str, Any]]] = {}
+
+    async def surface(self, screen: Screen, *args: Any) -> Surface:
+        def describe() -> Surface:
+            given = self._call(screen, *args)
+            blocks = [given] if isinstance(given, Block | str) else given or []
+            return Surface(title=screen.title, blocks=[self._resolve(block) for block in blocks])
+
+        return await self._guarded(screen, describe)
+
+    async def dataset(self, screen: Screen) -> list[dict[str, Any]]:
+        return await self._guarded(screen, lambda: self._rows(screen.name))
+
+    async def _guarded(self, screen: Screen, work: Callable[[], T]) -> T:
+        def reaching_out() -> T:
+            reaching.set(Reach(self.ledger, self.mission_id, None))
+            return work()
+
+        try:
+            async with asyncio.timeout(limits.SURFACE_SECONDS) as limit:
+                return await in_thread(reaching_out)
+        except StorageError:
+            raise
+        except (Exception, SystemExit) as error:
+            if limit.expired():
+                why = f"took longer than {limits.SURFACE_SECONDS} s"
+            else:
+                failure = failures.describe(error, self.settings.mask)
+                log.warning("%s", failure.traceback or failure)
+                why = f"failed with {failure}"
+            raise Unavailable(f"{screen.title!r} of the agent {self.agent.slug!r} {why}") from None
+
+    def _call(self, screen: Screen, *args: Any) -> Any:
+        given = screen.function(View(self), *args)
+        if not inspect.iscoroutine(given):
+            return given
+        given.close()
+        raise AgentError(f"{screen.name} runs on a thread of its own, so write it without `async`.")
+
+    def _resolve(self, block: object) -> Block:
+        mask = self.settings.mask
+        if isinstance(block, str | Text):
+            return Text(mask.text(block if isinstance(block, str) else str(block.markdown)))
+        if not isinstance(block, Metric | Table | Chart):
+            raise AgentError(f"A surface is made of Metric, Table, Chart and Text, not {block!r:.80}.")
+        title = clean_title(mask.text(str(block.title)))
+        if isinstance(block, Metric):
+            value = block.value if isinstance(block.value, int | float) else str(block.value)
+            return Metric(title, self._plain(value), self._plain(str(block.note)))
+        if isinstance(block, Chart):
+            block = replace(block, spec=self._plain(block.spec))
+        return replace(block, title=title, rows=self._rows(block.rows))
+
+    def _rows(self, source: str | Iterable[Any]) -> list[dict[str, Any]]:
+        if isinstance(source, str):
+            if source not in self.agent.datasets:
+                raise AgentError(f"There is no dataset {source!r}. {suggest(source, self.agent.datasets)}")
+            if source not in self._datasets:
+                self._datasets[source] = self._rows(self._call(self.agent.datasets[source]))
+            return self._datasets[source]
+        rows: list[dict[str, Any]] = self._plain(list(islice(source, limits.DATASET_ROWS + 1)))
+        if len(rows) > limits.DATASET_ROWS:
+            raise TooLarge(f"A dataset has at most {limits.DATASET_ROWS:,} rows. Count or sum them first.")
+        if not all(isinstance(row, dict) for row in rows):
+            raise AgentError("The rows of a dataset must be dicts, models or dataclasses.")
+        return rows
+
+    def _plain(self, value: Any) -> Any:
+        return self.settings.mask.value(to_jsonable_python(value, inf_nan_mode="null"))

@@ -1,0 +1,55 @@
+"""Routes for cases, and for the events that they wait for."""
+
+from pydantic import BaseModel
+
+from casework.model.records import CaseDetail, CaseRow, Line, Page
+from casework.operations import cases, events
+from casework.web.api.common import IdempotencyKey, Paging, api_router
+from casework.web.given import TheActor, WantedCases
+
+router = api_router("cases")
+
+
+class OfCause(BaseModel):
+    cause: Line
+
+
+@router.get("/jobs/{job_id}/cases")
+async def list_cases(actor: TheActor, job_id: str, window: Paging, wanted: WantedCases) -> Page[CaseRow]:
+    """Without their items, results and steps."""
+    return await cases.rows(actor, job_id, wanted, window)
+
+
+@router.get("/cases/{case_id}")
+async def get_case(actor: TheActor, case_id: str) -> CaseDetail:
+    return await cases.get(actor, case_id)
+
+
+@router.post("/jobs/{job_id}/cases/stop")
+async def stop_cases(actor: TheActor, job_id: str, chosen: cases.Chosen) -> cases.Affected:
+    return await cases.stop(actor, job_id, chosen)
+
+
+@router.post("/jobs/{job_id}/cases/retry")
+async def retry_cases(actor: TheActor, job_id: str, chosen: cases.Retry) -> cases.Affected:
+    return await cases.retry(actor, job_id, chosen)
+
+
+@router.post("/missions/{mission_id}/cases/retry")
+async def retry_mission_cases(actor: TheActor, mission_id: str, chosen: OfCause) -> cases.Affected:
+    return await cases.retry_in_mission(actor, mission_id, chosen.cause)
+
+
+@router.post("/jobs/{job_id}/events", status_code=202)
+async def send_job_event(
+    actor: TheActor, job_id: str, event: events.Event, idempotency_key: IdempotencyKey = None
+) -> events.Delivered:
+    """For whichever of its cases waits, or comes to wait, for the event's name."""
+    return await events.deliver(actor, "job", job_id, event, idempotency_key)
+
+
+@router.post("/cases/{case_id}/events", status_code=202)
+async def send_case_event(
+    actor: TheActor, case_id: str, event: events.Event, idempotency_key: IdempotencyKey = None
+) -> events.Delivered:
+    return await events.deliver(actor, "case", case_id, event, idempotency_key)

@@ -1,0 +1,90 @@
+"""The pages of analytics, dashboards and actions."""
+
+from collections.abc import Awaitable
+from typing import Any
+
+from fastapi import APIRouter, Request, Response
+
+from casework.model.analytics import Analytics
+from casework.model.blocks import Surface
+from casework.model.errors import Unavailable
+from casework.model.text import clean_title
+from casework.operations import actions, jobs, surfaces
+from casework.operations.actor import Actor
+from casework.web.console.analytics import as_surface
+from casework.web.console.dialogs import BOTH, dialog, schema_of
+from casework.web.console.drawing import go_to, page
+from casework.web.console.forms import Filled
+from casework.web.console.frames import Frame, job_frame, mission_frame, trail_to
+from casework.web.console.panels import panels_of
+from casework.web.given import TheActor
+
+router = APIRouter()
+
+
+@router.get("/missions/{mission_id}/analytics")
+async def mission_analytics(actor: TheActor, mission_id: str) -> Response:
+    frame = mission_frame(actor, await actor.mission(mission_id), "/analytics")
+    return await _analytics(actor, frame, await surfaces.mission_analytics(actor, mission_id))
+
+
+@router.get("/jobs/{job_id}/analytics")
+async def job_analytics(actor: TheActor, job_id: str) -> Response:
+    frame = await job_frame(actor, await jobs.get(actor, job_id), "/analytics")
+    return await _analytics(actor, frame, await surfaces.job_analytics(actor, job_id))
+
+
+@router.get("/missions/{mission_id}/agents/{slug}/dashboards/{dashboard}")
+async def mission_dashboard(actor: TheActor, mission_id: str, slug: str, dashboard: str) -> Response:
+    frame = mission_frame(actor, await actor.mission(mission_id), f"/agents/{slug}/dashboards/{dashboard}")
+    return await _dashboard(actor, frame, surfaces.dashboard(actor, mission_id, slug, dashboard, None))
+
+
+@router.get("/jobs/{job_id}/dashboards/{dashboard}")
+async def job_dashboard(actor: TheActor, job_id: str, dashboard: str) -> Response:
+    job = await jobs.get(actor, job_id)
+    frame = await job_frame(actor, job, f"/dashboards/{dashboard}")
+    return await _dashboard(
+        actor, frame, surfaces.dashboard(actor, job.mission_id, job.agent_slug, dashboard, job_id)
+    )
+
+
+@router.api_route("/jobs/{job_id}/actions/{action}", methods=BOTH)
+async def job_action(actor: TheActor, request: Request, job_id: str, action: str) -> Response:
+    return await _action(actor, request, "job", job_id, action)
+
+
+@router.api_route("/cases/{case_id}/actions/{action}", methods=BOTH)
+async def case_action(actor: TheActor, request: Request, case_id: str, action: str) -> Response:
+    return await _action(actor, request, "case", case_id, action)
+
+
+async def _analytics(actor: Actor, frame: Frame, figures: Analytics) -> Response:
+    return await page(
+        actor, "analytics.html", **frame, figures=figures, panels=await panels_of(as_surface(figures))
+    )
+
+
+async def _dashboard(actor: Actor, frame: Frame, surface: Awaitable[Surface]) -> Response:
+    try:
+        return await page(actor, "dashboard.html", **frame, panels=await panels_of(await surface))
+    except Unavailable as error:
+        return await page(actor, "dashboard.html", 502, **frame, refusal=str(error))
+
+
+async def _action(actor: Actor, request: Request, noun: str, on: str, name: str) -> Response:
+    button, back = await actions.button(actor, noun, on, name), f"/{noun}s/{on}"
+    action, job = button.action.record(), await jobs.get(actor, button.place.job_id)
+    trail = trail_to(await actor.mission(job.mission_id), job) | {back: button.title}
+    about: dict[str, Any] = {"title": action.title, "intro": action.description, "back": back, "trail": trail}
+    about["button"] = action.title if action.mutating else "Show" if action.form_schema else None
+
+    async def submit(values: Any, filled: Filled) -> Response:
+        acted = await actions.act(actor, noun, on, name, values, clean_title(filled.text("once")) or None)
+        if acted.surface is None:
+            return go_to(f"/cases/{acted.case_id}")
+        return await page(actor, "dialog.html", filled=filled, panels=await panels_of(acted.surface), **about)
+
+    if about["button"] is None:
+        return await submit({}, Filled.showing(schema_of()))
+    return await dialog(actor, request, action.form_schema or schema_of(), submit, **about)

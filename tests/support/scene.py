@@ -1,0 +1,87 @@
+"""A mission with one of everything, each made when it is first asked for."""
+
+import secrets
+from functools import cached_property
+
+from support.waiting import eventually
+
+MARK = "Confidential"
+
+
+class Scene:
+    """Also a mapping, to fill in a path such as `/jobs/{job}`."""
+
+    slug, resource, dashboard, dataset = "office", "parts", "overview", "letters"
+    cause = "FileNotFoundError: [Errno …] No such file or directory: …"
+
+    def __init__(self, server, mission):
+        self.server, self.mission, self.fresh = server, mission, secrets.token_hex(4)
+
+    def __getitem__(self, name):
+        return getattr(self, name)
+
+    def _office(self, draft=False, **launch):
+        launch["letters"] = [f"{MARK} letter"]
+        return self.server.launch("office", launch, mission_id=self.mission, title=MARK, draft=draft)
+
+    @cached_property
+    def job(self):
+        return self.server.at_rest(self._office())["id"]
+
+    @cached_property
+    def draft(self):
+        return self._office(draft=True)
+
+    @cached_property
+    def failed(self):
+        launch = {"paths": [f"/{MARK}"]}
+        return self.server.at_rest(self.server.launch("fragile", launch, mission_id=self.mission))["id"]
+
+    @cached_property
+    def waiting_step(self):
+        job_id = self._office(wait=True)
+        return eventually(lambda: self.server.cases(job_id)[0]["steps"][0]["id"], ignoring=IndexError)
+
+    @property
+    def case(self):
+        return f"{self.job}-0000001"
+
+    @property
+    def step(self):
+        return f"{self.case}-00002"
+
+    @property
+    def output(self):
+        return f"{self.case}-00001-002"
+
+    @cached_property
+    def file(self):
+        file = self.server.post("/files", files={"file": (f"{MARK}.txt", MARK.encode())})
+        self._office(draft=True, enclosure=file)
+        return file["file_id"]
+
+    @cached_property
+    def schedule(self):
+        new = {"agent": "office", "mission_id": self.mission, "cron": "0 0 1 6 *", "title": MARK}
+        return self.server.post("/schedules", new)["id"]
+
+    @cached_property
+    def key(self):
+        row = {"values": {"code": f"part-{self.fresh}", "name": MARK}}
+        return self.server.post(f"/missions/{self.mission}/resources/parts/rows", row)["key"]
+
+    @cached_property
+    def _invitation(self):
+        return self.server.post("/people", {"email": f"{self.fresh}@casework.example", "role": "viewer"})
+
+    @property
+    def person(self):
+        return self._invitation["person"]["id"]
+
+    @property
+    def invitation(self):
+        return self._invitation["link"].partition("=")[2]
+
+    @cached_property
+    def token(self):
+        return self.server.post("/tokens", {"name": MARK})["id"]
