@@ -83,3 +83,11 @@ async def test_counts_and_costs_are_read_without_the_steps(world):
     assert (job.counts["completed"], mission.counts["completed"]) == (3, 1)
     assert sent
     assert not any("steps" in statement for statement in sent)
+
+
+@pytest.mark.parametrize("statement", ["UPDATE audit SET actor = 'somebody else'", "DELETE FROM audit"])
+async def test_the_database_itself_refuses_to_change_the_audit_log(world, statement):
+    await missions.create(world.owner, missions.NewMission(name="Audited"))
+
+    with pytest.raises(Exception, match="append-only"):
+        await world.ledger.write(lambda books: books.db.exec_driver_sql(statement))

@@ -1,0 +1,140 @@
+import base64
+import hmac
+import json
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from casework.chores.notifications import notify
+from casework.ledger.queries.common import Window
+from casework.model.errors import Invalid
+from casework.operations import inbox, people, settings
+from support.listener import listening
+from support.mail import Mailbox
+from support.waiting import eventually
+from support.world import Review, over
+
+
+@pytest.fixture
+def mailbox():
+    with Mailbox() as opened:
+        yield opened
+
+
+def by_mail(mailbox):
+    return {
+        "smtp_host": "127.0.0.1",
+        "smtp_port": mailbox.port,
+        "smtp_security": "none",
+        "mail_from": "c@casework.example",
+    }
+
+
+async def ask(case, assignee):
+    await case.ask("Pay?\r\nBcc: x@casework.example", Review, assignee=assignee)
+
+
+async def invite(world, **roles):
+    for name, role in roles.items():
+        mission_ids = [] if role == "admin" or name == "outsider" else [world.workspace.default_mission_id]
+        await people.invite(
+            world.owner,
+            people.NewPerson(email=f"{name}@casework.example", role=role, mission_ids=mission_ids),
+        )
+
+
+async def send_all(world, most=50):
+    """Skip to each time at which there is something to do."""
+    for _ in range(most):
+        if (due_at := await notify(world.workspace)) is None:
+            return
+        world.bench.skip_to(due_at)
+
+
+def heard(mailbox):
+    return sorted((mail["To"].partition("@")[0], mail["Subject"]) for mail in mailbox.messages)
+
+
+async def test_a_thousand_questions_are_one_message_to_each_person_who_can_answer(world, mailbox):
+    await settings.change(world.owner, None, None, by_mail(mailbox))
+    await invite(world, r="reviewer", o="operator", v="viewer", a="admin", outsider="reviewer")
+    await world.run(over([None] * 999 + ["r@casework.example"], ask))
+
+    await send_all(world)
+
+    assert heard(mailbox) == [("o", "999 questions wait for you"), ("r", "1,000 questions wait for you")]
+    assert mailbox.messages[0].get_content().count("/steps/") == 20
+
+
+async def test_later_questions_wait_for_the_next_digest_and_answered_ones_drop_out(world, mailbox):
+    await settings.change(world.owner, None, None, by_mail(mailbox))
+    await invite(world, a="admin")
+    await world.run(over([None], ask, title="First"))
+    await send_all(world)
+    sent_at = world.bench.clock.now()
+    for title in ("Answered", "Second", "Third"):
+        await world.run(over([None], ask, title=title))
+        if title == "Answered":
+            await world.answer()
+
+    assert await notify(world.workspace) > sent_at + 200_000_000
+    await send_all(world)
+    assert heard(mailbox) == [("a", "2 questions wait for you"), ("a", "First: Pay? Bcc: x@casework.example")]
+
+    await invite(world, r="reviewer")
+    await inbox.assign(world.owner, (await world.questions())[0].step_id, "r@casework.example")
+    await send_all(world)
+    assert heard(mailbox)[2][0] == "r"
+
+
+async def test_a_webhook_is_signed_and_tried_again_with_the_same_id(world, monkeypatch):
+    monkeypatch.setenv("no_proxy", "*")
+    calls, key = [], b"0123456789abcdef"
+    with listening(
+        lambda request, body: (calls.append((request.headers, body)) or (500 if len(calls) < 3 else 200), {})
+    ) as url:
+        with pytest.raises(Invalid, match="needs its secret"):
+            await settings.change(world.owner, None, None, {"webhook_url": url})
+        secret = f"whsec_{base64.b64encode(key).decode()}"
+        await settings.change(world.owner, None, None, {"webhook_url": url, "webhook_secret": secret})
+        await world.run(over([None] * 3, ask))
+        await send_all(world)
+
+    headers, body = calls[-1]
+    signed = f"{headers['webhook-id']}.{headers['webhook-timestamp']}.".encode() + body
+    assert (
+        headers["webhook-signature"] == f"v1,{base64.b64encode(hmac.digest(key, signed, 'sha256')).decode()}"
+    )
+    assert [sent["webhook-id"] for sent, _ in calls] == [headers["webhook-id"]] * 3
+    assert json.loads(body)["data"]["count"] == 3
+
+
+async def test_a_message_that_cannot_be_sent_is_given_up_with_the_reason(world, mailbox):
+    mailbox.refusing = True
+    await settings.change(world.owner, None, None, by_mail(mailbox))
+    await invite(world, a="admin")
+    await world.run(over([None], ask))
+
+    await send_all(world)
+
+    [message] = (await settings.notifications(world.owner, Window())).items
+    assert (message.attempts, message.sent_at, message.due_at) == (35, None, None)
+    assert "Try later" in message.error
+
+
+def test_a_message_and_a_start_time_outlive_a_kill(server, mailbox):
+    mailbox.refusing = True
+    server.add("greeter").start().patch("/settings", by_mail(mailbox))
+    server.person("admin")
+    server.launch("greeter", {"names": ["Ada"]})
+    eventually(lambda: server.get("/notifications")["items"][0]["error"], ignoring=IndexError)
+    later = server.launch(
+        "greeter", {"names": []}, start_at=(datetime.now(UTC) + timedelta(seconds=4)).isoformat()
+    )
+
+    server.kill()
+    mailbox.refusing = False
+    job = server.start().at_rest(later)
+
+    assert eventually(lambda: mailbox.messages)[0]["Subject"] == "Hello Ada: Send it?"
+    assert (job["status"], job["started_at"] >= job["start_at"]) == ("completed", True)
