@@ -56,6 +56,17 @@ def test_a_table_fills_the_forms_list_on_the_running_server(shared_server):
     assert titles[:4] == ["pydantic", "rich", "Qt 6.8", "Ghostscript 10.04"]
 
 
+def test_a_table_that_can_be_read_two_ways_gets_a_question(shared_server, tmp_path):
+    (tmp_path / "tasks.csv").write_text("name,due\nFile taxes,01/02/2027\n")
+    run = ["run", "plan", "--input", f"@{tmp_path}/tasks.csv"]
+
+    assert "--date-order day-first|month-first" in shared_server.command(*run).stderr
+    assert "2027-01-02" in shared_server.command(*run, "--date-order", "month-first").stdout
+    with at_terminal(shared_server, *run) as terminal:
+        terminal.type("Which comes first in '01/02/2027'? (day-first/month-first): ", "day-first\n")
+        terminal.shows("2027-02-01")
+
+
 def test_an_agents_text_cannot_drive_the_terminal(shared_server):
     done = shared_server.command("run", "hostile")
 

@@ -19,10 +19,17 @@ def browser():
 def stranger(browser):
     """A page that has not signed in. The test fails on a script error or a request to another host."""
     faults = []
-    with browser.new_context() as context:
+    with browser.new_context(timezone_id="Europe/Paris") as context:
         context.set_default_timeout(20_000)
         context.on("weberror", lambda error: faults.append(error.error))
-        context.on("request", lambda request: "//127.0.0.1:" in request.url or faults.append(request.url))
+        context.on(
+            "request",
+            lambda request: (
+                "//127.0.0.1:" in request.url
+                or not request.url.startswith("http")
+                or faults.append(request.url)
+            ),
+        )
         yield context.new_page()
     assert faults == []
 

@@ -9,7 +9,7 @@ from casework.ledger.migrate import VERSION_TABLE, migrate
 from casework.ledger.queries.common import Window
 from casework.ledger.queries.jobs import JobFilter
 from casework.model.errors import SetupError, StorageError
-from casework.operations import jobs
+from casework.operations import jobs, missions
 from support.world import over
 
 

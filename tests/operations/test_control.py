@@ -138,6 +138,7 @@ async def test_cases_are_searched_sorted_and_paged(world):
     assert Counter(await titles(world, sort="duration")) == Counter(list(costs))
     assert await titles(world, search="APPLE") == ["Apple", "apple pie"]
     assert await titles(world, search="row9 app") == ["apple pie"]
+    assert await titles(world, search="".join(map(chr, range(0x430, 0x460)))) == []
     assert await titles(world, search="%") == ["pear 100%"]
     assert await titles(world, search="éclair") == ["ÉCLAIR"]
 

@@ -51,7 +51,7 @@ class Mask:
 def _spell(secret: str) -> set[str]:
     raw = secret.encode()
     spellings = {secret, repr(secret)[1:-1], repr(raw)[2:-1], json.dumps(secret)[1:-1], html.escape(secret)}
-    spellings |= {quote(secret), quote(secret, safe=""), quote_plus(secret)}
+    spellings |= {json_text.dump(secret)[1:-1], quote(secret), quote(secret, safe=""), quote_plus(secret)}
     # Within longer text, as in HTTP's Basic scheme, Base64 has three spellings. Their edges vary.
     for offset, skipped in ((0, 0), (1, 2), (2, 3)):
         whole = (offset + len(raw)) * 4 // 3

@@ -64,7 +64,6 @@ class _SQLite(Database):
     def _configure(connection: sqlite3.Connection, _record: object) -> None:
         for pragma in ("journal_mode=WAL", "synchronous=FULL", "fullfsync=ON", "foreign_keys=ON"):
             connection.execute(f"PRAGMA {pragma}")
-        connection.create_function("unicode_lower", 1, str.lower, deterministic=True)
 
     def begin_read(self, db: Connection) -> None:
         db.exec_driver_sql("BEGIN")

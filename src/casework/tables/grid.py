@@ -74,7 +74,7 @@ def _split(lines: list[str], separator: str) -> list[Line] | Invalid:
     csv.field_size_limit(max(csv.field_size_limit(), limits.VALUE_BYTES))
     reader = csv.reader([*lines, "\n", "\1"], delimiter=separator, skipinitialspace=True)
     try:
-        *found, last = _tidy((reader.line_num, cells) for cells in reader)
+        *found, last = _tidy((reader.line_num, map(_unguarded, cells)) for cells in reader)
     except csv.Error as error:
         return Invalid(f"Line {reader.line_num} cannot be read: {error}. Check its quotation marks.")
     # Our own last line is alone in its row, unless a quotation that never ends has swallowed it.
@@ -97,7 +97,11 @@ def _tidy(rows: Iterable[tuple[int, Iterable[str]]]) -> list[Line]:
     return lines
 
 
+def _unguarded(cell: str) -> str:
+    return cell[1:] if _GUARDED.match(cell) else cell
+
+
 def _plain(cell: str) -> str:
     if not cell.isascii():
         cell = unicodedata.normalize("NFC", cell).replace("\xa0", " ")
-    return cell[1:].strip() if _GUARDED.match(cell) else cell.strip()
+    return cell.strip()

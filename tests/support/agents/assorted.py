@@ -50,6 +50,23 @@ async def give_back(job, order: Order) -> Order:
     return order
 
 
+class Task(BaseModel):
+    name: str
+    due: date
+
+
+class Plan(BaseModel):
+    tasks: list[Task]
+
+
+plan = Agent("plan")
+
+
+@plan.job
+async def list_dates(job, launch: Plan) -> list[date]:
+    return [task.due for task in launch.tasks]
+
+
 fragile = Agent("fragile")
 
 

@@ -82,9 +82,7 @@ def _page(
     build: Callable[[AnyRow], T],
 ) -> Page[T]:
     exact = {cases.c.lane: wanted.lane, cases.c.status: wanted.status, cases.c.cause: wanted.cause}
-    query = matching(query, exact).where(
-        mentions(db, [cases.c.title, cases.c.metadata, _CAUSE], wanted.search)
-    )
+    query = matching(query, exact).where(mentions([cases.c.title, cases.c.metadata, _CAUSE], wanted.search))
     if wanted.lane is not None:
         query = query.where(cases.c.job_id == job_id)  # for its index
     query = query.where(cases.c.id < f"{job_id}.")

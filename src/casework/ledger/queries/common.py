@@ -5,7 +5,20 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple, TypeVar
 
-from sqlalchemy import ColumnElement, Connection, Row, Select, and_, func, literal, or_, select, true, tuple_
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Row,
+    Select,
+    Text,
+    and_,
+    func,
+    literal,
+    or_,
+    select,
+    true,
+    tuple_,
+)
 
 from casework.model.clock import to_datetime
 from casework.model.errors import NotFound
@@ -22,6 +35,10 @@ AnySelect = Select[*tuple[Any, ...]]
 
 Missions = frozenset[str] | None
 """The ids of the missions to look in. None is all of them."""
+
+
+_LETTERS = 20
+"""SQLite nests no more calls than about this."""
 
 
 class Window(NamedTuple):
@@ -65,14 +82,17 @@ def among(column: ColumnElement[str], missions: Missions) -> ColumnElement[bool]
     return true() if missions is None else column.in_(missions)
 
 
-def mentions(db: Connection, columns: Sequence[ColumnElement[str]], search: str) -> ColumnElement[bool]:
+def mentions(columns: Sequence[ColumnElement[str]], search: str) -> ColumnElement[bool]:
     """Each word of `search` is in one of the columns, in any letter case."""
-    # SQLite's own `lower` knows only ASCII, and is much the faster.
-    lower = func.unicode_lower if db.dialect.name == "sqlite" and not search.isascii() else func.lower
-    words = search.lower().split()
-    return and_(
-        true(), *(or_(*(lower(c).contains(word, autoescape=True) for c in columns)) for word in words)
+    # `lower` knows only ASCII in SQLite, and in PostgreSQL whatever the locale does.
+    pairs = [(it.upper(), it) for it in set(search.lower()) if not it.isascii() and len(it.upper()) == 1]
+    lowered: list[ColumnElement[str]] = [func.lower(column, type_=Text) for column in columns]
+    for upper, lower in pairs[:_LETTERS]:
+        lowered = [func.replace(text, upper, lower, type_=Text) for text in lowered]
+    found_words = (
+        or_(*(text.contains(word, autoescape=True) for text in lowered)) for word in search.lower().split()
     )
+    return and_(true(), *found_words)
 
 
 def in_parts(values: Sequence[T]) -> Iterator[Sequence[T]]:

@@ -58,7 +58,7 @@ def several(db: Connection, missions: Missions, step_ids: list[str]) -> list[Que
 
 def inbox(db: Connection, missions: Missions, wanted: InboxFilter, window: Window) -> Page[QuestionRecord]:
     by = func.coalesce(questions.c.due_at, 2**62) if wanted.by_due_time else None
-    return page(db, _open(db, IN_CONTEXT, missions, wanted), questions.c.step_id, window, record, by=by)
+    return page(db, _open(IN_CONTEXT, missions, wanted), questions.c.step_id, window, record, by=by)
 
 
 def inbox_size(db: Connection, missions: Missions, wanted: InboxFilter) -> int:
@@ -66,18 +66,18 @@ def inbox_size(db: Connection, missions: Missions, wanted: InboxFilter) -> int:
         _WITH_JOB if wanted.job_id or wanted.mission_id or missions is not None else questions
     )
     query = select(func.count()).select_from(_IN_CONTEXT if wanted.title or wanted.search else source)
-    size: int = db.execute(_open(db, query, missions, wanted)).scalar_one()
+    size: int = db.execute(_open(query, missions, wanted)).scalar_one()
     return size
 
 
-def _open(db: Connection, query: AnySelect, missions: Missions, wanted: InboxFilter) -> AnySelect:
+def _open(query: AnySelect, missions: Missions, wanted: InboxFilter) -> AnySelect:
     query = query.where(questions.c.closed_at.is_(None), among(jobs.c.mission_id, missions))
     if wanted.job_id is not None:
         query = query.where((jobs.c.id == wanted.job_id) | (jobs.c.top_job_id == wanted.job_id))
     if wanted.due_before is not None:
         query = query.where(questions.c.due_at < wanted.due_before)
     if wanted.search:
-        query = query.where(mentions(db, [steps.c.title, cases.c.title, jobs.c.title], wanted.search))
+        query = query.where(mentions([steps.c.title, cases.c.title, jobs.c.title], wanted.search))
     return matching(
         query,
         {

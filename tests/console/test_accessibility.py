@@ -1,0 +1,46 @@
+"""Every page that the table of routes has, checked by axe-core."""
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+
+from support.routes import CALLS
+from support.scene import Scene
+
+NO_PAGES = ("/api/", "/healthz", "/live", "/signin/openid")
+PAGES = [call for call in CALLS if call.method == "GET" and not call.address.startswith(NO_PAGES)]
+LOOKS = {"light desktop": ("light", 1280), "dark phone": ("dark", 360)}
+
+
+@pytest.mark.parametrize("look", LOOKS)
+def test_no_page_has_a_serious_finding_or_is_wider_than_the_screen(visit, shared_server, look):
+    scheme, width = LOOKS[look]
+    scene, page, found = Scene(shared_server, shared_server.mission()), visit("/"), []
+    page.emulate_media(color_scheme=scheme)
+    page.set_viewport_size({"width": width, "height": 800})
+
+    for call in PAGES:
+        assert page.goto(shared_server.url + call.request(scene)["url"]).ok
+        violations = (
+            Axe().run(page, options={"resultTypes": ["violations"], "iframes": False}).response["violations"]
+        )
+        serious = [it for it in violations if it["impact"] in ("serious", "critical")]
+        found += [f"{call}: {it['id']}: {it['nodes'][0]['html'][:120]}" for it in serious]
+        if page.evaluate("document.documentElement.scrollWidth") > width:
+            found.append(f"{call}: wider than the screen")
+
+    assert len(PAGES) > 30
+    assert found == []
+
+
+def test_the_keyboard_skips_the_navigation_and_opens_a_menu(visit, shared_server):
+    page = visit(f"/jobs/{Scene(shared_server, shared_server.mission()).job}")
+
+    for key in ("Tab", "Enter", "Tab"):
+        page.keyboard.press(key)
+    assert page.evaluate("document.activeElement.closest('main') !== null")
+
+    page.get_by_text("More", exact=True).press("Enter")
+    page.keyboard.press("Tab")
+    with page.expect_download() as download:
+        page.keyboard.press("Enter")
+    assert download.value.suggested_filename.endswith(".csv")
