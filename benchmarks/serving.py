@@ -1,0 +1,56 @@
+"""A `casework dev` on this folder's agents, and plain HTTP calls to it."""
+
+import contextlib
+import http.client
+import json
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from casework.server.folder import DataFolder
+
+
+class Served:
+    def __init__(self, pid: int, url: str) -> None:
+        self.pid, self._connection = pid, http.client.HTTPConnection(url.removeprefix("http://"))
+
+    def fetch(self, method: str, path: str, body: object = None) -> bytes:
+        content = None if body is None else json.dumps(body).encode()
+        self._connection.request(method, path, content, {"authorization": "Bearer benchmark"})
+        response = self._connection.getresponse()
+        if response.status >= 300:
+            raise RuntimeError(f"{path} gave {response.status}: {response.read()[:500]!r}")
+        return response.read()
+
+    def call(self, method: str, path: str, body: object = None) -> Any:
+        return json.loads(self.fetch(method, f"/api{path}", body))
+
+
+@contextlib.contextmanager
+def serving(folder: str) -> Iterator[Served]:
+    data = DataFolder(Path(folder))
+    command = [
+        sys.executable,
+        "-m",
+        "casework",
+        "dev",
+        str(Path(__file__).parent),
+        "--data",
+        folder,
+        "--port=0",
+    ]
+    with subprocess.Popen(
+        command, env=os.environ | {"CASEWORK_TOKEN": "benchmark"}, stdout=subprocess.DEVNULL
+    ) as process:
+        try:
+            while (address := data.address()) is None:
+                if process.poll() is not None:
+                    sys.exit("The server did not start.")
+                time.sleep(0.01)
+            yield Served(process.pid, address.url)
+        finally:
+            process.terminate()
