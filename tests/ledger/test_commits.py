@@ -12,7 +12,7 @@ from casework.ledger.queries import missions as mission_queries
 from casework.ledger.queries.common import Window
 from casework.ledger.rows import NewJob, StepRow
 from casework.model import ids
-from casework.model.errors import StorageError
+from casework.model.errors import Invalid, NotFound, StorageError
 from casework.operations import jobs
 from support.waiting import soon
 from support.world import open_world, over
@@ -104,3 +104,8 @@ async def test_a_commit_whose_answer_is_lost_counts_once(postgres, tmp_path, mon
 
     assert len(commits) > 6
     assert (job.counts["completed"], sum(job.counts.values()), job.cost) == (5, 5, Decimal("1.5"))
+
+
+async def test_an_id_with_a_nul_is_refused_and_breaks_nothing(world):
+    with pytest.raises((Invalid, NotFound)):
+        await jobs.get(world.owner, "a\0b")

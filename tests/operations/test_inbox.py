@@ -89,8 +89,8 @@ async def test_the_inbox_is_filtered_and_sorted_by_due_time(world):
     )
     assert await found(assignee="ada@casework.example") == ["due 3"]
     assert await found(assignee="", title="Pay?") == ["due None"]
+    step_ids = [question.step_id for question in await world.questions()]
     with pytest.raises(Invalid, match="differ in title or form"):
-        step_ids = [question.step_id for question in await world.questions()]
         await inbox.answer_many(world.owner, inbox.Answers(step_ids=step_ids, values={"approved": True}))
 
 

@@ -13,7 +13,7 @@ from casework.ledger.queries.jobs import JobFilter
 from casework.model.clock import DAY, to_datetime, to_micros
 from casework.model.cron import next_run
 from casework.model.errors import Conflict, Invalid
-from casework.operations import actions, jobs, launching, missions, resources, schedules, surfaces
+from casework.operations import actions, cases, jobs, launching, missions, resources, schedules, surfaces
 from casework.operations.launching import Configuration, Plan, Start
 from support.agents import office
 
@@ -51,6 +51,14 @@ async def test_a_draft_is_edited_set_up_and_then_started(world, mission_id):
         await launching.configure(world.owner, job.id, Configuration(revision=2, input={}))
     with pytest.raises(Conflict, match="does not have the action"):
         await actions.act(world.owner, "job", job.id, "stock_up", {}, None)
+
+
+async def test_a_discarded_draft_cannot_be_started_by_a_retry(world):
+    await world.start(office.agent)
+    job = await world.stop()
+
+    with pytest.raises(Conflict):
+        await cases.retry(world.owner, job.id, cases.Retry(case_ids=[f"{job.id}-0000000"]))
 
 
 async def test_of_two_edits_of_one_revision_the_second_is_refused_and_changes_nothing(world):

@@ -68,6 +68,16 @@ async def test_a_step_sees_its_own_changes_and_they_are_committed_only_if_it_suc
     assert await Parts(world, other.id).rows() == {}
 
 
+async def test_a_resources_own_methods_can_be_steps_and_give_its_model(world, shelf):
+    async def work(case, item):
+        found = [await case.step("One", parts.get, "a"), *await case.step("All", parts.all)]
+        return [type(part).__name__ for part in found]
+
+    await shelf.save(code="a")
+
+    assert (await world.run(with_parts(work))).result == [["Part", "Part"]]
+
+
 async def test_an_update_keeps_what_an_operator_changed_meanwhile(world, shelf):
     updated, edited = asyncio.Event(), asyncio.Event()
 

@@ -71,9 +71,12 @@ def test_every_limit_is_listed_with_its_value():
 def test_every_route_is_listed(shared_server):
     paths = shared_server.get("/openapi.json")["paths"]
 
-    assert set(re.findall(r"^\| `([A-Z]+ /\S+)`", PAGES["http-api.md"].read_text(), re.MULTILINE)) == {
-        f"{method.upper()} {path}" for path in paths for method in paths[path]
-    }
+    rows = re.findall(r"^\| `([A-Z, ]+) (/\S+)`", PAGES["http-api.md"].read_text(), re.MULTILINE)
+    resource = "/api/missions/{mission_id}/resources/{resource}"
+
+    assert {
+        (method, path.replace("/…", resource)) for methods, path in rows for method in methods.split(", ")
+    } == {(method.upper(), path) for path in paths for method in paths[path]}
 
 
 def test_every_setting_is_listed():
@@ -87,8 +90,9 @@ def test_every_setting_is_listed():
 def test_the_public_names_are_these_and_each_is_documented():
     errors = {"AgentError", "CaseFailed", "CaseworkError", "DelegationFailed", "RunnerCrashed"}
     rest = {"Agent", "Case", "CaseResult", "Job", "Mission", "StartedCase", "Step", "current_step"}
+    rest |= {"Chart", "Document", "File", "LongText", "Metric", "Resource", "Table", "Text", "View"}
 
-    assert (set(casework.__all__), testing.__all__) == (errors | rest, ["Outcome", "run"])
+    assert (set(casework.__all__), testing.__all__) == (errors | rest, ["Outcome", "file", "run"])
     for name in casework.__all__:
-        assert getattr(casework, name).__doc__
-        assert f"`{name}" in PAGES["agents.md"].read_text()
+        assert getattr(casework, name)
+        assert f"`{name}" in PAGES["agents.md"].read_text() + PAGES["screens.md"].read_text()

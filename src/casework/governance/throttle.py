@@ -20,7 +20,7 @@ class Throttle:
 
     @contextmanager
     def attempt(self, address: str, account: str | None = None) -> Iterator[None]:
-        """Count the block as a failure unless it ends well. It counts while it runs, so a burst gains nothing."""
+        """Count the block as a failure until it has ended well, so that a burst gains nothing."""
         allowed = {f"from {address}": limits.FAILURES_PER_ADDRESS}
         if account is not None:
             allowed[f"as {account}"] = limits.FAILURES_PER_ACCOUNT

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
-from sqlalchemy.exc import ArgumentError, DBAPIError, OperationalError
+from sqlalchemy.exc import ArgumentError, DataError, DBAPIError, OperationalError
 
-from casework.model.errors import DiskFull, SetupError, StorageError
+from casework.model.errors import DiskFull, Invalid, SetupError, StorageError
 
 
 class Database(ABC):
@@ -45,6 +45,8 @@ class Database(ABC):
                 raise DiskFull(
                     f"The disk that holds the ledger ({self}) is full. Free some space; work then goes on."
                 ) from error
+            if isinstance(error, DataError) and "NUL" in str(error.orig):
+                raise Invalid("An id or name holds a NUL character. Remove it.") from error
             if isinstance(error, OperationalError) or error.connection_invalidated:
                 cause = " ".join(str(error.orig).split())
                 raise StorageError(

@@ -20,7 +20,7 @@ def zone_named(name: str) -> ZoneInfo:
 
 
 def next_run(cron: str, timezone: str, after: int) -> int:
-    """A time of day that daylight saving skips runs right after the gap, and one that it repeats runs once."""
+    """A time of day that daylight saving skips runs after the gap, and one that it repeats runs once."""
     start = to_datetime(after).astimezone(zone_named(timezone))
     try:
         if len(cron.split()) != 5:

@@ -41,7 +41,10 @@ def leaves(value: Any) -> Iterator[str]:
     """The texts and numbers in a value."""
     if isinstance(value, dict | list):
         for part in value.values() if isinstance(value, dict) else value:
-            yield from leaves(part)
+            if isinstance(part, str):
+                yield part
+            else:
+                yield from leaves(part)
     elif value is not None and not isinstance(value, bool):
         yield str(value)
 

@@ -84,7 +84,7 @@ async def answer_many(actor: Actor, answers: Answers) -> Answered:
     actor.who.require(Role.REVIEWER)
     if other := next((it for it in questions if not are_alike(it, questions[0])), None):
         raise Invalid(
-            f"{questions[0].title!r} and {other.title!r} differ in title or form. Answer only alike ones together."
+            f"{questions[0].title!r} and {other.title!r} differ in title or form. Answer them apart."
         )
     accepted = [await _accept(actor, question, answers.values) for question in questions]
     commits = [_commit(actor, *pair) for pair in zip(questions, accepted, strict=True)]

@@ -46,7 +46,7 @@ class Configuration(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     revision: int = Field(description="The one that this is an edit of.")
-    input: dict[str, Any]
+    input: Any
     title: Line | None = None
 
 
@@ -81,7 +81,11 @@ async def create(actor: Actor, launch: Launch, idempotency_key: str | None = Non
     draft = agent.configure and launch.start_at is None if launch.draft is None else launch.draft
     if draft and launch.start_at is not None:
         raise Invalid("A draft has no start time. Give `start_at` when you start it.")
-    stored = _as_draft(launch.input) if draft else await ready(actor, agent, mission_id, launch.input)
+    stored = (
+        _within_limit(json_text.dump(launch.input))
+        if draft
+        else await ready(actor, agent, mission_id, launch.input)
+    )
     title, source, start_at = (
         launch.title or agent.title,
         launch.source.model_dump_json(),
@@ -114,7 +118,7 @@ async def input_of(actor: Actor, job_id: str) -> JobInput:
 
 async def configure(actor: Actor, job_id: str, new: Configuration) -> JobInput:
     """Save a draft's input, complete or not."""
-    place, stored = await actor.place("job", job_id, Role.OPERATOR), _as_draft(new.input)
+    place, stored = await actor.place("job", job_id, Role.OPERATOR), _within_limit(json_text.dump(new.input))
     file_ids = await files.named_in(actor, actor.workspace.roster.find(place.agent).job.form.schema, stored)
     deed = actor.deed("job.configure", job_id, place.mission_id, revision=new.revision + 1)
     await actor.do(deed, changes.configure, job_id, new.revision, stored, new.title, file_ids)
@@ -142,12 +146,6 @@ async def run_again(actor: Actor, job_id: str, idempotency_key: str | None = Non
         agent=job.agent_slug, input=json.loads(stored), mission_id=job.mission_id, title=job.title
     )
     return await create(actor, launch, idempotency_key)
-
-
-def _as_draft(values: Any) -> str:
-    if not isinstance(values, dict):
-        raise Invalid("A draft's input must be an object with some of the launch form's fields.")
-    return _within_limit(json_text.dump(values))
 
 
 def _within_limit(stored: str) -> str:

@@ -28,7 +28,8 @@ class Agent:
     """Work that an operator can start and follow.
 
     `slug` names it in the ledger, so keep it while its jobs are open. `lanes` and `output_types`
-    map names to the labels that people see; the lanes `setup`, `work`, `deliverable` and `actions` always exist.
+    map names to the labels that people see; the lanes `setup`, `work`, `deliverable` and `actions`
+    always exist.
     `concurrency` is how many cases run at once where `job.map` does not say.
     `settings` is the model that admins fill in. With `configure`, its jobs begin as drafts.
     """
@@ -92,7 +93,7 @@ class Agent:
         """Declare rows that a mission's jobs share. The field `key` tells one row from another."""
         shape = Shape(_check_name("resource", name), clean_title(title or label(name)), model, key)
         self._declare("resource", self._definition.resources, name, shape)
-        return Resource(shape)
+        return Resource[model](shape)  # type: ignore[valid-type]  # so that its methods can be steps
 
     @overload
     def action(self, function: G, /) -> G: ...

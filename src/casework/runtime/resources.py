@@ -5,10 +5,11 @@ from functools import cached_property
 from typing import Any, Generic, TypeVar
 
 from pydantic import BaseModel, ValidationError
+from pydantic_core import from_json, to_json
 
 from casework.ledger.queries import resources
 from casework.ledger.rows import RowEdit
-from casework.model import json_text, limits
+from casework.model import limits
 from casework.model.errors import AgentError, FieldError, Invalid, NotFound
 from casework.model.records import ResourceRecord
 from casework.model.text import suggest
@@ -36,8 +37,10 @@ class Shape(Generic[M]):
     def record(self) -> ResourceRecord:
         return ResourceRecord(name=self.name, title=self.title, key=self.key, row_schema=self.form.schema)
 
-    def load(self, values: Any) -> M:
-        row: M = self.form.load(f"The row of {self.name}", json_text.dump(values))
+    def load(self, values: Any, key: str = "") -> M:
+        row: M = self.form.load(
+            f"The row {key!r} of {self.name}" if key else "The row", to_json(values).decode()
+        )
         return row
 
     def store(self, row: M) -> tuple[str, dict[str, Any]]:
@@ -45,7 +48,7 @@ class Shape(Generic[M]):
         text = row.model_dump_json(by_alias=True, round_trip=True)
         advice = "Keep long text in an output."
         limits.check_size(f"A row of {self.name}", len(text.encode()), limits.RECORD_BYTES, advice)
-        values = json.loads(text)
+        values = from_json(text)
         key = str(values[self.key]) if isinstance(values[self.key], str | int) else ""
         if not (key.strip() and key.isprintable() and len(key) <= limits.TITLE_CHARS):
             fault = FieldError(self.key, f"The key must be one line of 1 to {limits.TITLE_CHARS} characters")
@@ -113,4 +116,4 @@ class Resource(Generic[M]):
         values = None if stored is None else json.loads(stored)
         if edit := (reach.edits or {}).get(self._shape.name, {}).get(key):
             values = edit.applied_to(values)
-        return None if values is None else self._shape.load(values)
+        return None if values is None else self._shape.load(values, key)

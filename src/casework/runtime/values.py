@@ -80,7 +80,18 @@ def result_codec(subject: str, function: Callable[..., Any]) -> Codec:
     annotation = annotation_of(function, "return")
     if typing.get_origin(annotation) in (Awaitable, Coroutine):
         annotation = typing.get_args(annotation)[-1]
+    if owner := getattr(getattr(function, "__self__", None), "__orig_class__", None):
+        annotation = _specialised(annotation, owner)
     return codec_for(subject, annotation)
+
+
+def _specialised(annotation: Any, owner: Any) -> Any:
+    """For a method of, say, a `Resource[Contact]`: `list[M]` gives `list[Contact]`."""
+    known = dict(zip(typing.get_origin(owner).__parameters__, typing.get_args(owner), strict=False))
+    if isinstance(annotation, typing.TypeVar):
+        return known.get(annotation, annotation)
+    free = getattr(annotation, "__parameters__", ()) if typing.get_origin(annotation) else ()
+    return annotation[tuple(known.get(it, it) for it in free)] if free else annotation
 
 
 def annotation_of(function: Callable[..., Any], name: str) -> Any:

@@ -59,7 +59,7 @@ class View:
 
 
 class Stage:
-    """One agent's screens in one mission or job. Each function has a thread, so a slow one holds up nothing."""
+    """One agent's screens in one mission or job. Each function runs on a thread of its own."""
 
     def __init__(
         self, ledger: Ledger, agent: Definition, settings: Settings, mission_id: str, job_id: str | None

@@ -1,6 +1,7 @@
 """From what a person typed to a field's JSON value."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from functools import lru_cache, partial
 from typing import Any, NamedTuple, Self
 
 from casework.model import json_text
@@ -9,7 +10,10 @@ from casework.model.fields import TEXTS, Field
 from casework.tables.dates import day_comes_first, read_date
 from casework.tables.numbers import currency_of, decimal_mark_of, read_number
 
+Reader = Callable[[str], Any]
+
 NUMERIC = ("number", "integer")
+_SCALARS = (*NUMERIC, "date", "datetime", "boolean", "choice")
 _YES, _NO = ("true", "yes", "y", "1", "x"), ("false", "no", "n", "0")
 
 
@@ -23,6 +27,14 @@ class Habits(NamedTuple):
     @classmethod
     def shown_by(cls, cells: Collection[str]) -> Self:
         return cls(decimal_mark_of(cells), currency_of(cells), day_comes_first(cells))
+
+
+def reader_of(field: Field, habits: Habits) -> Reader:
+    """For a whole column, whose dates, amounts and choices often repeat."""
+    if field.kind in TEXTS:
+        return str
+    read = partial(value_of, field, habits=habits)
+    return lru_cache(4096, typed=True)(read) if field.kind in _SCALARS else read
 
 
 def value_of(field: Field, text: str, habits: Habits | None = None) -> Any:

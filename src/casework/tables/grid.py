@@ -19,6 +19,7 @@ _MARKS = ((codecs.BOM_UTF32_LE, "utf-32"), (codecs.BOM_UTF16_LE, "utf-16"), (cod
 _ENCODINGS = ["cp1251", "cp932", "gb18030", "cp949", "big5"]
 _SAMPLE_LINES = 50
 _GUARDED = re.compile(r"'+\s*[-=+@]")  # an export puts an apostrophe before what would be a formula
+_RULE = re.compile(r"[-=]{3,}")
 _DECORATION = re.compile(r"\A```\w*\s*?\n|\n```\s*\Z|\x1b\[[0-9;]*m")
 
 
@@ -30,8 +31,8 @@ class Line(NamedTuple):
         return self.cells[index] if index < len(self.cells) else ""
 
 
-def readings(content: bytes | str) -> Iterator[list[Line] | Invalid]:
-    """Each way to read the file, or why it fails: every sheet, or every likely separator."""
+def readings(content: bytes | str) -> Iterator[Iterator[Line]]:
+    """Each way to read the file: every sheet, or every likely separator. Each may raise as it is read."""
     if isinstance(content, bytes) and content.startswith(workbooks.SIGNATURES):
         yield from (_tidy(enumerate(rows, 1)) for rows in workbooks.sheets(content))
         return
@@ -70,38 +71,40 @@ def _legacy(content: bytes) -> str:
     return str(best)
 
 
-def _split(lines: list[str], separator: str) -> list[Line] | Invalid:
+def _split(lines: list[str], separator: str) -> Iterator[Line]:
     csv.field_size_limit(max(csv.field_size_limit(), limits.VALUE_BYTES))
-    reader = csv.reader([*lines, "\n", "\1"], delimiter=separator, skipinitialspace=True)
-    try:
-        *found, last = _tidy((reader.line_num, map(_unguarded, cells)) for cells in reader)
-    except csv.Error as error:
-        return Invalid(f"Line {reader.line_num} cannot be read: {error}. Check its quotation marks.")
     # Our own last line is alone in its row, unless a quotation that never ends has swallowed it.
-    if last.cells != ["\1"]:
-        line = found[-1].number + 1 if found else 1
-        return Invalid(f"A quotation mark on line {line} or after it is never closed. Close or remove it.")
-    return found
+    reader, end = csv.reader([*lines, "\n", "\1"], delimiter=separator, skipinitialspace=True), len(lines) + 2
+    last = 0
+    try:
+        for line in _tidy((reader.line_num, _unguarded(cells)) for cells in reader):
+            if line.number < end:
+                last = line.number
+                yield line
+            elif line.cells != ["\1"]:
+                raise Invalid(
+                    f"A quotation mark on line {last + 1} or after it is never closed. Close or remove it."
+                )
+    except csv.Error as error:
+        raise Invalid(f"Line {reader.line_num} cannot be read: {error}. Check its quotation marks.") from None
 
 
-def _tidy(rows: Iterable[tuple[int, Iterable[str]]]) -> list[Line]:
-    lines = []
+def _tidy(rows: Iterable[tuple[int, list[str]]]) -> Iterator[Line]:
     for number, raw in rows:
-        cells = [cell if isinstance(cell, Number) else _plain(cell) for cell in raw]
+        cells = [
+            cell if type(cell) is Number else cell.strip() if cell.isascii() else _plain(cell) for cell in raw
+        ]
         while cells and not cells[-1]:
             cells.pop()
         if len(cells) > limits.TABLE_COLUMNS:
             raise TooLarge(f"Line {number} has more than {limits.TABLE_COLUMNS:,} columns. Remove some.")
-        if cells and not all(re.fullmatch(r"[-=]{3,}", cell) for cell in cells):
-            lines.append(Line(number, cells))
-    return lines
+        if not all(map(_RULE.fullmatch, cells)):
+            yield Line(number, cells)
 
 
-def _unguarded(cell: str) -> str:
-    return cell[1:] if _GUARDED.match(cell) else cell
+def _unguarded(cells: list[str]) -> list[str]:
+    return [cell[1:] if "'" in cell and _GUARDED.match(cell) else cell for cell in cells]
 
 
 def _plain(cell: str) -> str:
-    if not cell.isascii():
-        cell = unicodedata.normalize("NFC", cell).replace("\xa0", " ")
-    return cell.strip()
+    return unicodedata.normalize("NFC", cell).replace("\xa0", " ").strip()

@@ -1,8 +1,9 @@
 """Finding a table's headings, and which field each of its columns is."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from itertools import chain, islice
 from typing import NamedTuple
 
 from casework.model.errors import Invalid
@@ -19,42 +20,51 @@ class Layout(NamedTuple):
     lines: list[Line]
 
 
+class _Start(NamedTuple):
+    headings: Line
+    below: Iterator[Line]
+    """Only that of the start that is chosen is ever read."""
+
+
 def layout_of(content: bytes | str, field: Field, chosen: Mapping[str, str | None]) -> Layout:
     """`chosen` gives some headings their field, or none. The others are matched by name."""
-    tried, refusal = _readings(content)
-    widest = max((_widest(lines) for lines in tried), key=lambda place: len(place[0][place[1]].cells))
-    headings = widest[0][widest[1]].cells
+    starts, refusal = _starts(content)
+    widest = max(starts, key=lambda start: len(start.headings.cells))
     wanted = field.children or [
-        replace(field, name=cell, label=cell, kind="text", required=False) for cell in headings if cell
+        replace(field, name=cell, label=cell, kind="text", required=False)
+        for cell in widest.headings.cells
+        if cell
     ]
     known = _known(wanted, chosen)
-    places = [(lines, top) for lines in tried for top in range(min(len(lines), _TITLE_LINES))]
-    lines, top = max(
-        places, key=lambda place: len({c.name for c in _columns(place[0], place[1], known).values()})
+    best = max(
+        starts, key=lambda start: len({column.name for column in _columns(start.headings, known).values()})
     )
-    if not (columns := _columns(lines, top, known)):
+    if not (columns := _columns(best.headings, known)):
         if refusal:
             raise refusal
         required = [column for column in wanted if column.required] or wanted[:1]
-        if len(required) == len(headings) == 1:  # a bare list, one item on each line
-            items = [line for line in tried[0] if not line.cells[0].startswith("# ")]
-            return Layout(tried[0][0], {0: required[0]}, items)
-        lines, top = widest
+        if len(required) == len(widest.headings.cells) == 1:  # a bare list, one item on each line
+            items = [line for line in (best.headings, *best.below) if not line.cells[0].startswith("# ")]
+            return Layout(best.headings, {0: required[0]}, items)
+        best = widest
     if len({column.name for column in columns.values()}) < len(columns):
-        raise Invalid(f"Line {lines[top].number} has the same heading twice. Rename or remove one column.")
-    return Layout(lines[top], columns, [line for line in lines[top + 1 :] if line.cells != lines[top].cells])
+        raise Invalid(f"Line {best.headings.number} has the same heading twice. Rename or remove one column.")
+    return Layout(best.headings, columns, [line for line in best.below if line.cells != best.headings.cells])
 
 
-def _readings(content: bytes | str) -> tuple[list[list[Line]], Invalid | None]:
-    found = list(readings(content))
-    refusal = next((reading for reading in found if isinstance(reading, Invalid)), None)
-    if not (tried := [reading for reading in found if isinstance(reading, list) and reading]):
+def _starts(content: bytes | str) -> tuple[list[_Start], Invalid | None]:
+    """Every line that could hold the headings, and why a way of reading failed if one did."""
+    starts, refusal = [], None
+    for lines in readings(content):
+        try:
+            top = list(islice(lines, _TITLE_LINES))
+        except Invalid as error:
+            refusal = error
+        else:
+            starts += [_Start(line, chain(top[index + 1 :], lines)) for index, line in enumerate(top)]
+    if not starts:
         raise refusal or Invalid("The table is empty. Choose a file that has rows.")
-    return tried, refusal
-
-
-def _widest(lines: list[Line]) -> tuple[list[Line], int]:
-    return lines, max(range(min(len(lines), _TITLE_LINES)), key=lambda top: len(lines[top].cells))
+    return starts, refusal
 
 
 def _known(wanted: list[Field], chosen: Mapping[str, str | None]) -> dict[str, Field | None]:
@@ -71,8 +81,8 @@ def _known(wanted: list[Field], chosen: Mapping[str, str | None]) -> dict[str, F
     return known | {f"={heading}": fields.get(name or "") for heading, name in chosen.items()}
 
 
-def _columns(lines: list[Line], top: int, known: Mapping[str, Field | None]) -> dict[int, Field]:
-    matches = (known.get(f"={cell}", known.get(_plain(cell))) for cell in lines[top].cells)
+def _columns(headings: Line, known: Mapping[str, Field | None]) -> dict[int, Field]:
+    matches = (known.get(f"={cell}", known.get(_plain(cell))) for cell in headings.cells)
     return {index: column for index, column in enumerate(matches) if column is not None}
 
 

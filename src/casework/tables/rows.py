@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict
 from casework.model import limits
 from casework.model.errors import FieldError, Invalid, TooLarge
 from casework.model.fields import Field
-from casework.tables.cells import NUMERIC, Habits, value_of
+from casework.tables.cells import NUMERIC, Habits, Reader, reader_of
 from casework.tables.doubts import Ambiguous, TwoWays
 from casework.tables.grid import Line
 from casework.tables.layout import Layout, layout_of
@@ -83,8 +83,9 @@ def read_table(content: bytes | str, field: Field, choices: Choices) -> Reading:
     if len(layout.lines) > limits.TABLE_ROWS:
         raise TooLarge(f"A table has at most {limits.TABLE_ROWS:,} rows. Split it.")
     habits = _habits(layout, choices)
+    readers = {index: reader_of(column, habits) for index, column in layout.columns.items()}
     for line in layout.lines[:-1] if _ends_with_total(layout.lines) else layout.lines:
-        _read_line(line, layout, habits, reading)
+        _read_line(line, layout, readers, reading)
     return reading
 
 
@@ -113,7 +114,7 @@ def _ends_with_total(lines: list[Line]) -> bool:
     return False
 
 
-def _read_line(line: Line, layout: Layout, habits: Habits, reading: Reading) -> None:
+def _read_line(line: Line, layout: Layout, readers: dict[int, Reader], reading: Reading) -> None:
     row, whole = {}, len(line.cells) <= len(layout.headings.cells)
     if not whole:
         advice = (
@@ -123,7 +124,7 @@ def _read_line(line: Line, layout: Layout, habits: Habits, reading: Reading) -> 
     for index, column in layout.columns.items():
         try:
             if text := line.cell(index):
-                row[column.name] = value_of(column, text, habits)
+                row[column.name] = readers[index](text)
             elif column.required and not column.nullable:
                 raise ValueError("it is empty")
             elif column.required:

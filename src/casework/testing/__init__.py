@@ -1,5 +1,6 @@
 """Running an agent in a test: scripted answers, no waiting for timers, and no server."""
 
-from casework.testing._run import Outcome, run
+from casework.testing._outcome import Outcome
+from casework.testing._run import file, run
 
-__all__ = ["Outcome", "run"]
+__all__ = ["Outcome", "file", "run"]

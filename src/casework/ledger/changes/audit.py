@@ -20,7 +20,7 @@ class Deed(NamedTuple):
     subject: str
     mission_id: str | None
     detail: Mapping[str, Any]
-    """Names and counts, never people's values: the log outlives a deleted job."""
+    """Names, keys and counts, but no input or answer: the log outlives a deleted job."""
 
 
 def record(books: Books, deed: Deed) -> None:

@@ -57,7 +57,8 @@ def retry(books: Books, job_id: str, case_ids: Sequence[str] | None = None, caus
     books.flush()
     again: ColumnElement[bool]
     if case_ids is not None:
-        again = cases.c.id.in_(case_ids) & cases.c.status.in_((Status.FAILED, Status.CANCELLED))
+        named = cases.c.id.in_(case_ids) & cases.c.batch_id.is_not(None)
+        again = named & cases.c.status.in_((Status.FAILED, Status.CANCELLED))
     elif cause is not None:
         again = cases.c.cause == cause
     else:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, delete, func, select
+from sqlalchemy import ColumnElement, delete, func, select, update
 
 from casework.ledger import tables
 from casework.ledger.books import Books
@@ -48,6 +48,7 @@ def delete_job(books: Books, job_id: str) -> Leavings:
             books.db.execute(delete(column.table).where(within(column, member)))
         for column in (tables.job_inputs.c.job_id, file_uses.c.holder_id, tables.jobs.c.id):
             books.db.execute(delete(column.table).where(column == member))
+        books.db.execute(update(tables.schedules).filter_by(last_job_id=member).values(last_job_id=None))
         books.forget(member)
     left.blobs.update(_delete_unused_files(books, files.c.id.in_(used)))
     return left

@@ -1,9 +1,9 @@
 """Writing the rows of a mission's resources."""
 
-import json
 from collections import Counter
 from collections.abc import Sequence
 
+from pydantic_core import from_json, to_json
 from sqlalchemy import bindparam, delete
 
 from casework.ledger import bulk
@@ -26,7 +26,7 @@ def apply(books: Books, mission_id: str, resource: str, edits: Sequence[RowEdit]
     written, deleted = [], []
     for edit in edits:
         data, revision = stored.get(edit.key, (None, 0))
-        old = None if data is None else json.loads(data)
+        old = None if data is None else from_json(data)
         new = edit.applied_to(old)
         outcomes[outcome_of(old, new)] += 1
         if new is None:
@@ -34,7 +34,7 @@ def apply(books: Books, mission_id: str, resource: str, edits: Sequence[RowEdit]
         elif new != old:
             words = " ".join(json_text.leaves(new)).lower().replace("\0", "")
             written.append(
-                (mission_id, resource, edit.key, json_text.dump(new), words, revision + 1, books.now, by)
+                (mission_id, resource, edit.key, to_json(new).decode(), words, revision + 1, books.now, by)
             )
     if written:
         bulk.upsert(books.db, resource_rows, _COLUMNS, written)

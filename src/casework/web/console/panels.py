@@ -17,8 +17,9 @@ class Panel(NamedTuple):
 
 async def panels_of(surface: Surface) -> list[Panel]:
     panels = []
-    for are_metrics, blocks in itertools.groupby(surface.blocks, lambda block: isinstance(block, Metric)):
-        panels += [Panel(list(blocks))] if are_metrics else [await _panel(block) for block in blocks]
+    for are_metrics, group in itertools.groupby(surface.blocks, lambda block: isinstance(block, Metric)):
+        blocks = list(group)
+        panels += [Panel(blocks)] if are_metrics else [await _panel(block) for block in blocks]
     return panels
 
 

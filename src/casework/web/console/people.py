@@ -22,7 +22,7 @@ router = APIRouter()
 
 _MANY = Window(limit=limits.PAGE_ITEMS)
 _TEXT = {"type": "string"}
-_ROLES = "A viewer reads. A reviewer also answers. An operator also runs jobs. An admin does everything, in every mission."
+_ROLES = "A viewer reads. A reviewer also answers. An operator also runs jobs. An admin does all."
 _IN_PEOPLE: dict[str, Any] = {"trail": {"/people": "People"}, "back": "/people", "section": "people"}
 _IN_ACCOUNT: dict[str, Any] = {
     "trail": {"/account": "Your account"},

@@ -170,16 +170,13 @@ def _where(condition: str) -> dict[str, Any]:
 
 def _seal_audit() -> None:
     if op.get_bind().dialect.name == "sqlite":
+        body = f"BEGIN SELECT RAISE(ABORT, {_REFUSAL}); END"
         for verb in ("update", "delete"):
-            op.execute(
-                f"CREATE TRIGGER audit_no_{verb} BEFORE {verb} ON audit BEGIN SELECT RAISE(ABORT, {_REFUSAL}); END"
-            )
+            op.execute(f"CREATE TRIGGER audit_no_{verb} BEFORE {verb} ON audit {body}")
     else:
-        body = f"BEGIN RAISE EXCEPTION {_REFUSAL}; END"
+        body, verbs = f"BEGIN RAISE EXCEPTION {_REFUSAL}; END", "UPDATE OR DELETE OR TRUNCATE"
         op.execute(f"CREATE FUNCTION audit_refuse() RETURNS trigger AS $$ {body} $$ LANGUAGE plpgsql")
-        op.execute(
-            "CREATE TRIGGER audit_sealed BEFORE UPDATE OR DELETE OR TRUNCATE ON audit EXECUTE FUNCTION audit_refuse()"
-        )
+        op.execute(f"CREATE TRIGGER audit_sealed BEFORE {verbs} ON audit EXECUTE FUNCTION audit_refuse()")
 
 
 def _fill_new_columns() -> None:

@@ -1,0 +1,70 @@
+"""What a test gets back."""
+
+import json
+from dataclasses import dataclass, field
+from decimal import Decimal
+from typing import Any
+
+from casework.ledger.queries.cases import CaseFilter
+from casework.ledger.queries.common import Window
+from casework.ledger.queries.questions import InboxFilter
+from casework.ledger.queries.replay import outcome_of
+from casework.ledger.queries.resources import everything
+from casework.model import ids, limits
+from casework.model.records import CaseDetail, QuestionRecord, StepRecord
+from casework.model.status import Status
+from casework.operations import cases, inbox, jobs
+from casework.runtime.agent import Agent, definition_of
+from casework.testing._bench import Bench
+
+EVERYTHING = Window(limit=limits.CASES_PER_JOB)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A job that went as far as it could. Cases and steps have the fields that the JSON API gives them."""
+
+    status: Status
+    result: Any
+    """What the job function returned, as its annotated type."""
+    error: str | None
+    cost: Decimal
+    counts: dict[Status, int]
+    cases: list[CaseDetail] = field(repr=False)
+    steps: list[StepRecord] = field(repr=False)
+    """The steps of the job's own function."""
+    unanswered: list[QuestionRecord] = field(repr=False)
+    contents: dict[str, bytes] = field(repr=False)
+    """Each output's content, by its id."""
+    resources: dict[str, list[Any]] = field(repr=False)
+    """The rows of each of the agent's resources, as its model."""
+
+    def outputs(self, type: str) -> list[bytes]:
+        """The contents of the outputs of one type, in the order of their cases."""
+        steps = [*self.steps, *(step for case in self.cases for step in case.steps)]
+        return [self.contents[output.id] for step in steps for output in step.outputs if output.type == type]
+
+
+async def outcome_after(bench: Bench, agent: Agent, job_id: str) -> Outcome:
+    owner = bench.owner
+    job, found, after = await jobs.detail(owner, job_id), [], None
+    while True:
+        state = await jobs.state(owner, job_id, CaseFilter(), Window(after, limits.PAGE_ITEMS))
+        found += state.cases
+        if (after := state.next) is None:
+            break
+    steps = [*job.steps, *(step for case in found for step in case.steps)]
+    contents = {o.id: (await cases.content(owner, o.id)).read() for step in steps for o in step.outputs}
+    stored = (await owner.ledger.read(outcome_of, ids.root_id(job_id))).result
+    result = None if stored is None else definition_of(agent).job.result.load("The result", stored)
+    unanswered = (await inbox.listing(owner, InboxFilter(), EVERYTHING)).items
+    rows = {
+        name: [
+            shape.load(json.loads(row))
+            for row in (await owner.ledger.read(everything, job.mission_id, name)).values()
+        ]
+        for name, shape in definition_of(agent).resources.items()
+    }
+    return Outcome(
+        job.status, result, job.error, job.cost, job.counts, found, job.steps, unanswered, contents, rows
+    )
