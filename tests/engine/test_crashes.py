@@ -86,20 +86,21 @@ def test_random_kills_under_load(server, database_url, seed):
     dice, recorded = random.Random(seed), {}
     server.environment["CASEWORK_DATABASE_URL"] = database_url
     server.start()
-    plan = {"cases": 120, "seconds": 0.1, "rest": 0.05, "concurrency": 10, "ask": True}
+    plan = {"cases": 200, "seconds": 0.1, "rest": 0.05, "concurrency": 10, "ask": True}
     job_id = server.launch("steady", plan)
 
     for target in dice.sample(TARGETS, len(TARGETS)):
-        time.sleep(dice.uniform(0.1, 0.6))
+        begun = len(server.effects())
         for question in server.inbox(job_id)[:20]:
             server.post(f"/steps/{question['step_id']}/answer", {"approved": True})
-        time.sleep(dice.uniform(0, 0.1))
+        eventually(lambda begun=begun: len(server.effects()) > begun)
         recorded |= completed_steps(server, job_id)
+        time.sleep(dice.uniform(0, 0.4))
         strike(server, target)
     server.at_rest(job_id)
     server.approve_all(job_id)
 
-    check_whole(server, job_id, 120)
+    check_whole(server, job_id, 200)
     assert recorded.items() <= completed_steps(server, job_id).items()
     assert any(not run.endswith(" 1") for run in server.effects()), "no kill hit a step in flight"
 

@@ -15,7 +15,7 @@ from pydantic import BaseModel, Field, SecretStr
 from casework import current_step
 from casework.governance.gate import Gate
 from casework.model import limits
-from casework.operations import cases, missions
+from casework.operations import cases
 from support.waiting import soon
 from support.world import Review, over, single
 
@@ -120,7 +120,7 @@ async def test_costs_are_exact_and_roll_up(world):
     job = await world.run(over([1, 2], work))
 
     assert [case.cost for case in await world.cases()] == [Decimal("0.3")] * 2
-    assert job.cost == (await missions.get(world.owner, job.mission_id)).cost == Decimal("0.6")
+    assert job.cost == (await world.owner.mission(job.mission_id)).cost == Decimal("0.6")
 
 
 @pytest.mark.parametrize("amount", [-0.01, float("nan"), float("inf"), "much", None, True, 10**7])

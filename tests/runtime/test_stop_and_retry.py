@@ -143,7 +143,7 @@ async def test_retry_of_a_job_whose_own_step_failed_goes_on_from_there(world):
 async def restart(world, grace):
     old = world.bench.runner
     await old.drain(grace)
-    world.bench.runner = Runner(world.ledger, old.roster, linger=0)
+    world.bench.runner = Runner(world.ledger, old.roster, old.vault, linger=0)
     return await world.settle()
 
 

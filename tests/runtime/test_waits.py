@@ -11,7 +11,7 @@ from pydantic import BaseModel, field_validator
 
 from casework import Agent, DelegationFailed, current_step
 from casework.model.errors import Conflict, Invalid
-from casework.operations import inbox, jobs, missions
+from casework.operations import inbox, jobs
 from support.world import Review, over, single
 
 
@@ -179,13 +179,11 @@ async def test_of_many_answers_at_once_one_wins(world):
     await world.run(single(work))
     [question] = await world.questions()
 
-    answers = [
-        inbox.answer(world.owner, question.step_id, {"approved": True, "note": by}, by) for by in "abcdef"
-    ]
+    answers = [inbox.answer(world.owner, question.step_id, {"approved": True, "note": by}) for by in "abcdef"]
     outcomes = await asyncio.gather(*answers, return_exceptions=True)
 
     [winner] = [outcome for outcome in outcomes if not isinstance(outcome, Conflict)]
-    assert (await world.settle()).result == [winner.answered_by]
+    assert (await world.settle()).result == [winner.answer["note"]]
 
 
 class Quote(BaseModel):
@@ -220,9 +218,7 @@ async def test_a_delegation_gives_the_typed_result_and_counts_the_cost_once(worl
     child = await jobs.get(world.owner, step.child_job_id)
     assert job.result == ["Quote(price=Decimal('9.50'))"]
     assert (step.activity, child.parent_step_id) == ("delegation", step.id)
-    assert [step.cost, job.cost, child.cost, (await missions.get(world.owner, job.mission_id)).cost] == [
-        2
-    ] * 4
+    assert [step.cost, job.cost, child.cost, (await world.owner.mission(job.mission_id)).cost] == [2] * 4
 
 
 async def test_retrying_a_failed_delegation_retries_its_job(world):
@@ -248,11 +244,11 @@ async def test_stopping_goes_down_to_a_delegated_job_and_fails_up_from_one(world
 
     await world.run(over(["a", "b"], work), others=[pricing()])
     first, second = [case.steps[0].child_job_id for case in await world.cases()]
-    await jobs.stop(world.owner, first, "Grace")
+    await jobs.stop(world.owner, first)
     await world.settle()
     await world.stop()
 
-    assert "Grace stopped the job" in (await world.cases())[0].result
+    assert "owner stopped the job" in (await world.cases())[0].result
     assert (await jobs.get(world.owner, second)).status == "cancelled"
     assert await world.questions() == []
 
