@@ -65,10 +65,12 @@ def test_a_kill_at_each_commit_of_a_job_loses_and_repeats_nothing(server, side):
 
     for number in itertools.count(1):
         trip.write_text(f"{side} {number}")
-        job = {"status": None}
-        while job["status"] != "completed":
+        while True:
             try:
                 job = server.approve_all(server.at_rest(server.launch("steady", plan, key=number))["id"])
+                # A refused change, whose answer proves that no kill is due from the job's last commit.
+                assert server.http.post(f"/api/jobs/{job['id']}/retry").status_code == 409
+                break
             except httpx2.TransportError:
                 assert server.process.wait(30) == -signal.SIGKILL
                 server.start()

@@ -10,12 +10,16 @@ from casework.ledger.writer import Writer
 plan = Path(os.environ["EFFECTS"] + ".trip")
 commit = Writer._commit
 counted = itertools.count(1)
-POLLS = ("claim", "ensure_default")
+NO_WORK = {"claim", "ensure_default", "run_due", "gather", "take_due", "tidy", "retry"}
+
+
+def name_of(request):
+    return (request.args[1] if request.change.__name__ == "audited" else request.change).__name__
 
 
 def commit_or_die(self, group):
     side, number = plan.read_text().split() if plan.exists() else ("", 0)
-    is_work = any(request.change.__name__ not in POLLS for request in group)
+    is_work = any(name_of(request) not in NO_WORK for request in group)
     tripped = side and is_work and next(counted) == int(number)
     done = None if tripped and side == "before" else commit(self, group)
     if tripped:
