@@ -4,13 +4,10 @@ import re
 
 from playwright.sync_api import expect
 
+from support.browser import press
 from support.mail import Mailbox
 from support.server import PASSWORD, ROOT
 from support.waiting import eventually
-
-
-def press(within, name):
-    within.get_by_role("button", name=name, exact=True).first.click()
 
 
 def follow(page, *names):

@@ -2,12 +2,9 @@
 
 from playwright.sync_api import expect
 
+from support.browser import press
 from support.server import ROOT
 from support.waiting import eventually
-
-
-def press(within, name):
-    within.get_by_role("button", name=name).first.click()
 
 
 def test_from_a_new_mission_to_the_report(visit):

@@ -3,16 +3,13 @@
 import pytest
 from playwright.sync_api import expect
 
+from support.browser import press
 from support.scene import Scene
 
 
 @pytest.fixture
 def scene(shared_server):
     return Scene(shared_server, shared_server.mission())
-
-
-def press(within, name):
-    within.get_by_role("button", name=name).first.click()
 
 
 def greet(scene, *names):
@@ -38,6 +35,7 @@ def test_the_inbox_by_keyboard_alone(visit, scene):
     expect(page.locator("article", has_text="Hello C")).to_be_focused()
     keys("x", "Enter", "Escape", "j", "x")
     page.get_by_role("button", name="Answer selected").press("Enter")
+    page.wait_for_url("**/answers?*")
     page.get_by_label("No", exact=True).press("Space")
     keys("Control+Enter")
     expect(page.locator("article")).to_have_count(1)

@@ -17,3 +17,10 @@ QUIET = [
 def launched(program):
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program, args=QUIET)
+
+
+def press(within, name):
+    """Click a button, and wait until the page that it leads to has its scripts."""
+    button = within.get_by_role("button", name=name).first
+    button.click()
+    button.page.wait_for_load_state()
