@@ -8,6 +8,7 @@ from typing import NoReturn
 
 from casework.chores.notifications import notify
 from casework.chores.retention import tidy
+from casework.ledger.books import Notice
 from casework.ledger.changes.schedules import run_due
 from casework.model.clock import SECOND
 from casework.model.errors import StorageError
@@ -24,9 +25,9 @@ _SOONEST, _AFTER_FAILURE = 0.2, 10
 @contextlib.asynccontextmanager
 async def doing_chores(workspace: Workspace) -> AsyncIterator[None]:
     rounds = [
-        _repeat(workspace, start_scheduled, 60, on_news=True),
-        _repeat(workspace, notify, 60, on_news=True),
-        _repeat(workspace, tidy, 3_600, on_news=False),
+        _repeat(workspace, start_scheduled, 60, lambda notice: notice.schedules),
+        _repeat(workspace, notify, 60, lambda notice: notice.messages),
+        _repeat(workspace, tidy, 3_600, lambda _: False),
     ]
     tasks = list(map(asyncio.create_task, rounds))
     try:
@@ -40,8 +41,10 @@ async def start_scheduled(workspace: Workspace) -> int | None:
     return await workspace.ledger.write(run_due)
 
 
-async def _repeat(workspace: Workspace, chore: Chore, at_least_every: float, *, on_news: bool) -> NoReturn:
-    with workspace.changes(lambda notice: on_news and notice.chores) as news:
+async def _repeat(
+    workspace: Workspace, chore: Chore, at_least_every: float, matters: Callable[[Notice], bool]
+) -> NoReturn:
+    with workspace.changes(matters) as news:
         while True:
             news.clear()
             try:

@@ -32,8 +32,10 @@ class Notice:
     """They have passes under way that must end."""
     missions: set[str] = field(default_factory=set)
     """The ids of the missions in which anything changed."""
-    chores: bool = False
-    """There may be a new time at which to notify people or to run a schedule."""
+    messages: bool = False
+    """There may be a new time at which to notify people."""
+    schedules: bool = False
+    """There may be a new time at which to run a schedule."""
 
 
 class Books:

@@ -13,7 +13,6 @@ from casework.model.people import Role
 from casework.model.records import Name
 from casework.operations import files, recorded_forms
 from casework.operations.actor import Actor
-from casework.runtime.inputs import File
 
 
 class Event(BaseModel):
@@ -36,7 +35,7 @@ async def deliver(actor: Actor, noun: str, to: str, event: Event, idempotency_ke
     # What was sent is stored, so that a repeat is the same whether or not a step waited for it.
     recorded_forms.accept(roster, f"The event {event.name!r}", form_name, schema, event.data)
     data = json_text.dump(event.data)
-    file_ids = await files.named_in(actor, File.model_json_schema(), data)
+    file_ids = await files.named_in(actor, None, data)
     row = EventRow(
         f"{place.job_id}-{ids.new_id()}", to if noun == "case" else None, event.name, data, idempotency_key
     )

@@ -13,8 +13,8 @@ from casework.ledger.ledger import Ledger
 from casework.ledger.queries import cases, jobs, outputs
 from casework.ledger.queries import resources as resource_queries
 from casework.ledger.queries.cases import CaseFilter
-from casework.ledger.queries.common import Window
-from casework.model import ids, limits
+from casework.ledger.queries.common import FULL_PAGE, Window
+from casework.model import ids
 from casework.model.errors import StorageError
 from casework.model.records import CaseDetail, JobDetail, Page, StepRecord
 from casework.operations import resources
@@ -80,7 +80,7 @@ async def _export(name: str, format: JobFormat, write: Callable[[IO[bytes]], Non
 def _each(
     ledger: Ledger, query: Callable[..., Page[CaseDetail]], job_id: str, wanted: CaseFilter
 ) -> Iterator[CaseDetail]:
-    window: Window | None = Window(limit=limits.PAGE_ITEMS)
+    window: Window | None = FULL_PAGE
     while window is not None:
         page = ledger.read_now(query, job_id, wanted._replace(sort="number"), window)
         yield from page.items

@@ -33,9 +33,12 @@ async def get(actor: Actor, file_id: str) -> tuple[File, Path]:
     return _as_file(row), actor.ledger.blobs.path(row.blob)
 
 
-async def named_in(actor: Actor, schema: dict[str, Any], values: str) -> list[str]:
-    """The ids of the files in a form's values, each checked to be one that they may read, as it is."""
-    if '"file_id"' not in values or '"format":"file"' not in json_text.dump(schema):
+async def named_in(actor: Actor, schema: dict[str, Any] | None, values: str) -> list[str]:
+    """The ids of the files in a form's values, each checked to be one that they may read, as it is.
+
+    Without a `schema`, the form is not known yet and may have files anywhere.
+    """
+    if '"file_id"' not in values or (schema is not None and '"format":"file"' not in json_text.dump(schema)):
         return []
     given = list(files_in(json.loads(values)))
     if len(given) > limits.SELECTION:

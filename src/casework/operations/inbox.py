@@ -60,11 +60,15 @@ def are_alike(one: QuestionRecord, other: QuestionRecord) -> bool:
     return (one.title, one.kind, one.form_schema) == (other.title, other.kind, other.form_schema)
 
 
-async def document_text(actor: Actor, question: QuestionRecord) -> str | None:
-    """What the form's Document field starts with, if it has one."""
-    if question.document_id is None or document_field(question.form_schema) is None:
-        return None
-    content = await cases.content(actor, question.document_id)
+def editor_of(question: QuestionRecord) -> str | None:
+    """The name of the field in which its document is edited, if it has both."""
+    field = document_field(question.form_schema) if question.document_id else None
+    return field.name if field else None
+
+
+async def document_text(actor: Actor, question: QuestionRecord) -> str:
+    """What the field of `editor_of` starts with."""
+    content = await cases.content(actor, question.document_id or "")
     return (await asyncio.to_thread(content.read)).decode(errors="replace")
 
 
@@ -118,9 +122,9 @@ async def assign(actor: Actor, step_id: str, assignee: str | None) -> QuestionRe
 
 async def _accept(actor: Actor, question: QuestionRecord, values: Any) -> tuple[str, str | None, list[str]]:
     """The answer to store, the step's result, and the files in it."""
-    editable = question.document_id and document_field(question.form_schema)
-    if editable and isinstance(values, dict) and editable.name not in values:
-        values = values | {editable.name: await document_text(actor, question)}
+    editor = editor_of(question)
+    if editor and isinstance(values, dict) and editor not in values:
+        values = values | {editor: await document_text(actor, question)}
     roster, schema = actor.workspace.roster, question.form_schema
     stored = recorded_forms.accept(roster, "The answer", question.form_name, schema, values)
     result: str | None = stored

@@ -93,7 +93,7 @@ def _check_each(form: SettingsForm, given: Mapping[str, str]) -> None:
 
 def _check_together(form: SettingsForm, settings: Settings) -> None:
     try:
-        form.form.load("", json_text.dump({k: v for k, v in settings.values.items() if k in form.fields}))
+        form.load(settings.values)
     except Invalid as error:
         faults = [
             FieldError(at, settings.mask.text(why)) for at, why in error.fields if at not in settings.missing

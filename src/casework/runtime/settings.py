@@ -1,7 +1,7 @@
 """Settings: a model whose values admins fill in for the workspace, and override for a mission."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -31,6 +31,11 @@ class SettingsForm:
             raise AgentError(
                 f"{self.subject} nests a secret. Make each a `SecretStr` field of {model.__name__}."
             )
+
+    def load(self, values: Mapping[str, Any]) -> Any:
+        """The model. Values of fields that it no longer has are left out."""
+        known = {name: value for name, value in values.items() if name in self.fields}
+        return self.form.load(self.subject, json_text.dump(known))
 
 
 class Settings:
@@ -74,8 +79,7 @@ class Settings:
             raise Invalid(
                 f"{self._form.subject} lacks the settings {', '.join(self.missing)}.{lost} {advice}"
             )
-        known = {name: value for name, value in self.values.items() if name in self._form.fields}
         try:
-            return self._form.form.load(self._form.subject, json_text.dump(known))
+            return self._form.load(self.values)
         except Invalid as error:
             raise Invalid(f"{self.mask.text(str(error))}. {advice}") from None

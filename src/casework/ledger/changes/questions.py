@@ -17,7 +17,7 @@ from casework.model.status import Status
 def ask(books: Books, lease: Lease, step: StepRow, question: QuestionRow) -> None:
     steps.save(books, lease, step)
     books.put(questions, question._replace(untold_since=books.now))
-    books.notice.chores = True
+    books.notice.messages = True
 
 
 def answer(
@@ -37,7 +37,7 @@ def answer(
 def assign(books: Books, step_id: str, assignee: str | None, notify: bool) -> None:
     _change_open(books, step_id, assignee=assignee, **{"untold_since": books.now} if notify else {})
     books.notice.changed.add(ids.job_of(step_id))
-    books.notice.chores = True
+    books.notice.messages = True
 
 
 def _change_open(books: Books, step_id: str, **columns: object) -> None:

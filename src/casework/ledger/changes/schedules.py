@@ -18,14 +18,14 @@ def create(books: Books, row: ScheduleRow, file_ids: Sequence[str]) -> None:
     next_at = next_run(row.cron, row.timezone, books.now)
     books.db.execute(insert(schedules).values(**row._asdict(), next_at=next_at))
     files.use(books, file_ids, row.id, row.mission_id)
-    books.notice.chores = True
+    books.notice.schedules = True
 
 
 def retime(books: Books, schedule_id: str, cron: str, timezone: str, enabled: bool) -> None:
     next_at = next_run(cron, timezone, books.now)
     timing = {"cron": cron, "timezone": timezone, "next_at": next_at if enabled else None}
     books.db.execute(update(schedules).where(schedules.c.id == schedule_id).values(timing))
-    books.notice.chores = True
+    books.notice.schedules = True
 
 
 def remove(books: Books, schedule_id: str) -> None:

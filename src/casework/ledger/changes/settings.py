@@ -18,4 +18,4 @@ def save(
     )
     for row in rows:
         books.put(settings, row)
-    books.notice.chores = True
+    books.notice.messages = True

@@ -20,6 +20,7 @@ from sqlalchemy import (
     tuple_,
 )
 
+from casework.model import limits
 from casework.model.clock import to_datetime
 from casework.model.errors import NotFound
 from casework.model.failure import Failure
@@ -46,6 +47,9 @@ class Window(NamedTuple):
 
     after: str | None = None
     limit: int = 100
+
+
+FULL_PAGE = Window(limit=limits.PAGE_ITEMS)
 
 
 def page(

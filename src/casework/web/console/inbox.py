@@ -4,12 +4,11 @@ from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query, Request, Response
 
-from casework.ledger.queries.common import Window
+from casework.ledger.queries.common import FULL_PAGE, Window
 from casework.ledger.queries.questions import InboxFilter
 from casework.model import limits
 from casework.model.clock import DAY
 from casework.model.errors import CaseworkError, Conflict, Invalid
-from casework.model.fields import document_field
 from casework.model.people import Role
 from casework.model.records import QuestionRecord
 from casework.model.text import clean_title
@@ -23,8 +22,6 @@ from casework.web.console.steps import parts_for
 from casework.web.given import Search, TheActor
 
 router = APIRouter()
-
-_MANY = Window(limit=limits.PAGE_ITEMS)
 
 
 @router.get("/inbox")
@@ -54,7 +51,7 @@ async def inbox_page(
         actor,
         "inbox.html",
         job=await jobs.get(actor, job_id) if job_id else None,
-        missions=(await missions.listing(actor, _MANY)).items,
+        missions=(await missions.listing(actor, FULL_PAGE)).items,
         questions=questions,
         parts=await parts_for(actor, questions.items),
         total=await inbox.size(actor, wanted),
@@ -140,7 +137,7 @@ async def _question(actor: Actor, step_id: str, filled: Filled | None, back: str
     parts.forms[step_id] = filled or parts.forms[step_id]
     able = [
         it
-        for it in (await people.of_mission(actor, question.mission_id, _MANY)).items
+        for it in (await people.of_mission(actor, question.mission_id, FULL_PAGE)).items
         if it.role.covers(Role.REVIEWER)
     ]
     about = {"question": question, "parts": parts, "people": able, "back": local(back), "section": "inbox"}
@@ -162,7 +159,7 @@ async def _many(
 
 def _shared_form(question: QuestionRecord) -> dict[str, Any]:
     """Each question keeps its own document, unedited."""
-    schema, editable = question.form_schema, document_field(question.form_schema)
-    if editable is None or question.document_id is None:
+    schema, editor = question.form_schema, inbox.editor_of(question)
+    if editor is None:
         return schema
-    return schema | {"properties": {k: v for k, v in schema["properties"].items() if k != editable.name}}
+    return schema | {"properties": {k: v for k, v in schema["properties"].items() if k != editor}}

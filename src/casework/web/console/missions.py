@@ -4,9 +4,8 @@ from typing import Any
 
 from fastapi import APIRouter, Request, Response
 
-from casework.ledger.queries.common import Window
+from casework.ledger.queries.common import FULL_PAGE, Window
 from casework.ledger.queries.jobs import JobFilter
-from casework.model import limits
 from casework.model.people import Role
 from casework.model.status import Status
 from casework.model.text import clean_title
@@ -19,8 +18,6 @@ from casework.web.console.frames import mission_frame, trail_to
 from casework.web.given import TheActor
 
 router = APIRouter()
-
-_MANY = Window(limit=limits.PAGE_ITEMS)
 
 
 @router.get("/")
@@ -57,8 +54,8 @@ async def mission_page(
 @router.get("/missions/{mission_id}/about")
 async def about_page(actor: TheActor, mission_id: str) -> Response:
     mission, is_admin = await actor.mission(mission_id), actor.can(Role.ADMIN)
-    members = (await people.of_mission(actor, mission_id, _MANY)).items
-    others = (await people.listing(actor, _MANY)).items if is_admin else []
+    members = (await people.of_mission(actor, mission_id, FULL_PAGE)).items
+    others = (await people.listing(actor, FULL_PAGE)).items if is_admin else []
     agents = [
         (agent, await settings.get(actor, agent.slug, mission_id) if agent.settings and is_admin else None)
         for agent in missions.agents_in(actor, mission)

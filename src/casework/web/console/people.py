@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, Request, Response
 
 from casework.governance.permissions import OWNER
-from casework.ledger.queries.common import Window
+from casework.ledger.queries.common import FULL_PAGE, Window
 from casework.ledger.queries.people import AuditFilter
 from casework.model import limits
 from casework.model.fields import Schema
@@ -20,7 +20,6 @@ from casework.web.given import ClientAddress, TheActor
 
 router = APIRouter()
 
-_MANY = Window(limit=limits.PAGE_ITEMS)
 _TEXT = {"type": "string"}
 _ROLES = "A viewer reads. A reviewer also answers. An operator also runs jobs. An admin does all."
 _IN_PEOPLE: dict[str, Any] = {"trail": {"/people": "People"}, "back": "/people", "section": "people"}
@@ -65,7 +64,7 @@ async def person_page(actor: TheActor, request: Request, person_id: str) -> Resp
     values = person.model_dump(include={"name", "role", "mission_ids"}) | {
         "disabled": person.status == "disabled"
     }
-    about = {"person": person, "tokens": await people.tokens(actor, person_id, _MANY), **_IN_PEOPLE}
+    about = {"person": person, "tokens": await people.tokens(actor, person_id, FULL_PAGE), **_IN_PEOPLE}
     return await dialog(
         actor, request, schema, submit, values, "person.html", title=person.email, button="Save", **about
     )
@@ -82,7 +81,7 @@ async def account_page(actor: TheActor, request: Request) -> Response:
         await people.edit_me(actor, checked(people.OwnEdit, values))
         return go_to("/account")
 
-    me, tokens = await people.me(actor), await people.tokens(actor, None, _MANY)
+    me, tokens = await people.me(actor), await people.tokens(actor, None, FULL_PAGE)
     schema = schema_of(
         ("name", "notify"), name=_TEXT, notify={"type": "boolean", "title": "Email me about questions"}
     )
@@ -138,7 +137,7 @@ async def audit_page(
 
 
 async def _mission_names(actor: Actor) -> dict[str, str]:
-    return {mission.id: mission.name for mission in (await missions.listing(actor, _MANY)).items}
+    return {mission.id: mission.name for mission in (await missions.listing(actor, FULL_PAGE)).items}
 
 
 async def _rights(actor: Actor) -> dict[str, Schema]:

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 
-from casework.model.fields import document_field
 from casework.model.records import OutputRecord, QuestionRecord, StepRecord
 from casework.operations import cases, inbox
 from casework.operations.actor import Actor
@@ -34,9 +33,8 @@ async def parts_of(actor: Actor, steps: Sequence[StepRecord]) -> Parts:
 async def parts_for(actor: Actor, questions: Iterable[QuestionRecord]) -> Parts:
     parts = Parts()
     for question in questions:
-        editable = question.document_id and document_field(question.form_schema)
-        if editable:
-            text = {editable.name: await inbox.document_text(actor, question)}
+        if editor := inbox.editor_of(question):
+            text = {editor: await inbox.document_text(actor, question)}
             parts.forms[question.step_id] = Filled.showing(question.form_schema, text)
             continue
         parts.forms[question.step_id] = Filled.showing(question.form_schema)
