@@ -61,6 +61,27 @@ def test_restate_ends_with_us(server, how):
     assert "Traceback" not in server.log()
 
 
+def test_a_signal_that_another_thread_takes_ends_us_too(server):
+    server.write(
+        "signaller",
+        """
+        import signal, threading
+        from casework import Agent
+
+        agent = Agent("signaller")
+
+        @agent.job
+        async def run(job):
+            await job.step("Signal", lambda: signal.pthread_kill(threading.get_ident(), signal.SIGINT))
+        """,
+    ).start()
+    eventually(lambda: "Sign in" in server.log())
+
+    server.launch("signaller")
+
+    assert server.process.wait(20) == 0
+
+
 def test_a_second_server_on_the_same_data_folder_is_refused(shared_server):
     second = casework("dev", shared_server.project, "--data", shared_server.data, "--port", 0)
 

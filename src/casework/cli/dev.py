@@ -4,8 +4,10 @@ import contextlib
 import os
 import sys
 import threading
+import time
 import webbrowser
 from pathlib import Path
+from typing import NoReturn
 
 from casework.cli.hosting import hosted
 from casework.cli.terminal import err, has_person, out
@@ -24,8 +26,14 @@ def serve(
         if demo is not None:
             return _demonstrate(address, demo, attended=attended, browser=browser)
         _announce(address, "/", browser=browser and attended)
-        threading.Event().wait()
+        _wait_for_a_signal()
     return 0
+
+
+def _wait_for_a_signal() -> NoReturn:
+    """In slices: a signal that comes just before a wait, or goes to another thread, does not end it."""
+    while True:
+        time.sleep(0.5)
 
 
 def _announce(address: Address, page: str, *, browser: bool) -> None:
@@ -61,5 +69,4 @@ def _demonstrate(address: Address, agent: str, *, attended: bool, browser: bool)
         err.print("Answer in the browser. You can kill this process and start it again at any time.")
         summarise(client, watch(client, job["id"], until=ENDED))
     err.print("The console is still open. Press Ctrl-C to stop.")
-    threading.Event().wait()
-    return 0
+    _wait_for_a_signal()
