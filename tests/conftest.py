@@ -9,7 +9,7 @@ from support.postgres import Cluster
 from support.server import Server
 from support.world import open_world
 
-for name in {name for name in os.environ if name.startswith("CASEWORK_")} - {
+for name in {name for name in os.environ if name.startswith(("CASEWORK_", "ANTHROPIC_", "OPENAI_"))} - {
     "CASEWORK_CACHE",
     "CASEWORK_RESTATE_SERVER",
 }:
@@ -72,4 +72,7 @@ def server(restate, tmp_path):
 def shared_server(restate, tmp_path_factory):
     """A running `casework dev` with the examples and `support/agents`, for tests that do it no harm."""
     with Server(tmp_path_factory.mktemp("shared")) as made:
-        yield made.add("greeter", "licence_audit", "_licences", "_report", "assorted", "office").start()
+        made.script_models(lambda _: "Fine")
+        yield made.add(
+            "greeter", "licence_audit", "_licences", "_report", "assorted", "office", "modelled"
+        ).start()

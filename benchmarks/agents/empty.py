@@ -1,6 +1,6 @@
 """Agents whose steps do nothing, so that only Casework's own work is timed."""
 
-from casework import Agent, Case, Job
+from casework import Agent, Case, Job, current_step
 
 STEPS = 5
 
@@ -10,6 +10,11 @@ async def nothing(number: int) -> int:
 
 
 def nothing_on_a_thread(number: int) -> int:
+    return number
+
+
+async def buy(number: int) -> int:
+    current_step().add_cost("0.001")
     return number
 
 
@@ -26,9 +31,16 @@ async def with_plain_steps(case: Case, number: int) -> int:
     return sum([await case.step(f"Step {step}", nothing_on_a_thread, number) for step in range(STEPS)])
 
 
+@many.case
+async def with_paid_steps(case: Case, number: int) -> int:
+    return sum([await case.step(f"Step {step}", buy, number, estimate="0.001") for step in range(STEPS)])
+
+
 @many.job
 async def run_many(job: Job, launch: dict[str, int]) -> int:
-    function = with_plain_steps if launch["plain"] else with_async_steps
+    function = (
+        with_paid_steps if launch.get("paid") else with_plain_steps if launch["plain"] else with_async_steps
+    )
     return sum(result.value for result in await job.map(function, range(launch["cases"])))
 
 

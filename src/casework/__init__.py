@@ -5,7 +5,14 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from casework.model.blocks import Chart, Metric, Table, Text
-    from casework.model.errors import AgentError, CaseFailed, CaseworkError, DelegationFailed, RunnerCrashed
+    from casework.model.errors import (
+        AgentError,
+        CaseFailed,
+        CaseworkError,
+        DelegationFailed,
+        ModelError,
+        RunnerCrashed,
+    )
     from casework.runtime.agent import Agent
     from casework.runtime.case import Case
     from casework.runtime.inputs import Document, File, LongText
@@ -14,6 +21,7 @@ if TYPE_CHECKING:
     from casework.runtime.resources import Resource
     from casework.runtime.scope import Mission
     from casework.runtime.step import Step, current_step
+    from casework.runtime.tools import Tool
     from casework.runtime.views import View
 
 __all__ = [
@@ -31,17 +39,27 @@ __all__ = [
     "LongText",
     "Metric",
     "Mission",
+    "ModelError",
     "Resource",
     "RunnerCrashed",
     "StartedCase",
     "Step",
     "Table",
     "Text",
+    "Tool",
     "View",
     "current_step",
 ]
 
-_HOMES = ("model.errors", "runtime.agent", "runtime.job", "runtime.inputs", "runtime.step", "runtime.views")
+_HOMES = (
+    "model.errors",
+    "runtime.agent",
+    "runtime.job",
+    "runtime.inputs",
+    "runtime.step",
+    "runtime.tools",
+    "runtime.views",
+)
 
 if not TYPE_CHECKING:
 

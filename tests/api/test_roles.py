@@ -16,7 +16,8 @@ from support.server import Server
 @pytest.fixture(scope="module")
 def api(restate, tmp_path_factory):
     with Server(tmp_path_factory.mktemp("roles")) as server:
-        yield server.add("office", "assorted").start()
+        server.script_models(lambda _: "Fine")
+        yield server.add("office", "assorted", "modelled").start()
 
 
 @pytest.fixture(scope="module")
@@ -81,7 +82,9 @@ def test_a_route_lets_in_exactly_those_who_may(api, cast, call):
         assert status < 400, f"{who}: {text[-600:]}"
         assert who != "outsider" or MARK not in text
 
-    only_looks = call.method == "GET" or re.search("preview|count_letters|look|session|signout", call.address)
+    only_looks = call.method == "GET" or re.search(
+        "preview|backtest|count_letters|look|session|signout", call.address
+    )
     assert only_looks or api.get("/audit", limit=1)["items"][0]["actor"] != "owner", (
         "it is not in the audit log"
     )

@@ -10,6 +10,7 @@ from casework.ledger.books import Stale
 from casework.ledger.changes import claims, launching, missions, steps
 from casework.ledger.queries import missions as mission_queries
 from casework.ledger.queries.common import Window
+from casework.ledger.queries.replay import steps_of
 from casework.ledger.rows import NewJob, StepRow
 from casework.model import ids
 from casework.model.errors import Invalid, NotFound, StorageError
@@ -51,13 +52,13 @@ async def test_a_write_from_an_older_epoch_is_refused(world):
     [old], [later] = [
         (await write(claims.claim, job_id, "shift", set(), 1, ["absent"])).claims for _ in range(2)
     ]
-    step = StepRow(ids.step_id(old.lease.case_id, 1), "key", "", 0, "Pay", status="completed", cost=10**9)
+    step = StepRow(ids.step_id(old.lease.case_id, 1), "key", "", 0, "Pay", status="completed")
 
     with pytest.raises(Stale):
-        await write(steps.save, old.lease, step, step.cost)
-    await write(steps.save, later.lease, step, step.cost)
+        await write(steps.save, old.lease, step._replace(title="Stale"))
+    await write(steps.save, later.lease, step)
 
-    assert (await jobs.get(world.owner, job_id)).cost == 1
+    assert [step.title for step in await world.ledger.read(steps_of, old.lease.case_id)] == ["Pay"]
 
 
 async def spend(case, item):

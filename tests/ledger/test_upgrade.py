@@ -6,6 +6,7 @@ from alembic.config import Config
 
 from casework.ledger import migrate
 from casework.ledger.database import open_database
+from casework.operations import budgets
 from support.world import open_world
 
 STORED = Path(__file__).with_name("format_0001.sql").read_text().splitlines()
@@ -31,3 +32,5 @@ async def test_a_waiting_job_of_the_first_format_is_upgraded_and_finishes(databa
 
         assert (job.status, job.result, float(job.cost)) == ("completed", 1, 0.1)
         assert [step.attempts for step in await world.steps()] == [1, 1, 1]
+        assert float((await budgets.get(world.owner, "agents/greeter")).spent) == 0.1
+        assert [float(charge.cost) for charge in (await world.steps())[0].charges] == [0.1]

@@ -174,7 +174,7 @@ async def test_deleting_a_job_leaves_nothing_of_it_but_what_it_cost(world, missi
     await jobs.delete(world.owner, job.id)
 
     mission = await world.owner.mission(mission_id)
-    assert rows_by_table(world) == before | {"files": 1}  # no form took it in
+    assert rows_by_table(world) == before | {"files": 1, "spending": 1}  # no form took that file in
     assert len(world.ledger.blobs.names()) == len(blobs) + 1
     assert (sum(mission.counts.values()), float(mission.cost)) == (1, 0.25)
     with pytest.raises(NotFound):

@@ -5,10 +5,13 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from casework import current_step
 from casework.chores.notifications import notify
 from casework.ledger.queries.common import Window
+from casework.model.clock import DAY
+from casework.model.costs import Allowance, period_at
 from casework.model.errors import Invalid
-from casework.operations import inbox, people, settings
+from casework.operations import budgets, inbox, people, settings
 from support.listener import listening
 from support.mail import Mailbox
 from support.waiting import eventually
@@ -107,6 +110,33 @@ async def test_a_webhook_is_signed_and_tried_again_with_the_same_id(world, monke
     )
     assert [sent["webhook-id"] for sent, _ in calls] == [headers["webhook-id"]] * 3
     assert json.loads(body)["data"]["count"] == 3
+
+
+async def test_a_budget_warns_its_people_once_in_each_period_at_80_percent(world, mailbox, monkeypatch):
+    async def spend(case, amount):
+        await case.step("Spend", lambda: current_step().add_cost(amount))
+
+    monkeypatch.setenv("no_proxy", "*")
+    calls, daily = [], Allowance(limit=10, period="day")
+    world.bench.skip_to(period_at("day", world.bench.clock.now())[1])
+    await invite(world, o="operator", a="admin")
+    await budgets.put(world.owner, f"missions/{world.workspace.default_mission_id}", daily)
+    with listening(lambda _, body: (calls.append(json.loads(body)) or 200, {})) as url:
+        await settings.change(
+            world.owner, None, None, by_mail(mailbox) | {"webhook_url": url, "webhook_secret": "secret"}
+        )
+        for amount, days in (("7.99", 0), ("0.01", 0), (1, 1), (9, 0)):
+            await world.run(over([amount], spend))
+            await send_all(world)
+            world.bench.clock.ahead += days * DAY
+
+    assert heard(mailbox) == [
+        ("o", f"The mission General has spent ${spent}.00 of $10.00 a day") for spent in (8, 9)
+    ]
+    assert [(call["type"], call["data"]["spent"]) for call in calls] == [
+        ("budget.warning", 8),
+        ("budget.warning", 9),
+    ]
 
 
 async def test_a_message_that_cannot_be_sent_is_given_up_with_the_reason(world, mailbox):

@@ -43,6 +43,10 @@ class Scene:
         return eventually(lambda: self.server.cases(job_id)[0]["steps"][0]["id"], ignoring=IndexError)
 
     @property
+    def job_scope(self):
+        return f"jobs/{self.job}"
+
+    @property
     def case(self):
         return f"{self.job}-0000001"
 
@@ -53,6 +57,34 @@ class Scene:
     @property
     def output(self):
         return f"{self.case}-00001-002"
+
+    @cached_property
+    def model_step(self):
+        launch = {"model": self.model, "prompt": MARK}
+        job = self.server.at_rest(self.server.launch("asker", launch, mission_id=self.mission))
+        return f"{job['id']}-0000001-00001"
+
+    @property
+    def model(self):
+        return f"openai:model-{self.fresh}"
+
+    @property
+    def used_model(self):
+        return self.model_step and self.model
+
+    @property
+    def model_case(self):
+        return self.model_step.rpartition("-")[0]
+
+    @property
+    def charge(self):
+        return f"{self.model_step}-00001-001"
+
+    @cached_property
+    def rule(self):
+        rules = [{"name": self.fresh, "when": f"step.title == '{MARK}'", "decision": "stop"}]
+        self.server.http.put(f"/api/missions/{self.mission}/rules", json={"rules": rules}).raise_for_status()
+        return self.fresh
 
     @cached_property
     def file(self):

@@ -14,6 +14,7 @@ from pathlib import Path
 import httpx2
 import psutil
 
+from casework.testing import ScriptedProvider
 from support.waiting import eventually
 
 ROOT = Path(__file__).parents[2]
@@ -28,6 +29,7 @@ class Server:
         self.effects_file = folder / "effects"
         self.environment = {"CASEWORK_TOKEN": TOKEN, "EFFECTS": str(self.effects_file)}
         self.process, self.port, self.prefix = None, 0, []
+        self._helpers = contextlib.ExitStack()
         (self.project / "agents").mkdir(parents=True)
 
     def __enter__(self):
@@ -35,6 +37,7 @@ class Server:
 
     def __exit__(self, *_):
         self.kill()
+        self._helpers.close()
         print(self.log())
 
     def add(self, *names):
@@ -48,6 +51,12 @@ class Server:
     def write(self, name, source):
         (self.project / "agents" / f"{name}.py").write_text(textwrap.dedent(source))
         return self
+
+    def script_models(self, script):
+        """Point the built-in providers at a scripted one, which outlives the server's restarts."""
+        provider = self._helpers.enter_context(ScriptedProvider(script))
+        self.environment |= provider.environment
+        return provider
 
     def spawn(self):
         with self.log_file.open("a") as log:

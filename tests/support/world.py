@@ -8,7 +8,8 @@ from casework import Agent
 from casework.ledger.queries.cases import CaseFilter
 from casework.ledger.queries.common import Window
 from casework.ledger.queries.questions import InboxFilter
-from casework.operations import inbox, jobs, launching
+from casework.model.rules import Rules
+from casework.operations import inbox, jobs, launching, rules
 from casework.testing._bench import open_bench
 
 
@@ -79,6 +80,9 @@ class World:
         for question in await self.questions():
             await inbox.answer(self.owner, question.step_id, values or {"approved": True})
         return await self.settle()
+
+    async def set_rules(self, *listed):
+        return await rules.save(self.owner, self.workspace.default_mission_id, Rules(rules=list(listed)))
 
     async def retry(self):
         await jobs.retry(self.owner, self.job_id)

@@ -1,4 +1,4 @@
-"""Telling people about new questions. A message is sent at least once, and keeps its id if it is repeated."""
+"""Telling people about questions and budgets. A message is sent at least once, always with the same id."""
 
 import asyncio
 import json

@@ -17,11 +17,14 @@ _SECONDS = 15
 
 
 async def send(
-    preferences: Preferences, url: str, message: MessageRow, total: int, listed: list[dict[str, Any]]
+    preferences: Preferences, url: str, message: MessageRow, type: str, data: dict[str, Any]
 ) -> None:
-    questions = [question | {"url": f"{url}/steps/{question['step_id']}"} for question in listed]
-    data = {"count": total, "questions": questions, "url": f"{url}/inbox"}
-    body, now = json_text.dump({"type": "questions.waiting", "data": data}).encode(), str(int(time.time()))
+    if type == "budget.warning":
+        data = data | {"url": f"{url}/costs"}
+    else:
+        questions = [it | {"url": f"{url}/steps/{it['step_id']}"} for it in data["questions"]]
+        data = data | {"questions": questions, "url": f"{url}/inbox"}
+    body, now = json_text.dump({"type": type, "data": data}).encode(), str(int(time.time()))
     secret = preferences.webhook_secret.get_secret_value() if preferences.webhook_secret else ""
     key = base64.b64decode(secret.removeprefix("whsec_")) if secret.startswith("whsec_") else secret.encode()
     signature = base64.b64encode(hmac.digest(key, f"{message.id}.{now}.".encode() + body, "sha256")).decode()

@@ -89,6 +89,9 @@ def run(
     ] = "{}",
     title: Annotated[str | None, typer.Option(help="The job's title.")] = None,
     mission: Annotated[str | None, typer.Option(metavar="ID", help="The job's mission.")] = None,
+    budget: Annotated[
+        float | None, typer.Option(min=0, metavar="DOLLARS", help="The most that it may spend.")
+    ] = None,
     date_order: Annotated[
         Literal["day-first", "month-first"] | None, typer.Option(help="For a table that does not show it.")
     ] = None,
@@ -105,7 +108,12 @@ def run(
     """
     from casework.cli import jobs
 
-    launch = {"agent": agent, "title": title, "mission_id": mission}
+    launch = {
+        "agent": agent,
+        "title": title,
+        "mission_id": mission,
+        "budget": None if budget is None else {"limit": str(budget)},
+    }
     chosen: dict[str, str | None] = {"date_order": date_order, "decimal_mark": decimal_mark}
     raise typer.Exit(
         jobs.run(project, _data(project, data), launch, input, chosen, as_json=as_json, wait=wait)

@@ -17,7 +17,7 @@ from casework.cli.terminal import STYLES, err, has_person, out, plain, print_jso
 from casework.model import json_text, limits
 from casework.model.errors import Invalid, SetupError
 from casework.model.fields import Field, form_of
-from casework.model.money import as_text
+from casework.model.money import cost_text
 from casework.model.status import ENDED, Status
 from casework.server.folder import DataFolder
 from casework.tables.doubts import QUESTIONS, Ambiguous
@@ -77,7 +77,14 @@ def listing(project: Path, data: DataFolder, wanted: dict[str, Any], as_json: bo
     for job in page["items"]:
         started = datetime.fromisoformat(job["created_at"]).astimezone().strftime("%d %b %H:%M")
         status = plain(job["status"], STYLES.get(job["status"], ""))
-        table.add_row(job["id"], plain(job["title"]), status, counts_of(job), as_text(job["cost"]), started)
+        table.add_row(
+            job["id"],
+            plain(job["title"]),
+            status,
+            counts_of(job),
+            cost_text(job["cost"], job["unpriced"]),
+            started,
+        )
     if not out.is_terminal:
         out.width = 1_000
     out.print(table if page["items"] else "No jobs.", soft_wrap=False)

@@ -8,7 +8,7 @@ from rich.text import Text
 from casework.cli.client import Client
 from casework.cli.following import Job, counts_of
 from casework.cli.terminal import STYLES, out, plain
-from casework.model.money import as_text
+from casework.model.money import cost_text
 from casework.model.status import Status
 from casework.model.text import clean, count
 
@@ -22,7 +22,7 @@ def summarise(client: Client, job: Job) -> None:
     )
     _line("Job", job["id"])
     _line("Cases", counts_of(job))
-    _line("Cost", as_text(job["cost"]))
+    _line("Cost", cost_text(job["cost"], job["unpriced"]))
     if job["error"]:
         _line("Error", job["error"])
     if job["result"] is not None:

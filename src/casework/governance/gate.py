@@ -1,40 +1,53 @@
-"""The gate that every attempt of a step passes, before and after it runs."""
+"""The rules that hold in each mission, ready to use.
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple, Protocol
+The ledger turns away a step that was judged by outdated rules, so no process acts on a stale copy.
+"""
+
+import asyncio
+from typing import TYPE_CHECKING
+
+from casework.governance import facts
+from casework.ledger.ledger import Ledger
+from casework.ledger.queries import rules as queries
+from casework.ledger.queries.rules import Policy
+
+if TYPE_CHECKING:
+    from casework.governance.rules import Judge
 
 
-class Crossing(NamedTuple):
-    """One attempt of a step, as a check sees it. Money is in nanodollars."""
+class Rulebook:
+    def __init__(self, mission_id: str, policy: Policy) -> None:
+        self.policy = policy.number
+        self.judges: dict[str, Judge] = {}
+        """By phase, for those that have rules."""
+        self.facts = facts.of_mission(mission_id, policy.name, policy.metadata)
+        self.reads_items = any("item" in rule.when for _, rule in policy.rules)
+        if policy.rules:
+            from casework.governance import rules  # CEL is large, and many missions have no rules
 
-    mission_id: str
-    agent: str
-    step_id: str
-    title: str
-    effect: str | None
-    estimate: int | None
-    args: tuple[Any, ...]
-
-
-class Check(Protocol):
-    """Either method may raise, and the step then fails with that error and is not retried."""
-
-    async def before(self, crossing: Crossing) -> None: ...
-
-    async def after(self, crossing: Crossing, spent: int, result: str | None) -> None:
-        """`result` is the JSON that the step would give, or None if the attempt failed."""
+            self.judges = {
+                phase: rules.Judge(phase, policy.rules) for phase in {it.phase for _, it in policy.rules}
+            }
 
 
 class Gate:
-    """Runs the checks in order. A stop needs none: the ledger refuses the step's first write."""
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger = ledger
+        self._rulebooks: dict[str, Rulebook] = {}
+        self._loading = asyncio.Lock()
 
-    def __init__(self, checks: Sequence[Check] = ()) -> None:
-        self._checks = checks
+    def known(self, mission_id: str) -> Rulebook | None:
+        return self._rulebooks.get(mission_id)
 
-    async def before(self, crossing: Crossing) -> None:
-        for check in self._checks:
-            await check.before(crossing)
-
-    async def after(self, crossing: Crossing, spent: int, result: str | None) -> None:
-        for check in self._checks:
-            await check.after(crossing, spent, result)
+    async def load(self, mission_id: str, outdated: Rulebook | None) -> Rulebook:
+        """Read the ledger, unless another pass has just replaced `outdated`."""
+        async with self._loading:
+            if self.known(mission_id) is outdated:
+                policy = await self._ledger.read(queries.policy, mission_id)
+                if outdated is None or outdated.policy != policy.number:
+                    self._rulebooks[mission_id] = (
+                        await asyncio.to_thread(Rulebook, mission_id, policy)
+                        if policy.rules
+                        else Rulebook(mission_id, policy)
+                    )
+            return self._rulebooks[mission_id]

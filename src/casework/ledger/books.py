@@ -5,10 +5,11 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Table, update
+from sqlalchemy import Connection, Table
 
 from casework.ledger import bulk, tables
-from casework.ledger.rows import BatchState, CaseState, JobState, Lease, MissionState
+from casework.ledger.purse import Purse
+from casework.ledger.rows import BatchState, CaseState, JobState, Lease, MissionState, SpendingRow
 from casework.ledger.tracked import Tracked
 from casework.model import ids
 from casework.model.errors import CaseworkError
@@ -51,12 +52,14 @@ class Books:
         self.jobs = Tracked(db, tables.jobs, JobState, "job")
         self.batches = Tracked(db, tables.batches, BatchState, "batch")
         self.cases = Tracked(db, tables.cases, CaseState, "case")
+        self.purse = Purse(db, now, self.jobs)
         self.notice = Notice()
         self.unsettled: set[str] = set()
         """Jobs whose status may have changed."""
         self._counts: dict[str, defaultdict[str, Counter[str]]] = {}
         self._puts: defaultdict[tuple[Table, bulk.Columns], list[bulk.Values]] = defaultdict(list)
         self._patches: defaultdict[tuple[Table, bulk.Columns], list[bulk.Values]] = defaultdict(list)
+        self._spending: list[bulk.Values] = []
 
     def held(self, lease: Lease) -> CaseState:
         """The case of a pass that may still write to it."""
@@ -127,23 +130,26 @@ class Books:
         self.move(case, Status.ACTIVE)
         self.notice.woken.add(case.job_id)
 
-    def spend(self, case: CaseState, nanos: int) -> None:
-        """Add to the cost of a case, its job, its mission and whatever delegated the job."""
-        job = self.jobs[case.job_id]
-        self.missions[job.mission_id].cost += nanos
-        while True:
-            case.cost += nanos
-            job.cost += nanos
-            self.notice.changed.add(job.id)
-            if job.parent_step_id is None:
-                return
-            self.add_step_cost(job.parent_step_id, nanos)
-            case = self.cases[ids.case_of(job.parent_step_id)]
-            job = self.jobs[case.job_id]
+    def tell_job(self, case: CaseState) -> None:
+        """Wake the job's function if it waits for this case, which has ended."""
+        if case.batch_id is not None and (case.watched or not self.batches[case.batch_id].open_count):
+            self.wake(self.cases[ids.root_id(case.job_id)])
 
-    def add_step_cost(self, step_id: str, nanos: int) -> None:
-        steps = tables.steps
-        self.db.execute(update(steps).where(steps.c.id == step_id).values(cost=steps.c.cost + nanos))
+    def spend(self, step_id: str | None, nanos: int, unpriced: int) -> None:
+        """Add to the cost of a step, its case, its job, its mission and whatever delegated the job."""
+        totals: list[CaseState | JobState | MissionState] = []
+        while step_id is not None:
+            self.patch(tables.steps, step_id, cost=nanos, unpriced=unpriced)
+            job = self.jobs[ids.job_of(step_id)]
+            totals += [self.cases[ids.case_of(step_id)], job]
+            self.notice.changed.add(job.id)
+            step_id = job.parent_step_id
+        for total in (*totals, self.missions[job.mission_id]):
+            total.cost += nanos
+            total.unpriced += unpriced
+
+    def add_up(self, spent: SpendingRow) -> None:
+        self._spending.append(spent)
 
     def flush(self) -> None:
         for job_id, counts in self._counts.items():
@@ -152,7 +158,10 @@ class Books:
             bulk.upsert(self.db, table, columns, rows)
         for (table, columns), rows in self._patches.items():
             bulk.update_by_id(self.db, table, columns, rows)
+        if self._spending:
+            bulk.add_up(self.db, tables.spending, SpendingRow._fields, self._spending)
+        self._spending = []
         self._puts.clear()
         self._patches.clear()
-        for tracked in (self.cases, self.batches, self.jobs, self.missions):
+        for tracked in (self.cases, self.batches, self.jobs, self.missions, self.purse):
             tracked.flush()

@@ -25,11 +25,17 @@ def select_by_id(db: Connection, table: Table, columns: Columns, ids: Sequence[s
 
 
 def upsert(db: Connection, table: Table, columns: Columns, rows: list[Values]) -> None:
-    db.exec_driver_sql(_upsert(_mark(db), table, columns), rows)
+    """A row that is already there keeps the columns that are only added to."""
+    db.exec_driver_sql(_upsert(_mark(db), table, columns, False), rows)
+
+
+def add_up(db: Connection, table: Table, columns: Columns, rows: list[Values]) -> None:
+    """Insert rows, or add their values to those of the rows with their keys."""
+    db.exec_driver_sql(_upsert(_mark(db), table, columns, True), rows)
 
 
 def update_by_id(db: Connection, table: Table, columns: Columns, rows: list[Values]) -> None:
-    """Each row holds the new values of `columns`, then the id."""
+    """Each row holds the values of `columns`, then the id. A column that is only added to gains its value."""
     db.exec_driver_sql(_update(_mark(db), table, columns), rows)
 
 
@@ -47,9 +53,10 @@ def _select(mark: str, table: Table, columns: Columns, count: int) -> str:
 
 
 @lru_cache
-def _upsert(mark: str, table: Table, columns: Columns) -> str:
+def _upsert(mark: str, table: Table, columns: Columns, adding: bool) -> str:
     key = table.primary_key.columns.keys()
-    changes = ", ".join(f'"{column}" = excluded."{column}"' for column in columns if column not in key)
+    changed = [name for name in columns if name not in key and (adding or not table.c[name].info)]
+    changes = ", ".join(_set(table, name, f'excluded."{name}"') for name in changed)
     return (
         f"INSERT INTO {table.name} ({_names(columns)}) VALUES ({', '.join([mark] * len(columns))}) "
         f"ON CONFLICT ({_names(key)}) DO UPDATE SET {changes}"
@@ -58,5 +65,9 @@ def _upsert(mark: str, table: Table, columns: Columns) -> str:
 
 @lru_cache(maxsize=512)
 def _update(mark: str, table: Table, columns: Columns) -> str:
-    changes = ", ".join(f'"{column}" = {mark}' for column in columns)
+    changes = ", ".join(_set(table, name, mark) for name in columns)
     return f"UPDATE {table.name} SET {changes} WHERE id = {mark}"
+
+
+def _set(table: Table, name: str, value: str) -> str:
+    return f'"{name}" = {table.name}."{name}" + {value}' if table.c[name].info else f'"{name}" = {value}'

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
+from casework.model.costs import WARNING_PERCENT, Tokens
+from casework.model.rules import Match
 from casework.model.status import Status
 
 NEW = 0
@@ -33,6 +35,84 @@ class StepRow(NamedTuple):
     wake_at: int | None = None
     result: str | None = None
     error: str | None = None
+    unpriced: int = 0
+    arguments: str | None = None
+    estimate: int | None = None
+
+
+class ChargeRow(NamedTuple):
+    id: str
+    provider: str
+    model: str
+    cost: int | None
+    units: float | None = None
+    estimated: bool = False
+    input_tokens: int = 0
+    cached_tokens: int = 0
+    cache_write_tokens: int = 0
+    reasoning_tokens: int = 0
+    output_tokens: int = 0
+    at: int = 0
+    corrected: bool = False
+
+    @property
+    def tokens(self) -> Tokens:
+        return Tokens(*(getattr(self, name) for name in Tokens._fields))
+
+
+class SpendingRow(NamedTuple):
+    day: int
+    mission_id: str
+    agent: str
+    via: str
+    provider: str
+    model: str
+    cost: int
+    unpriced: int
+    charges: int
+    input_tokens: int
+    cached_tokens: int
+    reasoning_tokens: int
+    output_tokens: int
+
+
+class HoldRow(NamedTuple):
+    step_id: str
+    budget_id: str
+    amount: int
+    asked: bool
+
+
+class ExchangeRow(NamedTuple):
+    step_id: str
+    first_step_id: str
+    messages: str
+
+
+class DecisionRow(NamedTuple):
+    id: str
+    at: int
+    phase: str
+    decision: str
+    scope: str
+    rule: str
+    version: int
+    when: str
+    error: str | None
+    covers: str | None
+
+
+class Ruling(NamedTuple):
+    """What the rules decide about a step."""
+
+    phase: str
+    decision: str
+    matches: list[Match]
+    """The rules that decide it."""
+    show: str | None = None
+    """For a pause: what a person is shown."""
+    covers: str | None = None
+    """For a pause: a digest of all that they approve."""
 
 
 class OutputRow(NamedTuple):
@@ -186,6 +266,8 @@ class MissionState:
     agents: str | None
     counts: str
     cost: int
+    unpriced: int
+    policy: int
 
 
 @dataclass(slots=True)
@@ -193,6 +275,8 @@ class JobState:
     id: str
     mission_id: str
     agent: str
+    title: str
+    started_by: str
     source: str
     parent_step_id: str | None
     top_job_id: str
@@ -200,6 +284,7 @@ class JobState:
     status: str
     counts: str
     cost: int
+    unpriced: int
     round: int
     case_count: int
     batch_count: int
@@ -235,5 +320,22 @@ class CaseState:
     watched: bool
     step_count: int
     cost: int
+    unpriced: int
     started_at: int | None
     ended_at: int | None
+
+
+@dataclass(slots=True)
+class BudgetState:
+    id: str
+    mission_id: str | None
+    unit: str
+    period: str
+    limit: int
+    since: int
+    spent: int
+    untold: bool
+
+    @property
+    def nearly_spent(self) -> bool:
+        return self.spent * 100 >= self.limit * WARNING_PERCENT

@@ -1,7 +1,7 @@
 """Rows that are changed in memory during one commit and written back together."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import fields
 from itertools import compress
 from operator import attrgetter, ne
@@ -10,10 +10,10 @@ from typing import Generic, TypeVar
 from sqlalchemy import Connection, Table
 
 from casework.ledger import bulk
-from casework.ledger.rows import BatchState, CaseState, JobState, MissionState
+from casework.ledger.rows import BatchState, BudgetState, CaseState, JobState, MissionState
 from casework.model.errors import NotFound
 
-S = TypeVar("S", MissionState, JobState, BatchState, CaseState)
+S = TypeVar("S", MissionState, JobState, BatchState, CaseState, BudgetState)
 
 
 class Tracked(Generic[S]):
@@ -36,6 +36,11 @@ class Tracked(Generic[S]):
         if row_id not in self._rows:
             self.load([row_id])
         return self._rows.get(row_id)
+
+    def several(self, ids: Sequence[str]) -> list[S]:
+        """Those that exist."""
+        self.load(set(ids))
+        return [self._rows[row_id] for row_id in ids if row_id in self._rows]
 
     def load(self, ids: Iterable[str]) -> None:
         """Fetch in one statement the rows that will be needed."""

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from casework.ledger.books import Books, Notice
+from casework.ledger.changes.holding import wake_those_behind
 from casework.ledger.changes.settling import settle
 from casework.ledger.database import Database
 from casework.ledger.rows import Lease
@@ -125,6 +126,7 @@ class Writer:
                 books = Books(db, self._clock.now())
                 books.cases.load({r.args[0].case_id for r in group if r.args and type(r.args[0]) is Lease})
                 outcomes = [_apply(books, request) for request in group]
+                wake_those_behind(books)
                 settle(books)
                 books.flush()
                 committing = True

@@ -4,7 +4,7 @@ from datetime import datetime
 
 from pydantic import Field
 
-from casework.model.records import Counts, Dollars, Record
+from casework.model.records import Cost, Counts, Dollars, Record, Unpriced
 
 
 class Period(Record):
@@ -41,7 +41,8 @@ class Cause(Record):
 
 class Analytics(Record):
     counts: Counts = Field(description="Cases by status.")
-    cost: Dollars
+    cost: Cost
+    unpriced: Unpriced
     mean_case_cost: Dollars
     most_case_cost: Dollars
     cases_per_hour: float | None = Field(description="From the first case's start to the last one's end.")

@@ -1,7 +1,7 @@
 """Casework's errors. Each message names the cause and the next move."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self
 
 
 class CaseworkError(Exception):
@@ -100,3 +100,17 @@ class CaseFailed(CaseworkError):
 
 class DelegationFailed(CaseworkError):
     """The job that `case.delegate` started failed or was stopped."""
+
+
+class ModelError(CaseworkError):
+    """A model call gave no whole answer. `reason` says why, for code that wants to handle one kind."""
+
+    def __init__(
+        self,
+        message: str,
+        reason: Literal[
+            "setup", "rejected", "unavailable", "refused", "cut_off", "invalid", "too_many_turns"
+        ],
+    ) -> None:
+        super().__init__(message)
+        self.reason = reason

@@ -42,6 +42,14 @@ def output_id(step_id: str, number: int) -> str:
     return f"{step_id}-{number:03}"
 
 
+def attempt_id(step_id: str, attempt: int) -> str:
+    return f"{step_id}-{attempt:05}"
+
+
+def charge_id(step_id: str, attempt: int, number: int) -> str:
+    return f"{attempt_id(step_id, attempt)}-{number:03}"
+
+
 def job_of(inner_id: str) -> str:
     return inner_id[:JOB_ID_LENGTH]
 
@@ -50,8 +58,8 @@ def case_of(inner_id: str) -> str:
     return inner_id[:CASE_ID_LENGTH]
 
 
-def step_of(output_id: str) -> str:
-    return output_id[:STEP_ID_LENGTH]
+def step_of(inner_id: str) -> str:
+    return inner_id[:STEP_ID_LENGTH]
 
 
 def number_of(inner_id: str) -> int:

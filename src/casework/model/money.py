@@ -10,7 +10,7 @@ from casework.model.errors import Invalid
 
 Amount = Decimal | float | int | str
 
-_NANOS = 10**9
+NANOS = 10**9
 
 
 def to_nanos(amount: Amount) -> int:
@@ -23,11 +23,16 @@ def to_nanos(amount: Amount) -> int:
         raise Invalid(
             f"A cost must be a number of dollars from 0 to {limits.STEP_DOLLARS:,}, not {amount!r}."
         )
-    return round(exact * _NANOS)
+    return round(exact * NANOS)
 
 
 def to_dollars(nanos: int) -> Decimal:
-    return Decimal(nanos) / _NANOS
+    return Decimal(nanos) / NANOS
+
+
+def cost_text(cost: Decimal | float | None, unpriced: int) -> str:
+    """A total in which `unpriced` charges are of unknown cost."""
+    return "Unknown" if cost is None else as_text(cost) + (" + unknown" if unpriced else "")
 
 
 def as_text(dollars: Decimal | float) -> str:

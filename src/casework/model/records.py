@@ -17,6 +17,10 @@ Line = Annotated[str, Field(min_length=1, max_length=limits.TITLE_CHARS, pattern
 Name = Annotated[Line, StringConstraints(strip_whitespace=True)]
 Counts = dict[Status, int]
 QuestionKind = Literal["question", "rule", "budget", "unsure"]
+Decision = Literal["allow", "pause", "stop"]
+Phase = Literal["before", "after"]
+Cost = Annotated[Dollars | None, Field(description="What is known of it. Null if all of it is unknown.")]
+Unpriced = Annotated[int, Field(description="How many of its charges are of unknown cost.")]
 
 
 class Record(BaseModel):
@@ -83,7 +87,8 @@ class MissionRecord(Record):
     metadata: dict[str, Any]
     agents: list[str] | None = Field(description="The agents that may work on it; null means all.")
     counts: Counts = Field(description="Its jobs by status.")
-    cost: Dollars
+    cost: Cost
+    unpriced: Unpriced
     created_at: datetime
 
 
@@ -93,7 +98,8 @@ class Progress(Record):
     id: str
     title: str
     status: Status
-    cost: Dollars
+    cost: Cost
+    unpriced: Unpriced
     result: Any
     error: str | None
     traceback: str | None
@@ -165,9 +171,63 @@ class AwaitedEvent(Record):
     form_schema: dict[str, Any] = Field(serialization_alias="schema")
 
 
+class ChargeRecord(Record):
+    """What one attempt spent with one provider."""
+
+    id: str
+    attempt: int
+    at: datetime
+    provider: str | None
+    model: str | None
+    cost: Dollars | None = Field(description="Null if it is unknown.")
+    units: float | None
+    input_tokens: int
+    cached_tokens: int = Field(description="The part of the input that was read from the cache.")
+    cache_write_tokens: int = Field(description="The part of the input that was written to it.")
+    reasoning_tokens: int = Field(description="Part of the output, where the provider tells it apart.")
+    output_tokens: int
+    estimated: bool = Field(description="The provider did not count these tokens, so Casework did.")
+    corrected: bool
+
+
+class DecisionRecord(Record):
+    """What a rule decided about a step."""
+
+    at: datetime
+    phase: Phase
+    decision: Decision
+    scope: str
+    rule: str
+    version: int
+    when: str
+    error: str | None = Field(description="Why the rule could not be evaluated.")
+    approved: bool | None
+    answered_by: str | None
+    note: str | None
+
+
+class ToolCall(Record):
+    id: str
+    name: str
+    arguments: str
+
+
+class Said(Record):
+    """One message to or from a model."""
+
+    role: Literal["system", "user", "assistant", "tool"]
+    text: str
+    thinking: str = ""
+    calls: list[ToolCall] = []
+    call_id: str | None = Field(default=None, description="The call that a tool's message answers.")
+    failed: bool = Field(default=False, description="A tool's error, or a reply that was not used.")
+
+
 class StepRecord(Progress):
     activity: Literal["operation", "delegation"]
     effect: str | None
+    arguments: dict[str, Any] | None = Field(description="As rules see them, without the large ones.")
+    estimate: Dollars | None
     attempts: int
     wake_at: datetime | None = Field(description="When its timer or its time to answer runs out.")
     outputs: list[OutputRecord]
@@ -175,6 +235,10 @@ class StepRecord(Progress):
     question: QuestionRecord | None
     event: AwaitedEvent | None = Field(description="What it waits for, while it does.")
     child_job_id: str | None
+    charges: list[ChargeRecord]
+    decisions: list[DecisionRecord]
+    messages: list[Said] = Field(description="What a model call added to its conversation.")
+    held_by: str | None = Field(description="The scope of the budget that it waits for.")
 
 
 class CaseRecord(Progress):
@@ -197,7 +261,7 @@ class CaseDetail(CaseRecord):
 
 
 class JobCost(Record):
-    total_cost: Dollars
+    total_cost: Cost
 
 
 class JobInformation(Record):

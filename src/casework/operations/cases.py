@@ -6,13 +6,13 @@ from typing import Annotated, NamedTuple, Self
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from casework.ledger.changes import control
-from casework.ledger.queries import cases, outputs
+from casework.ledger.queries import cases, conversations, outputs
 from casework.ledger.queries.cases import CaseFilter
 from casework.ledger.queries.common import Window
-from casework.model import ids, limits
+from casework.model import conversation, ids, limits
 from casework.model.errors import NotFound
 from casework.model.people import Role
-from casework.model.records import CaseDetail, CaseRow, Line, OutputRecord, Page
+from casework.model.records import CaseDetail, CaseRow, Line, OutputRecord, Page, Said
 from casework.operations.actor import Actor
 
 Selection = Annotated[list[Line], Field(min_length=1, max_length=limits.SELECTION)]
@@ -65,6 +65,11 @@ async def get(actor: Actor, case_id: str) -> CaseDetail:
 async def rows(actor: Actor, job_id: str, wanted: CaseFilter, window: Window) -> Page[CaseRow]:
     await actor.place("job", job_id)
     return await actor.ledger.read(cases.rows, job_id, wanted, window)
+
+
+async def conversation_at(actor: Actor, step_id: str) -> list[Said]:
+    await actor.look("step", step_id)
+    return list(conversation.as_said(await actor.ledger.read(conversations.history, step_id)))
 
 
 async def content(actor: Actor, output_id: str) -> Content:

@@ -47,7 +47,7 @@ async def of_job(actor: Actor, job_id: str, format: JobFormat, wanted: CaseFilte
         else:
             write_table(file, format, _case_rows(ledger, job_id, wanted))
 
-    return await _export(f"{job.title} {job_id}", format, write)
+    return await export(f"{job.title} {job_id}", format, write)
 
 
 async def of_resource(actor: Actor, mission_id: str, name: str, format: Format, search: str) -> Export:
@@ -59,10 +59,10 @@ async def of_resource(actor: Actor, mission_id: str, name: str, format: Format, 
         rows = ([row.get(heading) for heading in headings] for row in map(json.loads, stored))
         write_table(file, format, chain([headings], rows))
 
-    return await _export(name, format, write)
+    return await export(name, format, write)
 
 
-async def _export(name: str, format: JobFormat, write: Callable[[IO[bytes]], None]) -> Export:
+async def export(name: str, format: JobFormat, write: Callable[[IO[bytes]], None]) -> Export:
     def make() -> IO[bytes]:
         file = tempfile.TemporaryFile()  # noqa: SIM115 - its reader closes it
         try:

@@ -1,22 +1,27 @@
 """Reading, assigning and answering the questions that wait for a person."""
 
 import asyncio
+import json
+from datetime import datetime
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
 
 from casework.governance.permissions import Principal
 from casework.ledger.changes import questions as changes
+from casework.ledger.changes import rulings
 from casework.ledger.queries import people
 from casework.ledger.queries import questions as queries
 from casework.ledger.queries.common import Window
 from casework.ledger.queries.questions import InboxFilter
 from casework.model import json_text, limits
+from casework.model.clock import to_micros
 from casework.model.errors import Conflict, Invalid
 from casework.model.fields import document_field
 from casework.model.people import Role
 from casework.model.records import Page, QuestionRecord
-from casework.operations import cases, files, recorded_forms
+from casework.model.text import clean
+from casework.operations import budgets, cases, files, recorded_forms
 from casework.operations.actor import Actor
 from casework.operations.cases import Selection
 
@@ -26,6 +31,9 @@ class Answers(BaseModel):
 
     step_ids: Selection = Field(description="Questions with the same title and form.")
     values: Any
+    asked_at: AwareDatetime | None = Field(
+        default=None, description="Refuse those that were asked again after this."
+    )
 
 
 class Answered(BaseModel):
@@ -72,13 +80,20 @@ async def document_text(actor: Actor, question: QuestionRecord) -> str:
     return (await asyncio.to_thread(content.read)).decode(errors="replace")
 
 
-async def answer(actor: Actor, step_id: str, values: Any) -> QuestionRecord:
-    """Give a question its one answer. A second one raises `Conflict`."""
+async def answer(actor: Actor, step_id: str, values: Any, seen: datetime | None = None) -> QuestionRecord:
+    """Give a question its one answer. A second one raises `Conflict`, and so does one to an earlier asking.
+
+    `seen` is the `asked_at` that the person saw.
+    """
     question = await get(actor, step_id)
     actor.who.require(Role.REVIEWER)
     if not question.open:
         raise changes.already_closed(question.answered_by)
-    await _commit(actor, question, await _accept(actor, question, values))
+    accepted = await _accept(actor, question, values)
+    if question.kind == "budget":
+        await budgets.raise_for(actor, [step_id], values["limit"])
+    else:
+        await _commit(actor, question, accepted, seen)
     return await get(actor, step_id)
 
 
@@ -91,8 +106,12 @@ async def answer_many(actor: Actor, answers: Answers) -> Answered:
             f"{questions[0].title!r} and {other.title!r} differ in title or form. Answer them apart."
         )
     accepted = [await _accept(actor, question, answers.values) for question in questions]
-    commits = [_commit(actor, *pair) for pair in zip(questions, accepted, strict=True)]
     done = Answered(answered=[], refused={})
+    if questions[0].kind == "budget":
+        done.answered = [question.step_id for question in questions]
+        await budgets.raise_for(actor, done.answered, answers.values["limit"])
+        return done
+    commits = [_commit(actor, *pair, answers.asked_at) for pair in zip(questions, accepted, strict=True)]
     for question, outcome in zip(
         questions, await asyncio.gather(*commits, return_exceptions=True), strict=True
     ):
@@ -133,9 +152,18 @@ async def _accept(actor: Actor, question: QuestionRecord, values: Any) -> tuple[
     return stored, result, await files.named_in(actor, schema, stored)
 
 
-def _commit(
-    actor: Actor, question: QuestionRecord, accepted: tuple[str, str | None, list[str]]
-) -> asyncio.Future[None]:
-    stored, result, file_ids = accepted
-    deed = actor.deed("question.answer", question.step_id, question.mission_id, title=question.title)
-    return actor.do(deed, changes.answer, question.step_id, stored, actor.who.email, result, file_ids)
+async def _commit(
+    actor: Actor, question: QuestionRecord, accepted: tuple[str, str | None, list[str]], seen: datetime | None
+) -> None:
+    (stored, result, file_ids), step_id, by = accepted, question.step_id, actor.who.email
+    if seen is not None and question.asked_at > seen:
+        raise changes.asked_anew()
+    if question.kind != "rule":
+        deed = actor.deed("question.answer", step_id, question.mission_id, title=question.title)
+        return await actor.do(deed, changes.answer, step_id, stored, by, result, file_ids)
+    values = json.loads(stored)
+    approved, note = values["approved"], clean(values.get("note", ""), limits.ERROR_CHARS)
+    deed = actor.deed(
+        "step.approve" if approved else "step.refuse", step_id, question.mission_id, title=question.title
+    )
+    await actor.do(deed, rulings.answer, step_id, to_micros(question.asked_at), stored, by, approved, note)

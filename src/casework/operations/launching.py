@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from decimal import Decimal
 from typing import Any
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
@@ -11,13 +12,15 @@ from casework.ledger.queries import jobs as queries
 from casework.ledger.rows import NewJob
 from casework.model import json_text, limits
 from casework.model.clock import DAY, to_micros
+from casework.model.costs import Allowance
 from casework.model.errors import Invalid
 from casework.model.people import Role
 from casework.model.records import JobRecord, Line, Source
 from casework.model.status import Status
-from casework.operations import files, missions
+from casework.operations import budgets, files, missions
 from casework.operations.actor import Actor
 from casework.runtime.definition import Definition
+from casework.runtime.forms import check_input
 
 
 class Plan(BaseModel):
@@ -35,6 +38,7 @@ class Launch(Plan):
         default=None, description="By default, true for an agent that has `configure`."
     )
     start_at: AwareDatetime | None = None
+    budget: Allowance | None = Field(default=None, description="The job's own, in force from its first step.")
 
 
 class Started(BaseModel):
@@ -82,7 +86,7 @@ async def create(actor: Actor, launch: Launch, idempotency_key: str | None = Non
     if draft and launch.start_at is not None:
         raise Invalid("A draft has no start time. Give `start_at` when you start it.")
     stored = (
-        _within_limit(json_text.dump(launch.input))
+        check_input("The input", json_text.dump(launch.input))
         if draft
         else await ready(actor, agent, mission_id, launch.input)
     )
@@ -93,7 +97,7 @@ async def create(actor: Actor, launch: Launch, idempotency_key: str | None = Non
     )
     new = NewJob(agent.slug, title, stored, source, actor.who.email, key, digest, draft, start_at)
     file_ids = await files.named_in(actor, agent.job.form.schema, stored)
-    job_id, status = await actor.ledger.write(changes.create, mission_id, new, file_ids)
+    job_id, status = await actor.ledger.write(changes.create, mission_id, new, file_ids, launch.budget)
     return Started(id=job_id, status=status)
 
 
@@ -101,7 +105,7 @@ async def ready(actor: Actor, agent: Definition, mission_id: str, values: Any) -
     """The input to store, if a job can run with it and with the agent's settings."""
     if agent.settings is not None:
         _ = (await actor.workspace.settings(agent.settings, mission_id)).filled
-    return _within_limit(agent.job.form.accept(f"The input for {agent.slug!r}", values))
+    return check_input("The input", agent.job.form.accept(f"The input for {agent.slug!r}", values))
 
 
 async def input_of(actor: Actor, job_id: str) -> JobInput:
@@ -118,7 +122,10 @@ async def input_of(actor: Actor, job_id: str) -> JobInput:
 
 async def configure(actor: Actor, job_id: str, new: Configuration) -> JobInput:
     """Save a draft's input, complete or not."""
-    place, stored = await actor.place("job", job_id, Role.OPERATOR), _within_limit(json_text.dump(new.input))
+    place, stored = (
+        await actor.place("job", job_id, Role.OPERATOR),
+        check_input("The input", json_text.dump(new.input)),
+    )
     file_ids = await files.named_in(actor, actor.workspace.roster.find(place.agent).job.form.schema, stored)
     deed = actor.deed("job.configure", job_id, place.mission_id, revision=new.revision + 1)
     await actor.do(deed, changes.configure, job_id, new.revision, stored, new.title, file_ids)
@@ -139,20 +146,15 @@ async def start(actor: Actor, job_id: str, when: Start) -> JobRecord:
 
 
 async def run_again(actor: Actor, job_id: str, idempotency_key: str | None = None) -> Started:
-    """A new job with this one's input. For an agent that has `configure` it is a draft."""
+    """A new job with this one's input and budget. For an agent that has `configure` it is a draft."""
     await actor.place("job", job_id, Role.OPERATOR)
     job, stored = await actor.ledger.read(queries.with_input, job_id)
     launch = Launch(
         agent=job.agent_slug, input=json.loads(stored), mission_id=job.mission_id, title=job.title
     )
+    if budget := await budgets.beside(actor, f"jobs/{job_id}"):
+        launch.budget = Allowance(limit=budget.limit or Decimal(), period=budget.period, unit=budget.unit)
     return await create(actor, launch, idempotency_key)
-
-
-def _within_limit(stored: str) -> str:
-    limits.check_size(
-        "The input", len(stored.encode()), limits.INPUT_BYTES, "Split the work into several jobs."
-    )
-    return stored
 
 
 def _time(actor: Actor, request: Launch | Start) -> int | None:

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, PydanticUserError, TypeAdapter, ValidationError
 from pydantic_core import to_jsonable_python
 
-from casework.model import json_text
+from casework.model import json_text, limits
 from casework.model.errors import AgentError, Invalid
 
 M = TypeVar("M", bound=BaseModel)
@@ -57,6 +57,12 @@ def checked(model: type[M], values: Any) -> M:
         return model.model_validate(values)
     except ValidationError as error:
         raise Invalid.from_pydantic("The form is not valid", error.errors()) from None
+
+
+def check_input(subject: str, stored: str) -> str:
+    """Of a job."""
+    limits.check_size(subject, len(stored.encode()), limits.INPUT_BYTES, "Split the work into several jobs.")
+    return stored
 
 
 def holds_secret(schema: object) -> bool:

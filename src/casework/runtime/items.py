@@ -36,6 +36,7 @@ class CaseResult(Generic[T]):
     """What its function returned. None unless `ok`."""
     error: str | None
     cost: Decimal
+    """What is known of it."""
 
     @property
     def ok(self) -> bool:

@@ -1,4 +1,4 @@
-"""Finding the agents in a project's `agents/*.py`."""
+"""Finding the agents in a project's `agents/*.py`, and the providers in its `casework.toml`."""
 
 import importlib
 import inspect
@@ -7,9 +7,11 @@ import traceback
 from pathlib import Path
 from types import ModuleType
 
+from casework.llm.providers import Providers
 from casework.model import limits
-from casework.model.errors import AgentError
+from casework.model.errors import AgentError, CaseworkError
 from casework.model.text import clean
+from casework.runtime import project_file
 from casework.runtime.agent import Agent, definition_of
 from casework.runtime.definition import Definition
 from casework.runtime.roster import Problem, Roster
@@ -25,6 +27,7 @@ class Loader:
         self.project = project.resolve()
         self._folder = self.project / "agents"
         self._before = set(sys.modules)
+        self._providers: Providers | None = None
 
     def load(self) -> Roster:
         self._start_afresh()
@@ -40,7 +43,21 @@ class Loader:
         finally:
             sys.dont_write_bytecode = writing
         roster.modules = self._own_modules()
+        self._add_providers(roster)
         return roster
+
+    def _add_providers(self, roster: Roster) -> None:
+        """The same ones while their settings are, since they count the calls in flight."""
+        try:
+            settings = project_file.read(self.project)
+        except CaseworkError as error:
+            then = "Its earlier settings hold" if self._providers else "Model calls fail"
+            roster.problems.append(Problem(project_file.NAME, str(error), f"{then} until it is mended."))
+            roster.providers = self._providers or Providers.unavailable(f"{roster.problems[-1]}")
+        else:
+            if self._providers is None or self._providers.settings != settings:
+                self._providers = Providers(settings)
+            roster.providers = self._providers
 
     def _start_afresh(self) -> None:
         for name in [*self._own_modules(), *(name for name in sys.modules if name.startswith(_PACKAGE))]:

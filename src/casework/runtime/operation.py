@@ -1,113 +1,163 @@
-"""Running a step's function: its attempts, retries and time limit, and its record."""
+"""Running a step: its attempts, retries and time limit, and its record."""
 
 import asyncio
-import inspect
 import logging
 import random
-from collections.abc import Callable
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from casework.ledger.blobs import INLINE_BYTES
-from casework.ledger.rows import OutputRow, RowEdit, StepRow
+from casework.ledger.changes import attempts
+from casework.ledger.changes.attempts import Yield
+from casework.ledger.rows import ExchangeRow, OutputRow, RowEdit, StepRow
 from casework.model.clock import SECOND
-from casework.model.errors import AgentError, CaseworkError, StorageError
+from casework.model.costs import Bound
+from casework.model.errors import CaseworkError, StorageError
 from casework.model.status import Status
 from casework.runtime import failures, questions
+from casework.runtime.crossing import Crossing, is_held, wait_at_gate
 from casework.runtime.names import Name
 from casework.runtime.passes import STORAGE_PAUSE, Pass
 from casework.runtime.reach import Reach, reaching
 from casework.runtime.step import Tally, running
 from casework.runtime.supervisor import Wait
 from casework.runtime.threads import in_thread
-from casework.runtime.values import result_codec
+from casework.runtime.values import Codec
 
 log = logging.getLogger(__name__)
 
-_FIRST_PAUSE, _LONGEST_PAUSE = 0.25, 30.0
+_LONGEST_PAUSE = 30.0
+"""Between attempts. If a provider asks for longer, the pass ends meanwhile."""
 
 
-class _Outcome(NamedTuple):
+class Outcome(NamedTuple):
     result: str | None = None
     value: Any = None
     error: BaseException | None = None
-    may_retry: bool = False
+    retry_after: float | None = None
+    """The least number of seconds until another attempt, or None if none can help."""
+    held: bool = False
+    """It has not begun."""
 
 
 @dataclass(slots=True)
-class Operation:
-    """One call of `case.step` or `job.step`."""
+class Operation(ABC):
+    """A step that does something. This is the only way to a function, a tool or a model."""
 
     run: Pass
     name: Name
     digest: str
-    function: Callable[..., Any]
-    args: tuple[Any, ...]
     effect: str | None
     retries: int
     timeout: int | None
     once: bool
-    estimate: int | None
+
+    FIRST_PAUSE = 0.25
+
+    @abstractmethod
+    def codec(self) -> Codec:
+        """Of its result."""
+
+    @abstractmethod
+    def arguments(self) -> dict[str, Any]: ...
+
+    @abstractmethod
+    async def prepare(self, step: StepRow) -> Bound:
+        """Called before each attempt."""
+
+    @abstractmethod
+    async def invoke(self, tally: Tally) -> Any: ...
+
+    def retry_after(self, error: BaseException) -> float | None:
+        return None if isinstance(error, CaseworkError) else 0
+
+    def exchange(self, step: StepRow) -> ExchangeRow | None:
+        return None
+
+    @property
+    def subject(self) -> str:
+        return f"The result of {self.name.title!r}"
 
     async def result(self, step: StepRow | None) -> Any:
         """Give the recorded result of `step`, or run it to get one."""
         run = self.run
         if step is None:
             await run.check_open()
-            step = run.new_step(self.name, self.digest, effect=self.effect)
-        elif step.status == Status.COMPLETED:
-            with run.fatal():
-                return result_codec(self._subject, self.function).load(self._subject, step.result or "null")
-        elif step.status == Status.FAILED:
+            return await self._see_through(run.new_step(self.name, self.digest, effect=self.effect))
+        if step.status == Status.FAILED:
             run.raise_failure(step)
-        elif step.status == Status.AWAITING:
-            await run.supervisor.park(Wait(for_person=True))
-        elif self.once and step.status != Status.PENDING:
-            await questions.ask_whether_it_happened(run, step, result_codec(self._subject, self.function))
+        if is_held(run, step):
+            await wait_at_gate(run, step)
+        if step.status != Status.COMPLETED and step.result is not None:
+            step = await Crossing(run, self.arguments(), self.digest, Bound(step.estimate)).review(step)
+        if step.status == Status.COMPLETED:
+            with run.fatal():
+                return self.codec().load(self.subject, step.result or "null")
+        if self.once and step.attempts and step.status in (Status.ACTIVE, Status.CANCELLED):
+            await questions.ask_whether_it_happened(run, step, self.codec())
+        return await self._see_through(step._replace(effect=self.effect))
+
+    async def _see_through(self, step: StepRow) -> Any:
+        run = self.run
         with run.supervisor.busy():
             while True:
+                if step.status == Status.PENDING and step.wake_at is not None:
+                    if (seconds := (step.wake_at - run.now()) / SECOND) > _LONGEST_PAUSE:
+                        await run.supervisor.park(Wait(until=step.wake_at))
+                    await run.ledger.clock.sleep(max(seconds, 0))
                 await run.check_open()
-                step, outcome = await self._attempt(step)
+                step, outcome = await self.attempt(step)
+                if outcome.held or step.status == Status.AWAITING:
+                    await wait_at_gate(run, step)
                 if step.status == Status.COMPLETED:
                     return outcome.value
                 if step.status == Status.FAILED:
                     run.raise_failure(step, outcome.error)
-                pause = min(_FIRST_PAUSE * 2 ** (step.failures - 1), _LONGEST_PAUSE)
-                await run.ledger.clock.sleep(pause * random.uniform(0.75, 1))
 
-    @property
-    def _subject(self) -> str:
-        return f"The result of {self.name.title!r}"
-
-    async def _attempt(self, step: StepRow) -> tuple[StepRow, _Outcome]:
+    async def attempt(self, step: StepRow) -> tuple[StepRow, Outcome]:
         run = self.run
-        step = step._replace(status=Status.ACTIVE, attempts=step.attempts + 1, error=None, ended_at=None)
         tally = Tally(step, run.agent, run.settings, run.write_line)
-        reach = Reach(run.ledger, run.claim.job.mission_id, {})
+        reach, crossing = Reach(run.ledger, run.claim.job.mission_id, {}), None
         try:
-            outcome = await self._through_gate(tally, reach)
-            last = not outcome.may_retry or step.failures >= self.retries
+            try:
+                bound = await self.prepare(step)
+                crossing = Crossing(run, self.arguments(), self.digest, bound)
+                tally.row = step = await crossing.begin(step, self.exchange(step))
+            except Exception as error:
+                return await run.refuse(step, error), Outcome(error=error)
+            if step.status != Status.ACTIVE:
+                return step, Outcome(held=True)
+            outcome = await self._call(tally, reach)
+            last = outcome.retry_after is None or step.failures >= self.retries
             outputs = [await self._store(output) for output in tally.outputs] if last else []
         except asyncio.CancelledError:
-            cut_off = step._replace(status=Status.CANCELLED, cost=step.cost + tally.spent, ended_at=run.now())
-            run.save_soon(cut_off, tally.spent)
+            if crossing is not None:
+                begun = run.steps.get(step.key, step)
+                run.submit(attempts.cut_off, begun, Yield(tally.charges(), bound.reserves, None)).cancel()
             raise
-        cost, ended_at = step.cost + tally.spent, run.now() if last else None
-        if outcome.error is None:
-            step = step._replace(status=Status.COMPLETED, cost=cost, ended_at=ended_at, result=outcome.result)
-        else:
-            failure = failures.describe(outcome.error, run.mask)
-            if not last:
-                run.write_line(step, tally.lines + 1, f"Attempt {step.attempts} failed with {failure}")
-            step = step._replace(
-                status=Status.FAILED if last else Status.PENDING,
-                cost=cost,
-                ended_at=ended_at,
-                failures=step.failures + 1,
-                error=failure.to_json(),
-            )
+        step, charges = self._ended(tally, outcome, last=last), tally.charges()
+        if charges:
+            spent = sum(charge.cost or 0 for charge in charges)
+            unpriced = sum(charge.cost is None for charge in charges)
+            step = step._replace(cost=step.cost + spent, unpriced=step.unpriced + unpriced)
+            run.spent += spent
         edits = self._masked(reach.edits) if reach.edits and outcome.error is None else None
-        return await run.save(step, tally.spent, outputs, edits), outcome
+        left = Yield(charges, bound.reserves, self.exchange(step), outputs, edits)
+        return await crossing.end(step, left if any(left) else None), outcome
+
+    def _ended(self, tally: Tally, outcome: Outcome, *, last: bool) -> StepRow:
+        run, step = self.run, tally.row
+        if outcome.error is None:
+            return step._replace(status=Status.COMPLETED, ended_at=run.now(), result=outcome.result)
+        failure = failures.describe(outcome.error, run.mask)
+        step = step._replace(failures=step.failures + 1, error=failure.to_json())
+        if last:
+            return step._replace(status=Status.FAILED, ended_at=run.now())
+        run.write_line(step, tally.lines + 1, f"Attempt {step.attempts} failed with {failure}")
+        backoff = min(self.FIRST_PAUSE * 2 ** (step.failures - 1), _LONGEST_PAUSE) * random.uniform(0.75, 1)
+        pause = max(backoff, outcome.retry_after or 0)
+        return step._replace(status=Status.PENDING, wake_at=run.now() + round(pause * SECOND))
 
     def _masked(self, edits: dict[str, dict[str, RowEdit]]) -> dict[str, list[RowEdit]]:
         mask = self.run.mask
@@ -115,35 +165,16 @@ class Operation:
             name: [RowEdit(*mask.value(list(edit))) for edit in rows.values()] for name, rows in edits.items()
         }
 
-    async def _through_gate(self, tally: Tally, reach: Reach) -> _Outcome:
-        run = self.run
-        crossing = run.crossing(tally.row, self.estimate, self.args)
-        try:
-            codec = result_codec(self._subject, self.function)
-            await run.gate.before(crossing)
-            await run.save(tally.row)
-            outcome = await self._call(tally, reach)
-            if outcome.error is None:
-                try:
-                    text, value = codec.store(self._subject, outcome.value)
-                    masked = run.mask.json(text)
-                    outcome = _Outcome(masked, value if masked is text else codec.load(self._subject, masked))
-                except Exception as error:
-                    outcome = _Outcome(error=error)
-            await run.gate.after(crossing, tally.spent, outcome.result)
-        except Exception as error:
-            return _Outcome(error=error)
-        return outcome
-
-    async def _call(self, tally: Tally, reach: Reach) -> _Outcome:
+    async def _call(self, tally: Tally, reach: Reach) -> Outcome:
         limit = None if self.timeout is None else asyncio.timeout(self.timeout / SECOND)
         running.set(tally)
         reaching.set(reach)
         try:
             if limit is None:
-                return _Outcome(value=await self._invoke())
-            async with limit:
-                return _Outcome(value=await self._invoke())
+                value = await self.invoke(tally)
+            else:
+                async with limit:
+                    value = await self.invoke(tally)
         except GeneratorExit:
             raise
         except BaseException as error:
@@ -154,18 +185,22 @@ class Operation:
                 seconds = (self.timeout or 0) / SECOND
                 late = TimeoutError(f"{self.name.title!r} took longer than its timeout of {seconds:g} s.")
                 # It may have had its effect all the same.
-                return _Outcome(error=late, may_retry=not self.once)
-            return _Outcome(error=error, may_retry=not isinstance(error, CaseworkError))
+                return Outcome(error=late, retry_after=None if self.once else 0)
+            return Outcome(error=error, retry_after=self.retry_after(error))
         finally:
             tally.end()
             running.set(None)
             reaching.set(None)
+        return self._stored(value)
 
-    async def _invoke(self) -> Any:
-        if inspect.iscoroutinefunction(self.function):
-            return await self.function(*self.args)
-        value = await in_thread(self.function, *self.args)
-        return await value if inspect.isawaitable(value) else value
+    def _stored(self, value: Any) -> Outcome:
+        try:
+            codec = self.codec()
+            text, value = codec.store(self.subject, value)
+            masked = self.run.mask.json(text)
+            return Outcome(masked, value if masked is text else codec.load(self.subject, masked))
+        except Exception as error:
+            return Outcome(error=error)
 
     async def _store(self, output: OutputRow) -> OutputRow:
         """Move large content to the blob store, waiting for room if there is none."""
@@ -181,13 +216,3 @@ class Operation:
                     warned = True
                 await asyncio.sleep(STORAGE_PAUSE)
         return output
-
-
-def check_function(title: str, function: object) -> None:
-    if not callable(function):
-        if inspect.iscoroutine(function):
-            function.close()
-        raise AgentError(
-            f"The step {title!r} needs a function, not a {type(function).__name__}. "
-            "Write step(title, function, argument), without calling the function."
-        )

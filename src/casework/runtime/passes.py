@@ -6,14 +6,16 @@ from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, NoReturn, TypeVar
 
-from casework.governance.gate import Crossing, Gate
+from casework.governance import facts
+from casework.governance.facts import Facts
+from casework.governance.gate import Gate, Rulebook
 from casework.governance.masking import Mask
 from casework.governance.vault import Vault
 from casework.ledger.books import Stale
-from casework.ledger.changes import endings, steps
+from casework.ledger.changes import attempts, endings, steps
 from casework.ledger.changes.claims import Claim
 from casework.ledger.ledger import Ledger
-from casework.ledger.queries import replay, settings
+from casework.ledger.queries import conversations, replay, settings
 from casework.ledger.rows import LogRow, StepRow
 from casework.model import ids, limits
 from casework.model.errors import AgentError, StorageError, TooLarge
@@ -50,6 +52,10 @@ class Pass:
         """Set once this pass has recorded more than the start of a step."""
         self.saw_results = False
         """The job's function has been given the result of a case."""
+        self.spent = claim.cost
+        """What the case has cost so far."""
+        self._facts: tuple[Rulebook, Facts] | None = None
+        self._exchanges: dict[str, str] | None = None
         self._matcher = Matcher(self.namer, self.steps)
         self._vault, self._blame = vault, Blame()
         self._loop, self._thread = asyncio.get_running_loop(), threading.get_ident()
@@ -154,6 +160,23 @@ class Pass:
         self._blame.called(name.key)
         return name
 
+    def name_within(self, key: str, suffix: str, title: str) -> Name:
+        """For a step that follows from the one with `key`."""
+        self._blame.called(key + suffix)
+        return Name(key + suffix, self.mask.text(title), None)
+
+    def facts(self, rulebook: Rulebook) -> Facts:
+        """What rules can read of the case, its job and its mission."""
+        if self._facts is None or self._facts[0] is not rulebook:
+            claim, job = self.claim, self.claim.job
+            item = claim.input if rulebook.reads_items else "null"
+            of_case = facts.of_case(claim.lease.case_id, claim.title, claim.lane, claim.metadata, item)
+            self._facts = (
+                rulebook,
+                rulebook.facts | of_case | facts.of_job(job.id, job.title, job.agent, job.started_by),
+            )
+        return self._facts[1]
+
     def find(self, name: Name, digest: str, *, may_renew: bool = False) -> StepRow | None:
         with self.fatal():
             return self._matcher.find(name, digest, self.is_outdated if may_renew else None)
@@ -173,10 +196,6 @@ class Pass:
             step_id, name.key, digest, self.claim.job.round, name.title, started_at=self.now(), **columns
         )
 
-    def crossing(self, step: StepRow, estimate: int | None, args: tuple[Any, ...]) -> Crossing:
-        job = self.claim.job
-        return Crossing(job.mission_id, job.agent, step.id, step.title, step.effect, estimate, args)
-
     async def check_open(self) -> None:
         """Call before starting anything."""
         if self.supervisor.closed:
@@ -190,11 +209,18 @@ class Pass:
     # To the ledger
 
     async def read(self, query: Callable[..., T], *args: Any) -> T:
-        while True:
-            try:
-                return await self.ledger.read(query, *args)
-            except StorageError:
-                await asyncio.sleep(STORAGE_PAUSE)
+        return await _patiently(self.ledger.read, query, *args)
+
+    async def rulebook(self, outdated: Rulebook | None = None) -> Rulebook:
+        return await _patiently(self.gate.load, self.claim.job.mission_id, outdated)
+
+    async def exchanges(self) -> dict[str, str]:
+        """The messages of the model calls that earlier passes made, by step."""
+        if self._exchanges is None:
+            await self.check_open()
+            with self.supervisor.busy():
+                self._exchanges = await self.read(conversations.exchanges_of, self.claim.lease.case_id)
+        return self._exchanges
 
     def submit(self, change: Callable[..., T], *args: Any) -> asyncio.Future[T]:
         """Queue a change under this pass's lease. Changes apply in the order of these calls."""
@@ -223,18 +249,19 @@ class Pass:
             self.steps[step.key] = step = await self.write(expire, ended._replace(ended_at=self.now()))
         return step
 
-    async def save(self, step: StepRow, spent: int = 0, *produced: Any) -> StepRow:
-        """`produced` is the outputs and the edits that `steps.save` takes."""
+    async def save(self, step: StepRow, change: Callable[..., None] = steps.save) -> StepRow:
         self.steps[step.key] = step
-        await self.write(steps.save, step, spent, *produced)
+        await self.write(change, step)
         if step.status != Status.ACTIVE:
             self.progressed.set()
         return step
 
-    def save_soon(self, step: StepRow, spent: int) -> None:
-        """For a task that is being cancelled, and so cannot wait for the commit."""
-        self.steps[step.key] = step
-        self.submit(steps.save, step, spent).cancel()
+    def refuse(self, step: StepRow, error: Exception) -> Awaitable[StepRow]:
+        """Fail a step that cannot even begin."""
+        failed = step._replace(
+            status=Status.FAILED, error=self.error_of(error), ended_at=self.now(), wake_at=None
+        )
+        return self.save(failed, attempts.refuse)
 
     def write_line(self, step: StepRow, number: int, text: str) -> None:
         """Store a log line. Any thread may call this."""
@@ -246,3 +273,11 @@ class Pass:
             action()
         else:
             self._loop.call_soon_threadsafe(action)
+
+
+async def _patiently(read: Callable[..., Awaitable[T]], *args: Any) -> T:
+    while True:
+        try:
+            return await read(*args)
+        except StorageError:
+            await asyncio.sleep(STORAGE_PAUSE)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from types import ModuleType
 from typing import NamedTuple
 
+from casework.llm.providers import Providers
 from casework.model.errors import NotFound
 from casework.model.text import suggest
 from casework.runtime.agent import Agent
@@ -12,11 +13,12 @@ from casework.runtime.definition import Definition
 
 
 class Problem(NamedTuple):
-    """Why a file's agents are not available."""
+    """Why a file could not be loaded."""
 
     place: str
     """The file, and the line if it is known."""
     message: str
+    consequence: str = "Its agents' jobs wait until it is mended."
 
     def __str__(self) -> str:
         return f"{self.place}: {self.message}"
@@ -29,6 +31,7 @@ class Roster:
     agents: dict[str, Definition] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)
     modules: Mapping[str, ModuleType] = field(default_factory=dict)
+    providers: Providers = field(default_factory=Providers)
 
     def find(self, agent: Agent | str) -> Definition:
         slug = agent.slug if isinstance(agent, Agent) else agent

@@ -34,11 +34,9 @@ def shift_name(job_id: str, due_at: int | None = None) -> str:
 class Runner:
     """A shift stays for a timer within `linger` seconds, and leaves later ones to its caller."""
 
-    def __init__(
-        self, ledger: Ledger, roster: Roster, vault: Vault, gate: Gate | None = None, linger: float = 1.0
-    ) -> None:
+    def __init__(self, ledger: Ledger, roster: Roster, vault: Vault, linger: float = 1.0) -> None:
         self.vault = vault
-        self.ledger, self.roster, self.gate, self.linger = ledger, roster, gate or Gate(), linger
+        self.ledger, self.roster, self.gate, self.linger = ledger, roster, Gate(ledger), linger
         self.dock = asyncio.Lock()
         self.draining = False
         self._shifts: dict[str, dict[str, Shift]] = {}

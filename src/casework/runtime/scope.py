@@ -3,17 +3,16 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Coroutine
 from dataclasses import dataclass
-from typing import Any, TypeVar, TypeVarTuple, overload
+from typing import Any, TypeVar, TypeVarTuple, Unpack, overload
 
 from casework.ledger.queries import missions
-from casework.model import limits
 from casework.model.errors import StorageError
-from casework.model.money import Amount, to_nanos
-from casework.model.text import clean_title
+from casework.model.money import Amount
 from casework.runtime import options
 from casework.runtime.digests import digest_call
+from casework.runtime.functions import FunctionStep, Terms, check_function
+from casework.runtime.model_calls import CallOptions, call_model
 from casework.runtime.names import Key
-from casework.runtime.operation import Operation, check_function
 from casework.runtime.options import Duration
 from casework.runtime.passes import Pass
 
@@ -101,20 +100,27 @@ class Scope:
         - `effect` labels what it does to the outside world, such as "send_email".
         - `retries` is how many more attempts follow an exception, and `timeout` limits each attempt.
         - With `once`, a step that was cut off does not run again: a person is asked whether it happened.
-        - `estimate` is the dollars that one attempt is expected to cost.
+        - `estimate` is the most dollars that one attempt costs. Budgets reserve it before the attempt.
         """
         run, title = self._run, options.title(title)
         check_function(title, fn)
-        operation = Operation(
-            run,
-            run.name("step", title, key),
-            digest_call(fn, args),
-            fn,
-            args,
-            None if effect is None else clean_title(effect),
-            options.whole("retries", retries, 0, limits.RETRIES),
-            None if timeout is None else options.microseconds("timeout", timeout),
-            once,
-            None if estimate is None else to_nanos(estimate),
-        )
-        return operation.result(run.find(operation.name, operation.digest, may_renew=not once))
+        terms = Terms.of(effect, retries, timeout, once, estimate)
+        step = FunctionStep(run, run.name("step", title, key), digest_call(fn, args), *terms, fn, args)
+        return step.result(run.find(step.name, step.digest, may_renew=not once))
+
+    @overload
+    def llm(
+        self, title: str, prompt: str, *, output: type[T], **how: Unpack[CallOptions]
+    ) -> Coroutine[Any, Any, T]: ...
+
+    @overload
+    def llm(self, title: str, prompt: str, **how: Unpack[CallOptions]) -> Coroutine[Any, Any, str]: ...
+
+    def llm(
+        self, title: str, prompt: str, *, output: Any = str, **how: Unpack[CallOptions]
+    ) -> Coroutine[Any, Any, Any]:
+        """Ask a model, and give its text or its answer as a validated `output`. Raises `ModelError`.
+
+        Each call of the model is a step, and so is each call that it makes of one of the `tools`.
+        """
+        return call_model(self._run, options.title(title), prompt, output, how)

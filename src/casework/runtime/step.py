@@ -5,10 +5,12 @@ import mimetypes
 import re
 import threading
 from collections.abc import Callable
+from decimal import Decimal
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
-from casework.ledger.rows import OutputRow, StepRow
+from casework.ledger.rows import ChargeRow, OutputRow, StepRow
 from casework.model import ids, limits
 from casework.model.errors import AgentError, TooLarge
 from casework.model.money import Amount, to_dollars, to_nanos
@@ -31,11 +33,28 @@ class Tally:
         write_line: Callable[[StepRow, int, str], None],
     ) -> None:
         self.row, self.agent, self.settings, self.write_line = row, agent, settings, write_line
-        self.spent = 0
+        self._charges: dict[str, ChargeRow] = {}
         self.outputs: list[OutputRow] = []
         self.lines = 0
         self.over = False
         self.lock = threading.Lock()
+
+    def charge(self, new: ChargeRow) -> None:
+        """Charges of one provider are added up."""
+        if old := self._charges.get(new.provider):
+            units = None if old.units is None and new.units is None else (old.units or 0) + (new.units or 0)
+            new = new._replace(cost=to_nanos(to_dollars((old.cost or 0) + (new.cost or 0))), units=units)
+        elif len(self._charges) >= limits.PROVIDERS_PER_ATTEMPT:
+            raise TooLarge(
+                f"An attempt names at most {limits.PROVIDERS_PER_ATTEMPT} providers. Use several steps."
+            )
+        self._charges[new.provider] = new
+
+    def charges(self) -> list[ChargeRow]:
+        return [
+            charge._replace(id=ids.charge_id(self.row.id, self.row.attempts, number))
+            for number, charge in enumerate(self._charges.values(), 1)
+        ]
 
     def end(self) -> None:
         with self.lock:
@@ -76,13 +95,15 @@ class Step:
         """The agent's settings for this mission. Read secrets here, so that they are no step's argument."""
         return self._tally.settings.filled
 
-    def add_cost(self, amount: Amount) -> None:
-        """Count dollars as spent. They count even if the attempt then fails."""
+    def add_cost(self, amount: Amount, *, units: float | None = None, provider: str | None = None) -> None:
+        """Count dollars as spent, perhaps on `units` from a `provider`, even if the attempt then fails."""
         nanos, tally = to_nanos(amount), self._tally
+        if units is not None and not (isinstance(units, Real | Decimal) and abs(float(units)) < 1e18):
+            raise AgentError(f"`units` is how many were bought, as a number, not {units!r:.80}.")
+        name = "" if provider is None else clean_title(tally.settings.mask.text(str(provider)))
         with tally.lock:
             tally.check_open()
-            to_nanos(to_dollars(tally.spent + nanos))
-            tally.spent += nanos
+            tally.charge(ChargeRow("", name, "", nanos, None if units is None else float(units)))
 
     def add_output(
         self,

@@ -4,13 +4,17 @@ from typing import Any
 
 from casework.ledger.changes import delegations
 from casework.ledger.rows import NewJob, StepRow
-from casework.model import limits
+from casework.model.costs import Bound
 from casework.model.records import Source
 from casework.model.status import Status
 from casework.runtime.agent import Agent
+from casework.runtime.crossing import Crossing
+from casework.runtime.forms import check_input
 from casework.runtime.names import Name
 from casework.runtime.passes import Pass
 from casework.runtime.supervisor import Wait
+
+EFFECT = "delegate"
 
 
 async def sleep(run: Pass, name: Name, step: StepRow | None, duration: int) -> None:
@@ -31,9 +35,20 @@ async def sleep(run: Pass, name: Name, step: StepRow | None, duration: int) -> N
 async def delegate(
     run: Pass, name: Name, digest: str, step: StepRow | None, agent: Agent | str, input: Any
 ) -> Any:
+    def crossing() -> Crossing:
+        # No budget holds this step back: they hold back the steps of its job.
+        arguments = {"agent": agent.slug if isinstance(agent, Agent) else agent, "input": input}
+        return Crossing(run, arguments, digest, Bound(0))
+
     if step is None or step.status in (Status.PENDING, Status.CANCELLED):
-        await run.check_open()
-        step = await _start(run, name, digest, step, agent, input)
+        if step is not None and step.result is not None:
+            step = await crossing().review(step)
+        else:
+            await run.check_open()
+            new = _job_for(run, name.title, agent, input)
+            with run.supervisor.busy():
+                step = step or run.new_step(name, digest, activity="delegation", effect=EFFECT)
+                step = await crossing().begin(step, None, delegations.delegate, new)
     if step.status == Status.FAILED:
         run.raise_failure(step)
     if step.status != Status.COMPLETED:
@@ -42,17 +57,7 @@ async def delegate(
         return run.roster.find(agent).job.result.load(f"The result of {name.title!r}", step.result or "null")
 
 
-async def _start(
-    run: Pass, name: Name, digest: str, step: StepRow | None, agent: Agent | str, input: Any
-) -> StepRow:
-    other, subject = run.roster.find(agent), f"The input of {name.title!r}"
-    launch = run.mask.json(other.job.form.accept(subject, input))
-    limits.check_size(subject, len(launch.encode()), limits.INPUT_BYTES, "Split the work into several jobs.")
-    step = step or run.new_step(name, digest, activity="delegation")
-    step = step._replace(status=Status.ACTIVE, attempts=step.attempts + 1, ended_at=None)
-    new = NewJob(other.slug, name.title, launch, Source().model_dump_json(), f"agent {run.agent.slug}")
-    with run.supervisor.busy():
-        await run.gate.before(run.crossing(step, None, (input,)))
-        run.steps[step.key] = step
-        await run.write(delegations.delegate, step, new)
-    return step
+def _job_for(run: Pass, title: str, agent: Agent | str, input: Any) -> NewJob:
+    other, subject = run.roster.find(agent), f"The input of {title!r}"
+    launch = check_input(subject, run.mask.json(other.job.form.accept(subject, input)))
+    return NewJob(other.slug, title, launch, Source().model_dump_json(), f"agent {run.agent.slug}")

@@ -18,6 +18,7 @@ from casework.ledger.database import sqlite_url
 from casework.ledger.ledger import open_ledger
 from casework.model.errors import SetupError
 from casework.operations.workspace import Workspace
+from casework.runtime import project_file
 from casework.runtime.loader import Loader
 from casework.runtime.roster import Roster
 from casework.runtime.runner import Runner
@@ -73,7 +74,7 @@ async def assembled(
 
 def report(roster: Roster) -> None:
     for problem in roster.problems:
-        log.error("%s\nIts agents are not available, and their jobs wait until it is mended.", problem)
+        log.error("%s\n%s", problem, problem.consequence)
 
 
 @contextlib.asynccontextmanager
@@ -85,8 +86,9 @@ async def _reloading(
     done = asyncio.Event()
 
     async def watch() -> None:
+        watched = PythonFilter(extra_extensions=[project_file.NAME])
         async for _ in awatch(
-            loader.project, watch_filter=PythonFilter(), stop_event=done, ignore_permission_denied=True
+            loader.project, watch_filter=watched, stop_event=done, ignore_permission_denied=True
         ):
             workspace.roster = runner.roster = await asyncio.to_thread(loader.load)
             log.info("Reloaded the agents: %s.", ", ".join(runner.roster.agents) or "none")
@@ -94,6 +96,7 @@ async def _reloading(
             engine.dispatcher.sweep_soon()
 
     watching = asyncio.create_task(watch())
+    await asyncio.sleep(0)  # so that it watches before anybody is told that we are ready
     try:
         yield
     finally:

@@ -1,6 +1,8 @@
-"""Running an agent in a test: scripted answers, no waiting for timers, and no server."""
+"""Running an agent in a test: scripted answers and models, no waiting for timers, and no server."""
 
 from casework.testing._outcome import Outcome
+from casework.testing._provider.script import Fault, Reply
+from casework.testing._provider.server import ScriptedProvider
 from casework.testing._run import file, run
 
-__all__ = ["Outcome", "file", "run"]
+__all__ = ["Fault", "Outcome", "Reply", "ScriptedProvider", "file", "run"]

@@ -11,6 +11,8 @@ from casework.ledger.books import Notice
 from casework.ledger.changes.missions import ensure_default
 from casework.ledger.ledger import Ledger, open_ledger
 from casework.ledger.queries.runnable import runnable
+from casework.llm.providers import Provider, Providers, Redirected
+from casework.llm.settings import ModelSettings
 from casework.model.clock import SECOND, Clock
 from casework.operations.actor import Actor
 from casework.operations.workspace import Workspace
@@ -18,6 +20,7 @@ from casework.runtime.agent import Agent, definition_of
 from casework.runtime.definition import Definition
 from casework.runtime.roster import Roster
 from casework.runtime.runner import Runner, shift_name
+from casework.testing._provider.server import ScriptedProvider
 
 _END_OF_TIME = 2**62
 
@@ -49,13 +52,20 @@ class Bench:
         self.workspace = Workspace(ledger, Roster(), Vault("test"), default_mission_id, lambda: True)
         self.owner = Actor(self.workspace, OWNER)
         self.runner = Runner(ledger, Roster(), self.workspace.vault, linger=0)
+        self.providers = Providers.unavailable(
+            "A test calls no real model. Pass provider=ScriptedProvider(...)."
+        )
         self._shifts: set[asyncio.Task[int | None]] = set()
 
     def deploy(self, agents: Iterable[Agent]) -> None:
-        roster = _OpenRoster()
+        roster = _OpenRoster(providers=self.providers)
         for agent in agents:
             roster.find(agent).check()
         self.workspace.roster = self.runner.roster = roster
+
+    def call_models_at(self, provider: ScriptedProvider, settings: ModelSettings) -> None:
+        """Whichever provider a call names. Each keeps its protocol and its prices."""
+        self.providers = Redirected(settings, lambda name, it: Provider(name, it, provider.url, provider.key))
 
     def hear(self, notice: Notice) -> None:
         for job_id in notice.fenced:
@@ -93,3 +103,4 @@ async def open_bench(url: str, blobs: Path) -> AsyncIterator[Bench]:
                 yield bench
         finally:
             await bench.runner.drain(0)
+            await bench.providers.close()

@@ -28,7 +28,8 @@ class Outcome:
     result: Any
     """What the job function returned, as its annotated type."""
     error: str | None
-    cost: Decimal
+    cost: Decimal | None
+    """None if all of it is unknown."""
     counts: dict[Status, int]
     cases: list[CaseDetail] = field(repr=False)
     steps: list[StepRecord] = field(repr=False)

@@ -12,18 +12,25 @@ from pydantic_core import to_jsonable_python
 
 from casework.ledger.database import sqlite_url
 from casework.ledger.queries.questions import InboxFilter
+from casework.model.costs import Allowance
+from casework.model.money import Amount
 from casework.model.records import QuestionRecord
+from casework.model.rules import Rules
 from casework.model.status import ENDED
-from casework.operations import inbox, jobs, launching, missions
+from casework.operations import budgets, inbox, jobs, launching, missions
 from casework.operations.events import Event, deliver
 from casework.operations.files import upload
 from casework.operations.resources import RowChange
 from casework.operations.resources import save as save_row
+from casework.operations.rules import save as save_rules
 from casework.operations.settings import change as change_settings
+from casework.runtime import project_file
 from casework.runtime.agent import Agent
+from casework.runtime.forms import checked
 from casework.runtime.inputs import File, files_in
 from casework.testing._bench import Bench, open_bench
 from casework.testing._outcome import EVERYTHING, Outcome, outcome_after
+from casework.testing._provider.server import ScriptedProvider
 
 _ROUNDS = 10_000
 
@@ -38,6 +45,9 @@ def run(
     settings: Mapping[str, Any] | None = None,
     resources: Mapping[str, Iterable[Any]] | None = None,
     events: Mapping[str, Any] | None = None,
+    provider: ScriptedProvider | None = None,
+    rules: Iterable[Mapping[str, Any]] = (),
+    budget: Amount | Mapping[str, Any] | None = None,
 ) -> Outcome:
     """Run a job on the real runtime, with a ledger of its own.
 
@@ -46,16 +56,27 @@ def run(
     out or to stay open. Timers run out at once. `agents` are those that cases delegate to by slug.
     `mission` is `{"name": ..., "metadata": ...}`, and `settings` are the agent's. `resources` gives
     rows by resource. `events` gives data by name, and each is sent to the job before it starts.
+    Every model call goes to `provider`, with the prices in the current folder's `casework.toml`.
+    `rules` are the mission's, and `budget` is the job's, both as the HTTP API takes them.
     """
 
     async def on_bench() -> Outcome:
         with tempfile.TemporaryDirectory(prefix="casework-test-") as folder:
             async with open_bench(sqlite_url(Path(folder, "ledger.db")), Path(folder, "outputs")) as bench:
+                if provider is not None:
+                    bench.call_models_at(provider, project_file.read(Path()))
                 bench.deploy([agent, *agents])
                 mission_id = await _furnish(bench, agent, mission, settings, resources or {})
+                if listed := list(rules):
+                    await save_rules(bench.owner, mission_id, checked(Rules, {"rules": listed}))
                 values = await _as_sent(bench, {} if input is None else input)
                 launch = launching.Launch(agent=agent.slug, input=values, mission_id=mission_id, draft=True)
                 job_id = (await launching.create(bench.owner, launch)).id
+                if budget is not None:
+                    allowance = checked(
+                        Allowance, budget if isinstance(budget, Mapping) else {"limit": budget}
+                    )
+                    await budgets.put(bench.owner, f"jobs/{job_id}", allowance)
                 for name, data in (await _as_sent(bench, events or {})).items():
                     await deliver(bench.owner, "job", job_id, Event(name=name, data=data), None)
                 await launching.start(bench.owner, job_id, launching.Start())

@@ -8,7 +8,9 @@ from casework.operations.workspace import Workspace
 from casework.web import problems
 from casework.web.access import Access
 from casework.web.api import (
+    budgets,
     cases,
+    costs,
     files,
     health,
     inbox,
@@ -17,6 +19,7 @@ from casework.web.api import (
     missions,
     people,
     resources,
+    rules,
     sessions,
     settings,
     surfaces,
@@ -45,6 +48,9 @@ def create_app(workspace: Workspace) -> FastAPI:
         cases,
         inbox,
         missions,
+        rules,
+        budgets,
+        costs,
         resources,
         surfaces,
         files,

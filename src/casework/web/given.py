@@ -1,12 +1,15 @@
 """What routes are given."""
 
+from datetime import date
 from typing import Annotated
 
 from fastapi import Depends, Query, Request
 
 from casework.ledger.queries.cases import CaseFilter, Sort
+from casework.ledger.queries.costs import CostFilter
 from casework.model import limits
 from casework.model.status import Status
+from casework.operations import costs
 from casework.operations.actor import Actor
 from casework.operations.workspace import Workspace
 from casework.web.access import Access
@@ -43,8 +46,19 @@ async def _cases(
     return CaseFilter(lane, status, search, cause, sort)
 
 
+async def _costs(
+    mission_id: str | None = None,
+    agent: str | None = None,
+    model: str | None = None,
+    since: date | None = None,
+    until: Annotated[date | None, Query(description="The last day that counts, in UTC.")] = None,
+) -> CostFilter:
+    return costs.between(since, until)._replace(mission_id=mission_id, agent=agent, model=model)
+
+
 TheWorkspace = Annotated[Workspace, Depends(_workspace)]
 TheAccess = Annotated[Access, Depends(_access)]
 TheActor = Annotated[Actor, Depends(_actor)]
 ClientAddress = Annotated[str, Depends(_address)]
 WantedCases = Annotated[CaseFilter, Depends(_cases)]
+WantedCosts = Annotated[CostFilter, Depends(_costs)]

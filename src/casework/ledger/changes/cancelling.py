@@ -1,10 +1,12 @@
 """Cancelling what is open: cases, their steps, their questions and the jobs that they delegated."""
 
-from sqlalchemy import ColumnElement, func, select, update
+from sqlalchemy import ColumnElement, delete, func, select, update
 
 from casework.ledger.books import Books
-from casework.ledger.tables import cases, jobs, questions, steps, within
+from casework.ledger.rows import CaseState
+from casework.ledger.tables import cases, decisions, holds, jobs, questions, reservations, steps, within
 from casework.model import ids
+from casework.model.clock import SECOND
 from casework.model.failure import Failure
 from casework.model.status import OPEN, Status
 
@@ -12,10 +14,26 @@ GAVE_WAY = Failure(type="Cancelled", message="A failure elsewhere in the job end
 """The error of a case that was cancelled through no fault of its own. A retry takes it up again."""
 
 _NOT_NEEDED = Failure(type="Stopped", message="The case that delegated this job has ended.")
+_TO_SETTLE = 30 * SECOND
+"""How long the reservation of a stopped step waits for its runner to say what it spent."""
 
 
 def cancel_job(books: Books, job_id: str, reason: Failure) -> None:
     cancel_cases(books, job_id, reason.to_json())
+
+
+def cancel_case(books: Books, case: CaseState, error: str) -> None:
+    """Cancel one open case. For the job's own function, that is the whole job."""
+    if case.batch_id is None:
+        cancel_cases(books, case.job_id, error)
+        return
+    cancel_steps(books, case.id, cases.c.id == case.id)
+    if case.holder is not None:
+        books.notice.fenced.add(case.job_id)
+    case.epoch, case.holder, case.due_at = case.epoch + 1, None, None
+    books.move(case, Status.CANCELLED)
+    books.patch(cases, case.id, error=error)
+    books.tell_job(case)
 
 
 def cancel_cases(books: Books, job_id: str, error: str, only: ColumnElement[bool] | None = None) -> int:
@@ -66,6 +84,11 @@ def cancel_steps(books: Books, outer_id: str, chosen_cases: ColumnElement[bool])
         update(questions)
         .where(chosen(questions.c.step_id), questions.c.closed_at.is_(None))
         .values(closed_at=books.now)
+    )
+    books.db.execute(delete(holds).where(chosen(holds.c.step_id)))
+    books.db.execute(update(decisions).where(chosen(decisions.c.id)).values(covers=None))
+    books.db.execute(
+        update(reservations).where(chosen(reservations.c.id)).values(expires_at=books.now + _TO_SETTLE)
     )
     delegated = select(jobs.c.id).where(chosen(jobs.c.parent_step_id), jobs.c.status.in_(OPEN))
     for job_id in books.db.scalars(delegated).all():

@@ -10,7 +10,7 @@ from sqlalchemy import bindparam, select
 from casework.ledger import bulk
 from casework.ledger.books import Books
 from casework.ledger.rows import NEW, CaseState, JobState, Lease
-from casework.ledger.tables import batches, cases, span, within
+from casework.ledger.tables import batches, cases, reservations, span, within
 from casework.model import ids
 from casework.model.errors import NotFound
 from casework.model.status import Status
@@ -43,6 +43,7 @@ class Claim(NamedTuple):
     lane: str
     crashes: int
     step_count: int
+    cost: int
     title: str
     function: str
     metadata: str
@@ -78,7 +79,7 @@ def claim(
     crashed = {lease.case_id for lease in ours - running}
     if any(lease.case_id in crashed for lease in running):
         return Handout(lost=running, replaced=True)
-    _release(books, crashed)
+    _release(books, job_id, crashed)
     handout = Handout(lost=running - ours, paused=job.paused)
     if job.agent in agents and not job.paused:
         busy = Counter(batch_id for case_id, _, _, batch_id in held if case_id not in crashed)
@@ -89,7 +90,7 @@ def claim(
     return handout
 
 
-def _release(books: Books, case_ids: set[str]) -> None:
+def _release(books: Books, job_id: str, case_ids: set[str]) -> None:
     if not case_ids:
         return
     books.cases.load(case_ids)
@@ -98,6 +99,11 @@ def _release(books: Books, case_ids: set[str]) -> None:
         case.holder, case.due_at = None, books.now
         if case.crashes < SUSPECT_AFTER:
             case.crashes += 1
+    for reservation_id in books.db.scalars(
+        select(reservations.c.id).where(within(reservations.c.id, job_id))
+    ).all():
+        if ids.case_of(reservation_id) in case_ids:
+            books.purse.release(job_id, reservation_id)
     books.flush()
 
 
@@ -129,7 +135,15 @@ def _take(books: Books, job: JobState, holder: str, case_ids: list[str]) -> list
     for case_id, *description in sorted(bulk.select_by_id(books.db, cases, _DESCRIPTION, case_ids)):
         case = books.cases[case_id]
         claims.append(
-            Claim(_lease(books, case, holder), job, case.lane, case.crashes, case.step_count, *description)
+            Claim(
+                _lease(books, case, holder),
+                job,
+                case.lane,
+                case.crashes,
+                case.step_count,
+                case.cost,
+                *description,
+            )
         )
     return claims
 

@@ -6,8 +6,9 @@ from sqlalchemy import ColumnElement, bindparam, delete, select, update
 
 from casework.ledger.books import Books
 from casework.ledger.changes.cancelling import GAVE_WAY, cancel_cases, cancel_job
+from casework.ledger.queries.jobs import family
 from casework.ledger.rows import JobState
-from casework.ledger.tables import batches, cases, jobs, outputs, span, steps, within
+from casework.ledger.tables import batches, cases, decisions, jobs, outputs, span, steps, within
 from casework.model import ids
 from casework.model.errors import Conflict
 from casework.model.failure import Failure
@@ -37,16 +38,10 @@ def pause(books: Books, job_id: str, paused: bool) -> None:
     job = books.jobs[job_id]
     if job.status not in OPEN or job.draft:
         raise Conflict(f"Job {job_id} is not running, so it cannot be {'paused' if paused else 'resumed'}.")
-    for member in family(books, job_id):
+    for member in family(books.db, job_id):
         books.jobs[member].paused = paused
         books.unsettled.add(member)
         (books.notice.fenced if paused else books.notice.woken).add(member)
-
-
-def family(books: Books, job_id: str) -> list[str]:
-    """The job, and those that it delegated at any depth."""
-    children = books.db.scalars(select(jobs.c.id).where(within(jobs.c.parent_step_id, job_id))).all()
-    return [job_id, *(member for child in children for member in family(books, child))]
 
 
 def retry(books: Books, job_id: str, case_ids: Sequence[str] | None = None, cause: str | None = None) -> int:
@@ -108,7 +103,7 @@ def _begin_round(books: Books, job: JobState) -> None:
 
 
 def _reset_steps(books: Books, step_ids: list[str]) -> None:
-    """Make failed steps runnable. Their attempts, costs and logs stay."""
+    """Make failed steps runnable. Their attempts, costs and logs stay, and their approvals lapse."""
     if not step_ids:
         return
     books.db.execute(
@@ -118,3 +113,5 @@ def _reset_steps(books: Books, step_ids: list[str]) -> None:
         [{"step": step_id} for step_id in step_ids],
     )
     books.db.execute(delete(outputs).where(within(outputs.c.id)), list(map(span, step_ids)))
+    lapse = update(decisions).where(within(decisions.c.id)).values(covers=None)
+    books.db.execute(lapse, list(map(span, step_ids)))

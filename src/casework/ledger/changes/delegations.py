@@ -1,7 +1,7 @@
 """A step that hands its work to a job of another agent."""
 
 from casework.ledger.books import Books
-from casework.ledger.changes import control, launching, steps
+from casework.ledger.changes import attempts, control, launching
 from casework.ledger.changes.settling import latest_child, report_to_parent
 from casework.ledger.rows import Lease, NewJob, StepRow
 from casework.model import limits
@@ -9,23 +9,24 @@ from casework.model.errors import AgentError
 from casework.model.status import Status
 
 
-def delegate(books: Books, lease: Lease, step: StepRow, new: NewJob) -> None:
-    """Record the step and start its job. When the step is retried, so is the job that it had."""
+def delegate(
+    books: Books, lease: Lease, step: StepRow, ticket: attempts.Ticket, new: NewJob
+) -> StepRow | attempts.Outdated:
+    """Begin the step and start its job. When the step is retried, so is the job that it had."""
     parent = books.jobs[books.held(lease).job_id]
     if parent.depth >= limits.DELEGATION_DEPTH:
         raise AgentError(
             f"Delegations nest more than {limits.DELEGATION_DEPTH} deep at {step.title!r}. "
             "Check for agents that delegate to each other without end."
         )
-    child_id = latest_child(books, step.id)
-    if child_id is not None:
-        # The cost is the child's, and may have grown since the pass read it.
-        step = step._replace(cost=steps.stored(books, step.id).cost)
-    steps.save(books, lease, step)
+    if (recorded := attempts.begin(books, lease, step, ticket)) is not step:
+        return recorded
     books.flush()
+    child_id = latest_child(books, step.id)
     if child_id is None or books.jobs[child_id].status == Status.CANCELLED:
         launching.insert_job(books, parent.mission_id, new, step.id)
     elif books.jobs[child_id].status == Status.FAILED:
         control.retry(books, child_id)
     else:
         report_to_parent(books, books.jobs[child_id], step.id)
+    return step

@@ -6,7 +6,7 @@ from sqlalchemy import ColumnElement, delete, func, select, update
 
 from casework.ledger import tables
 from casework.ledger.books import Books
-from casework.ledger.changes.control import family
+from casework.ledger.queries.jobs import family
 from casework.ledger.tables import credentials, file_uses, files, messages, outputs, within
 from casework.model import ids
 from casework.model.clock import DAY
@@ -22,6 +22,10 @@ _INSIDE_A_JOB = (
     tables.questions.c.step_id,
     tables.waits.c.step_id,
     tables.events.c.id,
+    tables.charges.c.id,
+    tables.reservations.c.id,
+    tables.decisions.c.id,
+    tables.exchanges.c.step_id,
 )
 _MESSAGE_DAYS = 30
 
@@ -34,7 +38,7 @@ class Leavings(NamedTuple):
 
 
 def delete_job(books: Books, job_id: str) -> Leavings:
-    """What it cost stays in its mission's total, since that was spent."""
+    """What it cost stays in its mission's total and in the budgets, since that was spent."""
     members = _deletable(books, job_id)
     books.flush()
     last = select(func.max(tables.cases.c.ended_at)).where(within(tables.cases.c.id, job_id))
@@ -49,6 +53,7 @@ def delete_job(books: Books, job_id: str) -> Leavings:
         for column in (tables.job_inputs.c.job_id, file_uses.c.holder_id, tables.jobs.c.id):
             books.db.execute(delete(column.table).where(column == member))
         books.db.execute(update(tables.schedules).filter_by(last_job_id=member).values(last_job_id=None))
+        books.db.execute(delete(tables.budgets).filter_by(id=f"jobs/{member}"))
         books.forget(member)
     left.blobs.update(_delete_unused_files(books, files.c.id.in_(used)))
     return left
@@ -57,6 +62,7 @@ def delete_job(books: Books, job_id: str) -> Leavings:
 def tidy(books: Books) -> None:
     _delete_unused_files(books, files.c.created_at < books.now - DAY)
     books.db.execute(delete(credentials).where(credentials.c.expires_at < books.now))
+    books.db.execute(delete(tables.reservations).where(tables.reservations.c.expires_at < books.now))
     old = messages.c.created_at < books.now - _MESSAGE_DAYS * DAY
     books.db.execute(delete(messages).where(old, messages.c.due_at.is_(None)))
 
@@ -64,7 +70,7 @@ def tidy(books: Books) -> None:
 def _deletable(books: Books, job_id: str) -> list[str]:
     if (step_id := books.jobs[job_id].parent_step_id) is not None:
         raise Conflict(f"Job {job_id} is part of job {ids.job_of(step_id)}. Delete that one.")
-    members = family(books, job_id)
+    members = family(books.db, job_id)
     for member in members:
         running = books.cases[ids.root_id(member)].status in OPEN and not books.jobs[member].draft
         if running or any(books.totals(member)[status] for status in OPEN):

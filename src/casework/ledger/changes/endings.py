@@ -60,8 +60,7 @@ def _end(
     books.patch(cases, case.id, result=result, error=error)
     if has_open_steps:
         cancel_steps(books, case.id, cases.c.id == case.id)
-    if case.batch_id is not None and (case.watched or not books.batches[case.batch_id].open_count):
-        books.wake(books.cases[ids.root_id(case.job_id)])
+    books.tell_job(case)
     return case
 
 

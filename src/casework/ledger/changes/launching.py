@@ -6,12 +6,13 @@ from collections.abc import Sequence
 from sqlalchemy import insert, update
 
 from casework.ledger.books import Books
-from casework.ledger.changes import audit, files
+from casework.ledger.changes import audit, budgets, files
 from casework.ledger.changes.batches import insert_cases
 from casework.ledger.queries.jobs import started_with
 from casework.ledger.rows import NEW, JobState, NewCase, NewJob
 from casework.ledger.tables import cases, job_inputs, jobs
 from casework.model import ids
+from casework.model.costs import Allowance
 from casework.model.errors import Conflict, Invalid
 from casework.model.status import Status
 
@@ -19,7 +20,9 @@ _INSERT_JOB = insert(jobs)
 _INSERT_INPUT = insert(job_inputs)
 
 
-def create(books: Books, mission_id: str, new: NewJob, file_ids: Sequence[str] = ()) -> tuple[str, Status]:
+def create(
+    books: Books, mission_id: str, new: NewJob, file_ids: Sequence[str] = (), budget: Allowance | None = None
+) -> tuple[str, Status]:
     """Make a job, or find the one that its idempotency key made before."""
     if new.idempotency_key and (found := started_with(books.db, new.idempotency_key, new.request_digest)):
         return found
@@ -28,6 +31,13 @@ def create(books: Books, mission_id: str, new: NewJob, file_ids: Sequence[str] =
     files.use(books, file_ids, job_id, mission_id)
     action = "job.draft" if new.draft else "job.start"
     audit.record(books, audit.Deed(new.started_by, action, job_id, mission_id, {"agent": new.agent}))
+    if budget is not None:
+        scope = f"jobs/{job_id}"
+        budgets.put(books, scope, mission_id, budget, new.started_by)
+        audit.record(
+            books,
+            audit.Deed(new.started_by, "budget.set", job_id, mission_id, budget.model_dump(mode="json")),
+        )
     return job_id, Status.PENDING
 
 
@@ -75,7 +85,7 @@ def configure(
     job.revision += 1
     books.db.execute(update(job_inputs).where(job_inputs.c.job_id == job_id).values(input=input))
     if title is not None:
-        books.patch(jobs, job_id, title=title)
+        job.title = title
         books.patch(cases, ids.root_id(job_id), title=title)
     files.use(books, file_ids, job_id, job.mission_id)
     books.unsettled.add(job_id)
@@ -84,9 +94,9 @@ def configure(
 def start(books: Books, job_id: str, revision: int, input: str, start_at: int | None, by: str) -> None:
     """Start a draft, or give a job that waits for its time another."""
     job = _not_begun(books, job_id, revision)
-    job.draft = False
+    job.draft, job.started_by = False, by
     books.db.execute(update(job_inputs).where(job_inputs.c.job_id == job_id).values(input=input))
-    books.patch(jobs, job_id, start_at=start_at, started_by=by)
+    books.patch(jobs, job_id, start_at=start_at)
     books.cases[ids.root_id(job_id)].due_at = start_at or NEW
     books.notice.woken.add(job_id)
     books.unsettled.add(job_id)

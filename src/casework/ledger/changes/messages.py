@@ -1,4 +1,4 @@
-"""The outbox: from new questions to messages, and from messages to attempts."""
+"""The outbox: from new questions and warnings to messages, and from messages to attempts."""
 
 from collections import defaultdict
 from collections.abc import Collection
@@ -7,10 +7,11 @@ from typing import Any
 from sqlalchemy import func, insert, select, update
 
 from casework.ledger.books import Books
+from casework.ledger.queries import budgets as budget_queries
 from casework.ledger.queries import people
 from casework.ledger.queries.questions import IN_CONTEXT, record
 from casework.ledger.rows import MessageRow
-from casework.ledger.tables import jobs, messages, questions
+from casework.ledger.tables import budgets, jobs, messages, questions
 from casework.model import ids, json_text
 from casework.model.clock import SECOND
 from casework.model.records import QuestionRecord
@@ -39,7 +40,7 @@ def gather(books: Books, channels: Collection[str], gap: int) -> int | None:
 
     Gives the time at which to do so, if that has not come.
     """
-    books.flush()
+    _warn(books, channels)
     if (oldest := books.db.scalar(select(func.min(questions.c.untold_since)).where(_UNTOLD))) is None:
         return None
     last = books.db.scalar(select(func.max(messages.c.created_at))) if channels else None
@@ -48,10 +49,36 @@ def gather(books: Books, channels: Collection[str], gap: int) -> int | None:
         return due_at
     for (channel, recipient), (count, listed) in _digests(books, channels).items():
         shown = [question.model_dump(mode="json", include=_SHOWN) for question in listed]
-        message = MessageRow(ids.new_id(), channel, recipient, json_text.dump([count, shown]), 0)
-        books.db.execute(insert(messages).values(**message._asdict(), due_at=books.now, created_at=books.now))
+        _post(books, channel, recipient, "questions.waiting", {"count": count, "questions": shown})
     books.db.execute(update(questions).where(_UNTOLD).values(untold_since=None))
     return None
+
+
+def _warn(books: Books, channels: Collection[str]) -> None:
+    """Tell the people of each budget that has come near its limit. This does not wait for others."""
+    books.flush()
+    for budget in books.purse.budgets.several(
+        books.db.scalars(select(budgets.c.id).where(budgets.c.untold)).all()
+    ):
+        budget.untold = False
+        [shown] = budget_queries.among_scopes(books.db, [budget.id], books.now)
+        for channel, recipient in _recipients(books, channels, budget.mission_id or "", None):
+            _post(books, channel, recipient, "budget.warning", shown.model_dump(mode="json"))
+
+
+def _post(books: Books, channel: str, recipient: str, type: str, data: dict[str, Any]) -> None:
+    message = MessageRow(ids.new_id(), channel, recipient, json_text.dump([type, data]), 0)
+    books.db.execute(insert(messages).values(**message._asdict(), due_at=books.now, created_at=books.now))
+
+
+def _recipients(
+    books: Books, channels: Collection[str], mission_id: str, assignee: str | None
+) -> list[tuple[str, str]]:
+    everybody = [
+        *(("email", it) for it in people.to_notify(books.db, mission_id, assignee)),
+        ("webhook", "webhook"),
+    ]
+    return [(channel, recipient) for channel, recipient in everybody if channel in channels]
 
 
 def _digests(
@@ -64,11 +91,9 @@ def _digests(
     for mission_id, assignee, number in books.db.execute(groups).all() if channels else ():
         some = news.where(jobs.c.mission_id == mission_id, questions.c.assignee == assignee)
         first = [record(row) for row in books.db.execute(some.order_by(questions.c.step_id).limit(LISTED))]
-        recipients = [("email", email) for email in people.to_notify(books.db, mission_id, assignee)]
-        for recipient in (*recipients, ("webhook", "webhook")):
-            if recipient[0] in channels:
-                count, listed = digests[recipient]
-                digests[recipient] = count + number, [*listed, *first][:LISTED]
+        for recipient in _recipients(books, channels, mission_id, assignee):
+            count, listed = digests[recipient]
+            digests[recipient] = count + number, [*listed, *first][:LISTED]
     return digests
 
 

@@ -37,5 +37,6 @@ def ensure_default(books: Books) -> str:
 
 def edit(books: Books, mission_id: str, columns: Mapping[str, str | None]) -> None:
     mission = books.missions[mission_id]
+    mission.policy += 1  # rules can read its name and metadata
     for column, value in columns.items():
         setattr(mission, column, value)

@@ -66,3 +66,9 @@ def already_closed(answered_by: str | None) -> Conflict:
             "This question is closed: its time ran out or its case ended. Your answer was not used."
         )
     return Conflict(f"This question was already answered, by {answered_by}. Your answer was not used.")
+
+
+def asked_anew() -> Conflict:
+    return Conflict(
+        "This step has been asked about again since you saw it. Your answer was not used. Look again."
+    )

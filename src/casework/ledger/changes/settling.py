@@ -4,7 +4,7 @@ from sqlalchemy import func, select, update
 
 from casework.ledger.books import Books
 from casework.ledger.rows import JobState
-from casework.ledger.tables import cases, jobs, steps
+from casework.ledger.tables import cases, jobs, questions, steps
 from casework.model import ids
 from casework.model.errors import DelegationFailed
 from casework.model.failure import Failure
@@ -57,10 +57,20 @@ def report_to_parent(books: Books, job: JobState, step_id: str) -> None:
             message=f"Job {job.id} of agent {job.agent!r} ended with {Failure.model_validate_json(error)}",
             lineage=[f"{DelegationFailed.__module__}:{DelegationFailed.__name__}"],
         ).to_json()
+    if status == Status.COMPLETED:  # its case completes the step, once the rules have seen the result
+        status = Status.PENDING
+    at_a_rule = select(questions).where(questions.c.step_id == step_id, questions.c.closed_at.is_(None))
     waiting = books.db.execute(
         update(steps)
-        .where(steps.c.id == step_id, steps.c.status.in_((Status.ACTIVE, Status.AWAITING)))
-        .values(status=status, result=result, error=error, ended_at=job.ended_at)
+        .where(
+            steps.c.id == step_id, steps.c.status.in_((Status.ACTIVE, Status.AWAITING)), ~at_a_rule.exists()
+        )
+        .values(
+            status=status,
+            result=result if status == Status.PENDING else None,
+            error=error,
+            ended_at=job.ended_at,
+        )
     )
     if waiting.rowcount:
         books.wake(books.cases[ids.case_of(step_id)])

@@ -5,7 +5,7 @@ from collections import Counter
 from sqlalchemy import BigInteger, Column, ColumnElement, Connection, Join, case, cast, func, select
 
 from casework.ledger.queries.common import AnySelect, all_statuses, value
-from casework.ledger.tables import cases, jobs, questions, steps
+from casework.ledger.tables import cases, jobs, missions, questions, steps
 from casework.model.analytics import Analytics, Cause, Period, StepFigures, WaitFigures
 from casework.model.clock import SECOND, to_datetime
 from casework.model.money import to_dollars
@@ -15,6 +15,7 @@ _PERIODS = (1, 5, 15, 60, 300, 900, 3_600, 21_600, 86_400, 604_800, 2_592_000)
 _MOST_PERIODS = 40
 _TOP = 10
 _CAUSES = 50
+_UNPRICED = select(missions.c.unpriced)
 
 
 def figures(db: Connection, mission_id: str, job_id: str | None, now: int) -> Analytics:
@@ -38,9 +39,15 @@ def figures(db: Connection, mission_id: str, job_id: str | None, now: int) -> An
         )
     ).one()
     by_title, (period, periods) = _steps(db, of_steps), _periods(db, chosen, of_cases, of_steps, now)
+    cost = sum((step.cost for step, _ in by_title), to_dollars(0))
+    unpriced = int(
+        db.scalar(select(jobs.c.unpriced).where(chosen) if job_id else _UNPRICED.filter_by(id=mission_id))
+        or 0
+    )
     return Analytics(
         counts=all_statuses(counts),
-        cost=sum((step.cost for step, _ in by_title), to_dollars(0)),
+        cost=cost if cost or not unpriced else None,
+        unpriced=unpriced,
         mean_case_cost=to_dollars(round(mean or 0)),
         most_case_cost=to_dollars(most or 0),
         cases_per_hour=ended * 3_600 * SECOND / (last - first) if ended and last > first else None,

@@ -129,6 +129,11 @@ def all_statuses(counts: Mapping[str, int]) -> Counts:
     return {status: counts.get(status, 0) for status in Status}
 
 
+def cost_of(row: AnyRow) -> dict[str, Any]:
+    """An unknown cost is never zero."""
+    return {"cost": to_dollars(row.cost) if row.cost or not row.unpriced else None, "unpriced": row.unpriced}
+
+
 def progress(row: AnyRow) -> dict[str, Any]:
     """The fields of `Progress`."""
     failure = None if row.error is None else Failure.model_validate_json(row.error)
@@ -136,7 +141,7 @@ def progress(row: AnyRow) -> dict[str, Any]:
         "id": row.id,
         "title": row.title,
         "status": row.status,
-        "cost": to_dollars(row.cost),
+        **cost_of(row),
         "result": value(row.result),
         "error": failure and str(failure),
         "traceback": failure and failure.traceback,

@@ -20,7 +20,7 @@ from casework.ledger.queries.common import (
     value,
 )
 from casework.ledger.queries.steps import steps_of
-from casework.ledger.tables import cases, job_inputs, jobs
+from casework.ledger.tables import cases, job_inputs, jobs, within
 from casework.model import ids
 from casework.model.clock import to_datetime
 from casework.model.errors import Invalid
@@ -53,6 +53,12 @@ class Place(NamedTuple):
 def place_of(db: Connection, job_id: str) -> Place | None:
     row = db.execute(_PLACE, {"id": job_id}).first()
     return Place(*row) if row else None
+
+
+def family(db: Connection, job_id: str) -> list[str]:
+    """The job, and those that it delegated at any depth."""
+    children = db.scalars(select(jobs.c.id).where(within(jobs.c.parent_step_id, job_id))).all()
+    return [job_id, *(member for child in children for member in family(db, child))]
 
 
 def ended_before(db: Connection, before: int) -> list[Place]:

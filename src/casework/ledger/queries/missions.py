@@ -2,10 +2,19 @@
 
 from sqlalchemy import Connection, bindparam, select
 
-from casework.ledger.queries.common import AnyRow, Missions, Window, all_statuses, among, found, page, value
+from casework.ledger.queries.common import (
+    AnyRow,
+    Missions,
+    Window,
+    all_statuses,
+    among,
+    cost_of,
+    found,
+    page,
+    value,
+)
 from casework.ledger.tables import missions
 from casework.model.clock import to_datetime
-from casework.model.money import to_dollars
 from casework.model.records import MissionRecord, Page
 
 _ONE = select(missions).where(missions.c.id == bindparam("id"))
@@ -26,6 +35,6 @@ def _record(row: AnyRow) -> MissionRecord:
         metadata=value(row.metadata),
         agents=value(row.agents),
         counts=all_statuses(value(row.counts)),
-        cost=to_dollars(row.cost),
+        **cost_of(row),
         created_at=to_datetime(row.created_at),
     )

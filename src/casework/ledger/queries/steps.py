@@ -1,18 +1,31 @@
 """Reading steps, with all that belongs to them."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from sqlalchemy import ColumnElement, Connection, func, select
 
 from casework.ledger.queries import outputs as output_queries
 from casework.ledger.queries import questions as question_queries
-from casework.ledger.queries.common import moment, progress, value
+from casework.ledger.queries.common import as_record, moment, progress, value
+from casework.ledger.queries.costs import charge_record
 from casework.ledger.queries.events import OPEN_WAITS
-from casework.ledger.tables import jobs, logs, outputs, questions, steps, waits
-from casework.model import ids
+from casework.ledger.tables import (
+    charges,
+    decisions,
+    exchanges,
+    holds,
+    jobs,
+    logs,
+    outputs,
+    questions,
+    steps,
+    waits,
+)
+from casework.model import conversation, ids
 from casework.model.clock import to_datetime
-from casework.model.records import AwaitedEvent, LogLine, StepRecord
+from casework.model.money import to_dollars
+from casework.model.records import AwaitedEvent, DecisionRecord, LogLine, StepRecord
 
 
 def steps_of(db: Connection, case_ids: Sequence[str]) -> defaultdict[str, list[StepRecord]]:
@@ -31,6 +44,8 @@ def steps_of(db: Connection, case_ids: Sequence[str]) -> defaultdict[str, list[S
             **progress(row),
             activity=row.activity,
             effect=row.effect,
+            arguments=value(row.arguments),
+            estimate=None if row.estimate is None else to_dollars(row.estimate),
             attempts=row.attempts,
             wake_at=moment(row.wake_at),
             outputs=[],
@@ -38,6 +53,10 @@ def steps_of(db: Connection, case_ids: Sequence[str]) -> defaultdict[str, list[S
             question=None,
             event=None,
             child_job_id=None,
+            charges=[],
+            decisions=[],
+            messages=[],
+            held_by=None,
         )
         by_case[ids.case_of(row.id)].append(by_id[row.id])
     for row in db.execute(output_queries.SUMMARIES.where(wanted(outputs.c.id)).order_by(outputs.c.id)):
@@ -51,4 +70,20 @@ def steps_of(db: Connection, case_ids: Sequence[str]) -> defaultdict[str, list[S
     children = select(jobs.c.parent_step_id, jobs.c.id).where(wanted(jobs.c.parent_step_id))
     for step_id, job_id in sorted(db.execute(children)):
         by_id[step_id].child_job_id = job_id
+    _add_controls(db, by_id, wanted)
     return by_case
+
+
+def _add_controls(
+    db: Connection, by_id: dict[str, StepRecord], wanted: Callable[[ColumnElement[str]], ColumnElement[bool]]
+) -> None:
+    for row in db.execute(select(charges).where(wanted(charges.c.id)).order_by(charges.c.id)):
+        by_id[ids.step_of(row.id)].charges.append(charge_record(row))
+    for row in db.execute(
+        select(decisions).where(wanted(decisions.c.id)).order_by(decisions.c.at, decisions.c.id)
+    ):
+        by_id[ids.step_of(row.id)].decisions.append(as_record(DecisionRecord, row))
+    for row in db.execute(select(exchanges).where(wanted(exchanges.c.step_id))):
+        by_id[row.step_id].messages = list(conversation.as_said(conversation.load(row.messages)))
+    for row in db.execute(select(holds).where(wanted(holds.c.step_id))):
+        by_id[row.step_id].held_by = row.budget_id

@@ -2,6 +2,16 @@
 
 from casework.ledger.tables.access import audit, credentials, members, people
 from casework.ledger.tables.base import metadata, span, within
+from casework.ledger.tables.controls import (
+    budgets,
+    charges,
+    decisions,
+    exchanges,
+    holds,
+    reservations,
+    rulesets,
+    spending,
+)
 from casework.ledger.tables.shared import file_uses, files, messages, resource_rows, schedules, settings
 from casework.ledger.tables.work import (
     batches,
@@ -20,11 +30,16 @@ from casework.ledger.tables.work import (
 __all__ = [
     "audit",
     "batches",
+    "budgets",
     "cases",
+    "charges",
     "credentials",
+    "decisions",
     "events",
+    "exchanges",
     "file_uses",
     "files",
+    "holds",
     "job_inputs",
     "jobs",
     "logs",
@@ -35,10 +50,13 @@ __all__ = [
     "outputs",
     "people",
     "questions",
+    "reservations",
     "resource_rows",
+    "rulesets",
     "schedules",
     "settings",
     "span",
+    "spending",
     "steps",
     "waits",
     "within",

@@ -9,6 +9,9 @@ metadata = MetaData()
 # Ranges of ids must sort by bytes, whatever the database's locale.
 Id = Text().with_variant(Text(collation="C"), "postgresql")
 
+ADDED_TO = {"added_to": True}
+"""The `info` of a column that only sums change. Writing its row again leaves it alone."""
+
 
 def within(column: ColumnElement[str], outer_id: str | None = None) -> ColumnElement[bool]:
     """Match the ids of everything inside a job, case or step. Without one, bind a `span` later."""

@@ -13,7 +13,7 @@ from sqlalchemy import (
     false,
 )
 
-from casework.ledger.tables.base import Id, metadata, partial
+from casework.ledger.tables.base import ADDED_TO, Id, metadata, partial
 
 missions = Table(
     "missions",
@@ -26,6 +26,8 @@ missions = Table(
     Column("counts", Text, nullable=False),  # {status: jobs}
     Column("cost", BigInteger, nullable=False),
     Column("created_at", BigInteger, nullable=False),
+    Column("unpriced", BigInteger, nullable=False, server_default="0"),  # charges of unknown cost
+    Column("policy", Integer, nullable=False, server_default="0"),  # counts changes to it and to its rules
 )
 
 jobs = Table(
@@ -55,6 +57,7 @@ jobs = Table(
     Column("revision", Integer, nullable=False, server_default="1"),  # of its input
     Column("paused", Boolean, nullable=False, server_default=false()),
     Column("start_at", BigInteger),
+    Column("unpriced", BigInteger, nullable=False, server_default="0"),
     Index("jobs_by_mission", "mission_id", "id"),
     Index("jobs_by_key", "idempotency_key", unique=True, **partial("idempotency_key IS NOT NULL")),
     Index("jobs_by_parent", "parent_step_id", **partial("parent_step_id IS NOT NULL")),
@@ -109,6 +112,7 @@ cases = Table(
     Column("result", Text),
     Column("error", Text),
     Column("cause", Text),  # of its failure, to group it with others
+    Column("unpriced", BigInteger, nullable=False, server_default="0"),
     Index("cases_in_lane", "job_id", "lane", "id"),
     Index("cases_failed", "id", "cause", **partial("cause IS NOT NULL")),
     Index("cases_held", "job_id", **partial("holder IS NOT NULL")),
@@ -129,12 +133,15 @@ steps = Table(
     Column("status", Text, nullable=False),
     Column("attempts", Integer, nullable=False),
     Column("failures", Integer, nullable=False),  # attempts that count against `retries`
-    Column("cost", BigInteger, nullable=False),
+    Column("cost", BigInteger, nullable=False, info=ADDED_TO),
     Column("started_at", BigInteger),
     Column("ended_at", BigInteger),
     Column("wake_at", BigInteger),
-    Column("result", Text),
+    Column("result", Text),  # an open or cancelled step has one while a rule holds it back
     Column("error", Text),
+    Column("unpriced", BigInteger, nullable=False, server_default="0", info=ADDED_TO),
+    Column("arguments", Text),  # null for a step that passes no gate
+    Column("estimate", BigInteger),
 )
 
 logs = Table(

@@ -2,9 +2,9 @@
 
 from pydantic import BaseModel
 
-from casework.model.records import CaseDetail, CaseRow, Line, Page
+from casework.model.records import CaseDetail, CaseRow, Line, Page, Said
 from casework.operations import cases, events
-from casework.web.api.common import IdempotencyKey, Paging, api_router
+from casework.web.api.common import IdempotencyKey, Paging, api_router, slice_of
 from casework.web.given import TheActor, WantedCases
 
 router = api_router("cases")
@@ -23,6 +23,13 @@ async def list_cases(actor: TheActor, job_id: str, window: Paging, wanted: Wante
 @router.get("/cases/{case_id}")
 async def get_case(actor: TheActor, case_id: str) -> CaseDetail:
     return await cases.get(actor, case_id)
+
+
+@router.get("/steps/{step_id}/conversation")
+async def get_conversation(actor: TheActor, step_id: str, window: Paging) -> Page[Said]:
+    """All that a model call is part of. Each tool call in it has exactly one result."""
+    messages = await cases.conversation_at(actor, step_id)
+    return slice_of(messages, window)
 
 
 @router.post("/jobs/{job_id}/cases/stop")

@@ -73,3 +73,8 @@ def page_of(items: Mapping[str, T], window: Window) -> Page[T]:
     keys = [key for key in sorted(items) if key > (window.after or "")]
     shown = keys[: window.limit]
     return Page(items=[items[key] for key in shown], next=shown[-1] if len(keys) > len(shown) else None)
+
+
+def slice_of(items: list[T], window: Window) -> Page[T]:
+    """The same, in the list's own order."""
+    return page_of({f"{number:09}": item for number, item in enumerate(items)}, window)

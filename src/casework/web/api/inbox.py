@@ -40,9 +40,11 @@ async def list_inbox(
 
 
 @router.post("/steps/{step_id}/answer")
-async def answer_question(actor: TheActor, step_id: str, values: Annotated[Any, Body()]) -> QuestionRecord:
-    """The body is the form's values. 409 if the question is already answered."""
-    return await inbox.answer(actor, step_id, values)
+async def answer_question(
+    actor: TheActor, step_id: str, values: Annotated[Any, Body()], asked_at: AwareDatetime | None = None
+) -> QuestionRecord:
+    """The body is the form's values. 409 if it is already answered, or was asked again after `asked_at`."""
+    return await inbox.answer(actor, step_id, values, asked_at)
 
 
 @router.post("/answers")

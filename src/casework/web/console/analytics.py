@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from casework.model.analytics import Analytics
 from casework.model.blocks import Block, Chart, Metric, Surface, Table
-from casework.model.money import as_text
+from casework.model.money import as_text, cost_text
 from casework.model.status import ENDED
 from casework.model.text import duration
 
@@ -21,8 +21,10 @@ def as_surface(figures: Analytics) -> Surface:
             f"{ended:,} of {total:,} cases have ended",
         ),
         Metric("Throughput", _rate(figures.cases_per_hour), "cases, from the first start to the last end"),
-        Metric("Cost", as_text(figures.cost)),
-        Metric(
+        Metric("Cost", cost_text(figures.cost, figures.unpriced)),
+        Metric("Cost per case", "Unknown")
+        if figures.unpriced
+        else Metric(
             "Cost per case", as_text(figures.mean_case_cost), f"at most {as_text(figures.most_case_cost)}"
         ),
         Metric("Waiting for people", duration(waited) if waited else "None", "all questions together"),

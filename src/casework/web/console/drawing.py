@@ -11,7 +11,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse
 
 from casework.ledger.queries.questions import InboxFilter
-from casework.model import limits, money, text
+from casework.model import costs, limits, money, text
 from casework.model.people import Role
 from casework.model.records import Progress
 from casework.model.status import OPEN, Status
@@ -96,6 +96,9 @@ def _environment() -> "Environment":
     )
     environment.filters |= {
         "dollars": money.as_text,
+        "cost": lambda work: money.cost_text(work.cost, work.unpriced),
+        "amount": costs.amount_text,
+        "allowance": costs.allowance_text,
         "size": limits.in_units,
         "duration": _duration,
         "label": lambda name: text.label(str(name)),

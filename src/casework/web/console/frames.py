@@ -3,7 +3,7 @@
 from typing import Any
 
 from casework.model.records import JobRecord, MissionRecord
-from casework.operations import missions, resources
+from casework.operations import budgets, missions, resources
 from casework.operations.actor import Actor
 
 Frame = dict[str, Any]
@@ -15,16 +15,17 @@ def trail_to(mission: MissionRecord, job: JobRecord | None = None) -> dict[str, 
     return trail | {f"/jobs/{job.id}": job.title} if job else trail
 
 
-def mission_frame(actor: Actor, mission: MissionRecord, tab: str = "") -> Frame:
+async def mission_frame(actor: Actor, mission: MissionRecord, tab: str = "") -> Frame:
     here = f"/missions/{mission.id}"
     tabs = {"": "Jobs", "/analytics": "Analytics"}
     for agent in missions.agents_in(actor, mission):
         tabs |= {f"/agents/{agent.slug}/dashboards/{name}": it.title for name, it in agent.dashboards.items()}
     tabs |= {f"/resources/{name}": shape.title for name, shape in resources.shapes(actor, mission).items()}
-    tabs |= {"/schedules": "Schedules", "/about": "About"}
+    tabs |= {"/rules": "Rules", "/schedules": "Schedules", "/about": "About"}
     return {
         "frame": "in_mission.html",
         "mission": mission,
+        "budget": await budgets.beside(actor, f"missions/{mission.id}"),
         "base": here,
         "tabs": tabs,
         "tab": tab,
@@ -41,6 +42,7 @@ async def job_frame(actor: Actor, job: JobRecord, tab: str = "") -> Frame:
     return {
         "frame": "in_job.html",
         "job": job,
+        "budget": await budgets.beside(actor, f"jobs/{job.id}"),
         "trail": trail_to(mission),
         "buttons": buttons(actor, job, None),
         "base": here,

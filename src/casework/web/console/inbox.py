@@ -3,6 +3,7 @@
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query, Request, Response
+from pydantic import AwareDatetime
 
 from casework.ledger.queries.common import FULL_PAGE, Window
 from casework.ledger.queries.questions import InboxFilter
@@ -72,13 +73,15 @@ async def question_page(actor: TheActor, step_id: str, back: str = "/inbox") -> 
 
 
 @router.post("/steps/{step_id}/answer")
-async def answer(actor: TheActor, request: Request, step_id: str) -> Response:
+async def answer(
+    actor: TheActor, request: Request, step_id: str, asked_at: AwareDatetime | None = None
+) -> Response:
     question = await inbox.get(actor, step_id)
     actor.who.require(Role.REVIEWER)
     filled = await Filled.receive(actor, request, question.form_schema)
     back = filled.text("back") or "/inbox"
     try:
-        await inbox.answer(actor, step_id, await filled.values())
+        await inbox.answer(actor, step_id, await filled.values(), asked_at)
     except CaseworkError as error:
         filled.refuse(error)
         return await _question(actor, step_id, filled, back, problems.describe(error).status)
@@ -111,14 +114,19 @@ async def many_page(
 
 
 @router.post("/answers")
-async def answer_many(actor: TheActor, request: Request, like: str) -> Response:
+async def answer_many(
+    actor: TheActor, request: Request, like: str, asked_at: AwareDatetime | None = None
+) -> Response:
     first = await inbox.get(actor, like)
     actor.who.require(Role.REVIEWER)
     filled = await Filled.receive(actor, request, _shared_form(first))
     step_ids, back = filled.sent.getlist("step_id")[: limits.SELECTION], filled.text("back") or "/inbox"
     try:
         done = await inbox.answer_many(
-            actor, checked(inbox.Answers, {"step_ids": step_ids, "values": await filled.values()})
+            actor,
+            checked(
+                inbox.Answers, {"step_ids": step_ids, "values": await filled.values(), "asked_at": asked_at}
+            ),
         )
         if done.refused:
             raise Conflict(

@@ -36,16 +36,23 @@ async def launch_page(actor: TheActor, request: Request, mission_id: str, slug: 
 
     async def submit(values: Any, filled: Filled) -> Response:
         plan = {"agent": slug, "input": values, "mission_id": mission_id, "title": _title(filled)}
-        intent = filled.text("intent")
+        intent, budget = (
+            filled.text("intent"),
+            {"limit": filled.text("budget")} if filled.text("budget") else None,
+        )
         if intent == "preview":
             panels = await panels_of(await surfaces.preview(actor, checked(launching.Plan, plan)))
             return await page(actor, "launch.html", filled=filled, panels=panels, once=ids.new_id(), **about)
         if intent != "save" and filled.text("when") == "repeat":
+            if budget is not None:
+                raise Invalid("A schedule takes no budget. Give the mission one for each day or month.")
             timing = {"cron": filled.text("cron"), "timezone": filled.text("timezone") or "UTC"}
             await schedules.create(actor, checked(schedules.NewSchedule, plan | timing))
             return go_to(f"/missions/{mission_id}/schedules")
         start_at = None if intent == "save" else _start_at(filled)
-        launch = checked(launching.Launch, plan | {"draft": intent == "save", "start_at": start_at})
+        launch = checked(
+            launching.Launch, plan | {"draft": intent == "save", "start_at": start_at, "budget": budget}
+        )
         # So that a double click starts one job.
         once = (
             f"{clean_title(filled.text('once'))}:{launching.digest_of(launch)}"
@@ -97,7 +104,7 @@ async def _save(
 
 @router.get("/missions/{mission_id}/schedules")
 async def schedules_page(actor: TheActor, mission_id: str, after: str | None = None) -> Response:
-    frame = mission_frame(actor, await actor.mission(mission_id), "/schedules")
+    frame = await mission_frame(actor, await actor.mission(mission_id), "/schedules")
     return await page(
         actor, "schedules.html", **frame, schedules=await schedules.listing(actor, mission_id, Window(after))
     )

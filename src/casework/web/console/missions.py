@@ -9,7 +9,7 @@ from casework.ledger.queries.jobs import JobFilter
 from casework.model.people import Role
 from casework.model.status import Status
 from casework.model.text import clean_title
-from casework.operations import jobs, missions, people, settings
+from casework.operations import budgets, jobs, missions, people, settings
 from casework.runtime.forms import checked
 from casework.web.console.dialogs import BOTH, any_of, dialog, schema_of
 from casework.web.console.drawing import go_to, page
@@ -27,6 +27,7 @@ async def missions_page(actor: TheActor, after: str | None = None) -> Response:
         "missions.html",
         missions=await missions.listing(actor, Window(after, 48)),
         jobs=await jobs.listing(actor, JobFilter(), Window(limit=8)),
+        warnings=[it for it in (await budgets.listing(actor, FULL_PAGE)).items if it.warning or it.waiting],
     )
 
 
@@ -44,7 +45,7 @@ async def mission_page(
     return await page(
         actor,
         "mission.html",
-        **mission_frame(actor, mission),
+        **await mission_frame(actor, mission),
         agents=[agent.record() for agent in missions.agents_in(actor, mission)],
         jobs=await jobs.listing(actor, JobFilter(mission_id, status=status), Window(after, 50)),
         status=status,
@@ -63,7 +64,7 @@ async def about_page(actor: TheActor, mission_id: str) -> Response:
     return await page(
         actor,
         "about.html",
-        **mission_frame(actor, mission, "/about"),
+        **await mission_frame(actor, mission, "/about"),
         members=members,
         others=[person for person in others if person not in members and person.status != "disabled"],
         agents=agents,

@@ -35,7 +35,7 @@ async def rows_page(
     return await page(
         actor,
         "rows.html",
-        **mission_frame(actor, await actor.mission(mission_id), f"/resources/{resource}"),
+        **await mission_frame(actor, await actor.mission(mission_id), f"/resources/{resource}"),
         shape=shape,
         columns=form_of(shape.form.schema).children,
         rows=await resources.rows(actor, mission_id, resource, search, Window(after, 50)),

@@ -4,7 +4,9 @@ from fastapi import FastAPI
 from starlette.staticfiles import StaticFiles
 
 from casework.web.console import (
+    budgets,
     cases,
+    costs,
     inbox,
     jobs,
     launch,
@@ -12,6 +14,7 @@ from casework.web.console import (
     missions,
     people,
     resources,
+    rules,
     settings,
     signin,
     surfaces,
@@ -19,6 +22,21 @@ from casework.web.console import (
 
 
 def mount_console(app: FastAPI) -> None:
-    for module in (missions, launch, jobs, cases, inbox, resources, surfaces, settings, people, live, signin):
+    for module in (
+        missions,
+        launch,
+        jobs,
+        cases,
+        inbox,
+        rules,
+        budgets,
+        costs,
+        resources,
+        surfaces,
+        settings,
+        people,
+        live,
+        signin,
+    ):
         app.include_router(module.router, include_in_schema=False)
     app.mount("/static", StaticFiles(packages=[(__package__, "static")]))

@@ -24,7 +24,7 @@ router = APIRouter()
 
 @router.get("/missions/{mission_id}/analytics")
 async def mission_analytics(actor: TheActor, mission_id: str) -> Response:
-    frame = mission_frame(actor, await actor.mission(mission_id), "/analytics")
+    frame = await mission_frame(actor, await actor.mission(mission_id), "/analytics")
     return await _analytics(actor, frame, await surfaces.mission_analytics(actor, mission_id))
 
 
@@ -36,7 +36,9 @@ async def job_analytics(actor: TheActor, job_id: str) -> Response:
 
 @router.get("/missions/{mission_id}/agents/{slug}/dashboards/{dashboard}")
 async def mission_dashboard(actor: TheActor, mission_id: str, slug: str, dashboard: str) -> Response:
-    frame = mission_frame(actor, await actor.mission(mission_id), f"/agents/{slug}/dashboards/{dashboard}")
+    frame = await mission_frame(
+        actor, await actor.mission(mission_id), f"/agents/{slug}/dashboards/{dashboard}"
+    )
     return await _dashboard(actor, frame, surfaces.dashboard(actor, mission_id, slug, dashboard, None))
 
 

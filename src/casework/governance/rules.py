@@ -1,0 +1,93 @@
+"""Checking rules, and judging steps by them."""
+
+import contextlib
+import re
+from collections.abc import Iterable, Sequence
+from functools import cache, lru_cache
+
+from casework.governance.expressions import ANYTHING, FIELDS, NUMBER, TEXT, Expression, Language, Unevaluable
+from casework.governance.facts import Facts
+from casework.model.errors import FieldError, Invalid
+from casework.model.records import Phase
+from casework.model.rules import STRICTNESS, Match, Rule
+
+_BEFORE = {
+    **dict.fromkeys(("step.title", "step.effect", "case.id", "case.title", "case.lane"), TEXT),
+    **dict.fromkeys(
+        ("job.id", "job.title", "job.agent", "job.started_by", "mission.id", "mission.name"), TEXT
+    ),
+    **dict.fromkeys(("step.args", "case.metadata", "mission.metadata"), FIELDS),
+    **dict.fromkeys(("step.estimate", "case.cost"), NUMBER),
+    "case.item": ANYTHING,
+}
+_AFTER = {"step.result": ANYTHING, "step.cost": NUMBER}
+_PATTERN = re.compile(r"""\.matches\(\s*([rR]?(?:"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'))\s*\)""")
+
+
+@cache
+def _language(phase: Phase) -> Language:
+    return Language(_BEFORE | _AFTER if phase == "after" else _BEFORE)
+
+
+@lru_cache(maxsize=4096)
+def condition(when: str, phase: Phase) -> Expression:
+    try:
+        compiled = _language(phase).compile(when)
+    except Invalid as error:
+        if late := next((name for name in _AFTER if f"no {name!r}" in str(error)), None):
+            raise Invalid(f'{late} is known only after the step. Set the phase to "after".') from None
+        raise
+    if not compiled.may_be_boolean:
+        raise Invalid("It must be true or false. Compare it with something, as in step.args.amount > 100.")
+    for pattern in _PATTERN.findall(when):
+        try:
+            _language(phase).compile(f'"".matches({pattern})').evaluate({})
+        except Unevaluable as error:
+            raise Invalid(str(error)) from None
+    return compiled
+
+
+def check(rules: Sequence[Rule]) -> None:
+    faults = []
+    for number, rule in enumerate(rules):
+        try:
+            condition(rule.when, rule.phase)
+        except Invalid as error:
+            faults.append(FieldError(f"rules.{number}.when", f"In {rule.name!r}: {error}"))
+    if faults:
+        raise Invalid.listing("The rules are not valid", faults)
+
+
+class Judge:
+    """The rules of one phase, each with its scope."""
+
+    def __init__(self, phase: Phase, rules: Iterable[tuple[str, Rule]]) -> None:
+        self._phase, self._rules = phase, [(scope, rule) for scope, rule in rules if rule.phase == phase]
+        self._any: Expression | None = None
+        # Most steps match no rule, and one evaluation shows that.
+        with contextlib.suppress(Invalid):
+            each = (f"({condition(rule.when, phase).source}\n)" for _, rule in self._rules)
+            self._any = _language(phase).compile(" || ".join(["false", *each]))
+
+    def __bool__(self) -> bool:
+        return bool(self._rules)
+
+    def decide(self, facts: Facts) -> list[Match]:
+        """The strictest of the rules that apply."""
+        try:
+            if self._any is not None and self._any.evaluate(facts) is False:
+                return []
+        except Unevaluable:
+            pass
+        matches = [match for scope, rule in self._rules if (match := self._match(scope, rule, facts))]
+        strictest = max((match.decision for match in matches), key=STRICTNESS.index, default=None)
+        return [match for match in matches if match.decision == strictest]
+
+    def _match(self, scope: str, rule: Rule, facts: Facts) -> Match | None:
+        try:
+            value = condition(rule.when, self._phase).evaluate(facts)
+        except (Unevaluable, Invalid) as error:
+            return Match(scope, rule, str(error))
+        if not isinstance(value, bool):
+            return Match(scope, rule, "Its value is neither true nor false.")
+        return Match(scope, rule, None) if value else None

@@ -1,0 +1,32 @@
+"""Setting and removing budgets."""
+
+from dataclasses import asdict
+
+from sqlalchemy import delete, insert
+
+from casework.ledger.books import Books
+from casework.ledger.changes import holding
+from casework.ledger.queries.budgets import spent_in
+from casework.ledger.rows import BudgetState
+from casework.ledger.tables import budgets
+from casework.model import json_text
+from casework.model.costs import Allowance, period_at
+
+
+def put(books: Books, scope: str, mission_id: str | None, allowance: Allowance | None, by: str) -> None:
+    """What its period has already cost counts. None removes it."""
+    books.flush()
+    books.purse.forget()
+    books.db.execute(delete(budgets).where(budgets.c.id == scope))
+    answer = None
+    if allowance is not None:
+        since = period_at(allowance.period, books.now)[0]
+        spent = spent_in(books.db, scope, allowance.unit, since)
+        new = BudgetState(
+            scope, mission_id, allowance.unit, allowance.period, allowance.stored_limit, since, spent, False
+        )
+        books.db.execute(insert(budgets).values(asdict(new)))
+        answer = json_text.dump(allowance.model_dump(mode="json", include={"limit"}))
+    holding.free_all(books, scope, answer, by)
+    if scope.startswith("jobs/"):
+        books.notice.changed.add(scope.removeprefix("jobs/"))

@@ -1,0 +1,122 @@
+"""Holding back the steps for which a budget has no room, and letting them go."""
+
+from sqlalchemy import bindparam, delete, select, update
+
+from casework.ledger.books import Books
+from casework.ledger.changes import questions as question_changes
+from casework.ledger.changes import steps
+from casework.ledger.rows import BudgetState, HoldRow, Lease, QuestionRow, StepRow
+from casework.ledger.tables import holds, questions
+from casework.ledger.tables import steps as steps_table
+from casework.model import ids, json_text
+from casework.model.costs import Bound, allowance_text, amount_text, in_unit, period_at
+from casework.model.errors import ModelError
+from casework.model.status import Status
+
+_QUEUE = (
+    select(holds.c.step_id, holds.c.amount)
+    .where(holds.c.budget_id == bindparam("budget"), holds.c.asked == False)  # noqa: E712 - for its index
+    .order_by(holds.c.step_id)
+    .limit(1_000)  # each that is woken comes to the gate, and that wakes the next
+)
+_DROP = delete(holds).where(holds.c.step_id == bindparam("step"))
+_CLOSE = update(questions).where(questions.c.step_id == bindparam("step"), questions.c.closed_at.is_(None))
+
+
+def refuse_unpriced(books: Books, job_id: str, advice: str) -> None:
+    for budget in books.purse.above(job_id).budgets:
+        if budget.unit == "usd":
+            raise ModelError(f"{_name(budget)} cannot hold for a model of unknown price. {advice}", "setup")
+
+
+def hold(books: Books, lease: Lease, step: StepRow, bound: Bound) -> StepRow | None:
+    """Give `step` as it is held back, or None if every budget above it has room for `bound`."""
+    job_id, purse = ids.job_of(step.id), books.purse
+    short = [
+        budget
+        for budget in purse.above(job_id).budgets
+        if (needed := bound.needs(budget.unit)) and not purse.has_room(budget, needed)
+    ]
+    if not short:
+        return None
+    gone = next((it for it in short if it.spent + bound.needs(it.unit) > it.limit), None)
+    budget, step = gone or short[0], step._replace(status=Status.PENDING, attempts=step.attempts - 1)
+    books.put(holds, HoldRow(step.id, budget.id, bound.needs(budget.unit), gone is not None))
+    purse.ease(job_id)  # it may have been woken for room in another budget, which the next can have
+    if gone is None:
+        steps.save(books, lease, step)
+    else:
+        step = step._replace(status=Status.AWAITING, wake_at=period_at(gone.period, books.now)[1])
+        question_changes.ask(books, lease, step, _question(books, step, gone, bound))
+    return step
+
+
+def let_go(books: Books, step_id: str) -> None:
+    """For a step that comes to the gate again. In a new period it has had no answer."""
+    if books.db.execute(_DROP, {"step": step_id}).rowcount:
+        books.db.execute(_CLOSE, {"step": step_id, "closed_at": books.now})
+
+
+def wake_those_behind(books: Books) -> None:
+    """Wake, in order, the steps for which there is now room, or for which there will be none."""
+    purse = books.purse
+    while purse.eased:
+        books.flush()
+        if (budget := purse.budgets.get(purse.eased.pop())) is None:
+            continue
+        woken, promised = [], 0
+        for step_id, amount in books.db.execute(_QUEUE, {"budget": budget.id}).all():
+            if budget.spent + amount <= budget.limit:
+                promised += amount
+                if not purse.has_room(budget, promised):
+                    break
+            woken.append(step_id)
+        _wake(books, woken)
+
+
+def free_all(books: Books, budget_id: str, answer: str | None, by: str) -> None:
+    """Send every step that a budget holds to the gate again."""
+    books.flush()
+    held = books.db.execute(select(holds.c.step_id, holds.c.asked).filter_by(budget_id=budget_id)).all()
+    if asked := [step_id for step_id, is_asked in held if is_asked]:
+        closing = {"closed_at": books.now, "answer": answer, "answered_by": by}
+        books.db.execute(_CLOSE, [{"step": step_id, **closing} for step_id in asked])
+    for step_id in asked:
+        books.patch(steps_table, step_id, status=Status.PENDING, wake_at=None)
+    books.flush()
+    _wake(books, [step_id for step_id, _ in held])
+
+
+def _wake(books: Books, step_ids: list[str]) -> None:
+    if step_ids:
+        books.db.execute(_DROP, [{"step": step_id} for step_id in step_ids])
+        for case in books.cases.several(list(map(ids.case_of, step_ids))):
+            books.wake(case)
+
+
+def _name(budget: BudgetState) -> str:
+    kind, _, name = budget.id.partition("/")
+    whose = f"The agent {name}'s" if kind == "agents" else f"The {kind.removesuffix('s')}'s"
+    return (
+        f"{whose} budget of {allowance_text(in_unit(budget.limit, budget.unit), budget.unit, budget.period)}"
+    )
+
+
+def _question(books: Books, step: StepRow, budget: BudgetState, bound: Bound) -> QuestionRow:
+    def shown(amount: int) -> str:
+        return amount_text(in_unit(amount, budget.unit), budget.unit)
+
+    needed, left = bound.needs(budget.unit), max(budget.limit - budget.spent, 0)
+    notice = f"{_name(budget)} " + (f"has {shown(left)} left" if left else "is spent")
+    notice += (
+        "." if budget.unit == "usd" and bound.cost is None else f", and this step needs {shown(needed)}."
+    )
+    renews = (
+        "" if budget.period == "total" or needed > budget.limit else f", or when a new {budget.period} begins"
+    )
+    notice += f" Every step that waits for it goes on when the limit is raised{renews}."
+    limit = {"type": "integer", "title": "New limit, in tokens"}
+    if budget.unit == "usd":
+        limit = {"type": "number", "title": "New limit, in dollars"}
+    schema = json_text.dump({"type": "object", "properties": {"limit": limit}, "required": ["limit"]})
+    return QuestionRow(step.id, "budget", schema, "", None, notice, None, books.now)

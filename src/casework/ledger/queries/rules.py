@@ -1,0 +1,88 @@
+"""Reading rules, and the past steps to try them on."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from sqlalchemy import Connection, func, literal, select
+
+from casework.ledger.queries.common import matching, value
+from casework.ledger.tables import cases, jobs, missions, rulesets, steps
+from casework.model import ids
+from casework.model.costs import WORKSPACE
+from casework.model.rules import Rule, Rules
+
+
+class Policy(NamedTuple):
+    """All that rules know of a mission, and the rules that hold in it."""
+
+    number: int
+    name: str
+    metadata: str
+    rules: list[tuple[str, Rule]]
+    """Each with its scope."""
+
+
+class PastStep(NamedTuple):
+    id: str
+    title: str
+    effect: str | None
+    arguments: str
+    estimate: int | None
+    cost: int
+    unpriced: int
+    result: str | None
+    case_title: str
+    lane: str
+    case_metadata: str
+    item: str
+    job_title: str
+    agent: str
+    started_by: str
+    mission_id: str
+    mission_name: str
+    mission_metadata: str
+
+
+def ruleset(db: Connection, scope: str) -> Rules:
+    row = db.execute(select(rulesets).where(rulesets.c.id == scope)).first()
+    return Rules(rules=value(row.rules), revision=row.revision) if row else Rules(rules=[], revision=0)
+
+
+def policy(db: Connection, mission_id: str) -> Policy:
+    mission = db.execute(select(missions).where(missions.c.id == mission_id)).one()
+    rules = [(it, rule) for it in (WORKSPACE, f"missions/{mission_id}") for rule in ruleset(db, it).rules]
+    return Policy(mission.policy, mission.name, mission.metadata, rules)
+
+
+def past_steps(
+    db: Connection, mission_id: str | None, most: int, *, items: bool, results: bool
+) -> Iterator[PastStep]:
+    """Those that came to the gate: the newest jobs first, and the steps of each in their order."""
+    query = (
+        select(
+            *(steps.c[name] for name in PastStep._fields[:7]),
+            steps.c.result if results else literal(None),
+            cases.c.title,
+            cases.c.lane,
+            cases.c.metadata,
+            cases.c.input if items else literal("null"),
+            jobs.c.title,
+            jobs.c.agent,
+            jobs.c.started_by,
+            missions.c.id,
+            missions.c.name,
+            missions.c.metadata,
+        )
+        .select_from(jobs.join(missions, missions.c.id == jobs.c.mission_id))
+        .join(steps, (steps.c.id > jobs.c.id + "-") & (steps.c.id < jobs.c.id + "."))
+        .join(cases, cases.c.id == func.substr(steps.c.id, 1, ids.CASE_ID_LENGTH))
+        .where(steps.c.arguments.is_not(None))
+    )
+    newest = matching(select(jobs.c.id), {jobs.c.mission_id: mission_id}).order_by(jobs.c.id.desc())
+    for job_id in db.scalars(newest.limit(most)).all():
+        of_job = query.where(jobs.c.id == job_id).order_by(steps.c.id).limit(most)
+        for row in db.execute(of_job.execution_options(yield_per=500)):
+            most -= 1
+            yield PastStep._make(row)
+        if most <= 0:
+            return

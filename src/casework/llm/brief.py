@@ -1,0 +1,78 @@
+"""What stays the same through a conversation."""
+
+import re
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+from typing import Any, Literal, NamedTuple
+
+from pydantic import PydanticUserError, TypeAdapter, ValidationError
+
+from casework.model import json_text
+from casework.model.errors import AgentError, Invalid
+
+Thinking = bool | Literal["minimal", "low", "medium", "high", "xhigh"]
+
+ANSWER_TOOL = "final_result"
+"""The tool through which a model may give its structured answer."""
+
+_FENCED = re.compile(r"\s*```\w*\s*(.*?)\s*```\s*", re.DOTALL)
+
+
+class ToolSpec(NamedTuple):
+    name: str
+    description: str
+    schema: dict[str, Any]
+
+
+class Answer:
+    """The type of a structured answer. Providers take only objects, so any other type is wrapped in one."""
+
+    def __init__(self, annotation: Any) -> None:
+        try:
+            self._adapter: TypeAdapter[Any] = TypeAdapter(annotation)
+            schema = self._adapter.json_schema()
+        except PydanticUserError:
+            raise AgentError(
+                f"output= needs a type with a JSON form, such as a Pydantic model, not {annotation!r}."
+            ) from None
+        self._wrapped = "properties" not in schema
+        if self._wrapped:
+            definitions = {"$defs": schema.pop("$defs")} if "$defs" in schema else {}
+            schema = {
+                "type": "object",
+                "properties": {"response": schema},
+                "required": ["response"],
+                **definitions,
+            }
+        self.schema = schema
+
+    def read(self, text: str) -> Any:
+        """Raises `Invalid`, in words that the model can act on."""
+        value = json_text.parse("The answer", fenced[1] if (fenced := _FENCED.fullmatch(text)) else text)
+        if self._wrapped and isinstance(value, dict) and value.keys() == {"response"}:
+            value = value["response"]
+        try:
+            return self._adapter.validate_json(json_text.dump(value))
+        except ValidationError as error:
+            raise Invalid.from_pydantic("The answer is not valid", error.errors()) from None
+
+
+answer_for = lru_cache(maxsize=512)(Answer)
+
+
+@dataclass(frozen=True)
+class Brief:
+    model: str | None = None
+    instructions: str = ""
+    tools: list[ToolSpec] = field(default_factory=list)
+    answer: Answer | None = None
+    max_tokens: int | None = None
+    thinking: Thinking | None = None
+    temperature: float | None = None
+
+    @cached_property
+    def size(self) -> int:
+        """The bytes that it adds to each request."""
+        return len(
+            json_text.dump([self.instructions, self.tools, self.answer and self.answer.schema]).encode()
+        )

@@ -1,0 +1,157 @@
+"""One model call, over all its attempts: what it may cost and did cost, and whether its reply will do."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from casework.llm.brief import ANSWER_TOOL, Brief
+from casework.llm.providers import Model
+from casework.model import limits
+from casework.model.conversation import Message, Part, Reply, Request, Result, usable
+from casework.model.costs import Bound, Tokens
+from casework.model.errors import Invalid, ModelError
+from casework.model.text import clean
+
+if TYPE_CHECKING:
+    from casework.llm.wire import Received
+
+CORRECTIONS = 2
+"""How often a model is told what is wrong with its answer."""
+
+_THINKING_TOKENS = 16_384
+# What a provider adds around a request, around its tools, and around each piece of a message.
+_FRAME_TOKENS, _TOOLS_FRAME_TOKENS, _PART_TOKENS = 100, 1_000, 32
+_BYTES_PER_TOKEN = 4
+
+
+class Spent(NamedTuple):
+    tokens: Tokens
+    cost: int | None
+    estimated: bool
+
+
+class Exchange:
+    """`said` is what this call adds to `history`. It begins as one request. Store it with the step."""
+
+    def __init__(self, model: Model, brief: Brief, history: list[Message], said: list[Message]) -> None:
+        self.model, self._brief, self._history, self.said = model, brief, history, said
+        usual = model.provider.settings.max_tokens
+        self.max_tokens = brief.max_tokens or (max(usual, _THINKING_TOKENS) if brief.thinking else usual)
+        self.retry_after: float | None = None
+        """After a failed attempt: the least number of seconds until the next, or None if none can help."""
+
+    def bound(self) -> Bound:
+        """No tokenizer makes more tokens than bytes, and the provider has counted the earlier messages."""
+        counted, size = self._input()
+        tokens = counted + size + _FRAME_TOKENS + self._brief.size
+        if self._brief.tools or self._brief.answer:
+            tokens += _TOOLS_FRAME_TOKENS
+        if (tariff := self.model.tariff) is None:
+            return Bound(None, tokens + self.max_tokens, self.model.price_setting)
+        dearest = max(tariff(Tokens(tokens, 0, written, 0, self.max_tokens)) for written in (0, tokens))
+        return Bound(dearest, tokens + self.max_tokens)
+
+    async def attempt(self, spend: Callable[[Spent], None]) -> Any:
+        """The answer, unless `said` now ends in tool calls. `spend` is told even of a failure."""
+        from casework.llm.wire import Received
+
+        received, self.retry_after = Received(), None
+        try:
+            messages = usable([*self._history, *self.said])
+            await self.model.wire.send(self.model.name, self._brief, messages, self.max_tokens, received)
+            if received.reply is None or not received.whole or received.finish == "error":
+                raise ModelError(f"The reply of {self.model} broke off before its end.", "unavailable")
+        except ModelError as error:
+            if error.reason == "unavailable" and (received.retry_after or 0) <= limits.RETRY_AFTER_SECONDS:
+                self.retry_after = received.retry_after or 0
+            raise
+        finally:
+            if received.billable:
+                spend(self._spent(received))
+        reply = self._with_unique_ids(received.reply)
+        if received.tokens is not None:
+            reply.context = received.tokens.input_tokens + received.tokens.output_tokens
+        self.said.append(reply)
+        return self._judge(reply, received)
+
+    def _input(self) -> tuple[int, int]:
+        """The tokens that the provider has counted, and the bytes of all that came after."""
+        size = 0
+        for message in reversed(usable([*self._history, *self.said])):
+            if isinstance(message, Reply) and message.context is not None:
+                return message.context + _PART_TOKENS * len(message.parts), size
+            size += _size_of(message)
+        return 0, size
+
+    def _spent(self, received: "Received") -> Spent:
+        tokens, estimated = received.tokens or Tokens(), not received.whole or received.tokens is None
+        if estimated:
+            counted, size = self._input()
+            sent = counted + (size + (0 if counted else self._brief.size)) // _BYTES_PER_TOKEN + 1
+            got = min(_size_of(received.reply) // _BYTES_PER_TOKEN, self.max_tokens) if received.reply else 0
+            tokens = tokens._replace(
+                input_tokens=tokens.input_tokens or sent, output_tokens=max(tokens.output_tokens, got)
+            )
+        return Spent(tokens, self.model.tariff and self.model.tariff(tokens), estimated)
+
+    def _with_unique_ids(self, reply: Reply) -> Reply:
+        """Some local servers give every call the same id."""
+        taken = {it.call_id for m in (*self._history, *self.said) if isinstance(m, Reply) for it in m.calls}
+        for call in reply.calls:
+            if not call.call_id or call.call_id in taken:
+                call.call_id = f"call_{len(taken)}_{call.call_id}"[:40]
+            taken.add(call.call_id)
+        return reply
+
+    def _judge(self, reply: Reply, received: "Received") -> Any:
+        text = reply.text_of("text")
+        if received.finish == "content_filter" or received.refusal:
+            reply.unusable, words = True, clean(received.refusal or text, 500)
+            raise ModelError(f"{self.model} refused to answer. {words or 'Check the prompt.'}", "refused")
+        if received.finish == "length":
+            reply.unusable = True
+            raise ModelError(
+                f"The reply of {self.model} was cut off at its limit of {self.max_tokens:,} tokens, or at "
+                "the end of its context. Raise max_tokens, or ask for less.",
+                "cut_off",
+            )
+        if tool_calls(self._brief, reply):
+            return None
+        try:
+            if self._brief.answer is not None:
+                return self._brief.answer.read(reply.calls[0].text if reply.calls else text)
+            if not text.strip():
+                raise Invalid("The answer is empty")
+        except Invalid as error:
+            self._ask_again(reply, str(error).rstrip("."))
+            raise ModelError(f"{self.model} gave no usable answer. {error}", "invalid") from None
+        return text
+
+    def _ask_again(self, reply: Reply, fault: str) -> None:
+        if sum(isinstance(message, Reply) for message in self.said) > CORRECTIONS:
+            reply.unusable = True
+            return
+        self.retry_after, advice = 0, f"{fault}. Answer again."
+        if reply.calls:
+            results = [
+                Result(call_id=it.call_id, name=it.name, text=advice, failed=True) for it in reply.calls
+            ]
+            self.said.append(Request(role="user", results=results))
+        elif reply.text_of("text").strip():
+            self.said.append(Request(role="user", text=advice))
+        else:  # providers refuse an empty message
+            reply.unusable = True
+
+
+def tool_calls(brief: Brief, reply: Reply) -> list[Part]:
+    """The calls that need a result. Empty if the reply is the answer."""
+    if brief.answer is not None and all(call.name == ANSWER_TOOL for call in reply.calls):
+        return []
+    return reply.calls
+
+
+def _size_of(message: Message) -> int:
+    if isinstance(message, Reply):
+        texts = [f"{it.text}{it.name}{it.call_id}{it.signature or ''}" for it in message.parts]
+    else:
+        texts = [message.text, *(f"{it.text}{it.name}{it.call_id}" for it in message.results)]
+    return sum(len(text.encode()) + _PART_TOKENS for text in texts)

@@ -1,0 +1,58 @@
+"""The one tool loop."""
+
+import asyncio
+from collections.abc import Awaitable
+from typing import Any, NamedTuple, Protocol
+
+from casework.llm.brief import ANSWER_TOOL, Brief
+from casework.llm.exchange import tool_calls
+from casework.model import limits
+from casework.model.conversation import Message, Part, Reply, Request, Result, usable
+from casework.model.errors import ModelError
+
+
+class Turn(NamedTuple):
+    said: list[Message]
+    """As they were really sent and received, which for a recorded call may be under older code."""
+    answer: Any
+
+
+class Steps(Protocol):
+    """Makes each call a durable step, and gives the recorded outcome of one that has been made."""
+
+    def ask(self, turn: int, history: list[Message], request: Request) -> Awaitable[Turn]: ...
+
+    def use(self, number: int, call: Part) -> Awaitable[Result]:
+        """For the calls of the latest reply. Whatever goes wrong with the tool is a result too."""
+
+
+async def converse(
+    steps: Steps, brief: Brief, history: list[Message], request: Request, max_turns: int
+) -> Any:
+    """Ask, and run the tools that the model calls, until it answers."""
+    history = list(history)
+    for turn in range(1, max_turns + 1):
+        said, answer = await steps.ask(turn, history, request)
+        history += usable(said)
+        if not (isinstance(reply := history[-1], Reply) and (calls := tool_calls(brief, reply))):
+            return answer
+        if turn < max_turns:
+            results = (_result(steps, brief, number, call) for number, call in enumerate(calls, 1))
+            request = Request(role="user", results=await asyncio.gather(*results))
+    raise ModelError(
+        f"The model still calls tools after {max_turns:,} turns. Raise max_turns, or make the task smaller.",
+        "too_many_turns",
+    )
+
+
+def _result(steps: Steps, brief: Brief, number: int, call: Part) -> Awaitable[Result]:
+    async def declined(why: str) -> Result:
+        return Result(
+            call_id=call.call_id, name=call.name, text=f"This call was not made. {why}", failed=True
+        )
+
+    if number > limits.TOOL_CALLS:
+        return declined(f"One reply may make {limits.TOOL_CALLS} calls.")
+    if call.name == ANSWER_TOOL and brief.answer is not None:
+        return declined("Give your answer alone, once you have the other results.")
+    return steps.use(number, call)

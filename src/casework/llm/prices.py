@@ -1,0 +1,36 @@
+"""What a model's tokens cost: as declared, or else as `genai-prices` has it. That data ships with it."""
+
+import contextlib
+from collections.abc import Callable
+
+from genai_prices import Usage, calc_price
+
+from casework.llm.settings import ProviderSettings
+from casework.model.costs import Tokens
+from casework.model.money import NANOS
+
+Tariff = Callable[[Tokens], int]
+"""Gives nanodollars."""
+
+
+def tariff_of(provider: ProviderSettings, model: str) -> Tariff | None:
+    """None if the price is unknown."""
+    if model in provider.prices:
+        return provider.prices[model].cost
+
+    def listed(tokens: Tokens) -> int:
+        usage = Usage(
+            input_tokens=tokens.input_tokens,
+            cache_read_tokens=tokens.cached_tokens,
+            cache_write_tokens=tokens.cache_write_tokens,
+            output_tokens=tokens.output_tokens,
+        )
+        if provider.prices_of is not None:
+            return round(calc_price(usage, model, provider_id=provider.prices_of).total_price * NANOS)
+        return round(calc_price(usage, model, provider_api_url=provider.base_url).total_price * NANOS)
+
+    # An entry without prices comes out as free, and only a declared price may say that.
+    with contextlib.suppress(LookupError):
+        if listed(Tokens(input_tokens=1_000)) and listed(Tokens(output_tokens=1_000)):
+            return listed
+    return None

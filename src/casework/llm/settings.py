@@ -1,0 +1,67 @@
+"""The providers, as `casework.toml` declares them."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+
+from casework.model import limits
+from casework.model.costs import Price
+
+BUILT_IN = {
+    name: {"type": name, "api_key_env": f"{name.upper()}_API_KEY", "prices_of": name}
+    for name in ("anthropic", "openai")
+}
+
+
+class ProviderSettings(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    type: Literal["openai", "anthropic"]
+    base_url: str | None = None
+    api_key_env: str | None = None
+    prices: dict[str, Price] = {}
+    prices_of: str | None = None
+    """The provider in `genai-prices` whose prices count for the other models. By default, by `base_url`."""
+    concurrency: Annotated[int, Field(ge=1, le=limits.CONCURRENCY)] = 16
+    max_tokens: Annotated[int, Field(ge=1, le=limits.OUTPUT_TOKENS)] = 4_096
+    stream: bool = True
+
+    @field_validator("base_url")
+    @classmethod
+    def _is_address(cls, url: str | None) -> str | None:
+        if url is not None and not url.strip().startswith(("http://", "https://")):
+            raise ValueError('write it with its scheme, such as "http://127.0.0.1:8080/v1"')
+        return url and url.strip()
+
+    @field_validator("api_key_env")
+    @classmethod
+    def _is_variable(cls, name: str | None) -> str | None:
+        if name is not None and not (name.isidentifier() and name.isascii()):
+            raise ValueError("write the name of the variable that holds the key, not the key")
+        return name
+
+
+class ModelSettings(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    default_model: str | None = None
+    providers: dict[Annotated[str, Field(pattern=r"^[\w-]{1,64}$")], ProviderSettings] = Field(
+        default={}, validate_default=True
+    )
+
+    @field_validator("providers", mode="before")
+    @classmethod
+    def _with_built_in(cls, declared: Any) -> Any:
+        if not isinstance(declared, dict):
+            return declared
+        given = {name: it for name in BUILT_IN if isinstance(it := declared.get(name, {}), dict)}
+        return declared | {name: BUILT_IN[name] | it for name, it in given.items()}
+
+    @model_validator(mode="after")
+    def _whole(self) -> Self:
+        for name, provider in self.providers.items():
+            if name not in BUILT_IN and provider.base_url is None:
+                raise ValueError(f"[providers.{name}] needs a base_url")
+        if self.default_model is not None and self.default_model.partition(":")[0] not in self.providers:
+            raise ValueError(f"default_model must be PROVIDER:MODEL, with one of {', '.join(self.providers)}")
+        return self

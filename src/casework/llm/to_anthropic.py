@@ -1,0 +1,34 @@
+"""Anthropic's Messages API."""
+
+from typing import TYPE_CHECKING
+
+from anthropic import AsyncAnthropic
+from pydantic_ai.models import Model
+from pydantic_ai.models.anthropic import AnthropicModel
+from pydantic_ai.providers.anthropic import AnthropicProvider
+
+from casework.llm.brief import Brief
+from casework.llm.wire import NO_KEY, Wire
+
+if TYPE_CHECKING:
+    from casework.llm.providers import Provider
+
+
+class AnthropicWire(Wire):
+    def __init__(self, provider: "Provider") -> None:
+        super().__init__(provider)
+        # The SDK adds /v1 itself, and people copy it from the other protocol's addresses.
+        url = provider.base_url and provider.base_url.rstrip("/").removesuffix("/v1")
+        # It sends the key as a bearer token, and gateways may know only the older header.
+        older = {"x-api-key": provider.key} if url and provider.key else None
+        client = AsyncAnthropic(
+            api_key=provider.key or NO_KEY,
+            base_url=url,
+            max_retries=0,
+            default_headers=older,
+            http_client=self.http,
+        )
+        self._provider = AnthropicProvider(anthropic_client=client)
+
+    def adapter(self, model: str, brief: Brief) -> Model:
+        return AnthropicModel(model, provider=self._provider)

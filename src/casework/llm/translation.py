@@ -1,0 +1,77 @@
+"""Our messages as Pydantic AI's, and its replies as ours. Parts keep their order and their signatures."""
+
+from collections.abc import Iterator
+
+from pydantic_ai import messages as theirs
+from pydantic_core import to_jsonable_python
+
+from casework.model import json_text
+from casework.model.conversation import Message, Part, Reply, Request
+
+
+def outgoing(messages: list[Message]) -> list[theirs.ModelMessage]:
+    return [
+        theirs.ModelResponse(list(map(_part_out, it.parts)), model_name=it.model, provider_name=it.source)
+        if isinstance(it, Reply)
+        else theirs.ModelRequest(list(_request_out(it)))
+        for it in messages
+    ]
+
+
+def incoming(response: theirs.ModelResponse) -> Reply:
+    parts = [part for it in response.parts if (part := _part_in(it))]
+    return Reply(
+        role="assistant",
+        parts=parts,
+        model=_storable(response.model_name or ""),
+        source=response.provider_name,
+    )
+
+
+def _request_out(request: Request) -> Iterator[theirs.ModelRequestPart]:
+    for it in request.results:
+        yield theirs.ToolReturnPart(
+            it.name, it.text, it.call_id, outcome="failed" if it.failed else "success"
+        )
+    if request.text:
+        yield theirs.UserPromptPart(request.text)
+
+
+def _part_out(part: Part) -> theirs.ModelResponsePart:
+    made: theirs.ThinkingPart | theirs.ToolCallPart | theirs.TextPart
+    if part.kind == "thinking":
+        made = theirs.ThinkingPart(part.text, signature=part.signature)
+    elif part.kind == "call":
+        made = theirs.ToolCallPart(part.name, part.text, part.call_id)
+    else:
+        made = theirs.TextPart(part.text)
+    made.id, made.provider_name, made.provider_details = part.id, part.source, part.details
+    return made
+
+
+def _part_in(part: theirs.ModelResponsePart) -> Part | None:
+    if isinstance(part, theirs.ThinkingPart):
+        made = Part(kind="thinking", text=_storable(part.content), signature=part.signature)
+    elif isinstance(part, theirs.ToolCallPart):
+        arguments = json_text.dump(part.args) if isinstance(part.args, dict) else part.args or "{}"
+        made = Part(
+            kind="call",
+            text=_storable(arguments),
+            name=_storable(part.tool_name),
+            call_id=_storable(part.tool_call_id),
+        )
+    elif isinstance(part, theirs.TextPart):
+        made = Part(kind="text", text=_storable(part.content))
+    else:
+        return None
+    made.id, made.source, made.details = (
+        part.id,
+        part.provider_name,
+        to_jsonable_python(part.provider_details),
+    )
+    return made
+
+
+def _storable(text: str) -> str:
+    """A stream may part the two halves of a character, or leave one out."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

@@ -1,0 +1,107 @@
+"""A conversation with a model, as the ledger keeps it. The format is ours, so no library changes it."""
+
+import json
+from collections.abc import Iterable, Iterator
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, Field, TypeAdapter
+
+from casework.model import limits
+from casework.model.failure import Failure
+from casework.model.records import Said, ToolCall
+from casework.model.status import Status
+
+
+class Part(BaseModel):
+    """A piece of a reply, with all that its provider wants back."""
+
+    kind: Literal["text", "thinking", "call"]
+    text: str = ""
+    """For a call, its arguments: JSON, unless the model got that wrong."""
+    name: str = ""
+    call_id: str = ""
+    id: str | None = None
+    signature: str | None = None
+    source: str | None = None
+    details: dict[str, Any] | None = None
+
+
+class Result(BaseModel):
+    call_id: str
+    name: str
+    text: str
+    failed: bool = False
+
+
+class Request(BaseModel):
+    role: Literal["user"]
+    results: list[Result] = []
+    text: str = ""
+    instructions: str = ""
+    """On the first one, for people to read."""
+
+
+class Reply(BaseModel):
+    role: Literal["assistant"]
+    parts: list[Part]
+    model: str
+    source: str | None = None
+    context: int | None = None
+    """How many tokens the conversation had up to here, if the provider counted them."""
+    unusable: bool = False
+    """It was refused, cut off or invalid. It is kept for people, and never sent back."""
+
+    @property
+    def calls(self) -> list[Part]:
+        return [part for part in self.parts if part.kind == "call"]
+
+    def text_of(self, kind: str) -> str:
+        return "\n\n".join(part.text for part in self.parts if part.kind == kind and part.text)
+
+
+Message = Request | Reply
+
+_MESSAGES = TypeAdapter(list[Annotated[Message, Field(discriminator="role")]], config={"defer_build": True})
+
+
+def dump(messages: list[Message]) -> str:
+    return _MESSAGES.dump_json(messages, exclude_defaults=True).decode()
+
+
+def load(stored: str) -> list[Message]:
+    return _MESSAGES.validate_json(stored)
+
+
+def usable(messages: Iterable[Message]) -> list[Message]:
+    return [message for message in messages if not (isinstance(message, Reply) and message.unusable)]
+
+
+def result_of(call: Part, status: str | None, result: str | None, error: str | None) -> Result:
+    """What the model is told of a call, from the record of its step. Every state of a step has an answer."""
+    if status == Status.COMPLETED:
+        text = json.loads(result) if result and result.startswith('"') else result or "null"
+    elif status == Status.FAILED:
+        text = str(Failure.model_validate_json(error or ""))
+    elif status is None:
+        text = "This call was not made."
+    else:
+        text = "This call did not finish, so it has no result. It may or may not have had its effect."
+    if len(text) > limits.TOOL_RESULT_CHARS:
+        text = f"{text[: limits.TOOL_RESULT_CHARS]}\n[Cut off here. The result has {len(text):,} characters.]"
+    return Result(call_id=call.call_id, name=call.name, text=text or '""', failed=status != Status.COMPLETED)
+
+
+def as_said(messages: Iterable[Message]) -> Iterator[Said]:
+    """For people, without signatures."""
+    for message in messages:
+        if isinstance(message, Reply):
+            calls = [ToolCall(id=it.call_id, name=it.name, arguments=it.text) for it in message.calls]
+            text, thinking = message.text_of("text"), message.text_of("thinking")
+            yield Said(role="assistant", text=text, thinking=thinking, calls=calls, failed=message.unusable)
+            continue
+        if message.instructions:
+            yield Said(role="system", text=message.instructions)
+        for result in message.results:
+            yield Said(role="tool", text=result.text, call_id=result.call_id, failed=result.failed)
+        if message.text:
+            yield Said(role="user", text=message.text)

@@ -1,0 +1,77 @@
+"""A step that runs a function."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from casework.governance.arguments import by_name
+from casework.ledger.rows import StepRow
+from casework.model import limits
+from casework.model.costs import Bound
+from casework.model.errors import AgentError
+from casework.model.money import Amount, to_nanos
+from casework.model.text import clean_title
+from casework.runtime import options
+from casework.runtime.operation import Operation
+from casework.runtime.options import Duration
+from casework.runtime.step import Tally
+from casework.runtime.threads import in_thread
+from casework.runtime.values import Codec, result_codec
+
+
+class Terms(NamedTuple):
+    """The options of a step or a tool, checked."""
+
+    effect: str | None
+    retries: int
+    timeout: int | None
+    once: bool
+    bound: Bound
+
+    @classmethod
+    def of(
+        cls, effect: str | None, retries: int, timeout: Duration | None, once: bool, estimate: Amount | None
+    ) -> "Terms":
+        return cls(
+            None if effect is None else clean_title(effect),
+            options.whole("retries", retries, 0, limits.RETRIES),
+            None if timeout is None else options.microseconds("timeout", timeout),
+            once,
+            Bound(None if estimate is None else to_nanos(estimate)),
+        )
+
+
+@dataclass(slots=True)
+class FunctionStep(Operation):
+    bound: Bound
+    function: Callable[..., Any]
+    args: tuple[Any, ...]
+    _codec: Codec | None = None
+
+    def codec(self) -> Codec:
+        self._codec = self._codec or result_codec(self.subject, self.function)
+        return self._codec
+
+    def arguments(self) -> dict[str, Any]:
+        return by_name(self.function, self.args)
+
+    async def prepare(self, step: StepRow) -> Bound:
+        self.codec()  # a result that could never be stored is found before the function has its effect
+        return self.bound
+
+    async def invoke(self, tally: Tally) -> Any:
+        if inspect.iscoroutinefunction(self.function):
+            return await self.function(*self.args)
+        value = await in_thread(self.function, *self.args)
+        return await value if inspect.isawaitable(value) else value
+
+
+def check_function(title: str, function: object) -> None:
+    if not callable(function):
+        if inspect.iscoroutine(function):
+            function.close()
+        raise AgentError(
+            f"The step {title!r} needs a function, not a {type(function).__name__}. "
+            "Write step(title, function, argument), without calling the function."
+        )

@@ -1,0 +1,55 @@
+"""A runner process that shares one job with others, and prints how many steps it ran.
+
+Usage: spender.py DATABASE_URL JOB_ID FOLDER
+"""
+
+import asyncio
+import os
+import sys
+from pathlib import Path
+
+from casework import Agent, current_step
+from casework.governance.vault import Vault
+from casework.ledger.ledger import open_ledger
+from casework.ledger.queries import jobs
+from casework.runtime import runner
+from casework.runtime.agent import definition_of
+from casework.runtime.roster import Roster
+
+URL, JOB_ID, FOLDER = sys.argv[1:]
+READY = Path(FOLDER, f"ready-{os.getpid()}")
+runner.SHIFT_PASSES = 50  # so that it takes four processes to have 200 cases at once
+agent, ran = Agent("subject"), []
+
+
+async def buy():
+    ran.append(1)
+    await asyncio.sleep(0.2)
+    current_step().add_cost("0.1")
+
+
+@agent.case
+async def work(case, item):
+    READY.with_name(f"working-{os.getpid()}").touch()
+    while len(list(READY.parent.glob("working-*"))) < 4:  # noqa: ASYNC110
+        await asyncio.sleep(0.005)
+    await asyncio.sleep(item % 50 / 100)
+    await case.step("Buy", buy, estimate="0.1")
+
+
+@agent.job
+async def run(job):
+    await job.map(work, range(200), concurrency=200)
+
+
+async def main():
+    async with open_ledger(URL, Path(FOLDER)) as ledger:
+        worker = runner.Runner(ledger, Roster({"subject": definition_of(agent)}), Vault(""), linger=0)
+        while (await ledger.read(jobs.one, JOB_ID)).status in ("pending", "active"):
+            await worker.work(runner.shift_name(JOB_ID))
+            await asyncio.sleep(0.02)
+
+
+READY.touch()
+asyncio.run(main())
+print(len(ran))
