@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from casework.governance.arguments import plain
+from casework.governance.facts import Facts, Surroundings
 from casework.governance.rules import Judge, condition
 from casework.model.errors import Invalid
 from casework.model.rules import Rule
@@ -107,6 +108,8 @@ VALUES = st.recursive(
 def test_only_a_number_within_the_limit_gets_past_a_limit(value):
     judge = Judge("before", [("", Rule(name="Large", when="step.args.amount > 100", decision="stop"))])
 
-    let_through = judge.decide({"step.args": {"amount": plain(value)}}) == []
+    let_through = (
+        judge.decide(Facts(Surroundings(*[""] * 11), "Pay", None, {"amount": plain(value)}, 0, 0)) == []
+    )
 
     assert not let_through or (not isinstance(value, bool | str | bytes) and float(value) <= 100)

@@ -8,7 +8,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, SpinnerColumn
 
 from casework.cli.client import Client
 from casework.cli.terminal import err
-from casework.model.money import as_text
+from casework.model.money import cost_text
 from casework.model.status import ENDED, Status
 
 Job = dict[str, Any]
@@ -51,4 +51,4 @@ def counts_of(job: Job) -> str:
 
 
 def progress_of(job: Job) -> str:
-    return f"Cases: {counts_of(job)}. Cost: {as_text(job['cost'])}."
+    return f"Cases: {counts_of(job)}. Cost: {cost_text(job['cost'], job['unpriced'])}."

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import gc
 import socket
 import sys
 import threading
@@ -18,6 +19,7 @@ from casework.server.folder import Address, DataFolder
 DEFAULT_PORT = 8420
 
 _STOP_SECONDS = 15
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
 
 def check_project(project: Path) -> None:
@@ -59,9 +61,13 @@ def hosted(
         loader = Loader(project)
         roster = loader.load() if engine else Roster()
         report(roster)
-        yield parts.enter_context(
+        address = parts.enter_context(
             _on_thread(assembled(loader, roster, data, listener, child, lasting=lasting))
         )
+        # What is loaded by now stays, and steps make many small objects that do not.
+        gc.freeze()
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        yield address
 
 
 def restate_server() -> Path:

@@ -31,22 +31,30 @@ class Unevaluable(CaseworkError):
 
 
 class Expression:
-    def __init__(self, program: cel.Expression, source: str) -> None:
-        self._program, self.source = program, source
+    def __init__(self, program: cel.Expression, variables: list[str]) -> None:
+        self._program = program
+        self.variables = variables
+        """Those that it may read. Each that is handed over costs time, whether it is read or not."""
 
     @property
     def may_be_boolean(self) -> bool:
         return self._program.return_type() in (cel.Type.BOOL, cel.Type.DYN)
 
+    def is_false(self, facts: Mapping[str, Any]) -> bool:
+        """With facts left out, this holds only if it is false whatever they are: CEL catches no error."""
+        try:
+            return self._program.eval(None, facts).value() is False
+        except RuntimeError:
+            return False
+
     def evaluate(self, facts: Mapping[str, Any]) -> Any:
         try:
-            value = self._program.eval(data=facts)
+            value = self._program.eval(None, facts)
         except RuntimeError as error:
             raise Unevaluable(_explain_failure(str(error))) from None
-        plain = value.plain_value()
-        if plain is not False and value.type() == cel.Type.ERROR:
-            raise Unevaluable(_explain_failure(str(plain)))
-        return plain
+        if value.type() == cel.Type.ERROR:
+            raise Unevaluable(_explain_failure(str(value.value())))
+        return value.plain_value()
 
 
 class Language:
@@ -67,10 +75,10 @@ class Language:
         """Parse and type-check, or raise `Invalid`."""
         if clean(source, len(source)) != source:
             raise Invalid("It holds a control character. Remove it.")
-        text = source
+        text, read = source, [name for name in self._variables if all(it in source for it in name.split("."))]
         while True:
             try:
-                return Expression(self._environment.compile(text), text)
+                return Expression(self._environment.compile(text), read)
             except RuntimeError as error:
                 fault = _FAULT.search(str(error))
                 if fault is None:

@@ -1,44 +1,89 @@
-"""What a rule can read, by dotted name. Running steps and backtests get their facts here, so they agree."""
+"""What a rule can read. Running steps and backtests get their facts here, so they agree."""
 
-import json
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from operator import attrgetter
 from typing import Any
+
+from pydantic_core import from_json
 
 from casework.governance.arguments import plain, readable
 from casework.model import ids
 from casework.model.money import NANOS
 
-Facts = dict[str, Any]
+_UNKNOWN = object()
 
 
-def of_mission(mission_id: str, name: str, metadata: str) -> Facts:
-    return {"mission.id": mission_id, "mission.name": name, "mission.metadata": plain(json.loads(metadata))}
+@dataclass
+class Surroundings:
+    """The same for all the steps of a case. JSON is read when a rule first asks for it."""
+
+    mission_id: str
+    mission_name: str
+    mission_metadata: str
+    job_title: str
+    agent: str
+    started_by: str
+    case_id: str
+    case_title: str
+    lane: str
+    case_metadata: str
+    item: str
+
+    @cached_property
+    def mission_labels(self) -> Any:
+        return _read(self.mission_metadata)
+
+    @cached_property
+    def case_labels(self) -> Any:
+        return _read(self.case_metadata)
+
+    @cached_property
+    def item_value(self) -> Any:
+        return _read(self.item)
 
 
-def of_job(job_id: str, title: str, agent: str, started_by: str) -> Facts:
-    return {"job.id": job_id, "job.title": title, "job.agent": agent, "job.started_by": started_by}
+@dataclass(slots=True)
+class Facts:
+    """Of one step. Money is in nanodollars, and None where it is unknown."""
+
+    around: Surroundings
+    title: str
+    effect: str | None
+    arguments: dict[str, Any]
+    estimate: int | None
+    case_cost: int
+    cost: int | None = None
+    result: str = "null"
+
+    def named(self, names: Iterable[str]) -> dict[str, Any]:
+        """Without those that are unknown, so that a rule which reads one cannot be evaluated."""
+        return {name: value for name in names if (value := _READERS[name](self)) is not _UNKNOWN}
 
 
-def of_case(case_id: str, title: str, lane: str, metadata: str, item: str) -> Facts:
-    return {
-        "case.id": "" if ids.is_root(case_id) else case_id,
-        "case.title": title,
-        "case.lane": lane,
-        "case.metadata": plain(json.loads(metadata)),
-        "case.item": plain(json.loads(item)),
-    }
+def _read(stored: str) -> Any:
+    return {} if stored == "{}" else plain(from_json(stored))
 
 
-def of_step(
-    title: str, effect: str | None, arguments: dict[str, Any], estimate: int | None, case_cost: int
-) -> Facts:
-    """`estimate` is None where it is unknown, which is not the same as a step that gives none."""
-    facts = {"step.title": title, "step.effect": effect or "", "step.args": readable(arguments)}
-    return (
-        facts
-        | {"case.cost": case_cost / NANOS}
-        | ({} if estimate is None else {"step.estimate": estimate / NANOS})
-    )
-
-
-def of_result(result: str, cost: int, unpriced: int) -> Facts:
-    return {"step.result": plain(json.loads(result))} | ({} if unpriced else {"step.cost": cost / NANOS})
+_READERS: dict[str, Callable[[Facts], Any]] = {
+    "step.title": attrgetter("title"),
+    "step.effect": lambda it: it.effect or "",
+    "step.args": lambda it: readable(it.arguments),
+    "step.estimate": lambda it: _UNKNOWN if it.estimate is None else it.estimate / NANOS,
+    "step.cost": lambda it: _UNKNOWN if it.cost is None else it.cost / NANOS,
+    "step.result": lambda it: plain(from_json(it.result)),
+    "case.id": attrgetter("around.case_id"),
+    "case.title": attrgetter("around.case_title"),
+    "case.lane": attrgetter("around.lane"),
+    "case.metadata": attrgetter("around.case_labels"),
+    "case.item": attrgetter("around.item_value"),
+    "case.cost": lambda it: it.case_cost / NANOS,
+    "job.id": lambda it: ids.job_of(it.around.case_id),
+    "job.title": attrgetter("around.job_title"),
+    "job.agent": attrgetter("around.agent"),
+    "job.started_by": attrgetter("around.started_by"),
+    "mission.id": attrgetter("around.mission_id"),
+    "mission.name": attrgetter("around.mission_name"),
+    "mission.metadata": attrgetter("around.mission_labels"),
+}

@@ -6,7 +6,6 @@ The ledger turns away a step that was judged by outdated rules, so no process ac
 import asyncio
 from typing import TYPE_CHECKING
 
-from casework.governance import facts
 from casework.ledger.ledger import Ledger
 from casework.ledger.queries import rules as queries
 from casework.ledger.queries.rules import Policy
@@ -16,12 +15,10 @@ if TYPE_CHECKING:
 
 
 class Rulebook:
-    def __init__(self, mission_id: str, policy: Policy) -> None:
-        self.policy = policy.number
+    def __init__(self, policy: Policy) -> None:
+        self.policy = policy
         self.judges: dict[str, Judge] = {}
         """By phase, for those that have rules."""
-        self.facts = facts.of_mission(mission_id, policy.name, policy.metadata)
-        self.reads_items = any("item" in rule.when for _, rule in policy.rules)
         if policy.rules:
             from casework.governance import rules  # CEL is large, and many missions have no rules
 
@@ -44,10 +41,8 @@ class Gate:
         async with self._loading:
             if self.known(mission_id) is outdated:
                 policy = await self._ledger.read(queries.policy, mission_id)
-                if outdated is None or outdated.policy != policy.number:
+                if outdated is None or outdated.policy.number != policy.number:
                     self._rulebooks[mission_id] = (
-                        await asyncio.to_thread(Rulebook, mission_id, policy)
-                        if policy.rules
-                        else Rulebook(mission_id, policy)
+                        await asyncio.to_thread(Rulebook, policy) if policy.rules else Rulebook(policy)
                     )
             return self._rulebooks[mission_id]

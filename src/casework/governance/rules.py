@@ -1,6 +1,5 @@
 """Checking rules, and judging steps by them."""
 
-import contextlib
 import re
 from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
@@ -21,6 +20,7 @@ _BEFORE = {
     "case.item": ANYTHING,
 }
 _AFTER = {"step.result": ANYTHING, "step.cost": NUMBER}
+_KIND = ("step.title", "step.effect", "case.lane", "job.agent")
 _PATTERN = re.compile(r"""\.matches\(\s*([rR]?(?:"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'))\s*\)""")
 
 
@@ -59,33 +59,46 @@ def check(rules: Sequence[Rule]) -> None:
 
 
 class Judge:
-    """The rules of one phase, each with its scope."""
+    """The rules of one phase, each with its scope.
+
+    Most steps match none, and that is found quickly. What kind of step it is settles most rules, once for
+    all steps of that kind, and one evaluation then tries the rest together.
+    """
 
     def __init__(self, phase: Phase, rules: Iterable[tuple[str, Rule]]) -> None:
         self._phase, self._rules = phase, [(scope, rule) for scope, rule in rules if rule.phase == phase]
-        self._any: Expression | None = None
-        # Most steps match no rule, and one evaluation shows that.
-        with contextlib.suppress(Invalid):
-            each = (f"({condition(rule.when, phase).source}\n)" for _, rule in self._rules)
-            self._any = _language(phase).compile(" || ".join(["false", *each]))
+        self._open_for = lru_cache(maxsize=4096)(self._still_open)
 
     def __bool__(self) -> bool:
         return bool(self._rules)
 
     def decide(self, facts: Facts) -> list[Match]:
         """The strictest of the rules that apply."""
-        try:
-            if self._any is not None and self._any.evaluate(facts) is False:
-                return []
-        except Unevaluable:
-            pass
-        matches = [match for scope, rule in self._rules if (match := self._match(scope, rule, facts))]
+        rules, any_of_them = self._open_for(
+            facts.title, facts.effect or "", facts.around.lane, facts.around.agent
+        )
+        if not rules or (
+            any_of_them is not None and any_of_them.is_false(facts.named(any_of_them.variables))
+        ):
+            return []
+        matches = [match for scope, rule in rules if (match := self._match(scope, rule, facts))]
         strictest = max((match.decision for match in matches), key=STRICTNESS.index, default=None)
         return [match for match in matches if match.decision == strictest]
 
+    def _still_open(self, *kind: str) -> tuple[list[tuple[str, Rule]], Expression | None]:
+        known = dict(zip(_KIND, kind, strict=True))
+        try:
+            rules = [it for it in self._rules if not condition(it[1].when, self._phase).is_false(known)]
+            return rules, condition(
+                " || ".join(["false", *(f"({it.when}\n)" for _, it in rules)]), self._phase
+            )
+        except Invalid:  # too deep together, or saved by a release that took more
+            return self._rules, None
+
     def _match(self, scope: str, rule: Rule, facts: Facts) -> Match | None:
         try:
-            value = condition(rule.when, self._phase).evaluate(facts)
+            expression = condition(rule.when, self._phase)
+            value = expression.evaluate(facts.named(expression.variables))
         except (Unevaluable, Invalid) as error:
             return Match(scope, rule, str(error))
         if not isinstance(value, bool):

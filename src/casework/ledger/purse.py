@@ -75,15 +75,14 @@ class Purse:
 
     def has_room(self, budget: BudgetState, amount: int) -> bool:
         """Beside what is spent and what other steps have reserved."""
-        for _ in range(2):
-            if self._reserved is None:
-                self.flush()
-                self._reserved, self._overcounted = reserved_in(self._db, self._now), False
-            if budget.spent + self._reserved[budget.id, budget.unit] + amount <= budget.limit:
-                return True
-            if self._overcounted:  # it still counts some that this commit has released
-                self._reserved = None
-        return False
+        if self._reserved is None:
+            self.flush()
+            self._reserved, self._overcounted = reserved_in(self._db, self._now), False
+        if budget.spent + self._reserved.get((budget.id, budget.unit), 0) + amount <= budget.limit:
+            return True
+        if self._overcounted:  # it still counts some that this commit has released
+            self._reserved = None
+        return self._reserved is None and self.has_room(budget, amount)
 
     def reserve(self, job_id: str, reservation_id: str, bound: Bound) -> None:
         """Also where there is no budget, since one may be set while the step runs."""

@@ -72,7 +72,6 @@ class Brief:
 
     @cached_property
     def size(self) -> int:
-        """The bytes that it adds to each request."""
-        return len(
-            json_text.dump([self.instructions, self.tools, self.answer and self.answer.schema]).encode()
-        )
+        """The bytes that it adds to each request, in which the answer's schema may stand twice."""
+        answer = [self.answer.schema] * 2 if self.answer else []
+        return len(json_text.dump([self.instructions, self.tools, answer]).encode())

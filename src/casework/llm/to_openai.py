@@ -31,10 +31,12 @@ class OpenAIWire(Wire):
             # These take tools only through the Responses API. The history stays with us.
             settings = OpenAIResponsesModelSettings(openai_store=False)
             return OpenAIResponsesModel(model, provider=self._provider, settings=settings)
+        is_theirs = self.provider.base_url is None or bool(known.get("openai_supports_reasoning"))
         profile = OpenAIModelProfile(
             openai_chat_streaming_requires_finish_reason=True,
+            # A local server makes a grammar of the schema, and does not show it to the model.
+            native_output_requires_schema_in_instructions=not is_theirs,
             # Some local servers ignore the newer name, and a budget rests on this limit.
-            openai_chat_supports_max_completion_tokens=self.provider.name == "openai"
-            or bool(known.get("openai_supports_reasoning")),
+            openai_chat_supports_max_completion_tokens=is_theirs,
         )
         return OpenAIChatModel(model, provider=self._provider, profile=profile)

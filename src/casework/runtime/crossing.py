@@ -5,8 +5,8 @@ import hashlib
 from collections.abc import Callable
 from typing import Any, NoReturn
 
-from casework.governance import facts
 from casework.governance.arguments import plain_arguments, to_keep
+from casework.governance.facts import Facts
 from casework.governance.gate import Rulebook
 from casework.ledger.changes import attempts
 from casework.ledger.changes.attempts import Outdated, Ticket, Yield
@@ -54,7 +54,9 @@ class Crossing:
         rulebook = self._rulebook or await run.rulebook()
         while True:
             self._rulebook = rulebook
-            ticket = Ticket(rulebook.policy, self._judge(rulebook, "before", step), self.bound, was, exchange)
+            ticket = Ticket(
+                rulebook.policy.number, self._judge(rulebook, "before", step), self.bound, was, exchange
+            )
             run.steps[step.key] = step
             recorded = await run.write(change, step, ticket, *more)
             if not isinstance(recorded, Outdated):
@@ -94,11 +96,16 @@ class Crossing:
         if (judge := rulebook.judges.get(phase)) is None:
             return None
         run, estimate = self._run, None if self.bound.unpriced else step.estimate or 0
-        known = run.facts(rulebook) | facts.of_step(
-            step.title, step.effect, self._arguments, estimate, run.spent
+        known = Facts(
+            run.surroundings(rulebook),
+            step.title,
+            step.effect,
+            self._arguments,
+            estimate,
+            run.spent,
+            None if step.unpriced else step.cost,
+            step.result or "null",
         )
-        if phase == "after":
-            known |= facts.of_result(step.result or "null", step.cost, step.unpriced)
         if not (matches := judge.decide(known)):
             return None
         if matches[0].decision != "pause":

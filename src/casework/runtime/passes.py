@@ -6,8 +6,7 @@ from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, NoReturn, TypeVar
 
-from casework.governance import facts
-from casework.governance.facts import Facts
+from casework.governance.facts import Surroundings
 from casework.governance.gate import Gate, Rulebook
 from casework.governance.masking import Mask
 from casework.governance.vault import Vault
@@ -54,7 +53,7 @@ class Pass:
         """The job's function has been given the result of a case."""
         self.spent = claim.cost
         """What the case has cost so far."""
-        self._facts: tuple[Rulebook, Facts] | None = None
+        self._around: tuple[Rulebook, Surroundings] | None = None
         self._exchanges: dict[str, str] | None = None
         self._matcher = Matcher(self.namer, self.steps)
         self._vault, self._blame = vault, Blame()
@@ -165,17 +164,14 @@ class Pass:
         self._blame.called(key + suffix)
         return Name(key + suffix, self.mask.text(title), None)
 
-    def facts(self, rulebook: Rulebook) -> Facts:
+    def surroundings(self, rulebook: Rulebook) -> Surroundings:
         """What rules can read of the case, its job and its mission."""
-        if self._facts is None or self._facts[0] is not rulebook:
-            claim, job = self.claim, self.claim.job
-            item = claim.input if rulebook.reads_items else "null"
-            of_case = facts.of_case(claim.lease.case_id, claim.title, claim.lane, claim.metadata, item)
-            self._facts = (
-                rulebook,
-                rulebook.facts | of_case | facts.of_job(job.id, job.title, job.agent, job.started_by),
-            )
-        return self._facts[1]
+        if self._around is None or self._around[0] is not rulebook:
+            claim, job, mission = self.claim, self.claim.job, rulebook.policy
+            above = job.mission_id, mission.name, mission.metadata, job.title, job.agent, job.started_by
+            own = claim.lease.case_id, claim.title, claim.lane, claim.metadata, claim.input
+            self._around = rulebook, Surroundings(*above, *own)
+        return self._around[1]
 
     def find(self, name: Name, digest: str, *, may_renew: bool = False) -> StepRow | None:
         with self.fatal():

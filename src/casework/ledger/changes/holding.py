@@ -32,15 +32,15 @@ def refuse_unpriced(books: Books, job_id: str, advice: str) -> None:
 def hold(books: Books, lease: Lease, step: StepRow, bound: Bound) -> StepRow | None:
     """Give `step` as it is held back, or None if every budget above it has room for `bound`."""
     job_id, purse = ids.job_of(step.id), books.purse
-    short = [
-        budget
-        for budget in purse.above(job_id).budgets
-        if (needed := bound.needs(budget.unit)) and not purse.has_room(budget, needed)
-    ]
-    if not short:
+    gone = crowded = None
+    for it in purse.above(job_id).budgets:
+        if (needed := bound.needs(it.unit)) and it.spent + needed > it.limit:
+            gone = gone or it
+        elif needed and bound.reserves and not purse.has_room(it, needed):
+            crowded = crowded or it
+    if (budget := gone or crowded) is None:
         return None
-    gone = next((it for it in short if it.spent + bound.needs(it.unit) > it.limit), None)
-    budget, step = gone or short[0], step._replace(status=Status.PENDING, attempts=step.attempts - 1)
+    step = step._replace(status=Status.PENDING, attempts=step.attempts - 1)
     books.put(holds, HoldRow(step.id, budget.id, bound.needs(budget.unit), gone is not None))
     purse.ease(job_id)  # it may have been woken for room in another budget, which the next can have
     if gone is None:
@@ -60,10 +60,9 @@ def let_go(books: Books, step_id: str) -> None:
 def wake_those_behind(books: Books) -> None:
     """Wake, in order, the steps for which there is now room, or for which there will be none."""
     purse = books.purse
-    while purse.eased:
+    if purse.eased:
         books.flush()
-        if (budget := purse.budgets.get(purse.eased.pop())) is None:
-            continue
+    for budget in purse.budgets.several(sorted(purse.eased)):
         woken, promised = [], 0
         for step_id, amount in books.db.execute(_QUEUE, {"budget": budget.id}).all():
             if budget.spent + amount <= budget.limit:

@@ -1,6 +1,6 @@
 """Reading rules, and the past steps to try them on."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from sqlalchemy import Connection, func, literal, select
@@ -31,16 +31,8 @@ class PastStep(NamedTuple):
     cost: int
     unpriced: int
     result: str | None
-    case_title: str
-    lane: str
-    case_metadata: str
-    item: str
-    job_title: str
-    agent: str
-    started_by: str
-    mission_id: str
-    mission_name: str
-    mission_metadata: str
+    around: Sequence[str]
+    """Its mission, job and case, as `Surroundings` takes them."""
 
 
 def ruleset(db: Connection, scope: str) -> Rules:
@@ -62,16 +54,10 @@ def past_steps(
         select(
             *(steps.c[name] for name in PastStep._fields[:7]),
             steps.c.result if results else literal(None),
-            cases.c.title,
-            cases.c.lane,
-            cases.c.metadata,
+            *(missions.c.id, missions.c.name, missions.c.metadata),
+            *(jobs.c.title, jobs.c.agent, jobs.c.started_by),
+            *(cases.c.id, cases.c.title, cases.c.lane, cases.c.metadata),
             cases.c.input if items else literal("null"),
-            jobs.c.title,
-            jobs.c.agent,
-            jobs.c.started_by,
-            missions.c.id,
-            missions.c.name,
-            missions.c.metadata,
         )
         .select_from(jobs.join(missions, missions.c.id == jobs.c.mission_id))
         .join(steps, (steps.c.id > jobs.c.id + "-") & (steps.c.id < jobs.c.id + "."))
@@ -83,6 +69,6 @@ def past_steps(
         of_job = query.where(jobs.c.id == job_id).order_by(steps.c.id).limit(most)
         for row in db.execute(of_job.execution_options(yield_per=500)):
             most -= 1
-            yield PastStep._make(row)
+            yield PastStep._make((*row[:8], row[8:]))
         if most <= 0:
             return

@@ -35,7 +35,9 @@ class Dialect:
     def check(self, request: Request) -> None:
         body = request.body
         require("anthropic-version" in request.headers, "anthropic-version: header is required")
-        typed = {name: value for name, value in body.items() if name != "temperature"} | {"stream": True}
+        typed = body | {"stream": True}
+        if request.headers["anthropic-version"] == "2023-06-01":  # the SDK's types are of a later one
+            typed.pop("temperature", None)
         if fault := fault_in(typed, MessageCreateParamsStreaming):
             raise Rejected(fault)
         require(0 <= body.get("temperature", 1) <= 1, "temperature: range: 0..1")
