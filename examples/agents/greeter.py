@@ -31,7 +31,7 @@ def send(text: str) -> None:
 
 @agent.case
 async def greet(case: Case, name: str) -> bool:
-    text = await case.step("Write card", write_card, name)
+    text = await case.step("Write card", write_card, name, estimate=0.1)
     review = await case.ask("Send it?", Review, show=text)
     if review.approved:
         await case.step("Send", send, text, effect="send_email", retries=3)

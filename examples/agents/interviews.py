@@ -136,7 +136,8 @@ def write_report(topic: str, summaries: dict[str, str]) -> None:
 @agent.case
 async def interview(case: Case, item: Invitation) -> Finding | None:
     campaign, contact = item.campaign, item.contact
-    await case.step("Invite", invite, campaign, contact, effect="send_email", retries=2)
+    postage = case.settings.cost_per_email
+    await case.step("Invite", invite, campaign, contact, effect="send_email", retries=2, estimate=postage)
     try:
         patience = timedelta(days=campaign.days_to_reply)
         reply = await case.wait_for(

@@ -53,7 +53,7 @@ def test_bad_rules_are_refused(api, rules):
 def test_a_budget_is_set_read_raised_and_removed(api):
     mission = api.mission()
     here = f"/budgets/missions/{mission}"
-    assert put(api, here, {"limit": 0, "period": "day"}).status_code == 200
+    assert put(api, here, {"limit": 0.05, "period": "day"}).status_code == 200
     job_id = api.at_rest(api.launch("greeter", {"names": ["Ada"]}, mission_id=mission))["id"]
     assert [item["kind"] for item in api.inbox(job_id)] == ["budget"]
 

@@ -138,3 +138,12 @@ def test_jobs_retry_follows_the_job_again(shared_server, tmp_path):
     done = shared_server.command("jobs", "retry", job_id, "--json")
 
     assert (done.returncode, json.loads(done.stdout)["result"]) == (0, ["here now"])
+
+
+def test_a_budget_holds_the_job_and_an_unknown_cost_is_said_to_be(shared_server):
+    held = shared_server.command("run", "greeter", "--input", '{"names": ["Ada"]}', "--budget", "0.05")
+    unknown = shared_server.command("run", "asker", "--input", '{"model": "openai:unheard-of"}')
+
+    assert (held.returncode, "Hello Ada: Write card" in held.stdout) == (3, True)
+    assert (unknown.returncode, "Cost       Unknown" in unknown.stdout) == (0, True)
+    assert "Unknown" in shared_server.command("jobs").stdout

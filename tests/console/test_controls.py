@@ -56,7 +56,7 @@ def test_a_job_is_launched_with_a_budget_that_is_raised_in_the_inbox(visit, serv
     page.get_by_label("Or upload").set_input_files(ROOT / "examples/tickets.csv")
     page.get_by_label("Budget, in dollars").fill("0.001")
     press(page, "Start job")
-    expect(page.locator("main")).to_contain_text("5 steps wait for more")
+    expect(page.locator("main")).to_contain_text("5 steps need more than is left")
     page.get_by_role("link", name="Answer", exact=True).click()
     page.get_by_label("New limit").first.fill("1")
     press(page, "Send answer")

@@ -46,6 +46,7 @@ def test_what_people_would_expect_to_be_true_is(when):
         ("step.args.amount > $100", "plain number"),
         ("step.effect == “refund”", "straight quotes"),
         ("step.args.rush == True", "Write true"),
+        ("has(step.effect) && true", "has() is for what is inside a field"),
         ("step.title > 100", "> does not work on (string, int)"),
         ("step.estimate > 'a'", "does not work on (double, string)"),
         ("step.estimate > size(step.title)", "Put double() around"),

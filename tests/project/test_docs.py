@@ -12,6 +12,7 @@ import pytest
 import casework
 from casework import testing
 from casework.model import limits
+from casework.runtime import project_file
 from support.server import ROOT, TOKEN
 
 PAGES = {path.name: path for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
@@ -51,6 +52,12 @@ def test_shell_examples_run(page, shared_server, tmp_path):
     assert done.returncode == 0
 
 
+def test_the_example_of_casework_toml_is_valid(tmp_path):
+    (tmp_path / "casework.toml").write_text(*blocks("models.md", "toml"))
+
+    assert project_file.read(tmp_path).providers["local"].prices["smollm2"].output == 0
+
+
 def test_links_lead_somewhere_and_the_readme_lists_every_page():
     links = {page: re.findall(r"]\(([^):#]+)", path.read_text()) for page, path in PAGES.items()}
 
@@ -88,11 +95,14 @@ def test_every_setting_is_listed():
 
 
 def test_the_public_names_are_these_and_each_is_documented():
-    errors = {"AgentError", "CaseFailed", "CaseworkError", "DelegationFailed", "RunnerCrashed"}
+    errors = {"AgentError", "CaseFailed", "CaseworkError", "DelegationFailed", "ModelError", "RunnerCrashed"}
     rest = {"Agent", "Case", "CaseResult", "Job", "Mission", "StartedCase", "Step", "current_step"}
-    rest |= {"Chart", "Document", "File", "LongText", "Metric", "Resource", "Table", "Text", "View"}
+    rest |= {"Chart", "Document", "File", "LongText", "Metric", "Resource", "Table", "Text", "Tool", "View"}
 
-    assert (set(casework.__all__), testing.__all__) == (errors | rest, ["Outcome", "file", "run"])
+    assert (set(casework.__all__), testing.__all__) == (
+        errors | rest,
+        ["Fault", "Outcome", "Reply", "ScriptedProvider", "file", "run"],
+    )
     for name in casework.__all__:
         assert getattr(casework, name)
         assert f"`{name}" in PAGES["agents.md"].read_text() + PAGES["screens.md"].read_text()

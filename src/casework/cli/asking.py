@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping
 from typing import Any
+from urllib.parse import quote
 
 from rich.text import Text
 
@@ -25,9 +26,10 @@ def ask_next(client: Client, job_id: str) -> bool:
         _show(question["document_id"] and f"Document: {client.address.url}/steps/{question['step_id']}")
         if any(it.required and it.kind in ("file", "files") for it in form_of(question["schema"]).children):
             return False
+        path = f"/steps/{question['step_id']}/answer?asked_at={quote(question['asked_at'])}"
         while True:
             try:
-                client.post(f"/steps/{question['step_id']}/answer", _fill(form_of(question["schema"])))
+                client.post(path, _fill(form_of(question["schema"])))
                 break
             except (Invalid, Conflict) as error:
                 err.print(plain(error, "red"))

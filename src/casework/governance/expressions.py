@@ -21,6 +21,7 @@ _HINTS = {
     r"\b(and|or|not)\b": "Write &&, || and ! in place of and, or and not.",
     r"(?<![=!<>])=(?!=)": "To compare, write ==.",
     r"\b(True|False|None)\b": "Write true, false and null.",
+    r"has\(\w+\.\w+\)": "has() is for what is inside a field, as in has(step.args.amount).",
     r"[$€£]": "Write an amount as a plain number, such as 100.",
     r"[“”\u2018\u2019]": "Write straight quotes.",
 }

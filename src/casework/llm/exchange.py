@@ -136,10 +136,9 @@ class Exchange:
                 Result(call_id=it.call_id, name=it.name, text=advice, failed=True) for it in reply.calls
             ]
             self.said.append(Request(role="user", results=results))
-        elif reply.text_of("text").strip():
+        else:
+            reply.unusable = not reply.text_of("text").strip()  # providers refuse an empty message
             self.said.append(Request(role="user", text=advice))
-        else:  # providers refuse an empty message
-            reply.unusable = True
 
 
 def tool_calls(brief: Brief, reply: Reply) -> list[Part]:

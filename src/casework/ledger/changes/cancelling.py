@@ -1,10 +1,12 @@
 """Cancelling what is open: cases, their steps, their questions and the jobs that they delegated."""
 
-from sqlalchemy import ColumnElement, delete, func, select, update
+from collections.abc import Callable
+
+from sqlalchemy import BigInteger, ColumnElement, Executable, bindparam, delete, func, select, update
 
 from casework.ledger.books import Books
 from casework.ledger.rows import CaseState
-from casework.ledger.tables import cases, decisions, holds, jobs, questions, reservations, steps, within
+from casework.ledger.tables import cases, decisions, holds, jobs, questions, reservations, span, steps, within
 from casework.model import ids
 from casework.model.clock import SECOND
 from casework.model.failure import Failure
@@ -18,6 +20,28 @@ _TO_SETTLE = 30 * SECOND
 """How long the reservation of a stopped step waits for its runner to say what it spent."""
 
 
+class _Statements:
+    """What cancels the open steps whose ids are `chosen`, and all that hangs on them."""
+
+    def __init__(self, chosen: Callable[[ColumnElement[str]], ColumnElement[bool]]) -> None:
+        now = bindparam("now", type_=BigInteger)
+        self.changes: list[Executable] = [
+            update(steps)
+            .where(chosen(steps.c.id), steps.c.status.in_(OPEN))
+            .values(status=Status.CANCELLED, ended_at=now),
+            update(questions)
+            .where(chosen(questions.c.step_id), questions.c.closed_at.is_(None))
+            .values(closed_at=now),
+            update(decisions).where(chosen(decisions.c.id)).values(covers=None),
+            update(reservations).where(chosen(reservations.c.id)).values(expires_at=now + _TO_SETTLE),
+            delete(holds).where(chosen(holds.c.step_id)),
+        ]
+        self.delegated = select(jobs.c.id).where(chosen(jobs.c.parent_step_id), jobs.c.status.in_(OPEN))
+
+
+_IN_ONE_CASE = _Statements(within)
+
+
 def cancel_job(books: Books, job_id: str, reason: Failure) -> None:
     cancel_cases(books, job_id, reason.to_json())
 
@@ -27,7 +51,7 @@ def cancel_case(books: Books, case: CaseState, error: str) -> None:
     if case.batch_id is None:
         cancel_cases(books, case.job_id, error)
         return
-    cancel_steps(books, case.id, cases.c.id == case.id)
+    cancel_steps(books, case.id)
     if case.holder is not None:
         books.notice.fenced.add(case.job_id)
     case.epoch, case.holder, case.due_at = case.epoch + 1, None, None
@@ -47,7 +71,12 @@ def cancel_cases(books: Books, job_id: str, error: str, only: ColumnElement[bool
         select(*group, func.count()).where(chosen, cases.c.batch_id.is_not(None)).group_by(*group)
     ).all():
         books.recount(batch, lane, status, Status.CANCELLED, number)
-    cancel_steps(books, job_id, chosen)
+
+    def in_those(step_id: ColumnElement[str]) -> ColumnElement[bool]:
+        case_id = func.substr(step_id, 1, ids.CASE_ID_LENGTH)
+        return within(step_id) & case_id.in_(select(cases.c.id).where(chosen))
+
+    _cancel(books, _Statements(in_those), span(job_id))
     books.flush()
     cancelled = books.db.execute(
         update(cases)
@@ -67,29 +96,15 @@ def cancel_cases(books: Books, job_id: str, error: str, only: ColumnElement[bool
     return cancelled.rowcount
 
 
-def cancel_steps(books: Books, outer_id: str, chosen_cases: ColumnElement[bool]) -> None:
-    """Cancel the open steps of some cases, all inside the job or case `outer_id`."""
+def cancel_steps(books: Books, case_id: str) -> None:
+    """Cancel the open steps of one case."""
+    _cancel(books, _IN_ONE_CASE, span(case_id))
 
-    def chosen(step_id: ColumnElement[str]) -> ColumnElement[bool]:
-        case_id = func.substr(step_id, 1, ids.CASE_ID_LENGTH)
-        return within(step_id, outer_id) & case_id.in_(select(cases.c.id).where(chosen_cases))
 
+def _cancel(books: Books, statements: _Statements, chosen: dict[str, str]) -> None:
     books.flush()
-    books.db.execute(
-        update(steps)
-        .where(chosen(steps.c.id), steps.c.status.in_(OPEN))
-        .values(status=Status.CANCELLED, ended_at=books.now)
-    )
-    books.db.execute(
-        update(questions)
-        .where(chosen(questions.c.step_id), questions.c.closed_at.is_(None))
-        .values(closed_at=books.now)
-    )
-    books.db.execute(delete(holds).where(chosen(holds.c.step_id)))
-    books.db.execute(update(decisions).where(chosen(decisions.c.id)).values(covers=None))
-    books.db.execute(
-        update(reservations).where(chosen(reservations.c.id)).values(expires_at=books.now + _TO_SETTLE)
-    )
-    delegated = select(jobs.c.id).where(chosen(jobs.c.parent_step_id), jobs.c.status.in_(OPEN))
-    for job_id in books.db.scalars(delegated).all():
+    values = {**chosen, "now": books.now}
+    for statement in statements.changes:
+        books.db.execute(statement, values)
+    for job_id in books.db.scalars(statements.delegated, values).all():
         cancel_job(books, job_id, _NOT_NEEDED)

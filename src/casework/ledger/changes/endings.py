@@ -59,7 +59,7 @@ def _end(
     books.move(case, Status.COMPLETED if error is None else Status.FAILED)
     books.patch(cases, case.id, result=result, error=error)
     if has_open_steps:
-        cancel_steps(books, case.id, cases.c.id == case.id)
+        cancel_steps(books, case.id)
     books.tell_job(case)
     return case
 
