@@ -1,9 +1,11 @@
 import os
+import shutil
 import signal
 
 import pytest
 
-from casework.ledger.database import sqlite_url
+from casework.ledger.database import open_database, sqlite_url
+from casework.ledger.migrate import migrate
 from support import programs
 from support.postgres import Cluster
 from support.server import Server
@@ -54,10 +56,46 @@ def database_url(request, tmp_path):
     return request.getfixturevalue("postgres").new_database()
 
 
+def migrated(url):
+    database = open_database(url)
+    migrate(database)
+    database.engine.dispose()
+    return url
+
+
+@pytest.fixture(scope="session")
+def sqlite_template(tmp_path_factory):
+    """Copying a ledger takes a fraction of the time that making one does."""
+    path = tmp_path_factory.mktemp("template") / "ledger.db"
+    migrated(sqlite_url(path))
+    return path
+
+
+@pytest.fixture(scope="session")
+def postgres_template(postgres):
+    return migrated(postgres.new_database())
+
+
 @pytest.fixture
-async def world(database_url, tmp_path):
+def sqlite_ledger(sqlite_template, tmp_path):
+    return sqlite_url(shutil.copy(sqlite_template, tmp_path))
+
+
+@pytest.fixture
+def postgresql_ledger(postgres, postgres_template):
+    yield (url := postgres.new_database(like=postgres_template))
+    postgres.drop(url)
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def ledger_url(request):
+    return request.getfixturevalue(f"{request.param}_ledger")
+
+
+@pytest.fixture
+async def world(ledger_url, tmp_path):
     """The runtime and the operations on each database, without Restate or HTTP."""
-    async with open_world(database_url, tmp_path / "outputs") as opened:
+    async with open_world(ledger_url, tmp_path / "outputs") as opened:
         yield opened
 
 

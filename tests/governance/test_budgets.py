@@ -17,7 +17,7 @@ from casework.model.clock import to_datetime, to_micros
 from casework.model.costs import Allowance, period_at
 from casework.model.errors import Forbidden, Invalid
 from casework.model.people import Role
-from casework.operations import budgets, inbox, jobs, launching, missions
+from casework.operations import budgets, cases, inbox, jobs, launching, missions
 from casework.operations.actor import Actor
 from support.waiting import soon
 from support.world import open_world, over, single
@@ -25,7 +25,7 @@ from support.world import open_world, over, single
 pytestmark = pytest.mark.anyio
 
 
-def spending(cases, ran, cost="0.1", estimate="0.1", **options):
+def spending(count, ran, cost="0.1", estimate="0.1", **options):
     async def buy(item):
         ran.append(item)
         await asyncio.sleep(0)
@@ -34,7 +34,7 @@ def spending(cases, ran, cost="0.1", estimate="0.1", **options):
     async def work(case, item):
         await case.step("Buy", buy, item, estimate=estimate)
 
-    return over(range(cases), work, **{"concurrency": cases} | options)
+    return over(range(count), work, **{"concurrency": count} | options)
 
 
 async def limit(world, scope, amount, **more):
@@ -220,9 +220,9 @@ async def test_a_stopped_step_settles_what_it_spent_and_frees_the_rest_for_anoth
     await soon(lambda: inside)
     stopped = world.job_id
     await world.start(spending(1, ran := [], estimate=4), others=[hanging])
-    while not ((cases := await world.cases()) and cases[0].steps):  # noqa: ASYNC110
+    while not ((found := await world.cases()) and found[0].steps):  # noqa: ASYNC110
         await asyncio.sleep(0.01)
-    assert (ran, cases[0].steps[0].held_by) == ([], "workspace")
+    assert (ran, found[0].steps[0].held_by) == ([], "workspace")
     await jobs.stop(world.owner, stopped)
 
     assert (await world.settle()).status == "completed"
@@ -269,3 +269,26 @@ async def test_a_missions_budget_leaves_other_missions_alone_and_a_job_run_again
     await world.settle()
 
     assert len(ran) == 4
+
+
+async def test_a_new_period_does_not_answer_whether_a_once_step_happened(world):
+    tried = []
+
+    def send():
+        tried.append(current_step().add_cost(1))
+        raise OSError("down")
+
+    async def work(case, item):
+        await case.step("Send", send, once=True, retries=1, estimate=1)
+
+    await limit(world, "workspace", 1, period="month")
+    await world.run(single(work))
+    await world.stop()
+    await cases.retry(world.owner, world.job_id, cases.Retry(case_ids=[(await world.cases())[0].id]))
+    await world.settle()
+
+    assert ([it.kind for it in await world.questions()], world.next_timer, len(tried)) == (
+        ["unsure"],
+        None,
+        1,
+    )

@@ -1,14 +1,13 @@
 import pytest
 
-from casework.ledger.database import sqlite_url
 from support.models import CLAUDE, GPT
 from support.world import open_world
 
 
 @pytest.fixture
-async def lite(tmp_path):
+async def lite(sqlite_ledger, tmp_path):
     """A `world` on SQLite alone, for what does not depend on the database."""
-    async with open_world(sqlite_url(tmp_path / "ledger.db"), tmp_path / "outputs") as opened:
+    async with open_world(sqlite_ledger, tmp_path / "outputs") as opened:
         yield opened
 
 

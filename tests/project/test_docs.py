@@ -59,7 +59,7 @@ def test_the_example_of_casework_toml_is_valid(tmp_path):
 
 
 def test_links_lead_somewhere_and_the_readme_lists_every_page():
-    links = {page: re.findall(r"]\(([^):#]+)", path.read_text()) for page, path in PAGES.items()}
+    links = {page: re.findall(r"]\((?!https:)([^)#]+)", path.read_text()) for page, path in PAGES.items()}
 
     assert [link for page in links for link in links[page] if not (PAGES[page].parent / link).exists()] == []
     assert {Path(link).name for link in links["README.md"]} >= PAGES.keys() - {"README.md"}

@@ -10,6 +10,7 @@ import tempfile
 from pathlib import Path
 
 import psycopg
+from sqlalchemy import make_url
 
 from support.waiting import eventually
 
@@ -39,18 +40,24 @@ class Cluster:
 
     def start(self):
         command = [self._programs / "postgres", "-D", "data", "-k", self._folder, "-h", ""]
+        command += ["-c", "fsync=off"]  # the tests kill processes, which leaves the system's cache whole
         self._process = subprocess.Popen(command, stderr=subprocess.DEVNULL, **self._as)
         eventually(lambda: self._run("SELECT 1"), ignoring=psycopg.OperationalError)
 
     def crash(self):
-        """End it without a checkpoint, as a power cut would."""
+        """End it without a checkpoint."""
         self._process.send_signal(signal.SIGQUIT)
         self._process.wait()
 
-    def new_database(self):
+    def new_database(self, like=None):
+        """An empty one, or a copy of the one at the URL `like`."""
         name = f"test_{next(self._numbers)}"
-        self._run(f"CREATE DATABASE {name}")
+        self._run(f"CREATE DATABASE {name} TEMPLATE {_name_in(like) if like else 'template1'}")
+        self._run("CHECKPOINT")  # or recovery from a crash would replay all the earlier tests
         return self._url(name)
+
+    def drop(self, url):
+        self._run(f"DROP DATABASE {_name_in(url)} WITH (FORCE)")
 
     def _url(self, name):
         return f"postgresql://casework@/{name}?host={self._folder}"
@@ -59,3 +66,7 @@ class Cluster:
         with psycopg.connect(self._url("postgres"), autocommit=True) as connection:
             connection.execute(statement)
         return True
+
+
+def _name_in(url):
+    return make_url(url).database

@@ -23,7 +23,7 @@ from casework.tables.writing import MEDIA_TYPES, Format, write_table
 
 JobFormat = Literal["csv", "xlsx", "zip"]
 
-_FIXED = ("id", "title", "lane", "status", "cost", "started_at", "ended_at", "error")
+_FIXED = ("id", "title", "lane", "status", "cost", "unpriced", "started_at", "ended_at", "error")
 _PARTS = {"item": "input", "result": "result", "metadata": "metadata"}
 _MOST_FIELDS = 100
 """A part whose values have more field names than this stays JSON, in one column."""

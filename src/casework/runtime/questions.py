@@ -98,6 +98,7 @@ async def ask_whether_it_happened(run: Pass, step: StepRow, result: Codec) -> No
         f"Its idempotency key is {step.id}."
     )
     schema = json_text.dump(_unsure_schema(result))
+    step = step._replace(wake_at=None)  # no timer of an earlier wait may stand in for the answer
     await _ask(run, step, QuestionRow(step.id, "unsure", schema, "", None, notice, None, run.now()))
 
 

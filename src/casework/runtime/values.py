@@ -4,7 +4,7 @@ import functools
 import inspect
 import typing
 from collections.abc import Awaitable, Callable, Coroutine, Iterator
-from types import SimpleNamespace
+from types import FunctionType, SimpleNamespace
 from typing import Any
 
 from pydantic import ConfigDict, PydanticUserError, TypeAdapter, ValidationError
@@ -77,6 +77,8 @@ def codec_for(subject: str, annotation: Any) -> Codec:
 
 def result_codec(subject: str, function: Callable[..., Any]) -> Codec:
     """The codec of what `function` returns. Without an annotation, that is plain JSON."""
+    if type(function) is FunctionType and type(plain := function.__annotations__.get("return")) is type:
+        return codec_for(subject, plain)  # the usual case, on the path of every step
     annotation = annotation_of(function, "return")
     if typing.get_origin(annotation) in (Awaitable, Coroutine):
         annotation = typing.get_args(annotation)[-1]

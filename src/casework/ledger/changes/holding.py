@@ -52,9 +52,9 @@ def hold(books: Books, lease: Lease, step: StepRow, bound: Bound) -> StepRow | N
 
 
 def let_go(books: Books, step_id: str) -> None:
-    """For a step that comes to the gate again. In a new period it has had no answer."""
-    if books.db.execute(_DROP, {"step": step_id}).rowcount:
-        books.db.execute(_CLOSE, {"step": step_id, "closed_at": books.now})
+    """For a step that waits no longer, perhaps without an answer, as in a new period."""
+    books.db.execute(_DROP, {"step": step_id})
+    books.db.execute(_CLOSE, {"step": step_id, "closed_at": books.now})
 
 
 def wake_those_behind(books: Books) -> None:
@@ -105,15 +105,14 @@ def _question(books: Books, step: StepRow, budget: BudgetState, bound: Bound) ->
     def shown(amount: int) -> str:
         return amount_text(in_unit(amount, budget.unit), budget.unit)
 
-    needed, left = bound.needs(budget.unit), max(budget.limit - budget.spent, 0)
-    notice = f"{_name(budget)} " + (f"has {shown(left)} left" if left else "is spent")
-    notice += (
-        "." if budget.unit == "usd" and bound.cost is None else f", and this step needs {shown(needed)}."
-    )
-    renews = (
-        "" if budget.period == "total" or needed > budget.limit else f", or when a new {budget.period} begins"
-    )
-    notice += f" Every step that waits for it goes on when the limit is raised{renews}."
+    needed, left = bound.needs(budget.unit), budget.limit - budget.spent
+    state = f"has {shown(left)} left" if left > 0 else "is spent"
+    if budget.unit == "tokens" or bound.cost is not None:
+        state += f", and this step needs {shown(needed)}"
+    resumes = "Every step that waits for it goes on when the limit is raised"
+    if budget.period != "total" and needed <= budget.limit:
+        resumes += f", or when a new {budget.period} begins"
+    notice = f"{_name(budget)} {state}. {resumes}."
     limit = {"type": "integer", "title": "New limit, in tokens"}
     if budget.unit == "usd":
         limit = {"type": "number", "title": "New limit, in dollars"}
