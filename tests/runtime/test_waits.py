@@ -48,7 +48,10 @@ async def test_no_except_clause_swallows_a_wait(world, caught):
 
 
 async def test_a_loop_that_catches_everything_cannot_hold_the_runner(world):
+    tasks = []
+
     async def work(case, item):
+        tasks.append(asyncio.current_task())
         for number in range(10**9):
             try:
                 return (await case.ask("Go on?", Review, key=number)).approved
@@ -57,6 +60,7 @@ async def test_a_loop_that_catches_everything_cannot_hold_the_runner(world):
 
     assert (await world.run(single(work))).status == "awaiting"
     assert (await world.answer()).result == [True]
+    assert asyncio.all_tasks().isdisjoint(tasks), "closing the event loop would wait for ever"
 
 
 async def test_steps_in_flight_finish_before_the_case_waits(world):

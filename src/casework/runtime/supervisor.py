@@ -65,6 +65,8 @@ class Supervisor:
             # Let `finally` blocks unwind. Code that keeps catching this is left parked, so it cannot spin.
             self._refusals += 1
             raise asyncio.CancelledError
+        if self.closed and (task := asyncio.current_task()):
+            asyncio.tasks._unregister_task(task)  # or the event loop, on closing, would wait for it to end
         for hold in _holds.get():
             self._busy.pop(hold, None)
         future: asyncio.Future[NoReturn] = self._loop.create_future()
