@@ -65,6 +65,10 @@ def test_a_route_lets_in_exactly_those_who_may(api, cast, call):
         assert status == 404 if "openid" in call.address else status < 400  # no provider is set up here
         return
 
+    if call.role == "signed":
+        assert {send(client, request())[0] for client in (api.client(), *people.values())} == {401}
+        return
+
     least, shared = "admin" if call.role == "holder" else call.role, request()
     refusals = {role: 404 if call.role == "holder" else 403 for role in Role if not role.covers(least)}
     if call.in_mission or "operator" in refusals:
@@ -83,7 +87,7 @@ def test_a_route_lets_in_exactly_those_who_may(api, cast, call):
         assert who != "outsider" or MARK not in text
 
     only_looks = call.method == "GET" or re.search(
-        "preview|backtest|count_letters|look|session|signout", call.address
+        "preview|backtest|count_letters|look|session|signout|check|/tests|=test", call.address
     )
     assert only_looks or api.get("/audit", limit=1)["items"][0]["actor"] != "owner", (
         "it is not in the audit log"

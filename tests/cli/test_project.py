@@ -7,7 +7,8 @@ from support.server import ROOT, casework
 def test_init_makes_a_project_that_checks_and_passes_its_test(tmp_path):
     assert casework("init", cwd=tmp_path).returncode == 0
 
-    assert casework("check", tmp_path).stdout == "greeter: ok\n1 agent, 0 problems.\n"
+    assert casework("check", tmp_path).stdout == "greeter: ok\nexpenses: ok\n2 agents, 0 problems.\n"
+    assert casework("test", cwd=tmp_path).stdout.endswith("2 passed, 0 failed.\n")
     assert subprocess.run([sys.executable, "-m", "pytest", "-q"], cwd=tmp_path).returncode == 0
     for name in ("agents/greeter.py", "tests/test_greeter.py"):
         assert (tmp_path / name).read_text() == (ROOT / "examples" / name).read_text()

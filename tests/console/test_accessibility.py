@@ -8,6 +8,7 @@ from support.scene import Scene
 
 NO_PAGES = ("/api/", "/healthz", "/live", "/signin/openid")
 PAGES = [call for call in CALLS if call.method == "GET" and not call.address.startswith(NO_PAGES)]
+PAGES = [call for call in PAGES if not call.address.endswith("/file")]
 LOOKS = {"light desktop": ("light", 1280), "dark phone": ("dark", 360)}
 
 

@@ -1,5 +1,6 @@
 import asyncio
 from decimal import Decimal
+from unittest.mock import Mock
 
 import pytest
 from sqlalchemy import Connection, event
@@ -50,7 +51,8 @@ async def test_a_write_from_an_older_epoch_is_refused(world):
     job_id, _ = await write(launching.create, world.workspace.default_mission_id, new)
     # The second claim, by a runner that has no such pass, takes the first as lost in a crash.
     [old], [later] = [
-        (await write(claims.claim, job_id, "shift", set(), 1, ["absent"])).claims for _ in range(2)
+        (await write(claims.claim, job_id, "shift", set(), 1, {"absent": Mock(version=None)})).claims
+        for _ in range(2)
     ]
     step = StepRow(ids.step_id(old.lease.case_id, 1), "key", "", 0, "Pay", status="completed")
 

@@ -8,6 +8,11 @@ from support.waiting import eventually
 MARK = "Confidential"
 
 
+def _spec(name):
+    steps = "[{id: both, parallel: [{id: one, uses: data.set, if: 1 < 2}, {id: two, uses: data.set}]}]"
+    return f"{{name: {name}, steps: {steps}, tests: [{{name: runs, expect: {{ran: [one]}}}}]}}"
+
+
 class Scene:
     """Also a mapping, to fill in a path such as `/jobs/{job}`."""
 
@@ -101,6 +106,35 @@ class Scene:
     def key(self):
         row = {"values": {"code": f"part-{self.fresh}", "name": MARK}}
         return self.server.post(f"/missions/{self.mission}/resources/parts/rows", row)["key"]
+
+    def _published(self, name):
+        self.server.http.post(
+            f"/api/workflows/named/{name}/versions", json={"spec": _spec(name), "base": None}
+        )
+        return name
+
+    @cached_property
+    def workflow(self):
+        """One that all scenes share, and that none changes."""
+        return self._published("shared-workflow")
+
+    @cached_property
+    def own_workflow(self):
+        return self._published(f"workflow-{self.fresh}")
+
+    @property
+    def spec(self):
+        return _spec(self.own_workflow)
+
+    @property
+    def drafted(self):
+        self.server.http.put(f"/api/workflows/named/{self.workflow}/draft", json={"spec": "", "base": 1})
+        return self.workflow
+
+    @cached_property
+    def workflow_case(self):
+        job = self.server.at_rest(self.server.launch(self.workflow, mission_id=self.mission, title=MARK))
+        return f"{job['id']}-0000001"
 
     @cached_property
     def _invitation(self):

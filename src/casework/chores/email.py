@@ -1,32 +1,23 @@
 """A notification as an email."""
 
 import asyncio
-import smtplib
-import ssl
-from email.message import EmailMessage
-from email.utils import formatdate
 from typing import Any
 
 from casework.ledger.rows import MessageRow
 from casework.model.costs import allowance_text, amount_text
 from casework.model.text import count
-from casework.operations.preferences import Preferences
-
-_SECONDS = 15
+from casework.runtime.preferences import Preferences
+from casework.tools.smtp import hand_over, new_mail
 
 
 async def send(
     preferences: Preferences, url: str, message: MessageRow, type: str, data: dict[str, Any]
 ) -> None:
-    mail, sender = EmailMessage(), str(preferences.mail_from)
-    mail["From"], mail["To"], mail["Date"] = f"Casework <{sender}>", message.recipient, formatdate()
-    mail["Message-ID"], mail["Auto-Submitted"] = (
-        f"<{message.id}@{sender.rpartition('@')[2]}>",
-        "auto-generated",
-    )
-    mail["Subject"], parts = (_of_budget if type == "budget.warning" else _of_questions)(url, data)
-    mail.set_content("\n\n".join([*parts, f"To get no more of these: {url}/account"]))
-    await asyncio.to_thread(_hand_over, preferences, mail)
+    subject, parts = (_of_budget if type == "budget.warning" else _of_questions)(url, data)
+    text = "\n\n".join([*parts, f"To get no more of these: {url}/account"])
+    mail = new_mail(preferences, message.id, subject, text, sender_name="Casework")
+    mail["To"] = message.recipient
+    await asyncio.to_thread(hand_over, preferences, mail)
 
 
 def _of_questions(url: str, data: dict[str, Any]) -> tuple[str, list[str]]:
@@ -44,19 +35,3 @@ def _of_budget(url: str, budget: dict[str, Any]) -> tuple[str, list[str]]:
     limit = allowance_text(budget["limit"], budget["unit"], budget["period"])
     subject = f"{budget['title']} has spent {amount_text(budget['spent'], budget['unit'])} of {limit}"
     return subject, [f"{subject}. When too little is left, its steps wait in the inbox.\n{url}/costs"]
-
-
-def _hand_over(preferences: Preferences, mail: EmailMessage) -> None:
-    host, port, security = preferences.smtp_host or "", preferences.smtp_port, preferences.smtp_security
-    if security == "tls":
-        server: smtplib.SMTP = smtplib.SMTP_SSL(
-            host, port, timeout=_SECONDS, context=ssl.create_default_context()
-        )
-    else:
-        server = smtplib.SMTP(host, port, timeout=_SECONDS)
-    with server:
-        if security == "starttls":
-            server.starttls(context=ssl.create_default_context())
-        if preferences.smtp_user and preferences.smtp_password:
-            server.login(preferences.smtp_user, preferences.smtp_password.get_secret_value())
-        server.send_message(mail)

@@ -12,8 +12,8 @@ from casework.model import limits
 from casework.model.clock import SECOND
 from casework.model.errors import Invalid
 from casework.model.text import clean
-from casework.operations.preferences import PREFERENCES, Preferences
 from casework.operations.workspace import Workspace
+from casework.runtime.preferences import PREFERENCES, Preferences
 
 log = logging.getLogger(__name__)
 

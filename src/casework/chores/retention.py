@@ -11,8 +11,8 @@ from casework.model.clock import DAY
 from casework.model.errors import Conflict, NotFound
 from casework.operations import jobs
 from casework.operations.actor import Actor
-from casework.operations.preferences import PREFERENCES
 from casework.operations.workspace import Workspace
+from casework.runtime.preferences import PREFERENCES
 
 
 async def tidy(workspace: Workspace) -> None:

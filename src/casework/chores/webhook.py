@@ -1,17 +1,16 @@
 """A notification as a webhook call, signed as Standard Webhooks describes."""
 
 import asyncio
-import base64
-import hmac
 import time
 from typing import Any
 
 import httpx2
 
+from casework.governance.signatures import signature
 from casework.ledger.rows import MessageRow
 from casework.model import json_text
 from casework.model.errors import Unavailable
-from casework.operations.preferences import Preferences
+from casework.runtime.preferences import Preferences
 
 _SECONDS = 15
 
@@ -26,13 +25,11 @@ async def send(
         data = data | {"questions": questions, "url": f"{url}/inbox"}
     body, now = json_text.dump({"type": type, "data": data}).encode(), str(int(time.time()))
     secret = preferences.webhook_secret.get_secret_value() if preferences.webhook_secret else ""
-    key = base64.b64decode(secret.removeprefix("whsec_")) if secret.startswith("whsec_") else secret.encode()
-    signature = base64.b64encode(hmac.digest(key, f"{message.id}.{now}.".encode() + body, "sha256")).decode()
     headers = {
         "content-type": "application/json",
         "webhook-id": message.id,
         "webhook-timestamp": now,
-        "webhook-signature": f"v1,{signature}",
+        "webhook-signature": signature(secret, message.id, now, body),
     }
     client = await asyncio.to_thread(httpx2.AsyncClient, timeout=None)  # it loads the certificates
     call = client.stream("POST", str(preferences.webhook_url), content=body, headers=headers)

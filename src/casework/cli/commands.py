@@ -24,7 +24,7 @@ app.add_typer(jobs_app, name="jobs")
 
 _REFUSED = 2
 
-_PROJECT = "The project: the folder that holds agents/."
+_PROJECT = "The project: the folder that holds agents/ or workflows/."
 Folder = Annotated[Path, typer.Argument(metavar="[DIR]", help=_PROJECT, show_default=False)]
 Project = Annotated[Path, typer.Option(metavar="DIR", help=_PROJECT, show_default=False)]
 Data = Annotated[
@@ -122,15 +122,40 @@ def run(
 
 @app.command()
 def check(project: Folder = Path()) -> None:
-    """Load the project's agents and report what is wrong. Exits with 1 if anything is."""
+    """Report what is wrong in a project, or in one workflow file. Exits with 1 if anything is."""
     from casework.cli.project import check
 
     raise typer.Exit(check(project))
 
 
+@app.command("test")
+def run_tests(
+    files: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="[FILE...]", help="Workflow files or folders. [default: the project's]"),
+    ] = None,
+    project: Annotated[Path | None, typer.Option(metavar="DIR", help=_PROJECT, show_default=False)] = None,
+    junit: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also write the report as JUnit XML.")
+    ] = None,
+) -> None:
+    """Run the tests in workflow files. Exits with 1 if one fails or a file has a fault."""
+    from casework.cli import workflows
+
+    raise typer.Exit(workflows.test(files or [], project, junit))
+
+
+@app.command()
+def schema(project: Folder = Path()) -> None:
+    """Print the JSON Schema of a workflow file, with the project's tools, for an editor."""
+    from casework.cli import workflows
+
+    workflows.schema(project)
+
+
 @app.command()
 def init(project: Folder = Path()) -> None:
-    """Make a project with one agent and its test."""
+    """Make a project with an agent, a workflow and their tests."""
     from casework.cli.project import init
 
     init(project)

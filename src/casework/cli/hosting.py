@@ -23,9 +23,9 @@ _OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
 
 def check_project(project: Path) -> None:
-    if not (project / "agents").is_dir():
+    if not any((project / folder).is_dir() for folder in ("agents", "workflows")):
         raise SetupError(
-            f"{project.resolve()} is not a Casework project: it has no `agents` folder. "
+            f"{project.resolve()} is not a Casework project: it has no `agents` or `workflows` folder. "
             "Name the project's folder, or make one with `casework init`."
         )
 
@@ -54,15 +54,13 @@ def hosted(
         parts.enter_context(contextlib.redirect_stdout(sys.stderr))
 
         # Restate starts while these are imported.
-        from casework.runtime.loader import Loader
-        from casework.runtime.roster import Roster
-        from casework.server.assembly import assembled, report
+        from casework.server.assembly import assembled
+        from casework.workflows.project import Project, ProjectLoader
 
-        loader = Loader(project)
-        roster = loader.load() if engine else Roster()
-        report(roster)
+        loader = ProjectLoader(project)
+        loaded = loader.load() if engine else Project()
         address = parts.enter_context(
-            _on_thread(assembled(loader, roster, data, listener, child, lasting=lasting))
+            _on_thread(assembled(loader, loaded, data, listener, child, lasting=lasting))
         )
         # What is loaded by now stays, and steps make many small objects that do not.
         gc.freeze()

@@ -16,6 +16,7 @@ def init(project: Path) -> None:
     files = {
         project / path.relative_to(_STARTER).with_suffix(""): path for path in sorted(_STARTER.rglob("*.txt"))
     }
+    files[project / "workflows/expenses.yaml"] = _STARTER.parent.parent / "workflows/starter.yaml"
     if taken := [str(path) for path in files if path.exists()]:
         raise SetupError(f"{taken[0]} is already there, so nothing was written. Name another folder.")
     for path, source in files.items():
@@ -26,21 +27,36 @@ def init(project: Path) -> None:
             raise SetupError(f"{path} cannot be written: {error.strerror}. Name another folder.") from error
         out.print(plain(f"Wrote {path}"))
     out.print(
-        plain(f"Next, in {project.resolve()}: `casework dev` opens the console, and `pytest` runs the test.")
+        plain(
+            f"Next, in {project.resolve()}: `casework dev` opens the console, "
+            "and `pytest` and `casework test` run the tests."
+        )
     )
 
 
-def check(project: Path) -> int:
-    from casework.runtime.loader import Loader
+def check(given: Path) -> int:
+    """Of a project, or of one workflow in it."""
+    from casework.cli.workflows import project_of, read_with_neighbours
+    from casework.workflows.files import check_together
+    from casework.workflows.project import ProjectLoader
 
-    check_project(project)
+    folder = project_of(given) if given.exists() else given
+    if not given.is_file():
+        check_project(folder)
     with contextlib.redirect_stdout(sys.stderr):
-        roster = Loader(project).load()
-    for agent in roster.agents.values():
-        out.print(f"{agent.slug}: ok")
-    for problem in roster.problems:
+        project = ProjectLoader(folder).load()
+    agents = {} if given.is_file() else project.roster.agents
+    workflows, others = read_with_neighbours([given], folder) if given.is_file() else (project.workflows, [])
+    faults = check_together(workflows, project.shelf.adding(*others))
+    sound = [*agents, *(it.name for it in workflows if not faults[it.document.file])]
+    problems = [*project.roster.problems, *(fault for found in faults.values() for fault in found)]
+    for slug in sound:
+        out.print(f"{slug}: ok")
+    for problem in problems:
         out.print(plain(problem, "red"))
-    if not (roster.agents or roster.problems):
-        out.print("agents/*.py defines no Agent. Add one, or start from `casework init`.", style="red")
-    out.print(f"{count(len(roster.agents), 'agent')}, {count(len(roster.problems), 'problem')}.")
-    return 0 if roster.agents and not roster.problems else 1
+    if not (sound or problems):
+        out.print(
+            "It defines no Agent and has no workflow. Add one, or start from `casework init`.", style="red"
+        )
+    out.print(f"{count(len(sound), 'agent')}, {count(len(problems), 'problem')}.")
+    return 0 if sound and not problems else 1

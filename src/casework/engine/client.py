@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import httpx2
+from pydantic import BaseModel
 
 from casework.engine.service import HANDLER, ONCE, SERVICE
 
@@ -26,6 +27,12 @@ class RestateClient:
             f"/{SERVICE}/{name}/{HANDLER}/send" + (f"?delay={delay_ms}ms" if delay_ms > 0 else ""),
             headers={"idempotency-key": ONCE},
         )
+
+    async def send(self, service: str, key: str, handler: str, request: BaseModel) -> None:
+        await _call(self._ingress, "POST", f"/{service}/{key}/{handler}/send", json=request.model_dump())
+
+    async def call(self, service: str, key: str, handler: str) -> bytes:
+        return (await _call(self._ingress, "POST", f"/{service}/{key}/{handler}")).content
 
     async def redirect(self, uri: str) -> bool:
         """Make `uri` the runner's address for the shifts that began at another. False if it already is."""

@@ -17,6 +17,7 @@ from casework.engine.listening import serving
 from casework.engine.service import endpoint
 from casework.model.errors import SetupError
 from casework.runtime.runner import Runner
+from casework.workflows.library import Library
 
 log = logging.getLogger(__name__)
 
@@ -30,18 +31,18 @@ class Engine:
     def __init__(self, runner: Runner, child: RestateChild, client: RestateClient, uri: str) -> None:
         self.ready = False
         self.dispatcher = Dispatcher(runner, client)
-        self._child, self._client, self._uri = child, client, uri
+        self._child, self.client, self._uri = child, client, uri
 
     async def connect(self) -> None:
         """Wait until Restate is up and knows the runner."""
         deadline, starts = time.monotonic() + _START_SECONDS, 1
         while True:
             try:
-                if await self._client.redirect(self._uri):
+                if await self.client.redirect(self._uri):
                     # It may have called whatever has our old port, and would wait a year for the answer.
                     self._child.start()
                     continue
-                await self._client.register(self._uri)
+                await self.client.register(self._uri)
                 break
             except EngineError as error:
                 if time.monotonic() > deadline:
@@ -80,12 +81,12 @@ class Engine:
 
 
 @contextlib.asynccontextmanager
-async def running_engine(runner: Runner, child: RestateChild) -> AsyncIterator[Engine]:
+async def running_engine(runner: Runner, library: Library, child: RestateChild) -> AsyncIterator[Engine]:
     """Drive `runner` while the block lasts, and then hand its cases back."""
     listener = _listen(child.port_file)
     client = RestateClient(child.socket("ingress"), child.socket("admin"))
     engine = Engine(runner, child, client, f"http://127.0.0.1:{listener.getsockname()[1]}")
-    app = endpoint(runner, public_key(child.key_file))
+    app = endpoint(runner, library, public_key(child.key_file))
     async with serving(app, listener, http="zttp", http2=True, timeout_keep_alive=3600):
         tasks: list[asyncio.Task[None]] = []
         try:

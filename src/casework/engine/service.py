@@ -1,4 +1,4 @@
-"""Our Restate service: one virtual object for each shift.
+"""Our Restate endpoint, and its main service: one virtual object for each shift.
 
 Restate sees to it that a shift is run to its end, again after a crash, and that timers start new ones.
 The journal holds only "the shift ran, and this is the next timer", so agent code can change freely.
@@ -9,8 +9,10 @@ from datetime import timedelta
 import restate
 from restate.server_types import RestateAppT
 
+from casework.engine import test_runs
 from casework.model import ids
 from casework.runtime.runner import Runner, shift_name
+from casework.workflows.library import Library
 
 SERVICE, HANDLER = "CaseworkShift", "work"
 
@@ -20,7 +22,7 @@ ONCE = "shift"
 _AS_LONG_AS_IT_TAKES = timedelta(days=365)
 
 
-def endpoint(runner: Runner, identity_key: str) -> RestateAppT:
+def endpoint(runner: Runner, library: Library, identity_key: str) -> RestateAppT:
     shifts = restate.VirtualObject(
         SERVICE,
         inactivity_timeout=_AS_LONG_AS_IT_TAKES,
@@ -54,4 +56,4 @@ def endpoint(runner: Runner, identity_key: str) -> RestateAppT:
                 idempotency_key=ONCE,
             )
 
-    return restate.app([shifts], identity_keys=[identity_key])
+    return restate.app([shifts, test_runs.service(library)], identity_keys=[identity_key])

@@ -68,6 +68,13 @@ def plain_arguments(arguments: Mapping[str, Any]) -> dict[str, Any]:
     return {name: MASK if _is_secret(name, it) else plain(it) for name, it in arguments.items()}
 
 
+def without_secrets(value: Any) -> Any:
+    """A JSON value, with a mask for each text whose name says that it is a secret."""
+    if isinstance(value, dict):
+        return {name: MASK if _is_secret(name, it) else without_secrets(it) for name, it in value.items()}
+    return [without_secrets(it) for it in value] if isinstance(value, list) else value
+
+
 def to_keep(arguments: Mapping[str, Any], most: int = limits.ARGUMENT_BYTES) -> str:
     """As JSON, in which each argument over `most` bytes is left out."""
     text = to_json(arguments)

@@ -3,6 +3,7 @@
 import operator
 import re
 from collections.abc import Mapping
+from decimal import ROUND_HALF_UP, Context, Decimal
 from typing import Any
 
 from cel_expr_python import cel
@@ -15,6 +16,15 @@ TEXT, NUMBER, ANYTHING = cel.Type.STRING, cel.Type.DOUBLE, cel.Type.DYN
 FIELDS = cel.Type.Map(cel.Type.STRING, cel.Type.DYN)
 
 _ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
+_JSON_TYPES = {
+    "BOOL": "boolean",
+    "INT": "integer",
+    "DOUBLE": "number",
+    "STRING": "string",
+    "LIST": "array",
+    "MAP": "object",
+}
+_STRING = r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'"""
 _FAULT = re.compile(r"ERROR: <input>:(\d+):(\d+): (.*)")
 _MIXED = re.compile(r"overload for '_([<>=!]=?)_' applied to '\((double, int|int, double)\)'")
 _HINTS = {
@@ -41,6 +51,11 @@ class Expression:
     def may_be_boolean(self) -> bool:
         return self._program.return_type() in (cel.Type.BOOL, cel.Type.DYN)
 
+    @property
+    def json_type(self) -> str | None:
+        """Of its value, if that is known before it runs."""
+        return _JSON_TYPES.get(self._program.return_type().name().partition("<")[0])
+
     def is_false(self, facts: Mapping[str, Any]) -> bool:
         """With facts left out, this holds only if it is false whatever they are: CEL catches no error."""
         try:
@@ -55,7 +70,10 @@ class Expression:
             raise Unevaluable(_explain_failure(str(error))) from None
         if value.type() == cel.Type.ERROR:
             raise Unevaluable(_explain_failure(str(value.value())))
-        return value.plain_value()
+        try:
+            return value.plain_value()
+        except Exception:
+            raise Unevaluable("It gives an optional value. End it with .orValue(...).") from None
 
 
 class Language:
@@ -69,6 +87,7 @@ class Language:
             ext_math.ExtMath(),
             ext_optional.ExtOptional(),
             _mixed_numbers(),
+            _helpers(),
         ]
         self._environment = cel.NewEnv(variables=variables, extensions=extensions)
 
@@ -92,7 +111,7 @@ class Language:
                 text = widened
 
     def _explain_fault(self, text: str, message: str) -> str:
-        code = re.sub(r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'""", '""', text)
+        code = re.sub(_STRING, '""', text)
         hint = next((hint for pattern, hint in _HINTS.items() if re.search(pattern, code)), "")
         if unknown := re.match(r"undeclared reference to '(.*?)'", message):
             return f"There is no {unknown[1]!r}. {hint or suggest(unknown[1], self._variables)}"
@@ -114,8 +133,40 @@ def _mixed_numbers() -> cel.CelExtension:
     return cel.CelExtension("mixed_numbers", functions)
 
 
+def _helpers() -> cel.CelExtension:
+    """What people look for in CEL and do not find."""
+    number, whole = cel.Type.DYN, cel.Type.INT
+    overloads = {
+        "sum": cel.Overload("sum_list", number, [cel.Type.LIST], impl=_sum),
+        "round": cel.Overload("round_places", NUMBER, [number, whole], impl=_round),
+    }
+    return cel.CelExtension("helpers", [cel.FunctionDecl(name, [it]) for name, it in overloads.items()])
+
+
+def _sum(numbers: list[Any]) -> float:
+    """As the decimals that they print as, so that 0.1 and 0.2 make 0.3."""
+    total = sum(map(_decimal, numbers), Decimal())
+    return int(total) if all(type(it) is int for it in numbers) else float(total)
+
+
+def _round(number: Any, places: int) -> float:
+    if abs(places) > 15:
+        raise ValueError("round takes up to 15 places")
+    return float(_decimal(number).quantize(Decimal(10) ** -places, ROUND_HALF_UP, Context(400)))
+
+
+def _decimal(number: Any) -> Decimal:
+    if type(number) not in (int, float):
+        raise ValueError(f"{number!r:.40} is not a number")
+    return Decimal(repr(number))
+
+
 def _widen(text: str, at: int, message: str) -> str | None:
-    """The checker will not compare a fraction with 100, so make that 100.0."""
+    """The checker will not compare a fraction with 100, nor choose between a text and null. We will."""
+    if "'_?_:_' applied to '(bool," in message:
+        literals = rf"{_STRING}|(?<!dyn\()(?<![\w.])(null|\d+)(?![\w.])"
+        loosened = re.sub(literals, lambda it: f"dyn({it[1]})" if it[1] else it[0], text)
+        return None if loosened == text else loosened
     if (mixed := _MIXED.search(message)) is None:
         return None
     if mixed[2] == "double, int":
@@ -133,6 +184,8 @@ def _explain_failure(message: str) -> str:
     if misfit := re.search(r"No matching overloads found : (.*?)(\(.*\))", message):
         hint = "Put double() around a number that is text." if "string" in misfit[2] else "Check the types."
         return f"{misfit[1].strip('_@')} does not work on {misfit[2]}. {hint}"
+    if "teration budget" in message:
+        return "It goes through more than 10,000 items. Use a step with code for that."
     return _without_codes(message)
 
 

@@ -202,6 +202,7 @@ class ScheduleRow(NamedTuple):
     timezone: str
     created_by: str
     input: str
+    trigger: str | None = None
 
 
 class MessageRow(NamedTuple):
@@ -291,6 +292,7 @@ class JobState:
     draft: bool
     revision: int
     paused: bool
+    version: int | None
     started_at: int | None
     ended_at: int | None
 

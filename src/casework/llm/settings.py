@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from casework.model import limits
 from casework.model.costs import Price
@@ -13,32 +13,34 @@ BUILT_IN = {
 }
 
 
+def _address(url: str) -> str:
+    if not url.strip().startswith(("http://", "https://")):
+        raise ValueError('write it with its scheme, such as "http://127.0.0.1:8080/v1"')
+    return url.strip()
+
+
+def _variable(name: str) -> str:
+    if not (name.isidentifier() and name.isascii()):
+        raise ValueError("write the name of the variable that holds the key, not the key")
+    return name
+
+
+Address = Annotated[str, AfterValidator(_address)]
+Variable = Annotated[str, AfterValidator(_variable)]
+
+
 class ProviderSettings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     type: Literal["openai", "anthropic"]
-    base_url: str | None = None
-    api_key_env: str | None = None
+    base_url: Address | None = None
+    api_key_env: Variable | None = None
     prices: dict[str, Price] = {}
     prices_of: str | None = None
     """The provider in `genai-prices` whose prices count for the other models. By default, by `base_url`."""
     concurrency: Annotated[int, Field(ge=1, le=limits.CONCURRENCY)] = 16
     max_tokens: Annotated[int, Field(ge=1, le=limits.OUTPUT_TOKENS)] = 4_096
     stream: bool = True
-
-    @field_validator("base_url")
-    @classmethod
-    def _is_address(cls, url: str | None) -> str | None:
-        if url is not None and not url.strip().startswith(("http://", "https://")):
-            raise ValueError('write it with its scheme, such as "http://127.0.0.1:8080/v1"')
-        return url and url.strip()
-
-    @field_validator("api_key_env")
-    @classmethod
-    def _is_variable(cls, name: str | None) -> str | None:
-        if name is not None and not (name.isidentifier() and name.isascii()):
-            raise ValueError("write the name of the variable that holds the key, not the key")
-        return name
 
 
 class ModelSettings(BaseModel):

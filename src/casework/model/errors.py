@@ -63,15 +63,20 @@ class Invalid(CaseworkError):
     @classmethod
     def from_pydantic(cls, subject: str, errors: Iterable[Mapping[str, Any]]) -> Self:
         """The same, from the entries of a Pydantic validation error."""
-        fields = [
-            FieldError(".".join(map(str, error["loc"])), error["msg"].removeprefix("Value error, "))
-            for error in errors
-        ]
-        return cls.listing(subject, fields)
+        return cls.at(subject, ((it["loc"], it["msg"].removeprefix("Value error, ")) for it in errors))
+
+    @classmethod
+    def at(cls, subject: str, faults: Iterable[tuple[Sequence[str | int], str]]) -> Self:
+        """The same, from the way to each faulty part and what is wrong with it."""
+        return cls.listing(subject, [FieldError(".".join(map(str, place)), why) for place, why in faults])
 
 
 class Unavailable(CaseworkError):
     """Another service did not do what was asked of it."""
+
+
+class NotReady(CaseworkError):
+    """The engine is not up at the moment. The same request may work later."""
 
 
 class StorageError(CaseworkError):

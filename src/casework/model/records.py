@@ -70,6 +70,7 @@ class AgentRecord(Record):
     slug: str
     title: str
     description: str
+    version: int | None = Field(description="Of a workflow. Null for an agent in Python.")
     lanes: dict[str, str]
     output_types: dict[str, str]
     input_schema: dict[str, Any]
@@ -116,6 +117,7 @@ class JobRecord(Progress):
     parent_step_id: str | None = Field(description="The step that delegated this job.")
     draft: bool = Field(description="It is being configured, and waits to be started.")
     revision: int = Field(description="Of its input.")
+    version: int | None = Field(description="Of its workflow, once it has begun.")
     paused: bool
     start_at: datetime | None
     started_by: str
@@ -291,6 +293,7 @@ class ScheduleRecord(Record):
     next_at: datetime | None = Field(description="Null while it is turned off.")
     last_job_id: str | None
     created_by: str
+    is_trigger: bool = Field(description="Its workflow declares it, so it can only be turned on and off.")
 
 
 class RowRecord(Record):

@@ -1,10 +1,12 @@
 """Making other people's text safe to store and show."""
 
+import codecs
 import difflib
 import re
 from collections.abc import Iterable
 
 from casework.model import limits
+from casework.model.errors import Invalid
 
 # PostgreSQL stores no NUL, UTF-8 has no lone surrogates, and a terminal obeys control codes.
 _UNSAFE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
@@ -16,6 +18,19 @@ def clean(text: str, limit: int) -> str:
     if len(text) > limit:
         text = text[: limit - 1] + "…"
     return _UNSAFE.sub("\ufffd", text)
+
+
+def decoded(content: bytes) -> str:
+    """The text of a file that a person saved, with plain line ends."""
+    wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        return with_plain_line_ends(content.decode("utf-16" if wide else "utf-8"))
+    except UnicodeDecodeError:
+        raise Invalid("It is not text in UTF-8. Save it as that.") from None
+
+
+def with_plain_line_ends(text: str) -> str:
+    return re.sub("\r\n?", "\n", text.removeprefix("\ufeff"))
 
 
 def clean_title(text: object) -> str:

@@ -19,6 +19,7 @@ from casework.model.records import JobRecord, Line, Source
 from casework.model.status import Status
 from casework.operations import budgets, files, missions
 from casework.operations.actor import Actor
+from casework.operations.workspace import Workspace
 from casework.runtime.definition import Definition
 from casework.runtime.forms import check_input
 
@@ -88,7 +89,7 @@ async def create(actor: Actor, launch: Launch, idempotency_key: str | None = Non
     stored = (
         check_input("The input", json_text.dump(launch.input))
         if draft
-        else await ready(actor, agent, mission_id, launch.input)
+        else await ready(actor.workspace, agent, mission_id, launch.input)
     )
     title, source, start_at = (
         launch.title or agent.title,
@@ -101,10 +102,10 @@ async def create(actor: Actor, launch: Launch, idempotency_key: str | None = Non
     return Started(id=job_id, status=status)
 
 
-async def ready(actor: Actor, agent: Definition, mission_id: str, values: Any) -> str:
+async def ready(workspace: Workspace, agent: Definition, mission_id: str, values: Any) -> str:
     """The input to store, if a job can run with it and with the agent's settings."""
     if agent.settings is not None:
-        _ = (await actor.workspace.settings(agent.settings, mission_id)).filled
+        _ = (await workspace.settings(agent.settings, mission_id)).filled
     return check_input("The input", agent.job.form.accept(f"The input for {agent.slug!r}", values))
 
 
@@ -136,7 +137,9 @@ async def start(actor: Actor, job_id: str, when: Start) -> JobRecord:
     """Start a draft, or move the start of a job that waits for its time."""
     place = await actor.place("job", job_id, Role.OPERATOR)
     job, draft = await actor.ledger.read(queries.with_input, job_id)
-    stored = await ready(actor, actor.workspace.roster.find(place.agent), place.mission_id, json.loads(draft))
+    stored = await ready(
+        actor.workspace, actor.workspace.roster.find(place.agent), place.mission_id, json.loads(draft)
+    )
     revision = job.revision if when.revision is None else when.revision
     deed = actor.deed(
         "job.start", job_id, place.mission_id, **when.model_dump(mode="json", exclude_none=True)

@@ -7,6 +7,7 @@ from casework.ledger.queries import schedules as queries
 from casework.ledger.queries.common import Window
 from casework.ledger.rows import ScheduleRow
 from casework.model import ids
+from casework.model.errors import Conflict
 from casework.model.people import Role
 from casework.model.records import Line, Page, ScheduleRecord
 from casework.operations import files, launching, missions
@@ -33,7 +34,10 @@ async def create(actor: Actor, new: NewSchedule) -> ScheduleRecord:
         await missions.to_work_in(actor, new.mission_id),
         await missions.agent(actor, new.agent),
     )
-    stored, title = await launching.ready(actor, agent, mission_id, new.input), new.title or agent.title
+    stored, title = (
+        await launching.ready(actor.workspace, agent, mission_id, new.input),
+        new.title or agent.title,
+    )
     row = ScheduleRow(
         ids.new_id(), mission_id, agent.slug, title, new.cron, new.timezone, actor.who.email, stored
     )
@@ -47,6 +51,8 @@ async def create(actor: Actor, new: NewSchedule) -> ScheduleRecord:
 async def edit(actor: Actor, schedule_id: str, change: ScheduleEdit) -> ScheduleRecord:
     old = await get(actor, schedule_id)
     actor.who.require(Role.OPERATOR)
+    if (change.cron or old.cron, change.timezone or old.timezone) != (old.cron, old.timezone):
+        _check_own(old)
     enabled = old.next_at is not None if change.enabled is None else change.enabled
     deed = actor.deed("schedule.edit", old.id, old.mission_id, **change.model_dump(exclude_none=True))
     await actor.do(
@@ -58,6 +64,7 @@ async def edit(actor: Actor, schedule_id: str, change: ScheduleEdit) -> Schedule
 async def delete(actor: Actor, schedule_id: str) -> ScheduleRecord:
     old = await get(actor, schedule_id)
     actor.who.require(Role.OPERATOR)
+    _check_own(old)
     await actor.do(actor.deed("schedule.delete", old.id, old.mission_id), changes.remove, old.id)
     return old
 
@@ -69,3 +76,11 @@ async def get(actor: Actor, schedule_id: str) -> ScheduleRecord:
 async def listing(actor: Actor, mission_id: str | None, window: Window) -> Page[ScheduleRecord]:
     among = actor.missions if mission_id is None else frozenset(filter(actor.who.sees, [mission_id]))
     return await actor.ledger.read(queries.many, among, window)
+
+
+def _check_own(schedule: ScheduleRecord) -> None:
+    if schedule.is_trigger:
+        raise Conflict(
+            f"This schedule is a trigger of the workflow {schedule.agent_slug!r}. "
+            "Turn it off here, or change it in the workflow."
+        )

@@ -18,7 +18,7 @@ from casework.model.people import Role
 from casework.model.records import MessageRecord, Page, Record
 from casework.model.text import suggest
 from casework.operations.actor import Actor
-from casework.operations.preferences import PREFERENCES
+from casework.runtime.preferences import PREFERENCES
 from casework.runtime.settings import Settings, SettingsForm
 
 

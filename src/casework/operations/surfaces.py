@@ -27,7 +27,7 @@ async def preview(actor: Actor, plan: launching.Plan) -> Surface:
         await missions.to_work_in(actor, plan.mission_id),
         await missions.agent(actor, plan.agent),
     )
-    stored = await launching.ready(actor, agent, mission_id, plan.input)
+    stored = await launching.ready(actor.workspace, agent, mission_id, plan.input)
     if agent.preview is None:
         return Surface(title="Preview", blocks=_as_blocks(json.loads(stored)))
     on_stage = await stage(actor, agent, mission_id, None)

@@ -5,6 +5,7 @@ import contextlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
+from casework.engine.client import RestateClient
 from casework.governance.throttle import Throttle
 from casework.governance.vault import Vault
 from casework.ledger.books import Notice
@@ -12,6 +13,7 @@ from casework.ledger.ledger import Ledger
 from casework.ledger.queries import settings
 from casework.runtime.roster import Roster
 from casework.runtime.settings import Settings, SettingsForm
+from casework.workflows.library import Library
 
 
 @dataclass
@@ -20,6 +22,7 @@ class Workspace:
 
     ledger: Ledger
     roster: Roster
+    library: Library
     vault: Vault
     default_mission_id: str
     engine_ready: Callable[[], bool]
@@ -27,6 +30,7 @@ class Workspace:
     """Where people reach the console."""
     owner_token: str = ""
     throttle: Throttle = field(default_factory=Throttle)
+    restate: RestateClient | None = None
 
     def trouble(self) -> str | None:
         """Why jobs cannot run at the moment, if they cannot."""

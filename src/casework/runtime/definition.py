@@ -73,6 +73,8 @@ class Definition:
         self.case_entries: dict[str, Entry] = {}
         self.settings = None if settings is None else SettingsForm(slug, settings)
         self.configure = configure
+        self.version: int | None = None
+        """Of a workflow. A job keeps the one that it began with."""
         self.preview: Screen | None = None
         self.actions: dict[str, Action] = {}
         self.datasets: dict[str, Screen] = {}
@@ -125,6 +127,7 @@ class Definition:
             slug=self.slug,
             title=self.title,
             description=self.description or inspect.getdoc(self.job.function) or "",
+            version=self.version,
             lanes=self.lanes,
             output_types=self.output_types,
             input_schema=self.job.form.schema,

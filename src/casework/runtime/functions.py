@@ -61,10 +61,15 @@ class FunctionStep(Operation):
         return self.bound
 
     async def invoke(self, tally: Tally) -> Any:
-        if inspect.iscoroutinefunction(self.function):
-            return await self.function(*self.args)
-        value = await in_thread(self.function, *self.args)
-        return await value if inspect.isawaitable(value) else value
+        return await call_function(self.function, *self.args)
+
+
+async def call_function(function: Callable[..., Any], *args: Any) -> Any:
+    """A plain one runs on a thread."""
+    if inspect.iscoroutinefunction(function):
+        return await function(*args)
+    value = await in_thread(function, *args)
+    return await value if inspect.isawaitable(value) else value
 
 
 def check_function(title: str, function: object) -> None:

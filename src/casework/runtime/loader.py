@@ -4,6 +4,7 @@ import importlib
 import inspect
 import sys
 import traceback
+from collections.abc import Iterable
 from pathlib import Path
 from types import ModuleType
 
@@ -18,6 +19,7 @@ from casework.runtime.roster import Problem, Roster
 
 # A package of our own, so that `agents/email.py` hides nothing. The ledger keeps class names under it.
 _PACKAGE = "casework_agents"
+_PLUGINS = "casework_plugins"
 
 
 class Loader:
@@ -28,42 +30,45 @@ class Loader:
         self._folder = self.project / "agents"
         self._before = set(sys.modules)
         self._providers: Providers | None = None
+        self._settings = project_file.ProjectSettings()
 
     def load(self) -> Roster:
         self._start_afresh()
         roster = Roster()
-        # Cached bytecode would miss an edit that keeps a file's size within the same second.
-        writing, sys.dont_write_bytecode = sys.dont_write_bytecode, True
-        try:
-            for path in sorted(self._folder.glob("[!_.]*.py")):
-                try:
-                    self._enrol(roster, _import(path))
-                except (Exception, SystemExit) as error:
-                    roster.problems.append(self._problem(path, error))
-        finally:
-            sys.dont_write_bytecode = writing
+        for path in sorted(self._folder.glob("[!_.]*.py")):
+            try:
+                self._enrol(roster, _import(_PACKAGE, path.stem))
+            except (Exception, SystemExit) as error:
+                roster.problems.append(self.problem(path, error))
         roster.modules = self._own_modules()
         self._add_providers(roster)
         return roster
 
+    def import_plugin(self, name: str) -> ModuleType:
+        """The package `plugins/NAME`, as it has been since the last `load`."""
+        return _import(_PLUGINS, name)
+
     def _add_providers(self, roster: Roster) -> None:
         """The same ones while their settings are, since they count the calls in flight."""
         try:
-            settings = project_file.read(self.project)
+            self._settings = project_file.read(self.project)
         except CaseworkError as error:
             then = "Its earlier settings hold" if self._providers else "Model calls fail"
             roster.problems.append(Problem(project_file.NAME, str(error), f"{then} until it is mended."))
             roster.providers = self._providers or Providers.unavailable(f"{roster.problems[-1]}")
         else:
-            if self._providers is None or self._providers.settings != settings:
-                self._providers = Providers(settings)
+            if self._providers is None or self._providers.settings != self._settings.of_models:
+                self._providers = Providers(self._settings.of_models)
             roster.providers = self._providers
+        roster.settings = self._settings
 
     def _start_afresh(self) -> None:
-        for name in [*self._own_modules(), *(name for name in sys.modules if name.startswith(_PACKAGE))]:
+        packages = {_PACKAGE: self._folder, _PLUGINS: self.project / "plugins"}
+        for name in [*self._own_modules(), *(it for it in sys.modules if it.partition(".")[0] in packages)]:
             sys.modules.pop(name, None)
-        package = sys.modules[_PACKAGE] = ModuleType(_PACKAGE)
-        package.__path__ = [str(self._folder)]
+        for name, folder in packages.items():
+            package = sys.modules[name] = ModuleType(name)
+            package.__path__ = [str(folder)]
         sys.path += [str(path) for path in (self.project, self._folder) if str(path) not in sys.path]
         importlib.invalidate_caches()
 
@@ -82,7 +87,7 @@ class Loader:
     def _enrol(self, roster: Roster, module: ModuleType) -> None:
         for agent in [definition_of(value) for value in vars(module).values() if isinstance(value, Agent)]:
             agent.check()
-            _check_resources(agent, roster)
+            check_resources(agent, roster.agents.values())
             # A file that imports another's agent does not define it a second time.
             first = roster.agents.setdefault(agent.slug, agent)
             if _origin(first) != _origin(agent):
@@ -90,7 +95,7 @@ class Loader:
                     f"The agent {agent.slug!r} is also defined in {_origin(first)[0]}. Rename one."
                 )
 
-    def _problem(self, path: Path, error: BaseException) -> Problem:
+    def problem(self, path: Path, error: BaseException) -> Problem:
         frames = [(frame.filename, frame.lineno) for frame in traceback.extract_tb(error.__traceback__)]
         message = str(error)
         if isinstance(error, SyntaxError) and error.filename:
@@ -103,9 +108,9 @@ class Loader:
         return Problem(place, clean(f"{type(error).__name__}: {message}", limits.ERROR_CHARS))
 
 
-def _check_resources(agent: Definition, roster: Roster) -> None:
+def check_resources(agent: Definition, others: Iterable[Definition]) -> None:
     """Agents that declare one name share its rows, so they must agree on what a row is."""
-    for other in roster.agents.values():
+    for other in others:
         for name in agent.resources.keys() & other.resources.keys():
             if agent.resources[name].record() != other.resources[name].record():
                 raise AgentError(
@@ -114,10 +119,15 @@ def _check_resources(agent: Definition, roster: Roster) -> None:
                 )
 
 
-def _import(path: Path) -> ModuleType:
-    if "." in path.stem:
+def _import(package: str, name: str) -> ModuleType:
+    if "." in name:
         raise AgentError("Python cannot import a file with a second dot in its name. Rename it.")
-    return importlib.import_module(f"{_PACKAGE}.{path.stem}")
+    # Cached bytecode would miss an edit that keeps a file's size within the same second.
+    writing, sys.dont_write_bytecode = sys.dont_write_bytecode, True
+    try:
+        return importlib.import_module(f"{package}.{name}")
+    finally:
+        sys.dont_write_bytecode = writing
 
 
 def _origin(agent: Definition) -> tuple[str, int]:

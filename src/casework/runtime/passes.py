@@ -22,7 +22,9 @@ from casework.model.failure import Failure
 from casework.model.status import OPEN, Status
 from casework.runtime import failures
 from casework.runtime.blame import Blame
+from casework.runtime.definition import Definition
 from casework.runtime.names import Key, Matcher, Name, Namer
+from casework.runtime.preferences import PREFERENCES, Preferences
 from casework.runtime.roster import Roster
 from casework.runtime.settings import Settings
 from casework.runtime.step import running
@@ -38,9 +40,11 @@ _NO_SETTINGS = Settings(None, (), Vault(""))
 class Pass:
     """Holds the case's recorded steps, and is the only way from its code to the ledger."""
 
+    agent: Definition
+    """From `load` on."""
+
     def __init__(self, ledger: Ledger, gate: Gate, vault: Vault, roster: Roster, claim: Claim) -> None:
         self.ledger, self.gate, self.roster, self.claim = ledger, gate, roster, claim
-        self.agent = roster.agents[claim.job.agent]
         self.settings = _NO_SETTINGS
         """As they were when the pass began."""
         self.supervisor = Supervisor()
@@ -65,6 +69,11 @@ class Pass:
     # From the runner
 
     async def load(self) -> None:
+        job, roster = self.claim.job, self.roster
+        if (current := roster.agents.get(job.agent)) and current.version == job.version:
+            self.agent = current
+        else:
+            self.agent = await _patiently(roster.recall, job.agent, job.version)
         if self.agent.settings is not None:
             rows = await self.read(settings.in_force, self.agent.slug, self.claim.job.mission_id)
             self.settings = Settings(self.agent.settings, rows, self._vault)
@@ -206,6 +215,11 @@ class Pass:
 
     async def read(self, query: Callable[..., T], *args: Any) -> T:
         return await _patiently(self.ledger.read, query, *args)
+
+    async def workspace_settings(self) -> Preferences:
+        rows = await self.read(settings.in_force, PREFERENCES.owner, "")
+        preferences: Preferences = Settings(PREFERENCES, rows, self._vault).filled
+        return preferences
 
     async def rulebook(self, outdated: Rulebook | None = None) -> Rulebook:
         return await _patiently(self.gate.load, self.claim.job.mission_id, outdated)

@@ -1,6 +1,6 @@
 """The agents that a runner has, and the files that could not be loaded."""
 
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from types import ModuleType
 from typing import NamedTuple
@@ -10,6 +10,7 @@ from casework.model.errors import NotFound
 from casework.model.text import suggest
 from casework.runtime.agent import Agent
 from casework.runtime.definition import Definition
+from casework.runtime.project_file import ProjectSettings
 
 
 class Problem(NamedTuple):
@@ -24,6 +25,10 @@ class Problem(NamedTuple):
         return f"{self.place}: {self.message}"
 
 
+async def _forgotten(slug: str, version: int | None) -> Definition:
+    raise NotFound(f"This runner does not have version {version} of {slug!r}.")
+
+
 @dataclass
 class Roster:
     """One loading of a project. A pass keeps the roster that it began with."""
@@ -32,6 +37,9 @@ class Roster:
     problems: list[Problem] = field(default_factory=list)
     modules: Mapping[str, ModuleType] = field(default_factory=dict)
     providers: Providers = field(default_factory=Providers)
+    settings: ProjectSettings = field(default_factory=ProjectSettings)
+    recall: Callable[[str, int | None], Awaitable[Definition]] = _forgotten
+    """Gives a version of an agent other than the one in force."""
 
     def find(self, agent: Agent | str) -> Definition:
         slug = agent.slug if isinstance(agent, Agent) else agent

@@ -113,7 +113,7 @@ class Shift:
 
     async def _take_work(self) -> int | None:
         runner, roster = self._runner, self._runner.roster
-        room, agents = SHIFT_PASSES - len(self.passes), () if runner.draining else roster.agents
+        room, agents = SHIFT_PASSES - len(self.passes), None if runner.draining else roster.agents
         handout = await runner.ledger.write_patiently(
             claim, ids.job_of(self._name), self._name, set(self.passes), room, agents
         )

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable
 from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, PydanticUserError, ValidationError, create_model
+from pydantic_core import to_json
 
 from casework.llm.brief import ANSWER_TOOL, ToolSpec
 from casework.model import json_text, limits
@@ -86,11 +87,14 @@ class Callee:
 
     def with_arguments(self, text: str) -> Callable[[], Any]:
         """Raises `Invalid`, in words that the model can act on."""
-        model, subject = self._parameters[0], f"The input of {self.name}"
+        return self.with_values(json_text.parse(f"The input of {self.name}", text))
+
+    def with_values(self, values: Any) -> Callable[[], Any]:
+        model = self._parameters[0]
         try:
-            given = model.model_validate_json(json_text.dump(json_text.parse(subject, text)))
+            given = model.model_validate_json(to_json(values))
         except ValidationError as error:
-            raise Invalid.from_pydantic(f"{subject} is not valid", error.errors()) from None
+            raise Invalid.from_pydantic(f"The input of {self.name} is not valid", error.errors()) from None
         return functools.partial(
             self._function, **{str(it.alias): getattr(given, name) for name, it in model.model_fields.items()}
         )
@@ -99,11 +103,15 @@ class Callee:
 def toolbox(tools: Iterable[Tool | Callable[..., Any]]) -> dict[str, Callee]:
     if callable(tools) or isinstance(tools, Tool):
         raise AgentError("tools= takes a list. Write tools=[function].")
-    callees = [(tool if isinstance(tool, Tool) else Tool(tool))._callable for tool in tools]
+    callees = [_callee(tool) for tool in tools]
     box = {callee.name: callee for callee in callees}
     if len(box) < len(callees) or len(box) > limits.TOOLS:
         raise AgentError(f"tools= takes up to {limits.TOOLS} tools, each with a name of its own.")
     return box
+
+
+def _callee(tool: Tool | Callee | Callable[..., Any]) -> Callee:
+    return tool if isinstance(tool, Callee) else (tool if isinstance(tool, Tool) else Tool(tool))._callable
 
 
 def _model(name: str, *parameters: tuple[str, Any, Any]) -> tuple[type[BaseModel], dict[str, Any]]:

@@ -8,6 +8,7 @@ from types import FunctionType, SimpleNamespace
 from typing import Any
 
 from pydantic import ConfigDict, PydanticUserError, TypeAdapter, ValidationError
+from pydantic.json_schema import JsonSchemaMode
 
 from casework.model import json_text, limits
 from casework.model.errors import AgentError, Invalid
@@ -50,10 +51,10 @@ class Codec:
             mismatch = Invalid.from_pydantic(f"{subject} does not fit its annotation, {self.name}", faults)
             raise AgentError(f"{mismatch}. Change the value or the annotation.") from None
 
-    def schema(self) -> tuple[dict[str, Any], dict[str, Any]]:
+    def schema(self, mode: JsonSchemaMode = "validation") -> tuple[dict[str, Any], dict[str, Any]]:
         """The type's JSON Schema, and the definitions that it refers to."""
         try:
-            whole = self._adapter.json_schema(by_alias=False)
+            whole = self._adapter.json_schema(by_alias=False, mode=mode)
         except PydanticUserError:
             return {}, {}
         return whole["prefixItems"][0], whole.get("$defs", {})

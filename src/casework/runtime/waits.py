@@ -13,6 +13,7 @@ from casework.runtime.forms import check_input
 from casework.runtime.names import Name
 from casework.runtime.passes import Pass
 from casework.runtime.supervisor import Wait
+from casework.runtime.values import PLAIN
 
 EFFECT = "delegate"
 
@@ -53,8 +54,11 @@ async def delegate(
         run.raise_failure(step)
     if step.status != Status.COMPLETED:
         await run.supervisor.park(Wait(for_person=step.status == Status.AWAITING))
+    other = run.roster.agents.get(agent.slug if isinstance(agent, Agent) else agent)  # it may be gone by now
     with run.fatal():
-        return run.roster.find(agent).job.result.load(f"The result of {name.title!r}", step.result or "null")
+        return (other.job.result if other else PLAIN).load(
+            f"The result of {name.title!r}", step.result or "null"
+        )
 
 
 def _job_for(run: Pass, title: str, agent: Agent | str, input: Any) -> NewJob:

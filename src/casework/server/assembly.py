@@ -18,14 +18,17 @@ from casework.ledger.database import sqlite_url
 from casework.ledger.ledger import open_ledger
 from casework.model.errors import SetupError
 from casework.operations.workspace import Workspace
-from casework.runtime import project_file
-from casework.runtime.loader import Loader
 from casework.runtime.roster import Roster
 from casework.runtime.runner import Runner
 from casework.server.folder import Address, DataFolder
 from casework.web.app import create_app
+from casework.workflows.library import Library
+from casework.workflows.project import Project, ProjectLoader
 
 log = logging.getLogger(__name__)
+
+_ASK_AGAIN_MILLISECONDS = 30_000
+"""An MCP server that did not answer."""
 
 
 def ledger_url(data: DataFolder) -> str:
@@ -34,8 +37,8 @@ def ledger_url(data: DataFolder) -> str:
 
 @contextlib.asynccontextmanager
 async def assembled(
-    loader: Loader,
-    roster: Roster,
+    loader: ProjectLoader,
+    project: Project,
     data: DataFolder,
     listener: socket.socket,
     child: RestateChild | None,
@@ -48,52 +51,72 @@ async def assembled(
     """
     async with contextlib.AsyncExitStack() as parts:
         ledger = await parts.enter_async_context(open_ledger(ledger_url(data), data.outputs))
-        runner = Runner(ledger, roster, Vault(data.secret_key()))
+        runner = Runner(ledger, project.roster, Vault(data.secret_key()))
         engine: Engine | None = None
         mission_id = await ledger.write(ensure_default)
         address = Address(_url(listener), data.token(), os.getpid())
+
+        def deploy(roster: Roster) -> None:
+            workspace.roster = runner.roster = roster
+            if engine is not None:
+                engine.dispatcher.sweep_soon()
+
         workspace = Workspace(
             ledger,
-            roster,
+            project.roster,
+            Library(ledger, deploy),
             runner.vault,
             mission_id,
             lambda: engine is not None and engine.ready,
             _public_url() or address.url,
             address.token,
         )
+        if child is not None:
+            await workspace.library.open(project)
+            _report(workspace.roster)
         app = create_app(workspace)
         await parts.enter_async_context(serving(app, listener, http="httptools", timeout_keep_alive=60))
         if child is not None:
-            engine = await parts.enter_async_context(running_engine(runner, child))
+            engine = await parts.enter_async_context(running_engine(runner, workspace.library, child))
+            workspace.restate = engine.client
             if lasting:
                 await parts.enter_async_context(doing_chores(workspace))
-                await parts.enter_async_context(_reloading(loader, workspace, runner, engine))
+                await parts.enter_async_context(_reloading(loader, workspace))
             data.announce(address)
         yield address
 
 
-def report(roster: Roster) -> None:
+def _report(roster: Roster) -> None:
     for problem in roster.problems:
         log.error("%s\n%s", problem, problem.consequence)
 
 
 @contextlib.asynccontextmanager
-async def _reloading(
-    loader: Loader, workspace: Workspace, runner: Runner, engine: Engine
-) -> AsyncIterator[None]:
-    from watchfiles import PythonFilter, awatch
+async def _reloading(loader: ProjectLoader, workspace: Workspace) -> AsyncIterator[None]:
+    from watchfiles import DefaultFilter, awatch
 
-    done = asyncio.Event()
+    done, not_ignored = asyncio.Event(), DefaultFilter()
 
     async def watch() -> None:
-        watched = PythonFilter(extra_extensions=[project_file.NAME])
-        async for _ in awatch(
-            loader.project, watch_filter=watched, stop_event=done, ignore_permission_denied=True
+        async for changes in awatch(
+            loader.folder,
+            watch_filter=lambda change, path: loader.is_made_of(path) and not_ignored(change, path),
+            stop_event=done,
+            ignore_permission_denied=True,
+            rust_timeout=_ASK_AGAIN_MILLISECONDS,
+            yield_on_timeout=True,
         ):
-            workspace.roster = runner.roster = await asyncio.to_thread(loader.load)
-            log.info("Reloaded the agents: %s.", ", ".join(runner.roster.agents) or "none")
-            report(runner.roster)
-            engine.dispatcher.sweep_soon()
+            if len(changes) or await asyncio.to_thread(loader.has_news):
+                await reload()
+
+    async def reload() -> None:
+        try:
+            await workspace.library.open(await asyncio.to_thread(loader.load))
+        except Exception:
+            log.exception("The project could not be reloaded, and stays as it was. Save a file to try again.")
+        else:
+            log.info("Reloaded the agents: %s.", ", ".join(workspace.roster.agents) or "none")
+            _report(workspace.roster)
 
     watching = asyncio.create_task(watch())
     await asyncio.sleep(0)  # so that it watches before anybody is told that we are ready

@@ -21,6 +21,7 @@ from casework.runtime.definition import Definition
 from casework.runtime.roster import Roster
 from casework.runtime.runner import Runner, shift_name
 from casework.testing._provider.server import ScriptedProvider
+from casework.workflows.library import Library
 
 _END_OF_TIME = 2**62
 
@@ -49,7 +50,8 @@ class _OpenRoster(Roster):
 class Bench:
     def __init__(self, ledger: Ledger, clock: SkippingClock, default_mission_id: str) -> None:
         self.clock = clock
-        self.workspace = Workspace(ledger, Roster(), Vault("test"), default_mission_id, lambda: True)
+        library = Library(ledger, self._take)
+        self.workspace = Workspace(ledger, Roster(), library, Vault("test"), default_mission_id, lambda: True)
         self.owner = Actor(self.workspace, OWNER)
         self.runner = Runner(ledger, Roster(), self.workspace.vault, linger=0)
         self.providers = Providers.unavailable(
@@ -61,6 +63,9 @@ class Bench:
         roster = _OpenRoster(providers=self.providers)
         for agent in agents:
             roster.find(agent).check()
+        self._take(roster)
+
+    def _take(self, roster: Roster) -> None:
         self.workspace.roster = self.runner.roster = roster
 
     def call_models_at(self, provider: ScriptedProvider, settings: ModelSettings) -> None:

@@ -23,6 +23,7 @@ from casework.web.api import (
     sessions,
     settings,
     surfaces,
+    workflows,
 )
 from casework.web.console.routes import mount_console
 from casework.web.guard import Guard
@@ -53,6 +54,7 @@ def create_app(workspace: Workspace) -> FastAPI:
         costs,
         resources,
         surfaces,
+        workflows,
         files,
         settings,
         people,

@@ -3,7 +3,7 @@
 from datetime import date
 from typing import Annotated
 
-from fastapi import Depends, Query, Request
+from fastapi import Depends, Path, Query, Request
 
 from casework.ledger.queries.cases import CaseFilter, Sort
 from casework.ledger.queries.costs import CostFilter
@@ -14,6 +14,7 @@ from casework.operations.actor import Actor
 from casework.operations.workspace import Workspace
 from casework.web.access import Access
 
+VersionNumber = Annotated[int, Path(ge=1, lt=2**31)]
 Search = Annotated[str, Query(max_length=limits.TITLE_CHARS, description="Words that must all occur.")]
 
 

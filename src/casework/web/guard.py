@@ -14,7 +14,7 @@ OPEN = {
     *(("GET", path) for path in ("/signin", "/signin/openid", "/signin/openid/callback", "/join")),
     *(("POST", path) for path in ("/signin", "/join", "/api/session", "/api/join")),
 }
-"""The ways in. Besides these, only `/healthz` and the static files need nobody."""
+"""The ways in. Besides these, only `/healthz`, the static files and signed webhooks need nobody."""
 _HEADERS = {
     "content-security-policy": "default-src 'self'; img-src 'self' data:; object-src 'none'; "
     "base-uri 'none'; form-action 'self'; frame-ancestors 'none'",
@@ -69,7 +69,7 @@ class Guard:
             and not from_our_own_page(request)
         ):
             raise Forbidden("This request came from another site. Use the console's own pages.")
-        if (request.method, path) not in OPEN and not path.startswith("/static/"):
+        if (request.method, path) not in OPEN and not path.startswith(("/static/", "/api/hooks/")):
             request.state.actor = await self._access.identify(request)
             if request.state.actor is None:
                 raise Unidentified(

@@ -16,6 +16,7 @@ from casework.model.errors import (
     Forbidden,
     Invalid,
     NotFound,
+    NotReady,
     StorageError,
     Throttled,
     TooLarge,
@@ -39,6 +40,7 @@ _STATUSES = {
     Invalid: 422,
     DiskFull: 507,
     StorageError: 503,
+    NotReady: 503,
 }
 _ROUTING = {
     "Not Found": "There is nothing at this address. The API's routes are listed at /api/openapi.json.",

@@ -10,7 +10,7 @@ from casework.ledger.writer import Writer
 plan = Path(os.environ["EFFECTS"] + ".trip")
 commit = Writer._commit
 counted = itertools.count(1)
-NO_WORK = {"claim", "ensure_default", "run_due", "gather", "take_due", "tidy", "retry"}
+NO_WORK = {"claim", "ensure_default", "run_due", "gather", "take_due", "tidy", "retry", "take_files"}
 
 
 def name_of(request):

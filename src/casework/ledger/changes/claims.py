@@ -1,9 +1,9 @@
 """Handing cases to a shift. This is where a batch's limit on concurrency holds, across all runners."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from sqlalchemy import bindparam, select
 
@@ -35,6 +35,10 @@ _NEW = _FREE.where(cases.c.due_at == NEW)
 _DESCRIPTION = ("id", "title", "function", "metadata", "input")
 
 
+class Versioned(Protocol):
+    version: int | None
+
+
 class Claim(NamedTuple):
     """A case that has been given a new pass."""
 
@@ -63,10 +67,16 @@ class Handout:
 
 
 def claim(
-    books: Books, job_id: str, holder: str, running: set[Lease], room: int, agents: Collection[str]
+    books: Books,
+    job_id: str,
+    holder: str,
+    running: set[Lease],
+    room: int,
+    agents: Mapping[str, Versioned] | None,
 ) -> Handout:
-    """Start passes of up to `room` cases of a job, if its agent is one of `agents`.
+    """Start passes of up to `room` cases of a job that has its version, or whose agent is one of `agents`.
 
+    With None for those, none is started.
     `running` is the passes that the shift has. Any other case under its name was lost in a crash.
     """
     try:
@@ -81,11 +91,15 @@ def claim(
         return Handout(lost=running, replaced=True)
     _release(books, job_id, crashed)
     handout = Handout(lost=running - ours, paused=job.paused)
-    if job.agent in agents and not job.paused:
+    if agents is not None and (job.agent in agents or job.version is not None) and not job.paused:
         busy = Counter(batch_id for case_id, _, _, batch_id in held if case_id not in crashed)
         due, handout.next_due = _find_due(books, job, busy, room + 1)
         if len(due) > room:
             books.notice.woken.add(job_id)
+        if due and job.version is None:
+            job.version = agents[job.agent].version
+        if due and job.version is not None:  # a workflow reads this in its first pass
+            job.started_at = job.started_at or books.now
         handout.claims = _take(books, replace(job), holder, due[:room])
     return handout
 

@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping
 
-from sqlalchemy import insert, select
+from sqlalchemy import insert
 
 from casework.ledger.books import Books
+from casework.ledger.queries.missions import named
 from casework.ledger.tables import missions
 from casework.model import ids
 
@@ -31,8 +32,14 @@ def create(
 
 def ensure_default(books: Books) -> str:
     """The mission of jobs that name none."""
-    found: str | None = books.db.scalar(select(missions.c.id).where(missions.c.is_default))
-    return found or create(books, ids.new_id(), _DEFAULT_NAME, "{}", None, is_default=True)
+    return ensure_named(books, None)
+
+
+def ensure_named(books: Books, name: str | None) -> str:
+    books.flush()
+    return named(books.db, name) or create(
+        books, ids.new_id(), name or _DEFAULT_NAME, "{}", None, name is None
+    )
 
 
 def edit(books: Books, mission_id: str, columns: Mapping[str, str | None]) -> None:

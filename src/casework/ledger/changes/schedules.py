@@ -15,9 +15,13 @@ from casework.model.records import Source
 
 def create(books: Books, row: ScheduleRow, file_ids: Sequence[str]) -> None:
     launching.check_agent(books, row.mission_id, row.agent)
+    add(books, row)
+    files.use(books, file_ids, row.id, row.mission_id)
+
+
+def add(books: Books, row: ScheduleRow) -> None:
     next_at = next_run(row.cron, row.timezone, books.now)
     books.db.execute(insert(schedules).values(**row._asdict(), next_at=next_at))
-    files.use(books, file_ids, row.id, row.mission_id)
     books.notice.schedules = True
 
 

@@ -125,6 +125,7 @@ def _record(row: AnyRow) -> JobRecord:
         parent_step_id=row.parent_step_id,
         draft=row.draft,
         revision=row.revision,
+        version=row.version,
         paused=row.paused,
         start_at=moment(row.start_at),
         started_by=row.started_by,

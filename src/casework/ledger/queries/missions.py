@@ -1,6 +1,6 @@
 """Reading missions."""
 
-from sqlalchemy import Connection, bindparam, select
+from sqlalchemy import Connection, bindparam, func, select
 
 from casework.ledger.queries.common import (
     AnyRow,
@@ -38,3 +38,10 @@ def _record(row: AnyRow) -> MissionRecord:
         **cost_of(row),
         created_at=to_datetime(row.created_at),
     )
+
+
+def named(db: Connection, name: str | None) -> str | None:
+    """The id of the oldest mission of this name, or without one, of the first mission."""
+    chosen = missions.c.is_default if name is None else missions.c.name == name
+    mission_id: str | None = db.scalar(select(func.min(missions.c.id)).where(chosen))
+    return mission_id

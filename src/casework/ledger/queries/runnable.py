@@ -29,6 +29,6 @@ def runnable(db: Connection, before: int, agents: Collection[str]) -> Runnable:
     ours = (
         select(due.c.job, due.c.at)
         .join(jobs, jobs.c.id == due.c.job)
-        .where(jobs.c.agent.in_(agents), ~jobs.c.paused)
+        .where(jobs.c.agent.in_(agents) | jobs.c.version.is_not(None), ~jobs.c.paused)
     )
     return Runnable(list(shifts), dict(db.execute(ours).all()))

@@ -19,4 +19,4 @@ def many(db: Connection, missions: Missions, window: Window) -> Page[ScheduleRec
 
 
 def _record(row: AnyRow) -> ScheduleRecord:
-    return as_record(ScheduleRecord, row, agent_slug=row.agent)
+    return as_record(ScheduleRecord, row, agent_slug=row.agent, is_trigger=row.trigger is not None)

@@ -26,6 +26,7 @@ from casework.ledger.tables.work import (
     steps,
     waits,
 )
+from casework.ledger.tables.workflows import workflow_drafts, workflow_versions, workflows
 
 __all__ = [
     "audit",
@@ -60,4 +61,7 @@ __all__ = [
     "steps",
     "waits",
     "within",
+    "workflow_drafts",
+    "workflow_versions",
+    "workflows",
 ]

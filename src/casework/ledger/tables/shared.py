@@ -63,6 +63,7 @@ schedules = Table(
     Column("last_job_id", Id),
     Column("created_by", Text, nullable=False),
     Column("input", Text, nullable=False),
+    Column("trigger", Text),  # a digest of the workflow's trigger that it stands for
 )
 
 # The outbox of notifications.

@@ -58,6 +58,7 @@ jobs = Table(
     Column("paused", Boolean, nullable=False, server_default=false()),
     Column("start_at", BigInteger),
     Column("unpriced", BigInteger, nullable=False, server_default="0"),
+    Column("version", Integer),  # of its workflow, from its first pass on
     Index("jobs_by_mission", "mission_id", "id"),
     Index("jobs_by_key", "idempotency_key", unique=True, **partial("idempotency_key IS NOT NULL")),
     Index("jobs_by_parent", "parent_step_id", **partial("parent_step_id IS NOT NULL")),

@@ -11,7 +11,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse
 
 from casework.ledger.queries.questions import InboxFilter
-from casework.model import costs, limits, money, text
+from casework.model import costs, limits, money, schemas, text
 from casework.model.people import Role
 from casework.model.records import Progress
 from casework.model.status import OPEN, Status
@@ -83,6 +83,12 @@ def _number(number: object) -> object:
     return f"{number:,}" if isinstance(number, int) else number
 
 
+def _type_in_words(schema: Any) -> str:
+    if isinstance(schema, dict) and isinstance(schema.get("enum"), list):
+        return ", ".join(map(str, schema["enum"][:20]))
+    return schemas.in_words(types) if (types := schemas.types_of(schema)) else "anything"
+
+
 @cache
 def _environment() -> "Environment":
     from jinja2 import Environment, PackageLoader  # not before the first page: the API starts sooner
@@ -106,6 +112,7 @@ def _environment() -> "Environment":
         "number": _number,
         "as_json": lambda value: json.dumps(value, indent=2, ensure_ascii=False),
         "markdown": markdown,
+        "type_in_words": _type_in_words,
     }
     environment.globals |= {"link": link, "OPEN": OPEN, "STATUSES": list(Status), "DOUBTS": QUESTIONS}
     return environment

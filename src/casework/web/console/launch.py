@@ -137,6 +137,13 @@ async def schedule_page(actor: TheActor, request: Request, schedule_id: str) -> 
         "trail": trail_to(mission),
         "removal": removal,
     }
+    if schedule.is_trigger:
+        schema, values = schema_of(("enabled",), enabled={"type": "boolean"}), {"enabled": values["enabled"]}
+        about |= {
+            "removal": None,
+            "intro": f"It runs at {schedule.cron} ({schedule.timezone}). "
+            f"It is a trigger of the workflow {schedule.agent_slug}, and its times are changed there.",
+        }
     return await dialog(actor, request, schema, submit, values, button="Save", **about)
 
 

@@ -7,6 +7,7 @@ from casework.web.console import (
     budgets,
     cases,
     costs,
+    editor,
     inbox,
     jobs,
     launch,
@@ -18,6 +19,7 @@ from casework.web.console import (
     settings,
     signin,
     surfaces,
+    workflows,
 )
 
 
@@ -33,6 +35,8 @@ def mount_console(app: FastAPI) -> None:
         costs,
         resources,
         surfaces,
+        workflows,
+        editor,
         settings,
         people,
         live,

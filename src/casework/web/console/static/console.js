@@ -1,25 +1,12 @@
 // Every page works without this file. It adds live updates and local times.
 
-import { prepare, showSelections } from "./forms.js";
 import "./keys.js";
-import { morph } from "./morph.js";
-
-const localTime = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
-const offline = document.getElementById("offline");
-
-function localise(root) {
-  for (const time of root.querySelectorAll("time")) time.textContent = localTime.format(new Date(time.dateTime));
-}
-
-// The page is no longer theirs to see. What they typed stays, to be copied.
-function leave() {
-  stream?.close();
-  offline.textContent = "You are signed out, or this is no longer there. Reload the page.";
-  offline.hidden = false;
-}
+import { GONE, fetchPage, localise, sayOffline, show } from "./pages.js";
 
 let drawing = false;
 let outOfDate = false;
+let isGone = false;
+let stream;
 
 async function redraw() {
   outOfDate = true;
@@ -28,24 +15,16 @@ async function redraw() {
   try {
     while (outOfDate) {
       outOfDate = false;
-      const response = await fetch(location.href);
-      const fresh = new DOMParser().parseFromString(await response.text(), "text/html").getElementById("page");
-      if ([401, 403, 404].includes(response.status)) return leave();
-      offline.hidden = Boolean(fresh);
-      if (!fresh) return;
-      localise(fresh);
-      prepare(fresh);
-      morph(document.getElementById("page"), fresh);
-      showSelections();
+      const { page, status } = await fetchPage(location.href);
+      isGone = GONE.includes(status);
+      if (isGone) stream?.close();
+      if (!page) return;
+      show(page);
     }
-  } catch {
-    offline.hidden = false;
   } finally {
     drawing = false;
   }
 }
-
-let stream;
 
 // A browser allows a host six connections, so a hidden tab gives up its own.
 function listen() {
@@ -54,7 +33,7 @@ function listen() {
   stream = new EventSource(document.body.dataset.live);
   stream.onmessage = redraw;
   stream.onerror = () => {
-    offline.hidden = false;
+    if (!isGone) sayOffline();
     if (stream.readyState !== EventSource.CLOSED) return;
     redraw();
     setTimeout(listen, 3000);

@@ -13,7 +13,7 @@ export function showSelections() {
   }
 }
 
-function toast(text) {
+export function toast(text) {
   const element = document.getElementById("toast");
   if (!text || !element) return;
   element.textContent = text;

@@ -1,0 +1,126 @@
+"""Publishing workflows, and saving drafts of them."""
+
+import hashlib
+from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple
+
+from sqlalchemy import delete, func, insert, select, update
+
+from casework.ledger.books import Books
+from casework.ledger.changes import audit, missions
+from casework.ledger.changes import schedules as schedule_changes
+from casework.ledger.rows import ScheduleRow
+from casework.ledger.tables import schedules, workflows
+from casework.ledger.tables import workflow_drafts as drafts
+from casework.ledger.tables import workflow_versions as versions
+from casework.model import ids, json_text
+from casework.model.clock import to_datetime
+from casework.model.errors import Conflict
+from casework.model.workflows import Draft
+
+
+class Timer(NamedTuple):
+    """A cron trigger."""
+
+    cron: str
+    timezone: str
+    mission: str | None
+    input: str
+
+
+class Edition(NamedTuple):
+    """What is to be published."""
+
+    name: str
+    title: str
+    source: str
+    timers: Sequence[Timer]
+
+
+def publish(books: Books, new: Edition, base: int | None, by: str, restores: int | None) -> int:
+    """Make the next version, if `base` is the one in force."""
+    current = books.db.scalar(select(workflows.c.version).filter_by(name=new.name))
+    if current != base:
+        now = "it has been withdrawn" if current is None else f"version {current} has been published"
+        raise Conflict(
+            f"Since you began, {now}, so nothing was changed. Look at what differs, and publish again."
+        )
+    number = _add_version(books, new, None, by, restores)
+    if restores is None:
+        books.db.execute(delete(drafts).filter_by(name=new.name, author=by))
+        books.db.execute(delete(drafts).filter_by(name=new.name, source=new.source))
+    return number
+
+
+def withdraw(books: Books, name: str) -> None:
+    books.db.execute(update(workflows).filter_by(name=name).values(version=None))
+    _set_timers(books, Edition(name, "", "", []))
+
+
+def take_files(books: Books, sound: Mapping[str, Edition], unsound: Collection[str]) -> None:
+    """Publish each file that has changed, and withdraw what came from a file that is gone.
+
+    Both are by the file's path. What came from an unsound one stays as it is.
+    """
+    known = {row.name: row for row in books.db.execute(select(workflows))}
+    for file, new in sound.items():
+        old, digest = known.pop(new.name, None), hashlib.sha256(new.source.encode()).hexdigest()
+        if old is None or old.file_digest != digest:
+            _add_version(books, new, file, file, None)
+        if old is None or (old.file, old.file_digest) != (file, digest):
+            books.db.execute(update(workflows).filter_by(name=new.name).values(file=file, file_digest=digest))
+    for name, old in known.items():
+        if old.file is not None and old.file not in unsound:
+            books.db.execute(update(workflows).filter_by(name=name).values(file=None, file_digest=None))
+            if books.db.scalar(select(versions.c.file).filter_by(name=name, number=old.version or 0)):
+                withdraw(books, name)
+                audit.record(books, audit.Deed(old.file, "workflow.withdraw", name, None, {}))
+
+
+def save_draft(
+    books: Books, name: str, author: str, source: str, base: int | None, revision: int | None
+) -> Draft:
+    """`revision` is the one that this is an edit of: 0 for a first draft, and None for whichever."""
+    stored = books.db.scalar(select(drafts.c.revision).filter_by(name=name, author=author)) or 0
+    if revision is not None and stored not in (0, revision):
+        raise Conflict(
+            f"You have saved another draft of {name!r} elsewhere, so nothing was changed. "
+            "Look at that one, or save again to replace it."
+        )
+    discard_draft(books, name, author)
+    columns = {"name": name, "author": author, "base": base, "revision": stored + 1, "source": source}
+    books.db.execute(insert(drafts).values(**columns, saved_at=books.now))
+    return Draft.model_validate(columns | {"saved_at": to_datetime(books.now)})
+
+
+def discard_draft(books: Books, name: str, author: str) -> None:
+    books.db.execute(delete(drafts).filter_by(name=name, author=author))
+
+
+def _add_version(books: Books, new: Edition, file: str | None, by: str, restores: int | None) -> int:
+    number: int = (books.db.scalar(select(func.max(versions.c.number)).filter_by(name=new.name)) or 0) + 1
+    columns = {"file": file, "restores": restores, "published_by": by, "published_at": books.now}
+    books.db.execute(insert(versions).values(name=new.name, number=number, source=new.source, **columns))
+    if number == 1:
+        books.db.execute(insert(workflows).values(name=new.name))
+    books.db.execute(update(workflows).filter_by(name=new.name).values(version=number))
+    _set_timers(books, new)
+    detail = {"version": number} | ({"restores": restores} if restores else {})
+    audit.record(books, audit.Deed(by, "workflow.publish", new.name, None, detail))
+    return number
+
+
+def _set_timers(books: Books, new: Edition) -> None:
+    """A trigger that stays the same keeps its schedule, and so stays turned off if it is."""
+    ours = (schedules.c.agent == new.name) & schedules.c.trigger.is_not(None)
+    existing = dict(books.db.execute(select(schedules.c.trigger, schedules.c.id).where(ours)).all())
+    wanted = {hashlib.sha256(json_text.dump(it).encode()).hexdigest()[:16]: it for it in new.timers}
+    for trigger in existing.keys() - wanted.keys():
+        schedule_changes.remove(books, existing[trigger])
+    books.db.execute(update(schedules).where(ours).values(title=new.title))
+    for trigger in wanted.keys() - existing.keys():
+        cron, timezone, mission, input = wanted[trigger]
+        place = ids.new_id(), missions.ensure_named(books, mission), new.name, new.title
+        schedule_changes.add(
+            books, ScheduleRow(*place, cron, timezone, f"workflow {new.name}", input, trigger)
+        )

@@ -1,0 +1,191 @@
+"""Reading, checking, drafting and publishing workflows. Operators write them, and admins publish."""
+
+import asyncio
+import re
+from functools import cached_property
+from typing import Annotated, Any
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from casework.ledger.changes import workflows as changes
+from casework.ledger.queries import workflows as queries
+from casework.ledger.queries.common import Window
+from casework.model import json_text, limits
+from casework.model.errors import Conflict, FieldError, Invalid, NotFound
+from casework.model.people import Role
+from casework.model.records import Line, Page
+from casework.model.text import clean, count, suggest, with_plain_line_ends
+from casework.model.workflows import Draft, Fault, PluginRecord, Version, VersionRecord, WorkflowRecord
+from casework.operations.actor import Actor
+from casework.workflows import texts, yaml_text
+from casework.workflows.checker import check
+from casework.workflows.compiler import compile_workflow
+from casework.workflows.format import WORKFLOW_NAME
+from casework.workflows.json_schema import json_schema
+from casework.workflows.library import edition_of
+from casework.workflows.suite import run_tests
+from casework.workflows.workflow import Workflow
+
+Number = Annotated[int, Field(ge=0, lt=2**31)]
+
+
+class Spec(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    spec: str | dict[str, Any] = Field(description="The workflow as YAML text, or the same as a JSON object.")
+
+    @cached_property
+    def text(self) -> str:
+        if not isinstance(self.spec, str):
+            _check_size(json_text.dump(self.spec))
+        return _check_size(
+            with_plain_line_ends(self.spec) if isinstance(self.spec, str) else yaml_text.written(self.spec)
+        )
+
+
+class Labelled(Spec):
+    file: Line | None = Field(default=None, description="A label for messages. Nothing is opened.")
+
+    @property
+    def label(self) -> str:
+        return self.file or "workflow"
+
+
+class Checked(BaseModel):
+    name: str | None
+    faults: list[Fault]
+
+
+class NewVersion(Spec):
+    base: Number | None = Field(description="The version that this is an edit of, or null if there is none.")
+
+
+class NewDraft(NewVersion):
+    revision: Number | None = Field(default=None, description="Refuse if your draft is no longer this one.")
+
+
+async def listing(actor: Actor) -> dict[str, WorkflowRecord]:
+    actor.who.require(Role.OPERATOR)
+    return await actor.ledger.read(queries.everything, None if actor.can(Role.ADMIN) else actor.who.email)
+
+
+async def get(actor: Actor, name: str) -> WorkflowRecord:
+    if name not in (known := await listing(actor)):
+        raise NotFound(f"There is no workflow {name!r}. {suggest(name, known)}")
+    return known[name]
+
+
+async def history(actor: Actor, name: str, window: Window) -> Page[VersionRecord]:
+    await get(actor, name)
+    return await actor.ledger.read(queries.history, name, window)
+
+
+async def version(actor: Actor, name: str, number: int) -> Version:
+    actor.who.require(Role.OPERATOR)
+    return await actor.ledger.read(queries.version, name, number)
+
+
+def catalog(actor: Actor) -> list[PluginRecord]:
+    actor.who.require(Role.OPERATOR)
+    return [plugin.record() for plugin in actor.workspace.library.shelf.catalog.plugins.values()]
+
+
+def schema(actor: Actor) -> dict[str, Any]:
+    actor.who.require(Role.OPERATOR)
+    return json_schema(actor.workspace.library.shelf.catalog)
+
+
+async def inspect(actor: Actor, spec: Spec, label: str) -> tuple[Workflow, list[Fault]]:
+    actor.who.require(Role.OPERATOR)
+
+    def work() -> tuple[Workflow, list[Fault]]:
+        workflow = compile_workflow(spec.text, label)
+        return workflow, check(workflow, actor.workspace.library.shelf)
+
+    return await asyncio.to_thread(work)
+
+
+async def draft(actor: Actor, name: str, author: str | None = None) -> Draft | None:
+    """Their own, or for an admin that of `author`."""
+    actor.who.require(Role.OPERATOR if author in (None, actor.who.email) else Role.ADMIN)
+    return await actor.ledger.read(queries.draft, name, author or actor.who.email)
+
+
+async def save_draft(actor: Actor, name: str, new: NewDraft) -> Draft:
+    """Whatever its faults. It changes nothing that runs."""
+    actor.who.require(Role.OPERATOR)
+    if not re.fullmatch(WORKFLOW_NAME, name):
+        raise Invalid(f"{name!r} cannot be a workflow's name. Use 1 to 64 letters, digits, `_`, `-` or `.`.")
+    text = clean(new.text, len(new.text))
+    deed = actor.deed("workflow.draft", name)
+    return await actor.do(deed, changes.save_draft, name, actor.who.email, text, new.base, new.revision)
+
+
+async def begin(actor: Actor, name: str) -> Draft:
+    """A draft of a new workflow, with an example to write over."""
+    if name in await listing(actor) or name in actor.workspace.roster.agents:
+        raise Conflict(f"There is a workflow or an agent called {name!r} already. Choose another name.")
+    return await save_draft(actor, name, NewDraft(spec=texts.starter(name), base=None, revision=0))
+
+
+async def discard_draft(actor: Actor, name: str) -> None:
+    actor.who.require(Role.OPERATOR)
+    await actor.do(actor.deed("workflow.discard", name), changes.discard_draft, name, actor.who.email)
+
+
+async def publish(actor: Actor, name: str, new: NewVersion) -> VersionRecord:
+    """Needs a clean check, and tests that pass. They are run here, whatever an earlier run said."""
+    workflow = await _sound(actor, name, new)
+    if not workflow.tests:
+        raise Invalid("It was not published, since it has no test. Add one under `tests`.")
+    report = await run_tests(workflow, actor.workspace.library.shelf)
+    if report.failed:
+        failed = [FieldError(it.name, it.failures[0]) for it in report.cases if not it.passed]
+        raise Invalid.listing(f"It was not published, since {count(report.failed, 'test')} failed", failed)
+    return await _publish(actor, workflow, new.base, None)
+
+
+async def restore(actor: Actor, name: str, number: int) -> VersionRecord:
+    """Publish an earlier version again, as the next one."""
+    actor.who.require(Role.ADMIN)
+    old, current = await version(actor, name, number), (await get(actor, name)).current
+    workflow = await _sound(actor, name, Spec(spec=old.source))
+    return await _publish(actor, workflow, current.number if current else None, number)
+
+
+async def withdraw(actor: Actor, name: str) -> None:
+    """No new job starts, and those that have begun go on."""
+    actor.who.require(Role.ADMIN)
+    if (await get(actor, name)).current is None:
+        raise Conflict(f"The workflow {name!r} is not published, so there is nothing to withdraw.")
+    for other in actor.workspace.library.shelf.workflows.values():
+        if any(called == name for _, called in other.delegations()):
+            raise Conflict(f"The workflow {other.name!r} runs this one. Change or withdraw that first.")
+    await actor.do(actor.deed("workflow.withdraw", name), changes.withdraw, name)
+    await actor.workspace.library.refresh()
+
+
+async def _sound(actor: Actor, name: str, spec: Spec) -> Workflow:
+    actor.who.require(Role.ADMIN)
+    workflow, faults = await inspect(actor, spec, name)
+    if faults:
+        fields = [FieldError(f"line {it.line}, column {it.column}", it.message) for it in faults]
+        raise Invalid.listing(f"It was not published, since it has {count(len(faults), 'fault')}", fields)
+    if workflow.name != name:
+        raise Invalid(
+            f"It was not published, since it says `name: {workflow.name}` and this is {name!r}. "
+            "Change that back, or make a new workflow."
+        )
+    return workflow
+
+
+async def _publish(actor: Actor, workflow: Workflow, base: int | None, restores: int | None) -> VersionRecord:
+    number = await actor.ledger.write(changes.publish, edition_of(workflow), base, actor.who.email, restores)
+    await actor.workspace.library.refresh()
+    return VersionRecord(**dict(await version(actor, workflow.name, number)))
+
+
+def _check_size(text: str) -> str:
+    size = len(text.encode(errors="replace"))
+    limits.check_size("The workflow", size, limits.WORKFLOW_BYTES, "Split it into sub-workflows.")
+    return text

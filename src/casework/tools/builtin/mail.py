@@ -1,0 +1,74 @@
+"""`email.send`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+from pydantic import AfterValidator
+
+from casework.model import limits
+from casework.model.fields import Schema
+from casework.model.text import clean_title, is_email
+from casework.tools.tool import Arguments, BuiltIn, FunctionTool, Options, ToolFailed, Values, having
+
+if TYPE_CHECKING:
+    from casework.runtime.passes import Pass
+
+
+def _addresses(given: str | list[str]) -> list[str]:
+    addresses = [it.strip() for it in ([given] if isinstance(given, str) else given)]
+    for address in addresses:
+        if not is_email(address):
+            raise ValueError(f"{address[:80]!r} is not an email address. Write one alone, or a list of them")
+    if not 1 <= len(addresses) <= limits.RECIPIENTS:
+        raise ValueError(f"Give 1 to {limits.RECIPIENTS} addresses")
+    return addresses
+
+
+Addresses = Annotated[str | list[str], AfterValidator(_addresses)]
+
+
+class _Mail(Arguments):
+    to: Addresses
+    subject: str
+    body: str
+    """Plain text."""
+    cc: Addresses | None = None
+    reply_to: Addresses | None = None
+
+
+class Send(BuiltIn, FunctionTool):
+    """Send an email through the SMTP server in the workspace's settings."""
+
+    name, takes, defaults = "email.send", _Mail, Options(effect="send_email")
+
+    def result(self, given: Values) -> Schema:
+        return having({"message_id": {"type": "string"}, "refused": {"type": "array"}})
+
+    async def call(self, run: "Pass", accepted: _Mail) -> Values:
+        import smtplib
+
+        from casework.governance.masking import Mask
+        from casework.runtime.step import current_step
+        from casework.runtime.threads import in_thread
+        from casework.tools.smtp import hand_over, new_mail
+
+        preferences = await run.workspace_settings()
+        if not preferences.smtp_host:
+            raise ToolFailed("The workspace has no SMTP server. An admin names one under Settings.")
+        mail = new_mail(
+            preferences, current_step().idempotency_key, clean_title(accepted.subject), accepted.body
+        )
+        for header, addresses in (("To", accepted.to), ("Cc", accepted.cc), ("Reply-To", accepted.reply_to)):
+            if addresses:
+                mail[header] = ", ".join(addresses)
+        try:
+            return {
+                "message_id": str(mail["Message-ID"]),
+                "refused": await in_thread(hand_over, preferences, mail),
+            }
+        except OSError as error:
+            codes = [code for code, _ in getattr(error, "recipients", {}).values()]
+            for_good = min(codes or [getattr(error, "smtp_code", 0)]) >= 500
+            password = preferences.smtp_password
+            said = Mask([password.get_secret_value()] if password else []).text(str(error))
+            cause = "refused the email" if isinstance(error, smtplib.SMTPException) else "cannot be reached"
+            raise ToolFailed(f"The SMTP server {cause}: {said}", None if for_good else 0) from None

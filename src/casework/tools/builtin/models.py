@@ -1,0 +1,61 @@
+"""`llm.generate`."""
+
+from typing import TYPE_CHECKING, Annotated, Any
+
+from pydantic import Field
+
+from casework.llm.brief import Thinking
+from casework.model import limits
+from casework.model.errors import Invalid
+from casework.model.fields import Schema
+from casework.model.schema_forms import model_of, values_of
+from casework.tools.builtin.waits import filled_in
+from casework.tools.tool import Arguments, BuiltIn, Fields, Options, Values, having
+
+if TYPE_CHECKING:
+    from casework.tools.steps import Use
+
+_TEXT: Values = {"text": {"type": "string"}}
+
+
+class _Generate(Arguments):
+    prompt: Annotated[str, Field(min_length=1)]
+    instructions: str = ""
+    model: str | None = None
+    """PROVIDER:MODEL. By default, the project's `default_model`."""
+    fields: Fields | None = None
+    """A JSON Schema for each field of the answer. Without these, the answer is `text`."""
+    tools: Annotated[list[str], Field(max_length=limits.TOOLS)] = []
+    """Tools of this catalog that the model may call. Each call is a step, which rules judge."""
+    max_tokens: Annotated[int, Field(ge=1, le=limits.OUTPUT_TOKENS)] | None = None
+    max_turns: Annotated[int, Field(ge=1, le=limits.TURNS)] = 25
+    thinking: Thinking | None = None
+    temperature: float | None = None
+
+
+class Generate(BuiltIn):
+    """Ask a model, and give its `text`, or its answer with the `fields` that you name."""
+
+    name, takes, options, literal = "llm.generate", _Generate, ("retries", "timeout"), ("tools",)
+    defaults = Options(effect="llm", retries=5, timeout=600)
+
+    def result(self, given: Values) -> Schema:
+        return having(given.get("fields") or _TEXT)
+
+    async def perform(self, use: "Use") -> Values:
+        it: _Generate = self.accept(use.arguments)
+        options = use.options.over(self.defaults)
+        how: Values = it.model_dump(exclude={"prompt", "fields", "tools"}) | {
+            "tools": list(map(use.offer, it.tools)),
+            "retries": options.retries,
+            "timeout": options.timeout,
+            "key": use.key,
+        }
+        if not it.fields:
+            return {"text": await use.case.llm(use.title, it.prompt, **how)}
+        return values_of(await use.case.llm(use.title, it.prompt, output=model_of(it.fields), **how))
+
+    def as_real(self, accepted: _Generate, mocked: Any) -> Values:
+        if not accepted.fields and not isinstance(mocked, str | dict):
+            raise Invalid("Its result is text, since the step names no fields.")
+        return filled_in(accepted.fields or _TEXT, {"text": mocked} if isinstance(mocked, str) else mocked)

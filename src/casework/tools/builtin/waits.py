@@ -1,0 +1,142 @@
+"""The tools that wait: for a person, for a time and for an event."""
+
+from typing import TYPE_CHECKING, Annotated, Any, Self
+
+from pydantic import AwareDatetime, Field, model_validator
+
+from casework.model import limits
+from casework.model.clock import SECOND, to_micros
+from casework.model.durations import Seconds
+from casework.model.errors import Invalid
+from casework.model.fields import Schema
+from casework.model.records import Name
+from casework.model.schema_forms import model_of, values_of
+from casework.model.schemas import checker_for
+from casework.tools.tool import Arguments, BuiltIn, Fields, Values, having
+
+if TYPE_CHECKING:
+    from casework.tools.steps import Use
+
+Length = Annotated[float, Field(ge=0)]
+
+_APPROVAL: Values = {"approved": {"type": "boolean"}}
+
+
+def filled_in(fields: dict[str, Schema], mocked: Any) -> Values:
+    """A mock of a form may leave fields out, but those that it gives must be right."""
+    defaults = {name: schema["default"] for name, schema in fields.items() if "default" in schema}
+    given = (
+        {k: v for k, v in mocked.items() if v != defaults.get(k, ...)} if isinstance(mocked, dict) else mocked
+    )
+    if faults := checker_for(having(fields)).faults(given):
+        raise Invalid.at("Its result does not fit the step's fields", faults)
+    return defaults | dict(given)
+
+
+class _Ask(Arguments):
+    fields: Fields = _APPROVAL
+    """The form: a JSON Schema for each field, which is required unless it has a default."""
+    show: Any = None
+    """What the person sees beside the form."""
+    document: str | None = None
+    """The id of an output to show. A field with `format: document` lets the person edit it."""
+    assignee: str | None = None
+    """A person's email address."""
+    due: Seconds | None = None
+    """When the inbox calls the question late."""
+    default: Values | None = None
+    """The answer after the step's `timeout`. Without one, the step then fails."""
+
+
+class Ask(BuiltIn):
+    """Ask a person in the inbox, and give what they fill in. The step's title is the question."""
+
+    name, takes, options = "human.ask", _Ask, ("timeout",)
+
+    def result(self, given: Values) -> Schema:
+        return having(given.get("fields", _APPROVAL))
+
+    async def perform(self, use: "Use") -> Values:
+        it: _Ask = self.accept(use.arguments)
+        return values_of(
+            await use.case.ask(
+                use.title,
+                model_of(it.fields),
+                show=it.show,
+                document=it.document,
+                assignee=it.assignee,
+                due=it.due,
+                timeout=use.options.timeout,
+                default=it.default,
+                key=use.key,
+            )
+        )
+
+    def as_real(self, accepted: _Ask, mocked: Any) -> Values:
+        return filled_in(accepted.fields, mocked)
+
+
+class _Sleep(Arguments):
+    seconds: Length = 0
+    minutes: Length = 0
+    hours: Length = 0
+    days: Length = 0
+    until: AwareDatetime | None = None
+    """A moment with its time zone, such as 2031-03-01T09:00:00Z."""
+
+    @property
+    def length(self) -> float:
+        return self.seconds + 60 * (self.minutes + 60 * (self.hours + 24 * self.days))
+
+    @model_validator(mode="after")
+    def _one_way(self) -> Self:
+        if (self.until is None) == (self.model_fields_set <= {"until"}):
+            raise ValueError("Give either a length in seconds, minutes, hours or days, or `until`")
+        if self.length > limits.WAIT_DAYS * 86_400:
+            raise ValueError(f"A wait is at most {limits.WAIT_DAYS:,} days")
+        return self
+
+
+class Sleep(BuiltIn):
+    """Wait for a length of time or until a moment, holding nothing. A test does not wait."""
+
+    name, takes, outside = "time.sleep", _Sleep, False
+
+    def result(self, given: Values) -> Schema:
+        return {"type": "null"}
+
+    async def perform(self, use: "Use") -> None:
+        it: _Sleep = self.accept(use.arguments)
+        seconds = it.length if it.until is None else (to_micros(it.until) - use.run.now()) / SECOND
+        await use.case.sleep(use.title, seconds, key=use.key)
+
+    async def rehearse(self, accepted: _Sleep) -> None:
+        return None
+
+
+class _Event(Arguments):
+    event: Name
+    """The name under which it is sent to the case or to its job."""
+    fields: Fields | None = None
+    """What its data must have. Without these, it is any JSON value."""
+    default: Any = None
+    """The data after the step's `timeout`. Without one, the step then fails."""
+
+
+class WaitForEvent(BuiltIn):
+    """Wait for an event from another system, and give its data."""
+
+    name, takes, options = "event.wait", _Event, ("timeout",)
+
+    def result(self, given: Values) -> Schema:
+        return having(given.get("fields"))
+
+    async def perform(self, use: "Use") -> Any:
+        it: _Event = self.accept(use.arguments)
+        how: Values = {"timeout": use.options.timeout, "default": it.default, "key": use.key}
+        if it.fields is None:
+            return await use.case.wait_for(use.title, it.event, **how)
+        return values_of(await use.case.wait_for(use.title, it.event, model_of(it.fields), **how))
+
+    def as_real(self, accepted: _Event, mocked: Any) -> Any:
+        return mocked if accepted.fields is None else filled_in(accepted.fields, mocked)

@@ -1,0 +1,79 @@
+"""The catalog: every tool by its name, which is its plugin's name, a dot, and its own."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from casework.model.errors import NotFound, Unavailable
+from casework.model.text import suggest
+from casework.model.workflows import PluginRecord, ToolRecord
+from casework.tools.builtin import TOOLS
+from casework.tools.tool import CatalogTool, FunctionTool
+
+TAKEN = frozenset(tool.name.partition(".")[0] for tool in TOOLS)
+"""The names that no plugin can have."""
+
+
+@dataclass
+class Plugin:
+    name: str
+    origin: str
+    title: str = ""
+    description: str = ""
+    version: str | None = None
+    readme: str = ""
+    tools: list[CatalogTool] = field(default_factory=list)
+    problem: str | None = None
+
+    def stand_in(self, name: str) -> CatalogTool | None:
+        """A tool that can be tried although the plugin could not list it."""
+        return None
+
+    def record(self) -> PluginRecord:
+        return PluginRecord(
+            name=self.name,
+            title=self.title or self.name,
+            description=self.description,
+            version=self.version,
+            origin=self.origin,
+            readme=self.readme,
+            problem=self.problem,
+            tools=[_record(self.name, tool) for tool in self.tools],
+        )
+
+
+_BUILT_IN = Plugin("casework", "Built in", "Casework", "The tools that every project has.", tools=TOOLS)
+
+
+class Catalog:
+    def __init__(self, plugins: Iterable[Plugin] = ()) -> None:
+        self.plugins = {plugin.name: plugin for plugin in (_BUILT_IN, *plugins)}
+        self.tools = {tool.name: tool for plugin in self.plugins.values() for tool in plugin.tools}
+
+    def listed(self, name: str) -> CatalogTool:
+        if tool := self.tools.get(name):
+            return tool
+        if (plugin := self.plugins.get(name.partition(".")[0])) and plugin.problem:
+            raise Unavailable(
+                f"{name} cannot be used, since its plugin could not be loaded: {plugin.problem}"
+            )
+        raise NotFound(f"There is no tool {name!r}. {suggest(name, self.tools)}")
+
+    def find(self, name: str) -> CatalogTool:
+        """For a step that is to run: a server that was down when it was listed may be back."""
+        if name not in self.tools and (plugin := self.plugins.get(name.partition(".")[0])):
+            return plugin.stand_in(name) or self.listed(name)
+        return self.listed(name)
+
+
+def _record(plugin: str, tool: CatalogTool) -> ToolRecord:
+    return ToolRecord(
+        name=tool.name,
+        plugin=plugin,
+        description=tool.description,
+        arguments=tool.arguments,
+        result=tool.result({}),
+        effect=tool.defaults.effect,
+        options=list(tool.options),
+        outside=tool.outside,
+        for_models=isinstance(tool, FunctionTool),
+    )

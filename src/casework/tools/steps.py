@@ -1,0 +1,125 @@
+"""A tool of the catalog as a step: for a workflow that uses it, and for a model that calls it."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from casework.ledger.rows import StepRow
+from casework.llm.brief import ToolSpec
+from casework.model.costs import Bound
+from casework.model.errors import CaseworkError, Invalid
+from casework.runtime.case import Case
+from casework.runtime.digests import digest
+from casework.runtime.functions import Terms
+from casework.runtime.operation import Operation
+from casework.runtime.passes import Pass
+from casework.runtime.step import Tally
+from casework.runtime.tools import Callee
+from casework.runtime.values import PLAIN, Codec
+from casework.tools.catalog import Catalog
+from casework.tools.tool import FunctionTool, Options, ToolFailed, Values
+
+
+@dataclass(slots=True)
+class Use:
+    """One use of a tool in a case."""
+
+    run: Pass
+    catalog: Catalog
+    title: str
+    key: str
+    arguments: Values
+    """As rules, people and the ledger see them."""
+    options: Options
+    reveal: Callable[[], Values] | None = None
+    """Gives the arguments with their secrets, if they have any."""
+
+    @property
+    def case(self) -> Case:
+        return Case(self.run)
+
+    async def perform(self, name: str) -> Any:
+        try:
+            tool = self.catalog.find(name)
+        except CaseworkError as error:
+            tool = _Missing(name, error)
+        return await tool.perform(self)
+
+    async def step(self, tool: FunctionTool) -> Any:
+        run, terms = self.run, _terms(self.options.over(tool.defaults))
+        name = run.name("step", self.title, self.key)
+        step = _ToolStep(run, name, digest(self.arguments), *terms, tool, self)
+        return await step.result(run.find(name, step.digest))
+
+    def offer(self, name: str) -> Callee:
+        """A tool for `case.llm`."""
+        if not isinstance(tool := self.catalog.find(name), FunctionTool):
+            raise Invalid(f"A model cannot be given {name}, since it may wait. Make it a step of its own.")
+        return _Offered(self.run, tool)
+
+
+@dataclass(slots=True)
+class _ToolStep(Operation):
+    bound: Bound
+    tool: FunctionTool
+    use: Use
+
+    def codec(self) -> Codec:
+        return PLAIN
+
+    def arguments(self) -> Values:
+        return self.use.arguments
+
+    async def prepare(self, step: StepRow) -> Bound:
+        return self.bound
+
+    async def invoke(self, tally: Tally) -> Any:
+        use = self.use
+        return await self.tool.call(self.run, self.tool.accept(use.reveal() if use.reveal else use.arguments))
+
+    def retry_after(self, error: BaseException) -> float | None:
+        return error.retry_after if isinstance(error, ToolFailed) else Operation.retry_after(self, error)
+
+
+class _Missing(FunctionTool):
+    """For a tool whose plugin is gone. A step that is recorded has its result all the same."""
+
+    description, arguments = "", {}
+
+    def __init__(self, name: str, error: CaseworkError) -> None:
+        self.name, self._error = name, error
+
+    def accept(self, values: Values) -> Any:
+        return values
+
+    async def call(self, run: Pass, accepted: Any) -> Any:
+        raise self._error
+
+
+class _Offered(Callee):
+    def __init__(self, run: Pass, tool: FunctionTool) -> None:
+        name = re.sub(r"[^A-Za-z0-9_-]", "_", tool.name)[:64]
+        super().__init__(tool.call, name, tool.description, _terms(tool.defaults))
+        self._run, self._tool = run, tool
+
+    @property
+    def spec(self) -> ToolSpec:
+        return ToolSpec(self.name, self._tool.description, self._tool.arguments)
+
+    def with_values(self, values: Any) -> Callable[[], Any]:
+        if not isinstance(values, dict):
+            raise Invalid(f"The input of {self.name} must be a JSON object.")
+        accepted = self._tool.accept(values)
+
+        async def call(**_for_rules_to_read: Any) -> Any:
+            return await self._tool.call(self._run, accepted)
+
+        return partial(call, **values)
+
+
+def _terms(options: Options) -> Terms:
+    return Terms.of(
+        options.effect, options.retries or 0, options.timeout, bool(options.once), options.estimate
+    )

@@ -1,0 +1,129 @@
+"""What a tool in the catalog is."""
+
+import inspect
+from abc import ABC, abstractmethod
+from functools import cached_property
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
+
+from casework.model import limits
+from casework.model.errors import CaseworkError, Invalid
+from casework.model.fields import Schema
+from casework.model.money import Amount
+from casework.model.schema_forms import check_fields
+
+if TYPE_CHECKING:
+    from casework.runtime.passes import Pass
+    from casework.tools.steps import Use
+
+Values = dict[str, Any]
+Fields = Annotated[dict[str, Schema], AfterValidator(check_fields)]
+"""A form: the JSON Schema of each field, by its name."""
+
+
+class ToolFailed(CaseworkError):
+    """A tool could not do what it was asked. Another attempt may help after `retry_after` seconds."""
+
+    def __init__(self, message: str, retry_after: float | None = None) -> None:
+        super().__init__(message)
+        self.retry_after = None if (retry_after or 0) > limits.RETRY_AFTER_SECONDS else retry_after
+
+
+class Options(NamedTuple):
+    """As for `case.step`. None is not set."""
+
+    effect: str | None = None
+    retries: int | None = None
+    timeout: float | None = None
+    once: bool | None = None
+    estimate: Amount | None = None
+
+    def over(self, defaults: "Options") -> "Options":
+        chosen: list[Any] = [other if own is None else own for own, other in zip(self, defaults, strict=True)]
+        return Options(*chosen)
+
+
+class CatalogTool(ABC):
+    name: str
+    defaults = Options()
+    options: tuple[str, ...] = ()
+    """The ones that a step may set."""
+    outside = True
+    """It reaches beyond the workflow, so a test must mock it."""
+    takes_secrets = False
+    literal: tuple[str, ...] = ()
+    """The arguments that data must not choose."""
+
+    @property
+    @abstractmethod
+    def description(self) -> str: ...
+
+    @property
+    @abstractmethod
+    def arguments(self) -> Schema: ...
+
+    def result(self, given: Values) -> Schema:
+        """What it gives for arguments as a workflow writes them, as far as that can be known."""
+        return {}
+
+    @abstractmethod
+    def accept(self, values: Values) -> Any:
+        """The arguments as its other methods take them. Raises `Invalid`."""
+
+    @abstractmethod
+    async def perform(self, use: "Use") -> Any:
+        """Do it as one or more steps of a case, and give a JSON value."""
+
+    async def rehearse(self, accepted: Any) -> Any:
+        """Do it in a test. Only for a tool that does not reach outside."""
+        raise NotImplementedError
+
+    def as_real(self, accepted: Any, mocked: Any) -> Any:
+        """What a real run would have made of a mock's result."""
+        return mocked
+
+
+class FunctionTool(CatalogTool):
+    """One that is a single step and never waits. A model can be given these."""
+
+    options = Options._fields
+
+    @abstractmethod
+    async def call(self, run: "Pass", accepted: Any) -> Any:
+        """One attempt, inside its step."""
+
+    async def perform(self, use: "Use") -> Any:
+        return await use.step(self)
+
+
+class Arguments(BaseModel):
+    model_config = ConfigDict(extra="forbid", defer_build=True, use_attribute_docstrings=True)
+
+
+class BuiltIn(CatalogTool):
+    """Its docstring describes it, and the model `takes` its arguments."""
+
+    takes: type[Arguments]
+
+    @property
+    def description(self) -> str:
+        return inspect.getdoc(self) or ""
+
+    @cached_property
+    def arguments(self) -> Schema:
+        return self.takes.model_json_schema()
+
+    def accept(self, values: Values) -> Any:
+        try:
+            return self.takes.model_validate(values)
+        except ValidationError as error:
+            raise Invalid.from_pydantic(f"The input of {self.name} is not valid", error.errors()) from None
+
+
+def having(fields: Any) -> Schema:
+    """Of a result with exactly these fields. They are unknown if an expression gives them."""
+    if not isinstance(fields, dict):
+        return {}
+    properties = {name: it if isinstance(it, dict) else {} for name, it in fields.items()}
+    return {"type": "object", "properties": properties, "additionalProperties": False}

@@ -1,0 +1,125 @@
+"""Routes for workflows: checking, testing, drafts and versions, the catalog, and webhooks."""
+
+from typing import Annotated, Any
+
+from fastapi import Header, Path, Request, Response
+
+from casework.model import limits
+from casework.model.errors import NotFound
+from casework.model.records import Page
+from casework.model.workflows import Draft, PluginRecord, TestRun, Version, VersionRecord, WorkflowRecord
+from casework.operations import hooks, recorded_tests, test_runs, workflows
+from casework.operations.launching import Started
+from casework.web.api.common import Paging, api_router, page_of, slice_of
+from casework.web.given import TheActor, TheWorkspace, VersionNumber
+
+router = api_router("workflows")
+
+_ONE = "/workflows/named/{name}"
+Signed = Annotated[str, Header(max_length=limits.TITLE_CHARS, pattern=r"^[ -~]*$")]
+
+
+@router.get("/catalog")
+async def list_plugins(actor: TheActor, window: Paging) -> Page[PluginRecord]:
+    """Each with its tools. The first has those that are built in."""
+    return slice_of(workflows.catalog(actor), window)
+
+
+@router.get("/workflows")
+async def list_workflows(actor: TheActor, window: Paging) -> Page[WorkflowRecord]:
+    return page_of(await workflows.listing(actor), window)
+
+
+@router.get("/workflows/schema")
+async def get_workflow_schema(actor: TheActor) -> dict[str, Any]:
+    return workflows.schema(actor)
+
+
+@router.post("/workflows/check")
+async def check_workflow(actor: TheActor, given: workflows.Labelled) -> workflows.Checked:
+    workflow, faults = await workflows.inspect(actor, given, given.label)
+    return workflows.Checked(name=workflow.name or None, faults=faults)
+
+
+@router.post("/workflows/tests", status_code=202)
+async def start_test_run(actor: TheActor, new: test_runs.NewRun) -> test_runs.Queued:
+    return await test_runs.start(actor, new)
+
+
+@router.get("/workflows/tests/{run_id}", response_model_exclude_unset=True)
+async def get_test_run(
+    actor: TheActor, run_id: Annotated[test_runs.RunId, Path()], response: Response
+) -> TestRun:
+    """202 and `queued` while it has no state."""
+    if (run := await test_runs.get(actor, run_id)).status != "queued":
+        return run
+    response.status_code = 202
+    return TestRun(status="queued")
+
+
+@router.get(_ONE)
+async def get_workflow(actor: TheActor, name: str) -> WorkflowRecord:
+    return await workflows.get(actor, name)
+
+
+@router.delete(_ONE, status_code=204)
+async def withdraw_workflow(actor: TheActor, name: str) -> None:
+    await workflows.withdraw(actor, name)
+
+
+@router.get(f"{_ONE}/draft")
+async def get_workflow_draft(actor: TheActor, name: str, author: str | None = None) -> Draft:
+    if (draft := await workflows.draft(actor, name, author)) is None:
+        raise NotFound(f"There is no such draft of {name!r}. Save one with PUT.")
+    return draft
+
+
+@router.put(f"{_ONE}/draft")
+async def save_workflow_draft(actor: TheActor, name: str, new: workflows.NewDraft) -> Draft:
+    return await workflows.save_draft(actor, name, new)
+
+
+@router.delete(f"{_ONE}/draft", status_code=204)
+async def discard_workflow_draft(actor: TheActor, name: str) -> None:
+    await workflows.discard_draft(actor, name)
+
+
+@router.get(f"{_ONE}/versions")
+async def list_versions(actor: TheActor, name: str, window: Paging) -> Page[VersionRecord]:
+    return await workflows.history(actor, name, window)
+
+
+@router.post(f"{_ONE}/versions", status_code=201)
+async def publish_workflow(actor: TheActor, name: str, new: workflows.NewVersion) -> VersionRecord:
+    """422 unless its check is clean and its tests pass, and 409 if `base` is not the version in force."""
+    return await workflows.publish(actor, name, new)
+
+
+@router.get(f"{_ONE}/versions/{{number}}")
+async def get_version(actor: TheActor, name: str, number: VersionNumber) -> Version:
+    return await workflows.version(actor, name, number)
+
+
+@router.post(f"{_ONE}/versions/{{number}}/restore", status_code=201)
+async def restore_version(actor: TheActor, name: str, number: VersionNumber) -> VersionRecord:
+    return await workflows.restore(actor, name, number)
+
+
+@router.post("/cases/{case_id}/test")
+async def make_test_from_case(actor: TheActor, case_id: str) -> Draft:
+    """Adds it to your draft of the case's workflow."""
+    return await recorded_tests.add_to_draft(actor, case_id)
+
+
+@router.post("/hooks/{name}", status_code=202)
+async def call_webhook(
+    workspace: TheWorkspace,
+    request: Request,
+    name: str,
+    webhook_id: Signed = "",
+    webhook_timestamp: Signed = "",
+    webhook_signature: Signed = "",
+) -> Started:
+    """Takes no token. The call is signed as Standard Webhooks describes."""
+    delivery = hooks.Delivery(webhook_id, webhook_timestamp, webhook_signature, await request.body())
+    return await hooks.receive(workspace, name, delivery)

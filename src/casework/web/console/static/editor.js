@@ -1,0 +1,142 @@
+// The workflow editor: CodeMirror on the form's text area, and the form sent without leaving the page.
+
+import { toast } from "./forms.js";
+import { fetchPage, show } from "./pages.js";
+import { follow, runTests, showWhetherStale } from "./test_runs.js";
+
+const CHECK_AFTER_MS = 400;
+
+const form = document.getElementById("editor");
+const area = form.elements.text;
+// Without CodeMirror, which a build with no access to npm lacks, the text area does.
+const mirror = window.CodeMirror?.fromTextArea(area, {
+  mode: withExpressions(),
+  lineNumbers: true,
+  indentUnit: 2,
+  gutters: ["CodeMirror-lint-markers"],
+  lint: { getAnnotations: annotations, lintOnChange: false, highlightLines: true },
+  screenReaderLabel: "The workflow. Escape leaves the editor.",
+  inputStyle: "contenteditable",
+  spellcheck: false,
+  extraKeys: {
+    Tab: (editor) => editor.execCommand(editor.somethingSelected() ? "indentMore" : "insertSoftTab"),
+    "Shift-Tab": "indentLess",
+    Esc: () => document.querySelector("[name=panel]:checked").focus(),
+  },
+  tabSize: 2,
+});
+const text = () => mirror?.getValue() ?? area.value;
+
+function withExpressions() {
+  CodeMirror.defineMode("workflow", (config) => {
+    const yaml = CodeMirror.getMode(config, "yaml");
+    return {
+      startState: () => ({ yaml: CodeMirror.startState(yaml), inside: false }),
+      copyState: (state) => ({ ...state, yaml: CodeMirror.copyState(yaml, state.yaml) }),
+      token(stream, state) {
+        if (!state.inside && !stream.match("${{")) return yaml.token(stream, state.yaml);
+        state.inside = !stream.match(/.*?}}/);
+        if (state.inside) stream.skipToEnd();
+        return "expression";
+      },
+    };
+  });
+  return "workflow";
+}
+
+// The server counts characters, and JavaScript their UTF-16 units.
+function position(editor, { line, column = 1 }) {
+  const written = editor.getLine(line - 1) ?? "";
+  return { line: line - 1, ch: [...written].slice(0, column - 1).join("").length };
+}
+
+function annotations(_text, _options, editor) {
+  return [...document.querySelectorAll("#faults [data-line]")].map((link) => {
+    const from = position(editor, link.dataset);
+    const word = /^[^\s,\]}]*/.exec((editor.getLine(from.line) ?? "").slice(from.ch))[0];
+    return { from, to: { ...from, ch: from.ch + (word.length || 1) }, message: link.nextElementSibling.textContent };
+  });
+}
+
+function goTo(place) {
+  if (!mirror) return area.focus();
+  mirror.focus();
+  mirror.setCursor(position(mirror, place));
+  mirror.scrollIntoView(null, 120);
+}
+
+let saved = text();
+let sending = Promise.resolve();
+let timer;
+
+// One at a time, so that each carries the revision that the one before has brought.
+function send(address, done) {
+  sending = sending.then(async () => {
+    const [body, sent] = [new FormData(form), text()];
+    body.set("text", sent);
+    const { page, ok } = await fetchPage(address, { method: "POST", body });
+    if (!page) return;
+    if (done && ok) {
+      saved = sent;
+      history.replaceState(null, "", location.pathname);
+      toast(done);
+    }
+    show(page);
+    if (sent === text()) mirror?.performLint();
+    showState();
+  });
+}
+
+function showState() {
+  document.getElementById("unsaved").hidden = text() === saved;
+  showWhetherStale(text());
+}
+
+function changed() {
+  showState();
+  clearTimeout(timer);
+  timer = setTimeout(send, CHECK_AFTER_MS, "?intent=check");
+}
+
+if (mirror) mirror.on("changes", changed);
+else area.addEventListener("input", changed);
+
+form.addEventListener("submit", (event) => {
+  event.preventDefault();
+  event.stopPropagation();
+  const button = event.submitter ?? document.getElementById("save");
+  if (button.id === "test") {
+    document.querySelector("[name=panel][value=tests]").checked = true;
+    return runTests(form.dataset.name, text()).then(showState);
+  }
+  clearTimeout(timer);
+  send(button.formAction, button.dataset.done);
+});
+
+document.addEventListener(
+  "keydown",
+  (event) => {
+    const id = (event.ctrlKey || event.metaKey) && { s: "save", Enter: "test" }[event.key];
+    if (!id) return;
+    event.preventDefault();
+    event.stopPropagation();
+    document.getElementById(id).click();
+  },
+  { capture: true },
+);
+
+document.addEventListener("click", (event) => {
+  const link = event.target.closest("[data-line]");
+  if (!link) return;
+  event.preventDefault();
+  goTo(link.dataset);
+});
+
+// Discarding has asked already.
+document.addEventListener("submit", (event) => event.defaultPrevented || (saved = text()));
+window.addEventListener("beforeunload", (event) => text() !== saved && event.preventDefault());
+
+const firstChange = document.querySelector("#changes .completed td:nth-child(2)");
+if (firstChange?.checkVisibility()) goTo({ line: firstChange.textContent });
+follow(form.dataset.name);
+showState();

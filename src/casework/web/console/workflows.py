@@ -1,0 +1,111 @@
+"""The list of workflows, their versions, the catalog and the guide."""
+
+import asyncio
+from typing import Any
+
+from fastapi import APIRouter, Request, Response
+
+from casework.ledger.queries.common import Window
+from casework.model.people import Role
+from casework.model.text import clean_title
+from casework.model.workflows import WorkflowRecord
+from casework.operations import recorded_tests, workflows
+from casework.operations.actor import Actor
+from casework.web.console.drawing import go_to, page
+from casework.web.downloads import serve
+from casework.web.given import Search, TheActor, VersionNumber
+from casework.workflows import texts
+from casework.workflows.differences import differences
+
+router = APIRouter()
+
+_SECTION: dict[str, Any] = {
+    "section": "workflows",
+    "tabs": {"/workflows": "Workflows", "/catalog": "Catalog", "/guide": "Guide"},
+}
+_VERSION = "/workflows/{name}/versions/{number}"
+
+
+def workflow_frame(actor: Actor, record: WorkflowRecord, tab: str) -> dict[str, Any]:
+    """What `in_workflow.html` needs."""
+    workspace = actor.workspace
+    return {
+        "section": "workflows",
+        "record": record,
+        "in_force": workspace.library.shelf.workflows.get(record.name),
+        "may_start": actor.who.sees(workspace.default_mission_id),
+        "base": f"/workflows/{record.name}",
+        "tabs": {"": "Editor", "/versions": "Versions"},
+        "tab": tab,
+    }
+
+
+@router.get("/workflows")
+async def workflows_page(actor: TheActor) -> Response:
+    records, in_force = await workflows.listing(actor), actor.workspace.library.shelf.workflows
+    return await page(actor, "workflows.html", records=records, in_force=in_force, **_SECTION)
+
+
+@router.post("/workflows")
+async def begin(actor: TheActor, request: Request) -> Response:
+    name = "-".join(clean_title((await request.form(max_files=0)).get("name", "")).split())
+    return go_to(f"/workflows/{(await workflows.begin(actor, name)).name}")
+
+
+@router.get("/catalog")
+async def catalog_page(actor: TheActor, search: Search = "") -> Response:
+    plugins, words = workflows.catalog(actor), search.lower().split()
+    for plugin in plugins:
+        plugin.tools = [
+            it for it in plugin.tools if all(word in f"{it.name} {it.description}".lower() for word in words)
+        ]
+    found = [plugin for plugin in plugins if plugin.tools or not words]
+    return await page(actor, "catalog.html", plugins=found, search=search, **_SECTION)
+
+
+@router.get("/guide")
+async def guide_page(actor: TheActor) -> Response:
+    actor.who.require(Role.OPERATOR)
+    return await page(actor, "guide.html", guide=texts.guide().partition("\n")[2], **_SECTION)
+
+
+@router.get("/workflows/{name}/versions")
+async def versions_page(actor: TheActor, name: str, after: str | None = None) -> Response:
+    frame = workflow_frame(actor, await workflows.get(actor, name), "/versions")
+    versions = await workflows.history(actor, name, Window(after))
+    return await page(actor, "versions.html", **frame, versions=versions)
+
+
+@router.get(_VERSION)
+async def version_page(
+    actor: TheActor, name: str, number: VersionNumber, since: int | None = None
+) -> Response:
+    """With what has changed `since` another version, by default the one before."""
+    frame = workflow_frame(actor, await workflows.get(actor, name), "/versions")
+    version, since = await workflows.version(actor, name, number), min(max(since or number, 0), number - 1)
+    before = (await workflows.version(actor, name, since)).source if since else version.source
+    changes = await asyncio.to_thread(differences, before, version.source)
+    return await page(actor, "version.html", **frame, version=version, since=since, changes=changes)
+
+
+@router.get(f"{_VERSION}/file")
+async def version_file(actor: TheActor, name: str, number: VersionNumber) -> Response:
+    source = (await workflows.version(actor, name, number)).source
+    return serve(source.encode(), f"{name}.yaml", "application/yaml", download=True)
+
+
+@router.post(f"{_VERSION}/restore")
+async def restore(actor: TheActor, name: str, number: VersionNumber) -> Response:
+    await workflows.restore(actor, name, number)
+    return go_to(f"/workflows/{name}/versions")
+
+
+@router.post("/workflows/{name}/withdraw")
+async def withdraw(actor: TheActor, name: str) -> Response:
+    await workflows.withdraw(actor, name)
+    return go_to(f"/workflows/{name}/versions")
+
+
+@router.post("/cases/{case_id}/test")
+async def make_test(actor: TheActor, case_id: str) -> Response:
+    return go_to(f"/workflows/{(await recorded_tests.add_to_draft(actor, case_id)).name}?panel=changes")

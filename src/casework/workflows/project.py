@@ -1,0 +1,82 @@
+"""Loading a whole project: its agents, its catalog and its workflow files."""
+
+import asyncio
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from casework.runtime import project_file
+from casework.runtime.loader import Loader
+from casework.runtime.roster import Problem, Roster
+from casework.tools.catalog import TAKEN, Catalog, Plugin
+from casework.tools.mcp_servers import Server
+from casework.tools.plugins import installed_and_own
+from casework.workflows import files
+from casework.workflows.shelf import Shelf
+from casework.workflows.workflow import Workflow
+
+
+@dataclass
+class Project:
+    roster: Roster = field(default_factory=Roster)
+    """Of its agents in Python."""
+    catalog: Catalog = field(default_factory=Catalog)
+    workflows: list[Workflow] = field(default_factory=list)
+
+    @property
+    def shelf(self) -> Shelf:
+        return Shelf(self.catalog, {slug: agent.record() for slug, agent in self.roster.agents.items()})
+
+
+class ProjectLoader:
+    """Call it off any event loop."""
+
+    def __init__(self, folder: Path) -> None:
+        self._loader = Loader(folder)
+        self.folder = self._loader.project
+        self._served: dict[str, tuple[Server, Plugin]] = {}
+
+    def is_made_of(self, path: str) -> bool:
+        folders = (f"{self.folder / name}" for name in (files.FOLDER, "plugins"))
+        return path.endswith((".py", project_file.NAME)) or (
+            path.startswith(tuple(folders))
+            and Path(path).suffix.lower() in ("", ".toml", ".md", *files.ENDINGS)
+        )
+
+    def has_news(self) -> bool:
+        """Whether an MCP server that did not answer does now."""
+        silent = [name for name, (_, plugin) in self._served.items() if plugin.problem]
+        self._ask_servers({name: server.settings for name, (server, _) in self._served.items()})
+        return any(not self._served[name][1].problem for name in silent)
+
+    def load(self) -> Project:
+        return replace(self.load_python(), workflows=files.read_folder(self.folder))
+
+    def load_python(self) -> Project:
+        roster = self._loader.load()
+        plugins: dict[str, Plugin] = {}
+        for plugin in (*installed_and_own(self._loader), *self._ask_servers(roster.settings.mcp)):
+            if plugin.name in (*plugins, *TAKEN, "casework"):
+                plugin.problem = f"The name {plugin.name!r} is taken. Rename it."
+            else:
+                plugins[plugin.name] = plugin
+            if plugin.problem:
+                roster.problems.append(
+                    Problem(plugin.origin, plugin.problem, "Steps that use it fail until it is mended.")
+                )
+        return Project(roster, Catalog(plugins.values()))
+
+    def _ask_servers(self, declared: Mapping[str, project_file.McpSettings]) -> list[Plugin]:
+        """Only those that are new or changed, or that did not answer."""
+        served = self._served.items()
+        kept = {name: it for name, it in served if it[0].settings == declared.get(name) and not it[1].problem}
+        servers = [
+            Server(name, settings, self.folder) for name, settings in declared.items() if name not in kept
+        ]
+
+        async def ask() -> list[Plugin]:
+            return await asyncio.gather(*(server.plugin() for server in servers))
+
+        asked = zip(servers, asyncio.run(ask()) if servers else [], strict=True)
+        self._served = kept | {server.name: (server, plugin) for server, plugin in asked}
+        return [plugin for _, plugin in self._served.values()]
