@@ -100,6 +100,13 @@ async def world(ledger_url, tmp_path):
 
 
 @pytest.fixture
+async def lite(sqlite_ledger, tmp_path):
+    """A `world` on SQLite alone, for what does not depend on the database."""
+    async with open_world(sqlite_ledger, tmp_path / "outputs") as opened:
+        yield opened
+
+
+@pytest.fixture
 def server(restate, tmp_path):
     """A `casework dev` of the test's own, not yet started."""
     with Server(tmp_path) as made:

@@ -8,13 +8,14 @@ import threading
 
 @contextlib.contextmanager
 def listening(answer):
-    """Gives its URL. `answer(request, body)` gives a status and a JSON value."""
+    """Gives its URL. `answer(request, body)` gives a status, a JSON value and perhaps headers."""
 
     class Handler(http.server.BaseHTTPRequestHandler):
         def do_POST(self):
-            status, value = answer(self, self.rfile.read(int(self.headers.get("content-length", 0))))
+            status, value, *more = answer(self, self.rfile.read(int(self.headers.get("content-length", 0))))
             self.send_response(status)
-            self.send_header("content-type", "application/json")
+            for name, text in ({"content-type": "application/json"} | dict(*more)).items():
+                self.send_header(name, text)
             self.end_headers()
             self.wfile.write(json.dumps(value).encode())
 

@@ -1,5 +1,6 @@
 """Short ways to run jobs on the bench that `casework.testing` uses."""
 
+import asyncio
 import contextlib
 
 from pydantic import BaseModel
@@ -11,6 +12,8 @@ from casework.ledger.queries.questions import InboxFilter
 from casework.model.rules import Rules
 from casework.operations import inbox, jobs, launching, rules
 from casework.testing._bench import open_bench
+from casework.workflows.project import ProjectLoader
+from support.workflows import named, write_files
 
 
 class Review(BaseModel):
@@ -39,7 +42,8 @@ def single(function, slug="subject"):
 
 
 class World:
-    def __init__(self, bench):
+    def __init__(self, bench, project):
+        self._loader = ProjectLoader(project)
         self.bench, self.workspace, self.ledger = bench, bench.workspace, bench.workspace.ledger
         self.owner = bench.owner
         self.job_id = None
@@ -54,6 +58,22 @@ class World:
     async def run(self, agent, input=None, others=(), **launch):
         await self.start(agent, input, others, **launch)
         return await self.settle()
+
+    async def load(self, files):
+        """Change the project's files, of which None deletes one, and load it as a server does."""
+        write_files(self._loader.folder, files)
+        project = await asyncio.to_thread(self._loader.load)
+        project.roster.providers = self.bench.providers
+        await self.workspace.library.open(project)
+
+    async def launch(self, slug, /, **input):
+        self.job_id = (await launching.create(self.owner, launching.Launch(agent=slug, input=input))).id
+        return await self.settle()
+
+    async def run_workflow(self, text, /, **input):
+        await self.load({"workflows/subject.yaml": named(text)})
+        assert self.workspace.roster.problems == []
+        return await self.launch("subject", **input)
 
     async def settle(self):
         self.next_timer = await self.bench.settle()
@@ -96,4 +116,4 @@ class World:
 @contextlib.asynccontextmanager
 async def open_world(url, outputs):
     async with open_bench(url, outputs) as bench:
-        yield World(bench)
+        yield World(bench, outputs.with_name("project"))

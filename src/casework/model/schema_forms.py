@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 from pydantic_core import InitErrorDetails, PydanticCustomError, core_schema
 
-from casework.model import json_text
+from casework.model import json_text, limits
 from casework.model.fields import Schema
 from casework.model.schemas import Place, SchemaFault, checker_for
 from casework.model.text import suggest
@@ -48,6 +48,9 @@ class _Described:
 
 def faults_in_fields(fields: Mapping[str, Any]) -> Iterator[tuple[Place, str]]:
     """What keeps these schemas from being the fields of a form."""
+    if len(fields) > limits.FORM_FIELDS:
+        yield (), f"A form has at most {limits.FORM_FIELDS:,} fields. Use a list."
+        return
     for name, schema in fields.items():
         if not re.fullmatch(NAME, name):
             yield (name,), f"{name!r} cannot be a field's name. {NAME_ADVICE}"

@@ -51,7 +51,7 @@ def count(number: int, noun: str) -> str:
 def suggest(name: str, known: Iterable[str]) -> str:
     """A sentence that offers the nearest known name, or lists them."""
     names = sorted(known)
-    if close := difflib.get_close_matches(name, names, n=1):
+    if close := difflib.get_close_matches(name[: limits.TITLE_CHARS], names, n=1):
         return f"Did you mean {close[0]!r}?"
     return f"Known: {', '.join(names[:20])}." if names else "There are none yet."
 

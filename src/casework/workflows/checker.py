@@ -1,5 +1,6 @@
 """Checking a workflow against what it uses: the catalog, other agents and other workflows."""
 
+import contextlib
 from collections.abc import Iterator
 from typing import Any
 
@@ -15,23 +16,25 @@ from casework.workflows.formulas import Formula, Path
 from casework.workflows.shelf import Shelf
 from casework.workflows.templates import OPENING, Fields, Items, Secret, Template, Text
 from casework.workflows.workflow import Step, Test, Workflow
+from casework.workflows.yaml_text import GivenUp, add_fault
 
 
 def check(workflow: Workflow, shelf: Shelf) -> list[Fault]:
     """Every fault, in the order of the text."""
     checker = _Checker(workflow, shelf.adding(workflow))
-    checker.check()
-    unique = {(it.line, it.column, it.message): it for it in (*workflow.faults, *checker.faults)}
+    with contextlib.suppress(GivenUp):
+        checker.check()
+    unique = {(it.line, it.column, it.message): it for it in checker.faults}
     return [unique[key] for key in sorted(unique)]
 
 
 class _Checker:
     def __init__(self, workflow: Workflow, shelf: Shelf) -> None:
         self._workflow, self._shelf = workflow, shelf
-        self.faults: list[Fault] = []
+        self.faults = list(workflow.faults)
 
     def _note(self, place: Place, message: str, *, at_key: bool = False, near: str = "") -> None:
-        self.faults.append(self._workflow.document.fault(place, message, at_key=at_key, near=near))
+        add_fault(self.faults, self._workflow.document.fault(place, message, at_key=at_key, near=near))
 
     def check(self) -> None:
         workflow = self._workflow
@@ -202,15 +205,16 @@ class _Checker:
                 self._check_named(name, (*place, key, number), with_tool=False)
         for formula in test.assertions:
             for path in (it for it in formula.paths if it.names[0] == "calls" and len(it.names) > 1):
-                self._check_named(path.names[1], formula.place, with_tool=True)
+                self._check_named(path.names[1], formula.place, with_tool=True, near=path.text)
 
-    def _check_named(self, dotted: str, place: Place, *, with_tool: bool) -> None:
+    def _check_named(self, dotted: str, place: Place, *, with_tool: bool, near: str = "") -> None:
         """`outer.inner` is a step of the workflow that the step `outer` runs."""
         workflow: Workflow | None = self._workflow
         for name in dotted.split("."):
             steps = workflow.by_id if workflow else {}
             if (step := steps.get(name)) is None:
-                return self._note(place, f"There is no step {dotted!r}. {suggest(name, steps)}", at_key=True)
+                why = f"There is no step {dotted!r}. {suggest(name, steps)}"
+                return self._note(place, why, at_key=True, near=near)
             called = step.written.arguments.get("workflow") if step.written.uses == "workflow.run" else None
             workflow = self._shelf.workflows.get(str(called))
         if with_tool and step and step.children:

@@ -1,5 +1,6 @@
 """From a workflow's text to a `Workflow`, with every fault that shows in the text alone."""
 
+import contextlib
 import keyword
 import time
 from dataclasses import replace
@@ -21,7 +22,7 @@ from casework.workflows.formulas import Formula, Path
 from casework.workflows.parsing import Parser, Scope
 from casework.workflows.templates import OPENING, Constant, Template, Text
 from casework.workflows.workflow import Cases, Hook, Step, Test, Workflow
-from casework.workflows.yaml_text import Document
+from casework.workflows.yaml_text import Document, GivenUp
 
 _JOB, _CASE = ("id", "title", "started_at"), ("id", "title", "index")
 _KINDS = ("uses", "steps", "parallel")
@@ -34,7 +35,8 @@ def compile_workflow(text: str, file: str) -> Workflow:
     """Never raises: whatever is wrong is in its `faults`."""
     workflow = Workflow(Document(text, file))
     if workflow.document.value is not None or not workflow.faults:
-        _Compiler(workflow).compile()
+        with contextlib.suppress(GivenUp):
+            _Compiler(workflow).compile()
     return workflow
 
 
@@ -70,6 +72,8 @@ class _Compiler(Parser):
         faults = list(faults_in_fields(fields))
         for at, why in faults:
             self.note((*place, *at), why, at_key=why.startswith("There is no key"))
+        if any(not at for at, _ in faults):
+            raise GivenUp
         faulty = {at[0] for at, _ in faults}
         return {name: {"default": None} if name in faulty else schema for name, schema in fields.items()}
 

@@ -15,6 +15,7 @@ Name = Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_-]{0,63}$")]
 Variable = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_]{0,63}$")]
 Concurrency = Annotated[int, Field(ge=1, le=limits.CONCURRENCY)]
 Mapping = dict[str, Any]
+_FEW = Field(max_length=limits.WORKFLOW_PARTS)
 
 
 class Part(BaseModel):
@@ -136,9 +137,9 @@ class File(Part):
     description: str = ""
     inputs: Mapping = {}
     """The launch form: a JSON Schema for each field, which is required unless it has a default."""
-    resources: dict[Name, SkipValidation[Resource]] = {}
+    resources: Annotated[dict[Name, SkipValidation[Resource]], _FEW] = {}
     """Rows that the jobs of a mission share."""
-    triggers: list[SkipValidation[Trigger | Literal["manual"]]] = []
+    triggers: Annotated[list[SkipValidation[Trigger | Literal["manual"]]], _FEW] = []
     cases: SkipValidation[Cases | None] = None
     """Without this, a run is one case."""
     steps: list[SkipValidation[Step]]

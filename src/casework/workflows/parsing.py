@@ -1,5 +1,6 @@
 """Making parts and templates of a document's values. Each fault is noted, and the work goes on."""
 
+import itertools
 import re
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -7,13 +8,14 @@ from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
+from casework.model import limits
 from casework.model.errors import Invalid
 from casework.model.schemas import Place, mistyped
 from casework.model.text import suggest
 from casework.workflows.format import Part
 from casework.workflows.formulas import STRING, Formula, Path, paths_in
 from casework.workflows.templates import OPENING, Constant, Fields, Items, Secret, Template, joined, pieces
-from casework.workflows.yaml_text import Document
+from casework.workflows.yaml_text import Document, GivenUp, add_fault
 
 P = TypeVar("P", bound=Part)
 
@@ -55,11 +57,12 @@ class Parser:
     def __init__(self, document: Document) -> None:
         self.document = document
         self.formulas: list[Formula] = []
+        self._expressions = itertools.count(1)
         self.out_of_reach: list[tuple[Formula, Path]] = []
         """References to steps that have no result there. What is wrong shows once all steps are known."""
 
     def note(self, place: Place, message: str, *, at_key: bool = False, near: str = "") -> None:
-        self.document.faults.append(self.document.fault(place, message, at_key=at_key, near=near))
+        add_fault(self.document.faults, self.document.fault(place, message, at_key=at_key, near=near))
 
     def part(self, model: type[P], value: Any, place: Place) -> P:
         """A faulty key counts as left out, and a required one that is left out is None."""
@@ -101,6 +104,8 @@ class Parser:
         types = [_TYPES.get(it["type"].removesuffix("_type")) for it in faults]
         if all(types):
             why = mistyped([str(it) for it in types], faults[0]["input"])
+        elif kind == "too_long":
+            why = f"It has at most {faults[0]['ctx']['max_length']:,} entries"
         elif kind == "string_pattern_mismatch":
             dash = " or `-`" if "-]" in faults[0]["ctx"]["pattern"] else ""
             why = f"Use up to 64 letters, digits, `_`{dash}, and begin with a letter"
@@ -173,6 +178,9 @@ class Parser:
         return None
 
     def _formula(self, source: str, place: Place, scope: Scope) -> Formula | None:
+        if (expressions := next(self._expressions)) > limits.WORKFLOW_EXPRESSIONS:
+            self.note(place, f"A workflow has at most {expressions - 1:,} expressions. Use sub-workflows.")
+            raise GivenUp
         line = self.document.fault(place, "", near=source).line
         try:
             if any(path.names[0] == "secrets" for path in paths_in(source)):

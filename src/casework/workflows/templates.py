@@ -7,7 +7,7 @@ from typing import Any, Protocol
 from urllib.parse import quote
 
 from casework.governance.masking import MASK
-from casework.model import json_text
+from casework.model import json_text, limits
 from casework.model.errors import Invalid
 from casework.workflows.formulas import STRING, Facts, Formula
 
@@ -93,12 +93,15 @@ def pieces(text: str) -> Iterator[tuple[str, str | None]]:
     start = 0
     while (opening := text.find(OPENING, start)) >= 0:
         depth = 0
-        for token in _TOKEN.finditer(text, opening + len(OPENING)):
+        for token in _TOKEN.finditer(text, opening + len(OPENING), opening + 2 * limits.EXPRESSION_CHARS):
             if not depth and text.startswith("}}", token.start()):
                 break
             depth += (token[0] == "{") - (token[0] == "}")
         else:
-            raise Invalid("An expression is not closed. End it with }}, and check its quotes.")
+            raise Invalid(
+                f"An expression is not closed within {limits.EXPRESSION_CHARS:,} characters. "
+                "End it with }}, and check its quotes."
+            )
         yield text[start:opening], text[opening + len(OPENING) : token.start()].strip()
         start = token.start() + 2
     yield text[start:], None

@@ -26,8 +26,10 @@ _WORDS = {
     **dict.fromkeys(("false", "False", "FALSE"), False),
 }
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,18})(\.[0-9]+)?([eE][-+]?[0-9]+)?")
-_CHARS_PER_VALUE = 64
+_LOST_IN_COMMENT = re.compile(r" +#(?=\S).*\$\{\{")
+_CHARS_PER_VALUE, _HINTED_CHARS = 64, 500
 _QUOTE_IT = "Put the whole value in quotes."
+_TOO_DEEP = f"This nests more than {limits.NESTING} levels deep. Flatten it."
 _HINTS = {
     r"^ *\t": "Indent with spaces, not tabs.",
     r"""[\[{][^"']*\$\{\{""": f"Between [ ] or {{ }}, an expression needs quotes. {_QUOTE_IT}",
@@ -38,8 +40,17 @@ _HINTS = {
 }
 
 
-class _Stop(Exception):
-    pass
+class GivenUp(Exception):
+    """No more faults are looked for. The last one says why."""
+
+
+def add_fault(faults: list[Fault], fault: Fault) -> None:
+    if len(faults) == limits.WORKFLOW_FAULTS:
+        fault.message = "There are more faults from here on. Mend the others first."
+    if len(faults) <= limits.WORKFLOW_FAULTS:
+        faults.append(fault)
+    if len(faults) > limits.WORKFLOW_FAULTS:
+        raise GivenUp
 
 
 class _Node(NamedTuple):
@@ -59,7 +70,7 @@ class Document:
         self.faults: list[Fault] = []
         try:
             self.value = _Reader(self).read()
-        except _Stop:
+        except GivenUp:
             pass
         except yaml.MarkedYAMLError as error:
             self.faults.append(self._syntax_fault(error))
@@ -98,8 +109,12 @@ class Document:
         if error.context_mark and re.search("quoted scalar|simple key", error.context or ""):
             mark = error.context_mark
         line = min(mark.line if mark else 0, len(self.lines) - 1)
-        hint = next(hint for pattern, hint in _HINTS.items() if re.search(pattern, self.lines[line]))
-        return self.at((line, mark.column if mark else 0), f"This is not valid YAML: {error.problem}. {hint}")
+        written = self.lines[line][:_HINTED_CHARS]
+        hint = next(hint for pattern, hint in _HINTS.items() if re.search(pattern, written))
+        why = (
+            _TOO_DEEP if "depth" in str(error.problem) else f"This is not valid YAML: {error.problem}. {hint}"
+        )
+        return self.at((line, mark.column if mark else 0), why)
 
 
 class _Reader:
@@ -107,6 +122,7 @@ class _Reader:
         self._document = document
         self._next: Callable[[], Any] = yaml.CBaseLoader(document.text).get_event
         self._anchors: dict[str, _Node] = {}
+        self._size = 0
 
     def read(self) -> Any:
         found: list[Any] = []
@@ -119,6 +135,7 @@ class _Reader:
 
     def _node(self, event: Any, place: Place) -> _Node:
         self._document.starts[place] = event.start_mark.line, event.start_mark.column
+        size_before = self._size
         if isinstance(event, yaml.AliasEvent):
             if event.anchor not in self._anchors:
                 self._stop(
@@ -134,8 +151,9 @@ class _Reader:
         else:
             node = self._list(place) if isinstance(event, yaml.SequenceStartEvent) else self._mapping(place)
         if len(place) + node.depth > limits.NESTING:
-            self._stop(event, f"This nests more than {limits.NESTING} levels deep. Flatten it.")
-        if node.size > limits.WORKFLOW_VALUES:
+            self._stop(event, _TOO_DEEP)
+        self._size = size_before + node.size
+        if self._size > limits.WORKFLOW_VALUES:
             self._stop(
                 event,
                 f"With its aliases written out, this is over {limits.WORKFLOW_VALUES:,} values. Use fewer.",
@@ -148,7 +166,7 @@ class _Reader:
         if event.style or event.tag:
             return event.value
         end, lines = event.end_mark, self._document.lines
-        if end.line < len(lines) and re.match(r" +#(?=\S).*\$\{\{", lines[end.line][end.column :]):
+        if end.line < len(lines) and _LOST_IN_COMMENT.match(lines[end.line], end.column):
             self._note(event, f"YAML takes the # for the start of a comment. {_QUOTE_IT}")
         return meaning(event.value)
 
@@ -180,18 +198,17 @@ class _Reader:
 
     def _merged(self, key: Any, node: _Node) -> dict[str, Any]:
         parts = node.value if isinstance(node.value, list) else [node.value]
-        if node.size > limits.WORKFLOW_VALUES or not all(isinstance(part, dict) for part in parts):
+        if not all(isinstance(part, dict) for part in parts):
             self._stop(key, "<< takes a mapping, or a list of them.")
         return {name: value for part in reversed(parts) for name, value in part.items()}
 
     def _note(self, event: Any, message: str) -> None:
-        self._document.faults.append(
-            self._document.at((event.start_mark.line, event.start_mark.column), message)
-        )
+        position = event.start_mark.line, event.start_mark.column
+        add_fault(self._document.faults, self._document.at(position, message))
 
     def _stop(self, event: Any, message: str) -> NoReturn:
         self._note(event, message)
-        raise _Stop
+        raise GivenUp
 
 
 def _holding(value: Any, nodes: list[_Node]) -> _Node:

@@ -7,6 +7,7 @@ from urllib.parse import urlencode
 
 from pydantic import AfterValidator, Field, model_validator
 
+from casework.governance.arguments import without_secrets
 from casework.model import json_text
 from casework.model.errors import Invalid
 from casework.model.fields import Schema
@@ -115,7 +116,8 @@ class Request(BuiltIn, FunctionTool):
             raise Invalid("In its result, `status` is a number and `headers` is a mapping.")
         if status < 300 or status in accepted.accept:
             return answer
-        said = clean(body if isinstance(body, str) else json_text.dump(body), 300) if body else "nothing more"
+        text = body if isinstance(body, str) else json_text.dump(without_secrets(body))
+        said = clean(text, 300) if body else "nothing more"
         message = f"The service answered {status}, and said {said}"
         if status < 500 and status not in _PASSING:
             raise ToolFailed(f"{message}. To go on all the same, write `accept: [{status}]`.")

@@ -16,8 +16,6 @@ const mirror = window.CodeMirror?.fromTextArea(area, {
   gutters: ["CodeMirror-lint-markers"],
   lint: { getAnnotations: annotations, lintOnChange: false, highlightLines: true },
   screenReaderLabel: "The workflow. Escape leaves the editor.",
-  inputStyle: "contenteditable",
-  spellcheck: false,
   extraKeys: {
     Tab: (editor) => editor.execCommand(editor.somethingSelected() ? "indentMore" : "insertSoftTab"),
     "Shift-Tab": "indentLess",
@@ -25,6 +23,7 @@ const mirror = window.CodeMirror?.fromTextArea(area, {
   },
   tabSize: 2,
 });
+mirror?.getScrollerElement().setAttribute("tabindex", 0);
 const text = () => mirror?.getValue() ?? area.value;
 
 function withExpressions() {

@@ -1,0 +1,30 @@
+"""An MCP server, on standard input and output or, given a port, over HTTP."""
+
+import os
+import sys
+
+from mcp.server import MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
+
+server = MCPServer("Stock", instructions="Counts parts.")
+
+
+@server.tool()
+def count(part: str) -> dict[str, int | str]:
+    """How many of a part there are."""
+    if part == "unknown":
+        raise ToolError("There is no such part")
+    if part == "crash":
+        os._exit(1)
+    return {
+        "count": len(part),
+        "pid": os.getpid(),
+        "key": os.environ.get("STOCK_KEY", ""),
+        "other": os.environ.get("OTHER", ""),
+    }
+
+
+if sys.argv[1:]:
+    server.run("streamable-http", host="127.0.0.1", port=int(sys.argv[1]))
+else:
+    server.run()
