@@ -58,6 +58,14 @@ def test_the_example_of_casework_toml_is_valid(tmp_path):
     assert project_file.read(tmp_path).providers["local"].prices["smollm2"].output == 0
 
 
+def test_the_examples_of_allowed_hosts_and_mcp_servers_are_valid(tmp_path):
+    (tmp_path / "casework.toml").write_text("".join(blocks("tools.md", "toml")))
+
+    settings = project_file.read(tmp_path)
+
+    assert (len(settings.http.allowed_hosts), list(settings.mcp)) == (3, ["files", "crm"])
+
+
 def test_links_lead_somewhere_and_the_readme_lists_every_page():
     links = {page: re.findall(r"]\((?!https:)([^)#]+)", path.read_text()) for page, path in PAGES.items()}
 

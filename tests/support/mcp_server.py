@@ -2,15 +2,17 @@
 
 import os
 import sys
+from typing import Annotated
 
 from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
+from pydantic import Field
 
 server = MCPServer("Stock", instructions="Counts parts.")
 
 
 @server.tool()
-def count(part: str) -> dict[str, int | str]:
+def count(part: Annotated[str, Field(json_schema_extra={"pattern": "^(?!-)"})]) -> dict[str, int | str]:
     """How many of a part there are."""
     if part == "unknown":
         raise ToolError("There is no such part")

@@ -35,6 +35,7 @@ FAULTS = {
     "steps: [{id: a, uses: data.set, »retrys: 2}]": "Did you mean 'retries'?",
     "steps: [{id: a, uses: data.set, »when: x}]": "Did you mean 'if'?",
     f"steps: [{SET}]\n»ouput: 1": "Did you mean 'output'?",
+    "steps: [{id: a, uses: »DATA.SET}]": "Did you mean 'data.set'?",
     "steps: [»{uses: data.set}]": "needs `id`",
     "steps: [»{id: a}]": "exactly one of",
     "steps: »[]": "at least one step",

@@ -98,15 +98,21 @@ async def test_the_report_counts_and_names_the_steps_that_no_test_reached():
     ]
 
 
-async def test_a_test_that_runs_too_long_is_cut_off(monkeypatch):
+@pytest.mark.parametrize(
+    "text",
+    [
+        "steps: [{id: outer, each: MANY, steps: [{id: inner, each: MANY, uses: data.set}]}]",
+        "cases: {each: MANY}\nsteps: [{id: a, uses: workflow.run, with: {workflow: inner}}]",
+    ],
+)
+async def test_a_test_that_runs_too_long_is_cut_off(monkeypatch, text):
     monkeypatch.setattr(limits, "TEST_SECONDS", 0.05)
-    rows = list(range(300))
-    text = f"""
-        steps: [{{id: outer, each: {rows}, steps: [{{id: inner, each: {rows}, uses: data.set}}]}}]
-        tests: [{{name: t, expect: {{status: completed}}}}]
-    """
+    many = str([0] * 300)
+    text = text.replace("MANY", many) + "\ntests: [{name: t, expect: {status: completed}}]"
 
-    assert await failures_of(text) == ["It takes longer than 0.05 s. Give it less to do."]
+    failures = await failures_of(text, inner=f"cases: {{each: {many}}}\nsteps: [{{id: a, uses: data.set}}]")
+
+    assert failures == ["It takes longer than 0.05 s. Give it less to do."]
 
 
 async def test_the_examples_of_the_guide_pass_their_tests():

@@ -74,6 +74,8 @@ def test_a_file_reads_the_same_however_it_was_saved(tmp_path, encoding, line_end
         ("a: 'open\nb: 2", 1, "not valid YAML"),
         ("a: !!python/object:os.system x", 1, "a tag"),
         ("a: 1\n---\nb: 2", 3, "second document"),
+        ("a:\xa0b\nc: 1", 1, "no-break space"),
+        ("```yaml\na: 1\n```", 1, "backticks"),
         ("a: *b", 1, "no anchor"),
         ("a: &a [*a]", 1, "no anchor"),
         ("a: 1\nb: \x07", 2, "control character"),

@@ -1,5 +1,6 @@
 """JSON Schemas that people and other programs wrote: checking values by them."""
 
+import contextlib
 import functools
 import json
 from collections.abc import Iterator
@@ -83,6 +84,21 @@ class SchemaFault(Invalid):
     def __init__(self, message: str, place: Place) -> None:
         super().__init__(message)
         self.place = place
+
+
+def usable_part(schema: Schema) -> Schema:
+    """Of another program's schema, which may be none, or have patterns that could take for ever."""
+    for reduce in (dict, _without_patterns):
+        with contextlib.suppress(Invalid):
+            checker_for(part := dict(reduce(schema)))
+            return part
+    return {"type": "object"}
+
+
+def _without_patterns(part: Any) -> Any:
+    if not isinstance(part, dict):
+        return list(map(_without_patterns, part)) if isinstance(part, list) else part
+    return {k: _without_patterns(v) for k, v in part.items() if not (k == "pattern" and isinstance(v, str))}
 
 
 def in_words(types: list[str]) -> str:

@@ -51,8 +51,9 @@ def count(number: int, noun: str) -> str:
 def suggest(name: str, known: Iterable[str]) -> str:
     """A sentence that offers the nearest known name, or lists them."""
     names = sorted(known)
-    if close := difflib.get_close_matches(name[: limits.TITLE_CHARS], names, n=1):
-        return f"Did you mean {close[0]!r}?"
+    folded = {it.lower(): it for it in names}
+    if close := difflib.get_close_matches(name[: limits.TITLE_CHARS].lower(), folded, n=1):
+        return f"Did you mean {folded[close[0]]!r}?"
     return f"Known: {', '.join(names[:20])}." if names else "There are none yet."
 
 

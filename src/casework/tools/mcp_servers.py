@@ -14,7 +14,7 @@ from casework.governance.masking import Mask
 from casework.model import limits
 from casework.model.errors import CaseworkError, Invalid, SetupError
 from casework.model.fields import Schema
-from casework.model.schemas import checker_for
+from casework.model.schemas import checker_for, usable_part
 from casework.model.text import clean
 from casework.runtime.passes import Pass
 from casework.runtime.project_file import NAME, McpSettings
@@ -61,7 +61,8 @@ class Server:
             if (count := count + len(page.tools)) > limits.MCP_TOOLS:
                 raise SetupError(f"It has more than {limits.MCP_TOOLS:,} tools. Have it offer fewer.")
             for it in page.tools:
-                yield McpTool(self, it.name, it.description or "", it.input_schema, it.output_schema or {})
+                schemas = map(usable_part, (it.input_schema, it.output_schema or {}))
+                yield McpTool(self, it.name, it.description or "", *schemas)
             if not (cursor := page.next_cursor):
                 return
 

@@ -7,7 +7,7 @@ from typing import Any
 from casework.model.errors import CaseworkError, Invalid
 from casework.model.fields import Schema
 from casework.model.schema_forms import model_of
-from casework.model.schemas import Place, checker_for, in_words, types_of
+from casework.model.schemas import Place, checker_for, in_words, types_of, usable_part
 from casework.model.text import suggest
 from casework.model.workflows import Fault
 from casework.tools.builtin.delegation import DELEGATIONS
@@ -85,11 +85,7 @@ class _Checker:
     def _fits(self, template: Template, given: Any, schema: Schema, place: Place, owner: str) -> bool:
         """What is written out is checked by the schema, and an expression by its type."""
         before, computed = len(self.faults), dict(_computed(template, ()))
-        try:
-            faults = checker_for(schema).faults(given)
-        except Invalid:  # an MCP server's schema that is none
-            faults = []
-        for at, why in faults:
+        for at, why in checker_for(usable_part(schema)).faults(given):
             if why.startswith("There is no such field"):
                 self._note(
                     (*place, *at),

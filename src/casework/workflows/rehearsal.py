@@ -1,5 +1,6 @@
 """Running a workflow on mocks: the real interpreter, and no effect."""
 
+import asyncio
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -79,6 +80,7 @@ class Rehearsal:
             0,
         )
         outcome.results = interpreter.results
+        await asyncio.sleep(0)  # no mocked step waits, and the event loop has other work
         try:
             return PLAIN.store("The output", await interpreter.run())[1]
         except Exception as error:

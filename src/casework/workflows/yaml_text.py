@@ -27,10 +27,12 @@ _WORDS = {
 }
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,18})(\.[0-9]+)?([eE][-+]?[0-9]+)?")
 _LOST_IN_COMMENT = re.compile(r" +#(?=\S).*\$\{\{")
+_PASTED_SPACE = re.compile(r"[ -]*+(\w[\w-]*+:)?\xa0")
 _CHARS_PER_VALUE, _HINTED_CHARS = 64, 500
 _QUOTE_IT = "Put the whole value in quotes."
 _TOO_DEEP = f"This nests more than {limits.NESTING} levels deep. Flatten it."
 _HINTS = {
+    r"^```": "Remove the lines of backticks around the workflow.",
     r"^ *\t": "Indent with spaces, not tabs.",
     r"""[\[{][^"']*\$\{\{""": f"Between [ ] or {{ }}, an expression needs quotes. {_QUOTE_IT}",
     r"\$\{\{.*: ": f"YAML takes the colon in the expression for its own. {_QUOTE_IT}",
@@ -106,6 +108,9 @@ class Document:
 
     def _syntax_fault(self, error: yaml.MarkedYAMLError) -> Fault:
         mark = error.problem_mark
+        for number, text in enumerate(self.lines[: mark.line + 1 if mark else 0]):
+            if found := _PASTED_SPACE.match(text):
+                return self.at((number, found.end() - 1), "This is a no-break space. Type a plain one.")
         if error.context_mark and re.search("quoted scalar|simple key", error.context or ""):
             mark = error.context_mark
         line = min(mark.line if mark else 0, len(self.lines) - 1)
