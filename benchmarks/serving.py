@@ -31,14 +31,14 @@ class Served:
 
 
 @contextlib.contextmanager
-def serving(folder: str) -> Iterator[Served]:
+def serving(folder: str, project: Path = Path(__file__).parent) -> Iterator[Served]:
     data = DataFolder(Path(folder))
     command = [
         sys.executable,
         "-m",
         "casework",
         "dev",
-        str(Path(__file__).parent),
+        str(project),
         "--data",
         folder,
         "--port=0",

@@ -7,11 +7,14 @@ import pytest
 from casework.ledger.database import open_database, sqlite_url
 from casework.ledger.migrate import migrate
 from support import programs
+from support.assisting import Model
 from support.postgres import Cluster
 from support.server import Server
 from support.world import open_world
 
-for name in {name for name in os.environ if name.startswith(("CASEWORK_", "ANTHROPIC_", "OPENAI_"))} - {
+for name in {
+    name for name in os.environ if name.startswith(("CASEWORK_", "ASSIST_", "ANTHROPIC_", "OPENAI_"))
+} - {
     "CASEWORK_CACHE",
     "CASEWORK_RESTATE_SERVER",
 }:
@@ -117,7 +120,8 @@ def server(restate, tmp_path):
 def shared_server(restate, tmp_path_factory):
     """A running `casework dev` with the examples and `support/agents`, for tests that do it no harm."""
     with Server(tmp_path_factory.mktemp("shared")) as made:
-        made.script_models(lambda _: "Fine")
+        made.model = Model()
+        made.script_models(made.model)
         yield made.add(
             "greeter", "licence_audit", "_licences", "_report", "assorted", "office", "modelled"
         ).start()

@@ -17,14 +17,6 @@ PROBE = {
                 time.sleep(0.02)
             return what
     """,
-    # Restate then suspends a run whenever it can, so each of its steps is followed by a replay.
-    "agents/replay.py": """
-        from datetime import timedelta
-
-        from casework.engine import test_runs
-
-        test_runs._SILENCE = timedelta(0)
-    """,
 }
 NOTING = """
     inputs: {words: {type: array}}
@@ -48,7 +40,9 @@ def test_both_go_on_with_the_text_that_they_began_with_and_repeat_nothing_finish
         return {"workflows/noting.yaml": named(NOTING.replace("VERSION", version), "noting")}
 
     write_files(server.project, PROBE | noting("old"))
-    job_id = server.start().launch("noting", {"words": ["job first", "job hold", "job last"]})
+    job_id = (
+        server.add("replaying").start().launch("noting", {"words": ["job first", "job hold", "job last"]})
+    )
     server.post("/workflows/tests", {"spec": named(OUTER), "runId": "run"})
     eventually(lambda: {"job hold", "test hold"} <= set(server.effects()))
     run = eventually(lambda: (run := server.get("/workflows/tests/run"))["report"]["passed"] and run)

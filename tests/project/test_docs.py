@@ -97,9 +97,8 @@ def test_every_route_is_listed(shared_server):
 def test_every_setting_is_listed():
     source = "".join(path.read_text() for path in ROOT.glob("src/**/*.py"))
 
-    assert set(re.findall(r"CASEWORK_\w+", source)) == set(
-        re.findall(r"CASEWORK_\w+", PAGES["commands.md"].read_text())
-    )
+    for name, page in ((r"CASEWORK_\w+", "commands.md"), (r"ASSIST_(?!DAYS)\w+", "assistant.md")):
+        assert set(re.findall(name, source)) == set(re.findall(name, PAGES[page].read_text()))
 
 
 def test_the_public_names_are_these_and_each_is_documented():

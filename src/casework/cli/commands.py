@@ -146,6 +146,23 @@ def run_tests(
 
 
 @app.command()
+def assist(
+    instruction: Annotated[str, typer.Argument(help="What the workflow is to do, or what is to change.")],
+    file: Annotated[
+        Path | None, typer.Argument(metavar="[FILE]", help="The workflow. It is not changed.")
+    ] = None,
+    session: Annotated[str | None, typer.Option(metavar="ID", help="A session to go on with.")] = None,
+    project: Project = Path(),
+    data: Data = None,
+    as_json: AsJson = False,
+) -> None:
+    """Have the assistant write or change a workflow, and print its proposal as a diff."""
+    from casework.cli.assist import assist
+
+    raise typer.Exit(assist(instruction, file, session, project, _data(project, data), as_json=as_json))
+
+
+@app.command()
 def schema(project: Folder = Path()) -> None:
     """Print the JSON Schema of a workflow file, with the project's tools, for an editor."""
     from casework.cli import workflows

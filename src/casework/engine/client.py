@@ -31,8 +31,9 @@ class RestateClient:
     async def send(self, service: str, key: str, handler: str, request: BaseModel) -> None:
         await _call(self._ingress, "POST", f"/{service}/{key}/{handler}/send", json=request.model_dump())
 
-    async def call(self, service: str, key: str, handler: str) -> bytes:
-        return (await _call(self._ingress, "POST", f"/{service}/{key}/{handler}")).content
+    async def call(self, service: str, key: str, handler: str, request: BaseModel | None = None) -> bytes:
+        body = None if request is None else request.model_dump()
+        return (await _call(self._ingress, "POST", f"/{service}/{key}/{handler}", json=body)).content
 
     async def redirect(self, uri: str) -> bool:
         """Make `uri` the runner's address for the shifts that began at another. False if it already is."""

@@ -9,7 +9,8 @@ from datetime import timedelta
 import restate
 from restate.server_types import RestateAppT
 
-from casework.engine import test_runs
+from casework.engine import assist_exchanges, assist_sessions, test_runs
+from casework.engine.patience import AS_LONG_AS_IT_TAKES, PERSISTENT
 from casework.model import ids
 from casework.runtime.runner import Runner, shift_name
 from casework.workflows.library import Library
@@ -19,23 +20,15 @@ SERVICE, HANDLER = "CaseworkShift", "work"
 ONCE = "shift"
 """Every send has this idempotency key, so a shift that is sent again while it lives is dropped."""
 
-_AS_LONG_AS_IT_TAKES = timedelta(days=365)
-
 
 def endpoint(runner: Runner, library: Library, identity_key: str) -> RestateAppT:
     shifts = restate.VirtualObject(
         SERVICE,
-        inactivity_timeout=_AS_LONG_AS_IT_TAKES,
-        abort_timeout=_AS_LONG_AS_IT_TAKES,
+        inactivity_timeout=AS_LONG_AS_IT_TAKES,
+        abort_timeout=AS_LONG_AS_IT_TAKES,
         journal_retention=timedelta(0),
         idempotency_retention=timedelta(0),
-        invocation_retry_policy=restate.InvocationRetryPolicy(
-            initial_interval=timedelta(milliseconds=50),
-            max_interval=timedelta(seconds=1),
-            # If it does give up, the sweep sends the shift again. A paused one would block that.
-            max_attempts=100_000,
-            on_max_attempts="kill",
-        ),
+        invocation_retry_policy=PERSISTENT,
     )
 
     async def run_shift(name: str) -> list[int]:
@@ -56,4 +49,5 @@ def endpoint(runner: Runner, library: Library, identity_key: str) -> RestateAppT
                 idempotency_key=ONCE,
             )
 
-    return restate.app([shifts, test_runs.service(library)], identity_keys=[identity_key])
+    assistant = assist_sessions.service(library), assist_exchanges.service(runner.ledger, library)
+    return restate.app([shifts, test_runs.service(library), *assistant], identity_keys=[identity_key])

@@ -7,6 +7,7 @@ from datetime import timedelta
 import restate
 from pydantic import BaseModel
 
+from casework.engine import patience
 from casework.model import limits
 from casework.model.workflows import TestRun
 from casework.workflows.compiler import compile_workflow
@@ -16,7 +17,6 @@ from casework.workflows.suite import Tested, report_of, run_test
 
 SERVICE, RUN, READ = "CaseworkTestRun", "run", "read"
 
-_SILENCE = timedelta(minutes=5)
 _UPDATES = 20
 """How often, at most, a run stores its report so far."""
 _A_FEW_TIMES = 3
@@ -36,14 +36,9 @@ class State(BaseModel):
 def service(library: Library) -> restate.Workflow:
     runs = restate.Workflow(
         SERVICE,
-        inactivity_timeout=_SILENCE,
+        inactivity_timeout=patience.SILENCE,
         journal_retention=timedelta(0),
-        invocation_retry_policy=restate.InvocationRetryPolicy(
-            initial_interval=timedelta(milliseconds=50),
-            max_interval=timedelta(seconds=1),
-            max_attempts=100_000,
-            on_max_attempts="kill",
-        ),
+        invocation_retry_policy=patience.PERSISTENT,
     )
 
     @runs.main(name=RUN, workflow_retention=timedelta(days=limits.TEST_RUN_DAYS))

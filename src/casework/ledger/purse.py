@@ -10,7 +10,7 @@ from casework.ledger.rows import BudgetState, JobState
 from casework.ledger.tables import reservations
 from casework.ledger.tracked import Tracked
 from casework.model import ids
-from casework.model.costs import WORKSPACE, Bound, period_at
+from casework.model.costs import ASSISTANT, WORKSPACE, Bound, period_at
 
 _IN_FORCE = (
     select(reservations.c.scopes, func.sum(reservations.c.cost), func.sum(reservations.c.tokens))
@@ -57,16 +57,20 @@ class Purse:
         self._overcounted = False
 
     def above(self, job_id: str) -> Above:
-        if job_id not in self._above:
+        if job_id not in self._above and job_id == ids.ASSISTANT:
+            self._above[job_id] = self._of([f"agents/{ASSISTANT}", WORKSPACE], "")
+        elif job_id not in self._above:
             chain = [self._jobs[job_id]]
             while (step_id := chain[-1].parent_step_id) is not None:
                 chain.append(self._jobs[ids.job_of(step_id)])
             agents = dict.fromkeys(job.agent for job in chain)
             scopes = [f"jobs/{job.id}" for job in chain] + [f"agents/{agent}" for agent in agents]
             scopes += [f"missions/{chain[0].mission_id}", WORKSPACE]
-            budgets = [self.renewed(budget) for budget in self.budgets.several(scopes)]
-            self._above[job_id] = Above(" ".join(scopes), " ".join(list(agents)[1:]), budgets)
+            self._above[job_id] = self._of(scopes, " ".join(list(agents)[1:]))
         return self._above[job_id]
+
+    def _of(self, scopes: list[str], via: str) -> Above:
+        return Above(" ".join(scopes), via, [self.renewed(budget) for budget in self.budgets.several(scopes)])
 
     def renewed(self, budget: BudgetState) -> BudgetState:
         if (since := period_at(budget.period, self._now)[0]) > budget.since:

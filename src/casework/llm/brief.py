@@ -60,6 +60,24 @@ class Answer:
 answer_for = lru_cache(maxsize=512)(Answer)
 
 
+class Reasoning(NamedTuple):
+    """Thinking that is asked for in just these words, whatever the model is known to take."""
+
+    effort: Literal["low", "medium", "high", "off"]
+    mode: Literal["adaptive", "manual"]
+    """Of Anthropic's thinking."""
+
+
+class Advice(NamedTuple):
+    """The next move after each kind of failure, in the words of whatever makes the call."""
+
+    cut_off: str = "Raise max_tokens, or ask for less."
+    too_long: str = "Shorten the prompt, or lower max_tokens."
+    no_model: str = "Check the model's name"
+    rejected: str = "Check the call's model, max_tokens, thinking, temperature and tools."
+    reasoning: str = rejected
+
+
 @dataclass(frozen=True)
 class Brief:
     model: str | None = None
@@ -69,6 +87,11 @@ class Brief:
     max_tokens: int | None = None
     thinking: Thinking | None = None
     temperature: float | None = None
+    reasoning: Reasoning | None = None
+    """In place of `thinking`."""
+    uncapped: bool = False
+    """The provider is not told `max_tokens`, which is then only what budgets reserve."""
+    advice: Advice = field(default_factory=Advice)
 
     @cached_property
     def size(self) -> int:

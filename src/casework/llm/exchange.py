@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from casework.ledger.rows import ChargeRow
 from casework.llm.brief import ANSWER_TOOL, Brief
 from casework.llm.providers import Model
 from casework.model import limits
@@ -27,6 +28,9 @@ class Spent(NamedTuple):
     tokens: Tokens
     cost: int | None
     estimated: bool
+
+    def as_charge(self, model: Model) -> ChargeRow:
+        return ChargeRow("", model.provider.name, str(model), self.cost, None, self.estimated, *self.tokens)
 
 
 class Exchange:
@@ -109,9 +113,10 @@ class Exchange:
             raise ModelError(f"{self.model} refused to answer. {words or 'Check the prompt.'}", "refused")
         if received.finish == "length":
             reply.unusable = True
+            limit = "its limit" if self._brief.uncapped else f"its limit of {self.max_tokens:,} tokens"
             raise ModelError(
-                f"The reply of {self.model} was cut off at its limit of {self.max_tokens:,} tokens, or at "
-                "the end of its context. Raise max_tokens, or ask for less.",
+                f"The reply of {self.model} was cut off at {limit}, or at the end of its context. "
+                + self._brief.advice.cut_off,
                 "cut_off",
             )
         if tool_calls(self._brief, reply):

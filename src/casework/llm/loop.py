@@ -1,6 +1,7 @@
 """The one tool loop."""
 
 import asyncio
+import itertools
 from collections.abc import Awaitable
 from typing import Any, NamedTuple, Protocol
 
@@ -27,18 +28,25 @@ class Steps(Protocol):
 
 
 async def converse(
-    steps: Steps, brief: Brief, history: list[Message], request: Request, max_turns: int
+    steps: Steps,
+    brief: Brief,
+    history: list[Message],
+    request: Request,
+    max_turns: int | None,
+    *,
+    together: bool = True,
 ) -> Any:
-    """Ask, and run the tools that the model calls, until it answers."""
+    """Ask, and run the tools that the model calls, until it answers. Those of one reply run `together`."""
     history = list(history)
-    for turn in range(1, max_turns + 1):
+    for turn in itertools.islice(itertools.count(1), max_turns):
         said, answer = await steps.ask(turn, history, request)
         history += usable(said)
         if not (isinstance(reply := history[-1], Reply) and (calls := tool_calls(brief, reply))):
             return answer
-        if turn < max_turns:
+        if turn != max_turns:
             results = (_result(steps, brief, number, call) for number, call in enumerate(calls, 1))
-            request = Request(role="user", results=await asyncio.gather(*results))
+            done = await asyncio.gather(*results) if together else [await it for it in results]
+            request = Request(role="user", results=done)
     raise ModelError(
         f"The model still calls tools after {max_turns:,} turns. Raise max_turns, or make the task smaller.",
         "too_many_turns",

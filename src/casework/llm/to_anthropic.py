@@ -4,14 +4,16 @@ from typing import TYPE_CHECKING
 
 from anthropic import AsyncAnthropic
 from pydantic_ai.models import Model
-from pydantic_ai.models.anthropic import AnthropicModel
+from pydantic_ai.models.anthropic import AnthropicModel, AnthropicModelSettings
 from pydantic_ai.providers.anthropic import AnthropicProvider
 
-from casework.llm.brief import Brief
+from casework.llm.brief import Brief, Reasoning
 from casework.llm.wire import NO_KEY, Wire
 
 if TYPE_CHECKING:
     from casework.llm.providers import Provider
+
+_THINKING_TOKENS = {"low": 2_048, "medium": 6_144, "high": 32_768}
 
 
 class AnthropicWire(Wire):
@@ -32,3 +34,11 @@ class AnthropicWire(Wire):
 
     def adapter(self, model: str, brief: Brief) -> Model:
         return AnthropicModel(model, provider=self._provider)
+
+    def reasoning(self, wanted: Reasoning, max_tokens: int) -> AnthropicModelSettings:
+        if wanted.effort == "off":
+            return {"thinking": False}
+        if wanted.mode == "adaptive":
+            return {"anthropic_thinking": {"type": "adaptive"}, "anthropic_effort": wanted.effort}
+        budget = min(_THINKING_TOKENS[wanted.effort], max_tokens // 2)  # the rest is for the reply
+        return {"anthropic_thinking": {"type": "enabled", "budget_tokens": budget}}

@@ -4,11 +4,16 @@ from typing import TYPE_CHECKING
 
 from openai import AsyncOpenAI
 from pydantic_ai.models import Model
-from pydantic_ai.models.openai import OpenAIChatModel, OpenAIResponsesModel, OpenAIResponsesModelSettings
+from pydantic_ai.models.openai import (
+    OpenAIChatModel,
+    OpenAIChatModelSettings,
+    OpenAIResponsesModel,
+    OpenAIResponsesModelSettings,
+)
 from pydantic_ai.profiles.openai import OpenAIModelProfile
 from pydantic_ai.providers.openai import OpenAIProvider
 
-from casework.llm.brief import Brief
+from casework.llm.brief import Brief, Reasoning
 from casework.llm.wire import NO_KEY, Wire
 
 if TYPE_CHECKING:
@@ -40,3 +45,6 @@ class OpenAIWire(Wire):
             openai_chat_supports_max_completion_tokens=is_theirs,
         )
         return OpenAIChatModel(model, provider=self._provider, profile=profile)
+
+    def reasoning(self, wanted: Reasoning, max_tokens: int) -> OpenAIChatModelSettings:
+        return {} if wanted.effort == "off" else {"openai_reasoning_effort": wanted.effort}

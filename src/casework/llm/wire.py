@@ -1,5 +1,6 @@
 """One request to a provider, through Pydantic AI. Nothing here retries: the step does."""
 
+import re
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -16,7 +17,7 @@ from pydantic_ai.tools import ToolDefinition
 
 from casework.governance.masking import Mask
 from casework.llm import translation
-from casework.llm.brief import ANSWER_TOOL, Brief
+from casework.llm.brief import ANSWER_TOOL, Advice, Brief, Reasoning
 from casework.model.conversation import Message, Reply
 from casework.model.costs import Tokens
 from casework.model.errors import ModelError
@@ -27,6 +28,9 @@ if TYPE_CHECKING:
 
 NO_KEY = "none"
 """Without a key of ours, an SDK would send the one in its own variable, whoever the server is."""
+
+_OVERFLOW = re.compile(r"context[ _](length|size|window)|prompt is too long", re.IGNORECASE)
+"""Local servers and gateways say it in words alone."""
 
 
 @dataclass
@@ -60,6 +64,9 @@ class Wire(ABC):
     @abstractmethod
     def adapter(self, model: str, brief: Brief) -> Model: ...
 
+    @abstractmethod
+    def reasoning(self, wanted: Reasoning, max_tokens: int) -> ModelSettings: ...
+
     async def close(self) -> None:
         await self.http.aclose()
 
@@ -67,8 +74,9 @@ class Wire(ABC):
         self, model: str, brief: Brief, messages: list[Message], max_tokens: int, into: Received
     ) -> None:
         adapter, history = self.adapter(model, brief), translation.outgoing(messages)
+        reasoning = self.reasoning(brief.reasoning, max_tokens) if brief.reasoning else {}
         asked: dict[str, Any] = {
-            "model_settings": _settings(brief, max_tokens),
+            "model_settings": {**_settings(brief, max_tokens), **reasoning},
             "model_request_parameters": self._parameters(brief),
             "instrument": False,
         }
@@ -85,7 +93,7 @@ class Wire(ABC):
         except exceptions.ModelAPIError as error:
             into.whole, into.retry_after = False, error.retry_after
             into.billable = into.reply is not None or _may_be_billed(error)
-            raise self._explain(model, error) from None
+            raise self._explain(model, error, brief.advice) from None
         except exceptions.UserError as error:
             into.billable = False
             raise ModelError(
@@ -116,7 +124,7 @@ class Wire(ABC):
             ]
         return parameters
 
-    def _explain(self, model: str, error: exceptions.ModelAPIError) -> ModelError:
+    def _explain(self, model: str, error: exceptions.ModelAPIError, advice: Advice) -> ModelError:
         provider, status = self.provider, getattr(error, "status_code", None)
         words = clean(Mask([provider.key or ""]).text(_words(error.body) or error.message), 1_000).rstrip(".")
         said = f"{provider.name}:{model} " + (
@@ -127,14 +135,15 @@ class Wire(ABC):
         if status in (401, 403):
             return ModelError(f"{said} Check {provider.key_setting}.", "rejected")
         if status == 404:
-            return ModelError(f"{said} Check the model's name, and {provider.address_setting}.", "rejected")
-        if isinstance(error, exceptions.ModelContextWindowExceededError):
-            return ModelError(f"{said} Shorten the prompt, or lower max_tokens.", "rejected")
+            return ModelError(f"{said} {advice.no_model}, and {provider.address_setting}.", "rejected")
+        if isinstance(error, exceptions.ModelContextWindowExceededError) or _OVERFLOW.search(words):
+            return ModelError(f"{said} {advice.too_long}", "rejected")
         if (status and status < 500 and status not in (408, 409, 429) and not error.in_stream) or isinstance(
             error, exceptions.ModelRequestRejectedError
         ):
+            about_reasoning = re.search("reasoning|effort|thinking", words, re.IGNORECASE)
             return ModelError(
-                f"{said} Check the call's model, max_tokens, thinking, temperature and tools.", "rejected"
+                f"{said} {advice.reasoning if about_reasoning else advice.rejected}", "rejected"
             )
         if status is None and not error.in_stream:
             said += f" If this lasts, check {provider.address_setting}."
@@ -143,7 +152,9 @@ class Wire(ABC):
 
 def _settings(brief: Brief, max_tokens: int) -> ModelSettings:
     # A conversation that has no second request would pay for writing to the cache and never read it.
-    settings = ModelSettings(max_tokens=max_tokens, cache={"messages": bool(brief.tools)})
+    settings = ModelSettings(cache={"messages": bool(brief.tools)})
+    if not brief.uncapped:
+        settings["max_tokens"] = max_tokens
     if brief.thinking is not None:
         settings["thinking"] = brief.thinking
     if brief.temperature is not None:

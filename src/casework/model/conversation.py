@@ -86,9 +86,36 @@ def result_of(call: Part, status: str | None, result: str | None, error: str | N
         text = "This call was not made."
     else:
         text = "This call did not finish, so it has no result. It may or may not have had its effect."
+    return told(call, text, failed=status != Status.COMPLETED)
+
+
+def told(call: Part, text: str, *, failed: bool) -> Result:
     if len(text) > limits.TOOL_RESULT_CHARS:
         text = f"{text[: limits.TOOL_RESULT_CHARS]}\n[Cut off here. The result has {len(text):,} characters.]"
-    return Result(call_id=call.call_id, name=call.name, text=text or '""', failed=status != Status.COMPLETED)
+    return Result(call_id=call.call_id, name=call.name, text=text or '""', failed=failed)
+
+
+def continued(messages: Iterable[Message], text: str) -> tuple[list[Message], Request]:
+    """A history, and the request that goes on from it with `text`, wherever it broke off.
+
+    Requests that follow each other become one, and every call gets one result.
+    """
+    history: list[Message] = []
+    results, texts, calls = dict[str, Result](), list[str](), list[Part]()
+
+    def request() -> Request:
+        answered = [results.get(call.call_id) or result_of(call, None, None, None) for call in calls]
+        return Request(role="user", results=answered, text="\n\n".join(filter(None, texts)))
+
+    for message in usable(messages):
+        if isinstance(message, Reply):
+            history += [request(), message]
+            results, texts, calls = {}, [], message.calls
+        else:
+            results |= {result.call_id: result for result in message.results}
+            texts.append(message.text)
+    texts.append(text)
+    return history, request()
 
 
 def as_said(messages: Iterable[Message]) -> Iterator[Said]:

@@ -54,6 +54,10 @@ class Price(BaseModel):
         return round(sum(n * (self.input if rate is None else rate) for n, rate in parts) * NANOS / 10**6)
 
 
+ASSISTANT = "workflow-assistant"
+"""The agent under whose name the assistant's spending counts. It is in no mission."""
+
+
 class Bound(NamedTuple):
     """The most that one attempt of a step can spend."""
 

@@ -21,10 +21,15 @@ Decision = Literal["allow", "pause", "stop"]
 Phase = Literal["before", "after"]
 Cost = Annotated[Dollars | None, Field(description="What is known of it. Null if all of it is unknown.")]
 Unpriced = Annotated[int, Field(description="How many of its charges are of unknown cost.")]
+ChosenId = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{1,100}$")]
+"""One that a client makes up, so that it can send a request again."""
+
+_SCHEMA: Any = Field(serialization_alias="schema", validation_alias="schema")
+"""The name that it has in JSON is taken in Pydantic's models."""
 
 
 class Record(BaseModel):
-    model_config = ConfigDict(serialize_by_alias=True, defer_build=True)
+    model_config = ConfigDict(serialize_by_alias=True, validate_by_name=True, defer_build=True)
 
 
 class Page(Record, Generic[T]):
@@ -56,14 +61,14 @@ class ActionRecord(Record):
     on: str = Field(description='"job", "case", or the name of the case function whose cases have it.')
     mutating: bool
     lane: str = Field(description="Where a mutating action's case goes. `setup` ones are for drafts.")
-    form_schema: dict[str, Any] | None = Field(serialization_alias="schema")
+    form_schema: dict[str, Any] | None = _SCHEMA
 
 
 class ResourceRecord(Record):
     name: str
     title: str
     key: str
-    row_schema: dict[str, Any] = Field(serialization_alias="schema")
+    row_schema: dict[str, Any] = _SCHEMA
 
 
 class AgentRecord(Record):
@@ -154,7 +159,7 @@ class QuestionRecord(Record):
     case_title: str
     job_title: str
     kind: QuestionKind
-    form_schema: dict[str, Any] = Field(serialization_alias="schema")
+    form_schema: dict[str, Any] = _SCHEMA
     form_name: str = Field(exclude=True)
     show: Any
     document_id: str | None = Field(description="The output that is under review.")
@@ -170,7 +175,7 @@ class QuestionRecord(Record):
 
 class AwaitedEvent(Record):
     name: str
-    form_schema: dict[str, Any] = Field(serialization_alias="schema")
+    form_schema: dict[str, Any] = _SCHEMA
 
 
 class ChargeRecord(Record):

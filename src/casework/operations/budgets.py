@@ -3,7 +3,7 @@
 from casework.ledger.changes import budgets as changes
 from casework.ledger.queries import budgets as queries
 from casework.ledger.queries.common import Window
-from casework.model.costs import WORKSPACE, Allowance, BudgetRecord, amount_text, in_unit
+from casework.model.costs import ASSISTANT, WORKSPACE, Allowance, BudgetRecord, amount_text, in_unit
 from casework.model.errors import Conflict, FieldError, Invalid, NotFound
 from casework.model.people import Role
 from casework.model.records import Page
@@ -69,6 +69,8 @@ async def mission_of(actor: Actor, scope: str, role: Role) -> str | None:
     if scope != WORKSPACE and kind != "agents":
         raise NotFound(f"{scope!r} can have no budget. Use workspace, agents/SLUG, missions/ID or jobs/ID.")
     actor.who.require(Role.ADMIN)
-    if kind == "agents" and not await beside(actor, scope):  # one that is gone can still lose its budget
+    if (
+        kind == "agents" and name != ASSISTANT and not await beside(actor, scope)
+    ):  # one that is gone can still lose its budget
         actor.workspace.roster.find(name)
     return None

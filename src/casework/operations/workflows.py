@@ -10,14 +10,13 @@ from pydantic import BaseModel, ConfigDict, Field
 from casework.ledger.changes import workflows as changes
 from casework.ledger.queries import workflows as queries
 from casework.ledger.queries.common import Window
-from casework.model import json_text, limits
 from casework.model.errors import Conflict, FieldError, Invalid, NotFound
 from casework.model.people import Role
 from casework.model.records import Line, Page
-from casework.model.text import clean, count, suggest, with_plain_line_ends
+from casework.model.text import clean, count, suggest
 from casework.model.workflows import Draft, Fault, PluginRecord, Version, VersionRecord, WorkflowRecord
 from casework.operations.actor import Actor
-from casework.workflows import texts, yaml_text
+from casework.workflows import texts
 from casework.workflows.checker import check
 from casework.workflows.compiler import compile_workflow
 from casework.workflows.format import WORKFLOW_NAME
@@ -36,11 +35,7 @@ class Spec(BaseModel):
 
     @cached_property
     def text(self) -> str:
-        if not isinstance(self.spec, str):
-            _check_size(json_text.dump(self.spec))
-        return _check_size(
-            with_plain_line_ends(self.spec) if isinstance(self.spec, str) else yaml_text.written(self.spec)
-        )
+        return texts.text_of(self.spec)
 
 
 class Labelled(Spec):
@@ -183,9 +178,3 @@ async def _publish(actor: Actor, workflow: Workflow, base: int | None, restores:
     number = await actor.ledger.write(changes.publish, edition_of(workflow), base, actor.who.email, restores)
     await actor.workspace.library.refresh()
     return VersionRecord(**dict(await version(actor, workflow.name, number)))
-
-
-def _check_size(text: str) -> str:
-    size = len(text.encode(errors="replace"))
-    limits.check_size("The workflow", size, limits.WORKFLOW_BYTES, "Split it into sub-workflows.")
-    return text

@@ -5,12 +5,13 @@ import contextlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
-from casework.engine.client import RestateClient
+from casework.engine.client import EngineError, RestateClient
 from casework.governance.throttle import Throttle
 from casework.governance.vault import Vault
 from casework.ledger.books import Notice
 from casework.ledger.ledger import Ledger
 from casework.ledger.queries import settings
+from casework.model.errors import NotReady
 from casework.runtime.roster import Roster
 from casework.runtime.settings import Settings, SettingsForm
 from casework.workflows.library import Library
@@ -37,6 +38,17 @@ class Workspace:
         if self.ledger.trouble is not None:
             return str(self.ledger.trouble)
         return None if self.engine_ready() else "The engine is starting. Jobs go on in a moment."
+
+    @contextlib.contextmanager
+    def engine(self) -> Iterator[RestateClient]:
+        """For what is kept in Restate itself."""
+        not_ready = NotReady("The engine is starting. Send this again in a moment.")
+        if self.restate is None or not self.engine_ready():
+            raise not_ready
+        try:
+            yield self.restate
+        except EngineError as error:
+            raise not_ready from error
 
     async def settings(self, form: SettingsForm | None, mission_id: str = "") -> Settings:
         rows = [] if form is None else await self.ledger.read(settings.in_force, form.owner, mission_id)

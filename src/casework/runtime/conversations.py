@@ -7,7 +7,7 @@ from typing import Any
 from casework.ledger.changes import attempts
 from casework.ledger.rows import ChargeRow, ExchangeRow, StepRow
 from casework.llm.brief import Brief
-from casework.llm.exchange import Exchange, Spent, tool_calls
+from casework.llm.exchange import Exchange, tool_calls
 from casework.llm.loop import Turn
 from casework.model import conversation, ids
 from casework.model.conversation import Message, Part, Reply, Request, Result
@@ -139,15 +139,7 @@ class ModelStep(Operation):
     async def invoke(self, tally: Tally) -> Any:
         assert self._exchange is not None
         model = self._exchange.model
-
-        def spend(spent: Spent) -> None:
-            tally.charge(
-                ChargeRow(
-                    "", model.provider.name, str(model), spent.cost, None, spent.estimated, *spent.tokens
-                )
-            )
-
-        answer = await self._exchange.attempt(spend)
+        answer = await self._exchange.attempt(lambda spent: tally.charge(spent.as_charge(model)))
         return {"tool_calls": [call.name for call in calls]} if (calls := self._calls()) else answer
 
     def retry_after(self, error: BaseException) -> float | None:

@@ -8,6 +8,7 @@ from casework.operations.workspace import Workspace
 from casework.web import problems
 from casework.web.access import Access
 from casework.web.api import (
+    assistant,
     budgets,
     cases,
     costs,
@@ -55,6 +56,7 @@ def create_app(workspace: Workspace) -> FastAPI:
         resources,
         surfaces,
         workflows,
+        assistant,
         files,
         settings,
         people,

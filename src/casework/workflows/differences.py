@@ -1,9 +1,13 @@
 """How one text of a workflow differs from another."""
 
+import json
+import re
 from collections.abc import Iterator
-from difflib import SequenceMatcher
+from difflib import SequenceMatcher, unified_diff
 from itertools import takewhile
 from typing import Literal, NamedTuple
+
+from casework.workflows.yaml_text import Document
 
 _CONTEXT = 3
 _MOST_PAIRS = 4_000_000
@@ -27,6 +31,32 @@ def differences(old: str, new: str) -> list[list[Line]]:
             spans.append([max(number - _CONTEXT, 0), 0])
         spans[-1][1] = number + _CONTEXT + 1
     return [lines[start:end] for start, end in spans]
+
+
+def unified(old: str, new: str, path: str) -> Iterator[str]:
+    """The lines of a diff that `patch` takes."""
+    lines = unified_diff(_with_ends(old), _with_ends(new), path if old else "/dev/null", path)
+    for line in lines:
+        yield line.removesuffix("\n")
+        if not line.endswith("\n"):
+            yield "\\ No newline at end of file"
+
+
+def tests_touched(old: str, new: str) -> tuple[list[str], list[str]]:
+    """The names of the old tests that are different, and of those that are gone. Layout does not count."""
+    before, after = _tests(old), _tests(new)
+    changed = [name for name in before if after.get(name, before[name]) != before[name]]
+    return changed, [name for name in before if name not in after]
+
+
+def _tests(text: str) -> dict[str, str]:
+    tests = value.get("tests") if isinstance(value := Document(text, "").value, dict) else None
+    listed = (it for it in (tests if isinstance(tests, list) else ()) if isinstance(it, dict))
+    return {str(it.get("name")): json.dumps(it, sort_keys=True) for it in listed}
+
+
+def _with_ends(text: str) -> list[str]:
+    return re.findall(r".*\n|.+", text)
 
 
 def _lines(text: str) -> list[str]:

@@ -27,6 +27,8 @@ class Library:
     def __init__(self, ledger: Ledger, announce: Callable[[Roster], None]) -> None:
         self._ledger, self._announce = ledger, announce
         self.project, self.shelf = Project(), Shelf()
+        self.in_force: dict[str, int] = {}
+        """The version of each workflow on the shelf."""
         self._problems: list[Problem] = []
         self._versions: dict[tuple[str, int], tuple[Workflow, Definition]] = {}
         self._lock = asyncio.Lock()
@@ -35,7 +37,7 @@ class Library:
         """Publish its workflow files that are sound and have changed."""
         async with self._lock:
             self.project, self._versions = project, {}
-            by_people = {name: it for name, it in (await self._in_force()).items() if it.file is None}
+            by_people = {name: it for name, it in (await self._published()).items() if it.file is None}
             shelf = project.shelf.adding(*[(await self._load(name, it))[0] for name, it in by_people.items()])
             faults = await asyncio.to_thread(check_together, project.workflows, shelf)
             sound = {
@@ -57,12 +59,13 @@ class Library:
         """Take up what the ledger has in force."""
         async with self._lock:
             own, problems = self.project.roster, list(self._problems)
-            loaded = {name: await self._load(name, it) for name, it in (await self._in_force()).items()}
+            loaded = {name: await self._load(name, it) for name, it in (await self._published()).items()}
             for name in loaded.keys() & own.agents.keys():
                 del loaded[name]
                 why = "An agent in Python has the same name. Rename it, or withdraw the workflow."
                 problems.append(Problem(f"The workflow {name}", why, "New jobs go to that agent."))
             self.shelf = self.project.shelf.adding(*(workflow for workflow, _ in loaded.values()))
+            self.in_force = {name: agent.version or 0 for name, (_, agent) in loaded.items()}
             agents = own.agents | {name: agent for name, (_, agent) in loaded.items()}
             self._announce(replace(own, agents=agents, problems=own.problems + problems, recall=self._recall))
 
@@ -76,7 +79,7 @@ class Library:
     async def _recall(self, name: str, number: int | None) -> Definition:
         return (await self.version(name, number or 0))[1]
 
-    async def _in_force(self) -> dict[str, Version]:
+    async def _published(self) -> dict[str, Version]:
         return await self._ledger.read(queries.in_force)
 
     async def _load(self, name: str, version: Version) -> tuple[Workflow, Definition]:

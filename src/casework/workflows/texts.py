@@ -1,8 +1,25 @@
-"""The texts that come with the package: the authoring guide, and what a new workflow begins as."""
+"""Where a workflow's text comes from: a request, or the package, which also has the authoring guide."""
 
 from importlib.resources import files
+from typing import Any
 
+from casework.model import json_text, limits
+from casework.model.text import with_plain_line_ends
 from casework.workflows.yaml_text import written
+
+
+def text_of(spec: str | dict[str, Any]) -> str:
+    """Of a workflow that is sent as YAML, or as a JSON object."""
+    if not isinstance(spec, str):
+        _within_limit(json_text.dump(spec))
+    text = _within_limit(with_plain_line_ends(spec) if isinstance(spec, str) else written(spec))
+    return text.encode(errors="replace").decode()
+
+
+def _within_limit(text: str) -> str:
+    size = len(text.encode(errors="replace"))
+    limits.check_size("The workflow", size, limits.WORKFLOW_BYTES, "Split it into sub-workflows.")
+    return text
 
 
 def guide() -> str:

@@ -10,7 +10,7 @@ from casework.ledger.queries.common import found
 from casework.ledger.rows import ChargeRow, SpendingRow
 from casework.model import ids
 from casework.model.clock import DAY
-from casework.model.costs import Price, Tokens
+from casework.model.costs import ASSISTANT, Price, Tokens
 from casework.model.money import to_dollars
 
 
@@ -43,7 +43,7 @@ def correct(books: Books, deed: audit.Deed, charge_ids: Sequence[str], new: int 
     for charge, cost in changed:
         books.patch(tables.charges, charge.id, cost=cost, corrected=True)
         _count(books, charge, cost - (charge.cost or 0), -(charge.cost is None), 0, Tokens())
-        books.notice.missions.add(books.jobs[ids.job_of(charge.id)].mission_id)
+        books.notice.missions.add(_spender(books, charge)[0])
         if cost < (charge.cost or 0):
             refunded |= {it.id for it in books.purse.above(ids.job_of(charge.id)).budgets if it.unit == "usd"}
     for budget_id in refunded:
@@ -60,15 +60,21 @@ def correct(books: Books, deed: audit.Deed, charge_ids: Sequence[str], new: int 
     return done
 
 
+def _spender(books: Books, charge: ChargeRow) -> tuple[str, str]:
+    """Its mission and its agent."""
+    if (job_id := ids.job_of(charge.id)) == ids.ASSISTANT:
+        return "", ASSISTANT
+    return books.jobs[job_id].mission_id, books.jobs[job_id].agent
+
+
 def _count(books: Books, charge: ChargeRow, cost: int, unpriced: int, charges: int, tokens: Tokens) -> None:
-    job = books.jobs[ids.job_of(charge.id)]
-    above = books.purse.above(job.id)
-    books.spend(ids.step_of(charge.id), cost, unpriced)
+    above = books.purse.above(job_id := ids.job_of(charge.id))
+    if job_id != ids.ASSISTANT:
+        books.spend(ids.step_of(charge.id), cost, unpriced)
     books.add_up(
         SpendingRow(
             charge.at - charge.at % DAY,
-            job.mission_id,
-            job.agent,
+            *_spender(books, charge),
             above.via,
             charge.provider,
             charge.model,

@@ -32,12 +32,7 @@ def refuse_unpriced(books: Books, job_id: str, advice: str) -> None:
 def hold(books: Books, lease: Lease, step: StepRow, bound: Bound) -> StepRow | None:
     """Give `step` as it is held back, or None if every budget above it has room for `bound`."""
     job_id, purse = ids.job_of(step.id), books.purse
-    gone = crowded = None
-    for it in purse.above(job_id).budgets:
-        if (needed := bound.needs(it.unit)) and it.spent + needed > it.limit:
-            gone = gone or it
-        elif needed and bound.reserves and not purse.has_room(it, needed):
-            crowded = crowded or it
+    gone, crowded = in_the_way(books, job_id, bound)
     if (budget := gone or crowded) is None:
         return None
     step = step._replace(status=Status.PENDING, attempts=step.attempts - 1)
@@ -49,6 +44,17 @@ def hold(books: Books, lease: Lease, step: StepRow, bound: Bound) -> StepRow | N
         step = step._replace(status=Status.AWAITING, wake_at=period_at(gone.period, books.now)[1])
         question_changes.ask(books, lease, step, _question(books, step, gone, bound))
     return step
+
+
+def in_the_way(books: Books, job_id: str, bound: Bound) -> tuple[BudgetState | None, BudgetState | None]:
+    """A budget of which too little is left, and one in which others have reserved too much."""
+    gone = crowded = None
+    for it in books.purse.above(job_id).budgets:
+        if (needed := bound.needs(it.unit)) and it.spent + needed > it.limit:
+            gone = gone or it
+        elif needed and bound.reserves and not books.purse.has_room(it, needed):
+            crowded = crowded or it
+    return gone, crowded
 
 
 def let_go(books: Books, step_id: str) -> None:
@@ -101,18 +107,22 @@ def _name(budget: BudgetState) -> str:
     )
 
 
-def _question(books: Books, step: StepRow, budget: BudgetState, bound: Bound) -> QuestionRow:
+def shortfall(budget: BudgetState, bound: Bound, noun: str) -> str:
     def shown(amount: int) -> str:
         return amount_text(in_unit(amount, budget.unit), budget.unit)
 
     needed, left = bound.needs(budget.unit), budget.limit - budget.spent
     state = f"has {shown(left)} left" if left > 0 else "is spent"
     if budget.unit == "tokens" or bound.cost is not None:
-        state += f", and this step needs {shown(needed)}"
+        state += f", and this {noun} needs {shown(needed)}"
+    return f"{_name(budget)} {state}."
+
+
+def _question(books: Books, step: StepRow, budget: BudgetState, bound: Bound) -> QuestionRow:
     resumes = "Every step that waits for it goes on when the limit is raised"
-    if budget.period != "total" and needed <= budget.limit:
+    if budget.period != "total" and bound.needs(budget.unit) <= budget.limit:
         resumes += f", or when a new {budget.period} begins"
-    notice = f"{_name(budget)} {state}. {resumes}."
+    notice = f"{shortfall(budget, bound, 'step')} {resumes}."
     limit = {"type": "integer", "title": "New limit, in tokens"}
     if budget.unit == "usd":
         limit = {"type": "number", "title": "New limit, in dollars"}

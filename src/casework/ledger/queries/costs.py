@@ -36,7 +36,9 @@ def grouped(
     """In the order of day, mission, agent and model."""
     group = [column for name, columns in _GROUPS.items() if name in by for column in columns]
     query = matching(
-        select(*group, *_SUMS).select_from(spending.join(missions, missions.c.id == spending.c.mission_id)),
+        select(*group, *_SUMS).select_from(
+            spending.outerjoin(missions, missions.c.id == spending.c.mission_id)
+        ),
         {
             spending.c.mission_id: wanted.mission_id,
             spending.c.agent: wanted.agent,
@@ -72,6 +74,8 @@ def charge_record(row: AnyRow) -> ChargeRecord:
 
 def _row(row: AnyRow) -> CostRow:
     columns = row._asdict() | cost_of(row)
+    if columns.get("mission_id") == "":
+        columns |= {"mission_id": None, "mission": "No mission"}
     if "day" in columns:
         columns["day"] = to_datetime(row.day).date()
     return CostRow.model_validate(columns)

@@ -6,7 +6,7 @@ from fastapi import Header, Path, Request, Response
 
 from casework.model import limits
 from casework.model.errors import NotFound
-from casework.model.records import Page
+from casework.model.records import ChosenId, Page
 from casework.model.workflows import Draft, PluginRecord, TestRun, Version, VersionRecord, WorkflowRecord
 from casework.operations import hooks, recorded_tests, test_runs, workflows
 from casework.operations.launching import Started
@@ -47,9 +47,7 @@ async def start_test_run(actor: TheActor, new: test_runs.NewRun) -> test_runs.Qu
 
 
 @router.get("/workflows/tests/{run_id}", response_model_exclude_unset=True)
-async def get_test_run(
-    actor: TheActor, run_id: Annotated[test_runs.RunId, Path()], response: Response
-) -> TestRun:
+async def get_test_run(actor: TheActor, run_id: Annotated[ChosenId, Path()], response: Response) -> TestRun:
     """202 and `queued` while it has no state."""
     if (run := await test_runs.get(actor, run_id)).status != "queued":
         return run

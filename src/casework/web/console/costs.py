@@ -10,7 +10,7 @@ from casework.ledger.queries.common import FULL_PAGE
 from casework.ledger.queries.costs import CostFilter
 from casework.model import ids
 from casework.model.blocks import Block, Chart, Metric, Surface
-from casework.model.costs import CostRow, Dimension
+from casework.model.costs import ASSISTANT, CostRow, Dimension
 from casework.model.errors import Invalid
 from casework.model.money import as_text, cost_text
 from casework.model.people import Role
@@ -68,7 +68,8 @@ async def costs_page(actor: TheActor, range: str = "30", mission_id: str = "", a
         tables=tables,
         budgets=(await budgets.listing(actor, FULL_PAGE)).items,
         missions={it.id: it.name for it in (await missions.listing(actor, FULL_PAGE)).items},
-        agents={it.slug: it.title for it in await missions.agents(actor)},
+        agents={it.slug: it.title for it in await missions.agents(actor)}
+        | ({ASSISTANT: "Workflow assistant"} if actor.can("admin") else {}),
         ranges=_RANGES,
         chosen={"range": range, "mission_id": mission_id, "agent": agent},
         exported={"since": since, "mission_id": mission_id, "agent": agent},

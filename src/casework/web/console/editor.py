@@ -8,9 +8,10 @@ from fastapi import APIRouter, Path, Request, Response
 from casework.ledger.queries.common import Window
 from casework.model import limits
 from casework.model.errors import CaseworkError, Conflict, Forbidden, NotFound, TooLarge
+from casework.model.records import ChosenId
 from casework.model.text import with_plain_line_ends
 from casework.model.workflows import WorkflowRecord
-from casework.operations import test_runs, workflows
+from casework.operations import assistant, test_runs, workflows
 from casework.operations.actor import Actor
 from casework.operations.workflows import NewDraft
 from casework.runtime.forms import checked
@@ -18,11 +19,12 @@ from casework.web import problems
 from casework.web.console.drawing import go_to, page
 from casework.web.console.workflows import workflow_frame
 from casework.web.given import TheActor
+from casework.workflows import texts
 from casework.workflows.differences import differences
 
 router = APIRouter()
 
-Panel = Literal["graph", "tests", "changes"]
+Panel = Literal["graph", "tests", "changes", "assistant"]
 Intent = Literal["check", "test", "save", "rebase", "publish"]
 
 
@@ -80,9 +82,17 @@ async def discard(actor: TheActor, name: str) -> Response:
 
 
 @router.get("/workflows/{name}/tests/{run_id}")
-async def report(actor: TheActor, name: str, run_id: Annotated[test_runs.RunId, Path()]) -> Response:
+async def report(actor: TheActor, name: str, run_id: Annotated[ChosenId, Path()]) -> Response:
     frame = workflow_frame(actor, await workflows.get(actor, name), "")
     return await page(actor, "test_run.html", **frame, run=await test_runs.get(actor, run_id))
+
+
+@router.get("/workflows/{name}/assist/{session_id}")
+async def conversation(actor: TheActor, name: str, session_id: Annotated[ChosenId, Path()]) -> Response:
+    frame = workflow_frame(actor, await workflows.get(actor, name), "")
+    proposal = (session := await assistant.get(actor, session_id)).proposal
+    changes = await asyncio.to_thread(differences, proposal.base, proposal.spec) if proposal else []
+    return await page(actor, "assistant.html", **frame, session=session, changes=changes)
 
 
 async def _draw(
@@ -90,6 +100,7 @@ async def _draw(
 ) -> Response:
     frame: dict[str, Any] = workflow_frame(actor, record, "") | {"panel": "graph", "opened": new}
     frame["draft"] = next((it for it in record.drafts if it.author == actor.who.email), None)
+    frame["is_example"] = new.spec == texts.starter(record.name)
     try:
         frame["workflow"], frame["faults"] = await workflows.inspect(actor, new, record.name)
     except TooLarge as error:

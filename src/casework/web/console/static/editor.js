@@ -1,8 +1,9 @@
 // The workflow editor: CodeMirror on the form's text area, and the form sent without leaving the page.
 
+import { startAssistant } from "./assistant.js";
 import { toast } from "./forms.js";
 import { fetchPage, show } from "./pages.js";
-import { follow, runTests, showWhetherStale } from "./test_runs.js";
+import { resumeTests, runTests, showWhetherStale } from "./test_runs.js";
 
 const CHECK_AFTER_MS = 400;
 
@@ -86,6 +87,12 @@ function send(address, done) {
   });
 }
 
+function replaceText(spec) {
+  if (mirror) return mirror.setValue(spec);
+  area.value = spec;
+  changed();
+}
+
 function showState() {
   document.getElementById("unsaved").hidden = text() === saved;
   showWhetherStale(text());
@@ -106,7 +113,7 @@ form.addEventListener("submit", (event) => {
   const button = event.submitter ?? document.getElementById("save");
   if (button.id === "test") {
     document.querySelector("[name=panel][value=tests]").checked = true;
-    return runTests(form.dataset.name, text()).then(showState);
+    return runTests(text()).then(showState);
   }
   clearTimeout(timer);
   send(button.formAction, button.dataset.done);
@@ -116,7 +123,7 @@ document.addEventListener(
   "keydown",
   (event) => {
     const id = (event.ctrlKey || event.metaKey) && { s: "save", Enter: "test" }[event.key];
-    if (!id) return;
+    if (!id || (id === "test" && event.target.closest("#instruct"))) return;
     event.preventDefault();
     event.stopPropagation();
     document.getElementById(id).click();
@@ -132,10 +139,13 @@ document.addEventListener("click", (event) => {
 });
 
 // Discarding has asked already.
-document.addEventListener("submit", (event) => event.defaultPrevented || (saved = text()));
+document.addEventListener("submit", (event) => {
+  if (!event.defaultPrevented && event.target.dataset.confirm) saved = text();
+});
 window.addEventListener("beforeunload", (event) => text() !== saved && event.preventDefault());
 
 const firstChange = document.querySelector("#changes .completed td:nth-child(2)");
 if (firstChange?.checkVisibility()) goTo({ line: firstChange.textContent });
-follow(form.dataset.name);
+resumeTests();
+startAssistant(text, replaceText);
 showState();

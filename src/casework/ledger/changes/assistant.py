@@ -1,0 +1,42 @@
+"""The workflow assistant's model calls, in the budgets and the costs. They belong to no job."""
+
+from sqlalchemy import delete, update
+
+from casework.ledger.books import Books
+from casework.ledger.changes import charges, holding
+from casework.ledger.rows import ChargeRow
+from casework.ledger.tables import reservations
+from casework.model import ids
+from casework.model.clock import SECOND
+from casework.model.costs import Bound
+from casework.model.errors import ModelError
+
+
+def reserve(books: Books, call_id: str, bound: Bound, seconds: float, if_lost: ChargeRow) -> bool:
+    """False while others' reservations are in the way. It lapses after `seconds`, in case of a crash."""
+    books.flush()
+    if books.db.execute(delete(reservations).filter_by(id=_id(call_id))).rowcount:
+        charges.add(books, if_lost._replace(id=_id(ids.new_id())))
+        return False
+    if bound.unpriced is not None:
+        holding.refuse_unpriced(books, ids.ASSISTANT, bound.unpriced)
+    gone, crowded = holding.in_the_way(books, ids.ASSISTANT, bound)
+    if gone is not None:
+        advice = "Once an admin has raised it, send another instruction to go on."
+        raise ModelError(f"{holding.shortfall(gone, bound, 'call')} {advice}", "setup")
+    if crowded is None:
+        books.purse.reserve(ids.ASSISTANT, _id(call_id), bound)
+        books.flush()
+        lapses = books.now + round(seconds * SECOND)
+        books.db.execute(update(reservations).filter_by(id=_id(call_id)).values(expires_at=lapses))
+    return crowded is None
+
+
+def settle(books: Books, call_id: str, spent: list[ChargeRow]) -> None:
+    for charge in spent:
+        charges.add(books, charge._replace(id=_id(ids.new_id())))
+    books.purse.release(ids.ASSISTANT, _id(call_id))
+
+
+def _id(own: str) -> str:
+    return f"{ids.ASSISTANT}-{own}"

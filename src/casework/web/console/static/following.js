@@ -1,0 +1,69 @@
+// Following something that goes on in the engine. For each workflow, the browser keeps its id and nothing else.
+
+import { morph } from "./morph.js";
+import { fetchPage } from "./pages.js";
+
+const UNKNOWN_AFTER_MS = 30_000;
+
+export const workflow = document.getElementById("editor").dataset.name;
+const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+
+export const randomId = () => crypto.getRandomValues(new Uint32Array(4)).join("");
+
+// An id that begins with this tells, after a reload too, which text it was about.
+export function fingerprint(text) {
+  let hash = 0;
+  for (let at = 0; at < text.length; at++) hash = (Math.imul(hash, 31) + text.charCodeAt(at)) >>> 0;
+  return `${hash.toString(36)}-`;
+}
+
+// Gives why it was refused, or nothing.
+export async function post(path, body = {}) {
+  try {
+    const options = { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(body) };
+    const response = await fetch(`/api/workflows/${path}`, options);
+    return response.ok ? undefined : (await response.json()).detail;
+  } catch {
+    return "Casework could not be reached. Try again.";
+  }
+}
+
+// Keeps an element like its copy in the page /workflows/NAME/KIND/ID, until its status says that it has ended.
+export class Follower {
+  #round = 0;
+
+  constructor(kind, element, draw = (change) => change()) {
+    Object.assign(this, { kind, element, draw, blank: element.cloneNode(true), key: `casework.${kind}.${workflow}` });
+    this.id = localStorage.getItem(this.key);
+  }
+
+  keep(id) {
+    this.#round++;
+    this.id = id;
+    if (id) localStorage.setItem(this.key, id);
+    else localStorage.removeItem(this.key);
+  }
+
+  say(text, tone) {
+    morph(this.element, this.blank.cloneNode(true));
+    if (text) this.element.replaceChildren(Object.assign(document.createElement("p"), { className: `note ${tone}`, textContent: text }));
+  }
+
+  async follow() {
+    const [round, began] = [++this.#round, Date.now()];
+    for (let wait = 50; this.id && round === this.#round; wait = Math.min(wait * 2, 800)) {
+      const { page, status } = await fetchPage(`/workflows/${workflow}/${this.kind}/${this.id}`);
+      const fresh = page?.querySelector(`#${this.element.id}`);
+      const state = fresh?.dataset.status;
+      if (round !== this.#round) return;
+      // What was never received, or is no longer kept, is "queued" for ever.
+      if ((state === "queued" && Date.now() - began > UNKNOWN_AFTER_MS) || [404, 422].includes(status)) {
+        this.keep(null);
+        return this.say("What was begun here earlier is no longer known.", "plain");
+      }
+      if (fresh) this.draw(() => morph(this.element, fresh));
+      if (["completed", "failed"].includes(state)) return;
+      await pause(wait);
+    }
+  }
+}
