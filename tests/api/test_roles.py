@@ -69,6 +69,12 @@ def test_a_route_lets_in_exactly_those_who_may(api, cast, call):
         assert {send(client, request())[0] for client in (api.client(), *people.values())} == {401}
         return
 
+    if call.role == "private":
+        own = request()
+        assert {send(client, own)[0] for client in people.values()} == {404}
+        assert (send(api.client(), own)[0], send(api.http, own)[0] < 400) == (401, True)
+        return
+
     least, shared = "admin" if call.role == "holder" else call.role, request()
     refusals = {role: 404 if call.role == "holder" else 403 for role in Role if not role.covers(least)}
     if call.in_mission or "operator" in refusals:

@@ -35,7 +35,7 @@ class Model:
         self.replies, self.requests, self._go = {}, {}, {}
 
     def says(self, word, *replies):
-        """`HOLD` among them keeps that request open until `let_go`."""
+        """`HOLD` keeps that request open until `let_go`. A pair does its first before its reply."""
         self._go.setdefault(word, threading.Event())
         self.replies.setdefault(word, []).extend(replies)
         self.requests.setdefault(word, [])
@@ -44,9 +44,9 @@ class Model:
         if (word := request.prompt.split()[0]) not in self.replies:
             return "Fine"
         self.requests[word].append(request)
-        if (reply := self.replies[word].pop(0)) is HOLD:
-            self._go[word].wait(60)
-            return "At last"
+        reply = self.replies[word].pop(0)
+        first, reply = (HOLD, "At last") if reply is HOLD else reply if type(reply) is tuple else (int, reply)
+        self._go[word].wait(60) if first is HOLD else first()
         return reply
 
     def let_go(self, word):

@@ -2,13 +2,17 @@
 
 import contextlib
 import http.server
+import inspect
 import json
 import threading
 
 
 @contextlib.contextmanager
 def listening(answer):
-    """Gives its URL. `answer(request, body)` gives a status, a JSON value and perhaps headers."""
+    """Gives its URL. `answer(request, body)` gives a status, a body and perhaps headers.
+
+    The body is a JSON value, bytes, or a generator of bytes.
+    """
 
     class Handler(http.server.BaseHTTPRequestHandler):
         def do_POST(self):
@@ -17,7 +21,8 @@ def listening(answer):
             for name, text in ({"content-type": "application/json"} | dict(*more)).items():
                 self.send_header(name, text)
             self.end_headers()
-            self.wfile.write(json.dumps(value).encode())
+            for part in value if inspect.isgenerator(value) else [value]:
+                self.wfile.write(part if isinstance(part, bytes) else json.dumps(part).encode())
 
         do_GET = do_POST
 

@@ -136,6 +136,25 @@ class Scene:
         job = self.server.at_rest(self.server.launch(self.workflow, mission_id=self.mission, title=MARK))
         return f"{job['id']}-0000001"
 
+    def _defined(self, name):
+        if not self.server.http.get(f"/api/agents/{name}").is_success:
+            self.server.http.put(f"/api/chat-agents/{name}", json={"model": "openai:any"}).raise_for_status()
+        return name
+
+    @property
+    def chat_agent(self):
+        return self._defined("shared-chat")
+
+    @cached_property
+    def own_chat_agent(self):
+        return self._defined(f"chat-{self.fresh}")
+
+    @cached_property
+    def thread(self):
+        thread_id = self.server.post("/threads", {"agent": self.chat_agent, "mission_id": self.mission})["id"]
+        self.server.post(f"/threads/{thread_id}/messages", {"text": MARK})
+        return thread_id
+
     @cached_property
     def _invitation(self):
         return self.server.post("/people", {"email": f"{self.fresh}@casework.example", "role": "viewer"})

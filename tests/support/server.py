@@ -161,7 +161,7 @@ def casework(*arguments, environment=None, **options):
     return subprocess.run(
         [*CASEWORK, *map(str, arguments)],
         env=os.environ | (environment or {}),
-        stdin=subprocess.DEVNULL,
+        stdin=None if "input" in options else subprocess.DEVNULL,
         capture_output=True,
         text=True,
         timeout=90,

@@ -60,7 +60,7 @@ async def test_a_plugins_functions_are_tools_with_checked_arguments(lite, tmp_pa
 
     job = await lite.run_workflow(CONVERT)
 
-    [_, plugin] = workflows.catalog(lite.owner)
+    plugin = workflows.catalog(lite.owner)[1]
     assert (job.result, (await lite.steps())[0].effect) == (3, "quote")
     assert (plugin.title, plugin.readme, plugin.version) == (
         "Money",

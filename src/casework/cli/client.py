@@ -32,6 +32,9 @@ class Client:
     def post(self, path: str, body: Any = None) -> Any:
         return self._call("POST", path, json=body)
 
+    def upload(self, path: str, file: Path) -> Any:
+        return self._call("POST", path, files={"file": (file.name, file.read_bytes())})
+
     def _call(self, method: str, path: str, **options: Any) -> Any:
         once, deadline = ids.new_id(), time.monotonic() + _PATIENCE_SECONDS
         while True:

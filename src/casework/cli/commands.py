@@ -163,6 +163,19 @@ def assist(
 
 
 @app.command()
+def chat(
+    agent: Annotated[str, typer.Argument(metavar="AGENT", help="The chat agent's name.")],
+    thread: Annotated[str | None, typer.Option(metavar="ID", help="A thread to go on with.")] = None,
+    project: Project = Path(),
+    data: Data = None,
+) -> None:
+    """Chat with an agent. Each line is a message, and `/upload FILE` adds a file. Ctrl-C stops a turn."""
+    from casework.cli.chat import chat
+
+    raise typer.Exit(chat(agent, thread, project, _data(project, data)))
+
+
+@app.command()
 def schema(project: Folder = Path()) -> None:
     """Print the JSON Schema of a workflow file, with the project's tools, for an editor."""
     from casework.cli import workflows

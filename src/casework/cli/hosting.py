@@ -23,9 +23,9 @@ _OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
 
 def check_project(project: Path) -> None:
-    if not any((project / folder).is_dir() for folder in ("agents", "workflows")):
+    if not any((project / name).exists() for name in ("agents", "workflows", "casework.toml")):
         raise SetupError(
-            f"{project.resolve()} is not a Casework project: it has no `agents` or `workflows` folder. "
+            f"{project.resolve()} is not a Casework project: it has no agents, workflows or casework.toml. "
             "Name the project's folder, or make one with `casework init`."
         )
 

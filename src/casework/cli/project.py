@@ -36,6 +36,7 @@ def init(project: Path) -> None:
 
 def check(given: Path) -> int:
     """Of a project, or of one workflow in it."""
+    from casework.chat.registry import faults_of
     from casework.cli.workflows import project_of, read_with_neighbours
     from casework.workflows.files import check_together
     from casework.workflows.project import ProjectLoader
@@ -49,7 +50,14 @@ def check(given: Path) -> int:
     workflows, others = read_with_neighbours([given], folder) if given.is_file() else (project.workflows, [])
     faults = check_together(workflows, project.shelf.adding(*others))
     sound = [*agents, *(it.name for it in workflows if not faults[it.document.file])]
-    problems = [*project.roster.problems, *(fault for found in faults.values() for fault in found)]
+    problems: list[object] = [
+        *project.roster.problems,
+        *(fault for found in faults.values() for fault in found),
+    ]
+    for name, chat in ({} if given.is_file() else project.roster.settings.chat).items():
+        wrong = faults_of(name, chat, project.roster.settings, project.shelf.adding(*workflows))
+        sound += [] if wrong else [name]
+        problems += [f"[chat.{name}] in casework.toml: {fault}" for fault in wrong]
     for slug in sound:
         out.print(f"{slug}: ok")
     for problem in problems:

@@ -12,6 +12,7 @@ from casework.ledger.purse import Purse
 from casework.ledger.rows import BatchState, CaseState, JobState, Lease, MissionState, SpendingRow
 from casework.ledger.tracked import Tracked
 from casework.model import ids
+from casework.model.chat import WORKERS
 from casework.model.errors import CaseworkError
 from casework.model.status import OPEN, Status
 
@@ -56,6 +57,8 @@ class Books:
         self.notice = Notice()
         self.unsettled: set[str] = set()
         """Jobs whose status may have changed."""
+        self.workers_ended: set[str] = set()
+        """The threads in which one has."""
         self._counts: dict[str, defaultdict[str, Counter[str]]] = {}
         self._puts: defaultdict[tuple[Table, bulk.Columns], list[bulk.Values]] = defaultdict(list)
         self._patches: defaultdict[tuple[Table, bulk.Columns], list[bulk.Values]] = defaultdict(list)
@@ -95,7 +98,9 @@ class Books:
         if old is not None:
             counts[old] -= number
         if opened := (new in OPEN) - (old in OPEN):
-            self.batches[batch_id].open_count += opened * number
+            (batch := self.batches[batch_id]).open_count += opened * number
+            if opened < 0 and batch.key == WORKERS:
+                self.workers_ended.add(job_id)
         self.unsettled.add(job_id)
 
     def recount_job(self, job: JobState, old: str | None, new: str | None) -> None:

@@ -237,6 +237,7 @@ class NewJob(NamedTuple):
     request_digest: str | None = None
     draft: bool = False
     start_at: int | None = None
+    owner: str | None = None
 
 
 class NewCase(NamedTuple):

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from casework.ledger.books import Books, Notice
 from casework.ledger.changes.holding import wake_those_behind
 from casework.ledger.changes.settling import settle
+from casework.ledger.changes.workers import follow_ended_workers
 from casework.ledger.database import Database
 from casework.ledger.rows import Lease
 from casework.model.clock import Clock
@@ -126,6 +127,7 @@ class Writer:
                 books = Books(db, self._clock.now())
                 books.cases.load({r.args[0].case_id for r in group if r.args and type(r.args[0]) is Lease})
                 outcomes = [_apply(books, request) for request in group]
+                follow_ended_workers(books)
                 wake_those_behind(books)
                 settle(books)
                 books.flush()

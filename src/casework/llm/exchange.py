@@ -54,11 +54,16 @@ class Exchange:
         dearest = max(tariff(Tokens(tokens, 0, written, 0, self.max_tokens)) for written in (0, tokens))
         return Bound(dearest, tokens + self.max_tokens)
 
-    async def attempt(self, spend: Callable[[Spent], None]) -> Any:
-        """The answer, unless `said` now ends in tool calls. `spend` is told even of a failure."""
+    async def attempt(
+        self, spend: Callable[[Spent], None], show: Callable[[Reply], None] | None = None
+    ) -> Any:
+        """The answer, unless `said` now ends in tool calls.
+
+        `spend` is told even of a failure, and `show` of the reply's text as it comes.
+        """
         from casework.llm.wire import Received
 
-        received, self.retry_after = Received(), None
+        received, self.retry_after = Received(show=show), None
         try:
             messages = usable([*self._history, *self.said])
             await self.model.wire.send(self.model.name, self._brief, messages, self.max_tokens, received)

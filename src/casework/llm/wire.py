@@ -1,7 +1,9 @@
 """One request to a provider, through Pydantic AI. Nothing here retries: the step does."""
 
+import asyncio
 import re
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
@@ -18,7 +20,7 @@ from pydantic_ai.tools import ToolDefinition
 from casework.governance.masking import Mask
 from casework.llm import translation
 from casework.llm.brief import ANSWER_TOOL, Advice, Brief, Reasoning
-from casework.model.conversation import Message, Reply
+from casework.model.conversation import Message, Part, Reply
 from casework.model.costs import Tokens
 from casework.model.errors import ModelError
 from casework.model.text import clean
@@ -29,6 +31,7 @@ if TYPE_CHECKING:
 NO_KEY = "none"
 """Without a key of ours, an SDK would send the one in its own variable, whoever the server is."""
 
+_SHOW_EVERY = 0.25
 _OVERFLOW = re.compile(r"context[ _](length|size|window)|prompt is too long", re.IGNORECASE)
 """Local servers and gateways say it in words alone."""
 
@@ -45,6 +48,7 @@ class Received:
     finish: str | None = None
     refusal: str = ""
     retry_after: float | None = None
+    show: Callable[[Reply], None] | None = None
 
 
 class Wire(ABC):
@@ -85,10 +89,13 @@ class Wire(ABC):
                 _take(await model_request(adapter, history, **asked), into)
                 return
             async with model_request_stream(adapter, history, **asked) as stream:
+                showing = asyncio.create_task(_keep_showing(stream.get, into.show)) if into.show else None
                 try:
                     async for _ in stream:
                         pass
                 finally:
+                    if showing is not None:
+                        showing.cancel()
                     _take(stream.get(), into)
         except exceptions.ModelAPIError as error:
             into.whole, into.retry_after = False, error.retry_after
@@ -137,7 +144,7 @@ class Wire(ABC):
         if status == 404:
             return ModelError(f"{said} {advice.no_model}, and {provider.address_setting}.", "rejected")
         if isinstance(error, exceptions.ModelContextWindowExceededError) or _OVERFLOW.search(words):
-            return ModelError(f"{said} {advice.too_long}", "rejected")
+            return ModelError(f"{said} {advice.too_long}", "too_long")
         if (status and status < 500 and status not in (408, 409, 429) and not error.in_stream) or isinstance(
             error, exceptions.ModelRequestRejectedError
         ):
@@ -160,6 +167,23 @@ def _settings(brief: Brief, max_tokens: int) -> ModelSettings:
     if brief.temperature is not None:
         settings["temperature"] = brief.temperature
     return settings
+
+
+async def _keep_showing(so_far: Callable[[], ModelResponse], show: Callable[[Reply], None]) -> None:
+    shown = ""
+    while True:
+        await asyncio.sleep(_SHOW_EVERY)
+        if (text := translation.incoming(so_far()).text_of("text")) != shown:
+            show(
+                Reply(
+                    role="assistant",
+                    parts=[Part(kind="text", text=text)],
+                    model="",
+                    unusable=True,
+                    partial=True,
+                )
+            )
+            shown = text
 
 
 def _take(response: ModelResponse, into: Received) -> None:

@@ -39,6 +39,8 @@ class Request(BaseModel):
     text: str = ""
     instructions: str = ""
     """On the first one, for people to read."""
+    afresh: bool = False
+    """It sums up all that came before, which is not sent again."""
 
 
 class Reply(BaseModel):
@@ -50,6 +52,8 @@ class Reply(BaseModel):
     """How many tokens the conversation had up to here, if the provider counted them."""
     unusable: bool = False
     """It was refused, cut off or invalid. It is kept for people, and never sent back."""
+    partial: bool = False
+    """It is the text that had come so far. Such a reply is also `unusable`."""
 
     @property
     def calls(self) -> list[Part]:
@@ -70,6 +74,10 @@ def dump(messages: list[Message]) -> str:
 
 def load(stored: str) -> list[Message]:
     return _MESSAGES.validate_json(stored)
+
+
+def is_partial(message: Message) -> bool:
+    return isinstance(message, Reply) and message.partial
 
 
 def usable(messages: Iterable[Message]) -> list[Message]:

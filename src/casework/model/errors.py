@@ -114,7 +114,7 @@ class ModelError(CaseworkError):
         self,
         message: str,
         reason: Literal[
-            "setup", "rejected", "unavailable", "refused", "cut_off", "invalid", "too_many_turns"
+            "setup", "rejected", "too_long", "unavailable", "refused", "cut_off", "invalid", "too_many_turns"
         ],
     ) -> None:
         super().__init__(message)

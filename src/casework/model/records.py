@@ -76,6 +76,7 @@ class AgentRecord(Record):
     title: str
     description: str
     version: int | None = Field(description="Of a workflow. Null for an agent in Python.")
+    chats: bool = Field(description="Whether it is a chat agent, whose jobs are threads.")
     lanes: dict[str, str]
     output_types: dict[str, str]
     input_schema: dict[str, Any]

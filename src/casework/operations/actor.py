@@ -46,17 +46,19 @@ class Actor:
         self.who.require(role)
         return mission
 
-    async def place(self, noun: str, inner_id: str, role: Role = Role.VIEWER) -> Place:
-        """The job that is or holds `inner_id`."""
+    async def place(
+        self, noun: str, inner_id: str, role: Role = Role.VIEWER, *, unread: bool = False
+    ) -> Place:
+        """The job that is or holds `inner_id`. Another's thread is found only for what leaves it `unread`."""
         place = await self.ledger.read(jobs.place_of, inner_id if noun == "job" else ids.job_of(inner_id))
-        place = found(place if place and self.who.sees(place.mission_id) else None, noun, inner_id)
+        is_open = place and self.who.sees(place.mission_id) and (unread or place.owner in (None, self.who.id))
+        place = found(place if is_open else None, noun, inner_id)
         self.who.require(role)
         return place
 
     async def look(self, noun: str, inner_id: str) -> None:
-        """Check that they may read something in a job. For an admin that takes no query."""
-        if self.missions is not None:
-            await self.place(noun, inner_id)
+        """Check that they may read something in a job."""
+        await self.place(noun, inner_id)
 
     def deed(self, action: str, subject: str, mission_id: str | None = None, /, **detail: Any) -> Deed:
         return Deed(self.who.email, action, subject, mission_id, detail)

@@ -40,7 +40,7 @@ async def retry(actor: Actor, job_id: str) -> JobRecord:
 
 async def delete(actor: Actor, job_id: str) -> None:
     """Delete a draft or an ended job, with its cases, steps, outputs, files and delegated jobs."""
-    place = await actor.place("job", job_id, Role.ADMIN)
+    place = await actor.place("job", job_id, Role.ADMIN, unread=True)
     deed = actor.deed("job.delete", job_id, place.mission_id, agent=place.agent)
     left = await actor.do(deed, deleting.delete_job, job_id)
     await discard_unused(actor.ledger, left)
@@ -82,4 +82,4 @@ async def state(actor: Actor, job_id: str, wanted: CaseFilter, window: Window) -
 
 
 async def listing(actor: Actor, wanted: JobFilter, window: Window) -> Page[JobRecord]:
-    return await actor.ledger.read(queries.many, actor.missions, wanted, window)
+    return await actor.ledger.read(queries.many, actor.missions, actor.who.id, wanted, window)

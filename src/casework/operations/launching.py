@@ -104,6 +104,7 @@ async def create(actor: Actor, launch: Launch, idempotency_key: str | None = Non
 
 async def ready(workspace: Workspace, agent: Definition, mission_id: str, values: Any) -> str:
     """The input to store, if a job can run with it and with the agent's settings."""
+    agent.check_can_start()
     if agent.settings is not None:
         _ = (await workspace.settings(agent.settings, mission_id)).filled
     return check_input("The input", agent.job.form.accept(f"The input for {agent.slug!r}", values))

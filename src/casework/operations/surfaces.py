@@ -61,7 +61,7 @@ async def job_analytics(actor: Actor, job_id: str) -> Analytics:
 async def _stage_of(actor: Actor, mission_id: str, slug: str, job_id: str | None) -> Stage:
     mission, agent = await actor.mission(mission_id), await missions.agent(actor, slug)
     if job_id is not None:
-        if (await actor.place("job", job_id))[1:] != (mission_id, slug):
+        if (await actor.place("job", job_id))[1:3] != (mission_id, slug):
             raise NotFound(f"Job {job_id} is not one of {slug!r} in this mission. Check the ids.")
     elif agent not in missions.agents_in(actor, mission):
         raise NotFound(f"The agent {slug!r} is not one of this mission's. Choose another.")

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from casework.chat.toolbox import in_catalog
 from casework.ledger.changes import workflows as changes
 from casework.ledger.queries import workflows as queries
 from casework.ledger.queries.common import Window
@@ -82,7 +83,8 @@ async def version(actor: Actor, name: str, number: int) -> Version:
 
 def catalog(actor: Actor) -> list[PluginRecord]:
     actor.who.require(Role.OPERATOR)
-    return [plugin.record() for plugin in actor.workspace.library.shelf.catalog.plugins.values()]
+    tools = actor.workspace.library.shelf.catalog
+    return [*(plugin.record() for plugin in tools.plugins.values()), in_catalog(tools)]
 
 
 def schema(actor: Actor) -> dict[str, Any]:
@@ -166,6 +168,8 @@ async def _sound(actor: Actor, name: str, spec: Spec) -> Workflow:
     if faults:
         fields = [FieldError(f"line {it.line}, column {it.column}", it.message) for it in faults]
         raise Invalid.listing(f"It was not published, since it has {count(len(faults), 'fault')}", fields)
+    if name in actor.workspace.chat_agents.records:
+        raise Conflict(f"It was not published, since a chat agent is called {name!r}. Rename one.")
     if workflow.name != name:
         raise Invalid(
             f"It was not published, since it says `name: {workflow.name}` and this is {name!r}. "

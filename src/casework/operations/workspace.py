@@ -5,6 +5,7 @@ import contextlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
+from casework.chat.registry import ChatAgents
 from casework.engine.client import EngineError, RestateClient
 from casework.governance.throttle import Throttle
 from casework.governance.vault import Vault
@@ -23,7 +24,7 @@ class Workspace:
 
     ledger: Ledger
     roster: Roster
-    library: Library
+    chat_agents: ChatAgents
     vault: Vault
     default_mission_id: str
     engine_ready: Callable[[], bool]
@@ -32,6 +33,10 @@ class Workspace:
     owner_token: str = ""
     throttle: Throttle = field(default_factory=Throttle)
     restate: RestateClient | None = None
+
+    @property
+    def library(self) -> Library:
+        return self.chat_agents.library
 
     def trouble(self) -> str | None:
         """Why jobs cannot run at the moment, if they cannot."""

@@ -15,7 +15,6 @@ from casework.model.costs import Bound
 from casework.model.errors import Invalid, NotFound
 from casework.model.status import Status
 from casework.model.text import clean_title, suggest
-from casework.runtime.functions import FunctionStep
 from casework.runtime.names import Name
 from casework.runtime.operation import Operation, Outcome
 from casework.runtime.passes import Pass
@@ -42,6 +41,8 @@ class Conversation:
     timeout: int
     first_step_id: str = ""
     _latest: StepRow | None = None
+    is_watched: bool = False
+    """Its replies are recorded as they come."""
 
     async def ask(self, turn: int, history: list[Message], request: Request) -> Turn:
         run, name, digest, record = self.run, self.name, self.digest, self.record
@@ -67,23 +68,23 @@ class Conversation:
         step = run.find(name, digest, may_renew=True)
         if step is None or step.status not in (Status.COMPLETED, Status.FAILED):
             try:
-                tool = self._tool(call.name)
+                tool = self.tool_for(call)
                 function = tool.with_arguments(call.text)
             except Exception as error:  # also from a validator of the agent's
                 await self._decline(step or run.new_step(name, digest), error)
             else:
                 try:
-                    await FunctionStep(run, name, digest, *tool.terms, function, ()).result(step)
+                    await tool.perform(run, name, digest, step, function)
                 except Exception:
                     if name.key not in run.steps or run.steps[name.key].status != Status.FAILED:
                         raise
             step = run.steps[name.key]
         return conversation.result_of(call, step.status, step.result, step.error)
 
-    def _tool(self, name: str) -> Callee:
-        if name not in self.tools:
-            raise NotFound(f"There is no tool {name!r}. {suggest(name, self.tools)}")
-        return self.tools[name]
+    def tool_for(self, call: Part) -> Callee:
+        if call.name not in self.tools:
+            raise NotFound(f"There is no tool {call.name!r}. {suggest(call.name, self.tools)}")
+        return self.tools[call.name]
 
     async def _decline(self, step: StepRow, error: Exception) -> None:
         await self.run.check_open()
@@ -97,7 +98,11 @@ class Conversation:
         if step.result is None and not step.failures:
             return None
         stored = (await self.run.exchanges()).get(step.id)
-        return None if stored is None else conversation.load(stored)
+        return (
+            None
+            if stored is None
+            else [it for it in conversation.load(stored) if not conversation.is_partial(it)]
+        )
 
 
 @dataclass(slots=True)
@@ -139,7 +144,14 @@ class ModelStep(Operation):
     async def invoke(self, tally: Tally) -> Any:
         assert self._exchange is not None
         model = self._exchange.model
-        answer = await self._exchange.attempt(lambda spent: tally.charge(spent.as_charge(model)))
+
+        def show(so_far: Reply) -> None:
+            row = self.exchange(tally.row)._replace(messages=conversation.dump([*self.said, so_far]))
+            self.run.submit(attempts.show_progress, row).cancel()
+
+        answer = await self._exchange.attempt(
+            lambda spent: tally.charge(spent.as_charge(model)), show if self.talk.is_watched else None
+        )
         return {"tool_calls": [call.name for call in calls]} if (calls := self._calls()) else answer
 
     def retry_after(self, error: BaseException) -> float | None:

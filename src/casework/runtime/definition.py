@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel
 
-from casework.model.errors import AgentError, NotFound
+from casework.model.errors import AgentError, Invalid, NotFound
 from casework.model.records import AgentRecord
 from casework.model.text import suggest
 from casework.runtime.forms import Form
@@ -75,6 +75,8 @@ class Definition:
         self.configure = configure
         self.version: int | None = None
         """Of a workflow. A job keeps the one that it began with."""
+        self.chats = False
+        """Its jobs are threads, which people begin by writing to it."""
         self.preview: Screen | None = None
         self.actions: dict[str, Action] = {}
         self.datasets: dict[str, Screen] = {}
@@ -86,6 +88,10 @@ class Definition:
         if self.job_entry is None:
             raise AgentError(f"Agent {self.slug!r} has no job function. Mark one with @agent.job.")
         return self.job_entry
+
+    def check_can_start(self) -> None:
+        if self.chats:
+            raise Invalid(f"{self.slug!r} is a chat agent, which takes no job. Begin a thread with it.")
 
     def case(self, name: str) -> Entry:
         if name not in self.case_entries:
@@ -128,6 +134,7 @@ class Definition:
             title=self.title,
             description=self.description or inspect.getdoc(self.job.function) or "",
             version=self.version,
+            chats=self.chats,
             lanes=self.lanes,
             output_types=self.output_types,
             input_schema=self.job.form.schema,

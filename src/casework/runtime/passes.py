@@ -57,6 +57,8 @@ class Pass:
         """The job's function has been given the result of a case."""
         self.spent = claim.cost
         """What the case has cost so far."""
+        self.alarm: Callable[[], int | None] = lambda: None
+        """When the case needs a pass at the latest, whatever it waits for."""
         self._around: tuple[Rulebook, Surroundings] | None = None
         self._exchanges: dict[str, str] | None = None
         self._matcher = Matcher(self.namer, self.steps)
@@ -99,7 +101,8 @@ class Pass:
         elif self._leaving:
             await self.write(endings.wait, False, self.now())
         else:
-            until = min((wait.until for wait in waits if wait.until is not None), default=None)
+            times = self.alarm(), *(wait.until for wait in waits)
+            until = min((it for it in times if it is not None), default=None)
             await self.write(endings.wait, any(wait.for_person for wait in waits), until)
 
     def leave(self, *, at_once: bool) -> None:

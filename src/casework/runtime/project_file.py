@@ -6,12 +6,14 @@ import tomllib
 from collections.abc import Iterator
 from decimal import Decimal
 from pathlib import Path
-from typing import Annotated, Any, Self, TypeVar, get_args
+from types import NoneType
+from typing import Annotated, Any, Literal, Self, TypeVar, get_args
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from casework.llm.settings import Address, ModelSettings, Variable
 from casework.model import limits
+from casework.model.chat import ChatName, ChatSettings
 from casework.model.errors import FieldError, Invalid
 from casework.model.text import decoded, suggest
 
@@ -60,7 +62,23 @@ class McpSettings(BaseModel):
         return self
 
 
+class SearchSettings(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    provider: Literal["searxng", "brave", "tavily"]
+    url: Address | None = None
+    api_key_env: Variable | None = None
+
+    @model_validator(mode="after")
+    def _whole(self) -> Self:
+        if self.provider == "searxng" and self.url is None:
+            raise ValueError("give the `url` of your SearXNG")
+        return self
+
+
 class ProjectSettings(ModelSettings):
+    chat: dict[ChatName, ChatSettings] = {}
+    search: SearchSettings | None = None
     http: HttpSettings = HttpSettings()
     mcp: dict[Annotated[str, Field(pattern=PLUGIN_NAME)], McpSettings] = {}
 
@@ -109,4 +127,5 @@ def _keys(model: Any, place: list[str]) -> list[str]:
     """Of the table at `place`, on the way to which there are only models and dicts."""
     for name in place:
         model = get_args(model)[-1] if get_args(model) else model.model_fields[name].annotation
+        model = get_args(model)[0] if NoneType in get_args(model) else model
     return list(model.model_fields)

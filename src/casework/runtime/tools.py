@@ -10,12 +10,15 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field, PydanticUserError, ValidationError, create_model
 from pydantic_core import to_json
 
+from casework.ledger.rows import StepRow
 from casework.llm.brief import ANSWER_TOOL, ToolSpec
 from casework.model import json_text, limits
 from casework.model.errors import AgentError, Invalid
 from casework.model.money import Amount
-from casework.runtime.functions import Terms
+from casework.runtime.functions import FunctionStep, Terms
+from casework.runtime.names import Name
 from casework.runtime.options import Duration
+from casework.runtime.passes import Pass
 from casework.runtime.values import annotation_of
 
 _NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
@@ -88,6 +91,12 @@ class Callee:
     def with_arguments(self, text: str) -> Callable[[], Any]:
         """Raises `Invalid`, in words that the model can act on."""
         return self.with_values(json_text.parse(f"The input of {self.name}", text))
+
+    async def perform(
+        self, run: Pass, name: Name, digest: str, step: StepRow | None, function: Callable[[], Any]
+    ) -> None:
+        """Make or go on with the step of one call. `function` is what `with_values` gave."""
+        await FunctionStep(run, name, digest, *self.terms, function, ()).result(step)
 
     def with_values(self, values: Any) -> Callable[[], Any]:
         model = self._parameters[0]

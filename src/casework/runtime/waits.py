@@ -63,5 +63,6 @@ async def delegate(
 
 def _job_for(run: Pass, title: str, agent: Agent | str, input: Any) -> NewJob:
     other, subject = run.roster.find(agent), f"The input of {title!r}"
+    other.check_can_start()
     launch = check_input(subject, run.mask.json(other.job.form.accept(subject, input)))
     return NewJob(other.slug, title, launch, Source().model_dump_json(), f"agent {run.agent.slug}")

@@ -8,6 +8,7 @@ import re
 import socket
 from collections.abc import AsyncIterator
 
+from casework.chat.registry import ChatAgents
 from casework.chores.rounds import doing_chores
 from casework.engine.child import RestateChild
 from casework.engine.engine import Engine, running_engine
@@ -22,7 +23,6 @@ from casework.runtime.roster import Roster
 from casework.runtime.runner import Runner
 from casework.server.folder import Address, DataFolder
 from casework.web.app import create_app
-from casework.workflows.library import Library
 from casework.workflows.project import Project, ProjectLoader
 
 log = logging.getLogger(__name__)
@@ -64,7 +64,7 @@ async def assembled(
         workspace = Workspace(
             ledger,
             project.roster,
-            Library(ledger, deploy),
+            ChatAgents(ledger, deploy),
             runner.vault,
             mission_id,
             lambda: engine is not None and engine.ready,
@@ -72,6 +72,7 @@ async def assembled(
             address.token,
         )
         if child is not None:
+            await workspace.chat_agents.refresh(announce=False)
             await workspace.library.open(project)
             _report(workspace.roster)
         app = create_app(workspace)

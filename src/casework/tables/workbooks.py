@@ -21,6 +21,10 @@ _FILLED_CELL = re.compile(rb'<(?:\w+:)?c\s(?=[^<>]*?\br="([A-Z]{1,3})(\d{1,8})")
 
 def sheets(content: bytes) -> Iterator[list[list[str]]]:
     """The rows of each visible sheet."""
+    return (rows for _, rows in named_sheets(content))
+
+
+def named_sheets(content: bytes) -> Iterator[tuple[str, list[list[str]]]]:
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum  # seldom needed
 
     try:
@@ -32,13 +36,16 @@ def sheets(content: bytes) -> Iterator[list[list[str]]]:
             if about.visible == SheetVisibleEnum.Visible:
                 errors = _survey(about.name, _xml_of(archive, about.name))
                 rows = book.get_sheet_by_name(about.name).to_python(skip_empty_area=False)
-                yield [
+                yield (
+                    about.name,
                     [
-                        "#ERROR" if (row, column) in errors else _as_text(it)
-                        for column, it in enumerate(cells, 1)
-                    ]
-                    for row, cells in enumerate(rows, 1)
-                ]
+                        [
+                            "#ERROR" if (row, column) in errors else _as_text(it)
+                            for column, it in enumerate(cells, 1)
+                        ]
+                        for row, cells in enumerate(rows, 1)
+                    ],
+                )
     except (CalamineError, zipfile.BadZipFile, ElementTree.ParseError, KeyError) as error:
         raise Invalid(
             f"The workbook cannot be read: {error}. Save it again as XLSX, without a password."

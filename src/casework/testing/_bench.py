@@ -5,6 +5,7 @@ import contextlib
 from collections.abc import AsyncIterator, Iterable
 from pathlib import Path
 
+from casework.chat.registry import ChatAgents
 from casework.governance.permissions import OWNER
 from casework.governance.vault import Vault
 from casework.ledger.books import Notice
@@ -21,7 +22,6 @@ from casework.runtime.definition import Definition
 from casework.runtime.roster import Roster
 from casework.runtime.runner import Runner, shift_name
 from casework.testing._provider.server import ScriptedProvider
-from casework.workflows.library import Library
 
 _END_OF_TIME = 2**62
 
@@ -50,8 +50,8 @@ class _OpenRoster(Roster):
 class Bench:
     def __init__(self, ledger: Ledger, clock: SkippingClock, default_mission_id: str) -> None:
         self.clock = clock
-        library = Library(ledger, self._take)
-        self.workspace = Workspace(ledger, Roster(), library, Vault("test"), default_mission_id, lambda: True)
+        agents = ChatAgents(ledger, self._take)
+        self.workspace = Workspace(ledger, Roster(), agents, Vault("test"), default_mission_id, lambda: True)
         self.owner = Actor(self.workspace, OWNER)
         self.runner = Runner(ledger, Roster(), self.workspace.vault, linger=0)
         self.providers = Providers.unavailable(

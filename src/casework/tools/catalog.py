@@ -7,9 +7,10 @@ from casework.model.errors import NotFound, Unavailable
 from casework.model.text import suggest
 from casework.model.workflows import PluginRecord, ToolRecord
 from casework.tools.builtin import TOOLS
+from casework.tools.skills import Skill
 from casework.tools.tool import CatalogTool, FunctionTool
 
-TAKEN = frozenset(tool.name.partition(".")[0] for tool in TOOLS)
+TAKEN = frozenset(tool.name.partition(".")[0] for tool in TOOLS) | {"chat"}
 """The names that no plugin can have."""
 
 
@@ -37,7 +38,7 @@ class Plugin:
             origin=self.origin,
             readme=self.readme,
             problem=self.problem,
-            tools=[_record(self.name, tool) for tool in self.tools],
+            tools=[record_of(self.name, tool) for tool in self.tools],
         )
 
 
@@ -45,7 +46,8 @@ _BUILT_IN = Plugin("casework", "Built in", "Casework", "The tools that every pro
 
 
 class Catalog:
-    def __init__(self, plugins: Iterable[Plugin] = ()) -> None:
+    def __init__(self, plugins: Iterable[Plugin] = (), skills: Iterable[Skill] = ()) -> None:
+        self.skills = {skill.name: skill for skill in skills}
         self.plugins = {plugin.name: plugin for plugin in (_BUILT_IN, *plugins)}
         self.tools = {tool.name: tool for plugin in self.plugins.values() for tool in plugin.tools}
 
@@ -65,7 +67,7 @@ class Catalog:
         return self.listed(name)
 
 
-def _record(plugin: str, tool: CatalogTool) -> ToolRecord:
+def record_of(plugin: str, tool: CatalogTool) -> ToolRecord:
     return ToolRecord(
         name=tool.name,
         plugin=plugin,

@@ -1,23 +1,31 @@
-"""Running Python that nobody vouches for: in Monty, in a process of its own, with no file or network."""
+"""Running Python that nobody vouches for: in Monty, in a process of its own, with no network."""
 
 import asyncio
 import os
 import weakref
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from casework.model import limits
 from casework.model.text import clean
 from casework.tools.tool import ToolFailed, Values
+
+if TYPE_CHECKING:
+    from pydantic_monty import MountDir
 
 _AT_ONCE = max(4, os.cpu_count() or 0)
 _turns: weakref.WeakKeyDictionary[asyncio.AbstractEventLoop, asyncio.Semaphore] = weakref.WeakKeyDictionary()
 
 
 async def run_code(
-    code: str, inputs: Values, seconds: float, memory: int, write: Callable[[str], None]
+    code: str,
+    inputs: Values,
+    seconds: float,
+    memory: int,
+    write: Callable[[str], None],
+    mount: "MountDir | None" = None,
 ) -> Any:
-    """The value of its last line. `write` is given what it prints."""
+    """The value of its last line. `write` is given what it prints. It has no file but those of `mount`."""
     from pydantic_monty import AsyncMonty, MontyError, ResourceLimits
 
     bounds = ResourceLimits(max_feed_duration_secs=seconds, max_memory=memory, max_total_sleep_secs=0)
@@ -27,12 +35,14 @@ async def run_code(
         pool.checkout(script_name="code", limits=bounds) as session,
     ):
         try:
-            return await session.feed_run(code, inputs=inputs, print_callback=lambda _, text: write(text))
+            return await session.feed_run(
+                code, inputs=inputs, mount=mount, print_callback=lambda _, text: write(text)
+            )
         except MontyError as error:
-            raise ToolFailed(_explain(error, seconds, memory)) from None
+            raise ToolFailed(_explain(error, seconds, memory, mount is not None)) from None
 
 
-def _explain(error: Any, seconds: float, memory: int) -> str:
+def _explain(error: Any, seconds: float, memory: int, has_files: bool) -> str:
     cause = error.exception()
     if isinstance(cause, TimeoutError) or getattr(error, "timed_out", False):
         return (
@@ -43,5 +53,7 @@ def _explain(error: Any, seconds: float, memory: int) -> str:
     frames = error.traceback() if hasattr(error, "traceback") else []
     where = f" in its line {frames[-1].line}" if frames else ""
     lacks = isinstance(cause, ImportError | NotImplementedError | PermissionError)
-    advice = " The sandbox has a part of Python, and no files or network." if lacks else ""
+    advice = (
+        f" The sandbox has a part of Python, and no {'other ' * has_files}files or network." if lacks else ""
+    )
     return clean(f"The code failed{where} with {error}", limits.ERROR_CHARS) + advice

@@ -57,7 +57,7 @@ class Use:
         """A tool for `case.llm`."""
         if not isinstance(tool := self.catalog.find(name), FunctionTool):
             raise Invalid(f"A model cannot be given {name}, since it may wait. Make it a step of its own.")
-        return _Offered(self.run, tool)
+        return Offered(self.run, tool)
 
 
 @dataclass(slots=True)
@@ -98,10 +98,13 @@ class _Missing(FunctionTool):
         raise self._error
 
 
-class _Offered(Callee):
+def name_for_models(name: str) -> str:
+    return re.sub(r"[^A-Za-z0-9_-]", "_", name)[:64]
+
+
+class Offered(Callee):
     def __init__(self, run: Pass, tool: FunctionTool) -> None:
-        name = re.sub(r"[^A-Za-z0-9_-]", "_", tool.name)[:64]
-        super().__init__(tool.call, name, tool.description, _terms(tool.defaults))
+        super().__init__(tool.call, name_for_models(tool.name), tool.description, _terms(tool.defaults))
         self._run, self._tool = run, tool
 
     @property

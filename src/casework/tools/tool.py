@@ -2,7 +2,7 @@
 
 import inspect
 from abc import ABC, abstractmethod
-from functools import cached_property
+from functools import cache
 from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
@@ -110,15 +110,20 @@ class BuiltIn(CatalogTool):
     def description(self) -> str:
         return inspect.getdoc(self) or ""
 
-    @cached_property
+    @property
     def arguments(self) -> Schema:
-        return self.takes.model_json_schema()
+        return _schema_of(self.takes)
 
     def accept(self, values: Values) -> Any:
         try:
             return self.takes.model_validate(values)
         except ValidationError as error:
             raise Invalid.from_pydantic(f"The input of {self.name} is not valid", error.errors()) from None
+
+
+@cache
+def _schema_of(takes: type[Arguments]) -> Schema:
+    return takes.model_json_schema()
 
 
 def having(fields: Any) -> Schema:

@@ -11,6 +11,7 @@ from casework.runtime.roster import Problem, Roster
 from casework.tools.catalog import TAKEN, Catalog, Plugin
 from casework.tools.mcp_servers import Server
 from casework.tools.plugins import installed_and_own
+from casework.tools.skills import shipped_and_own
 from casework.workflows import files
 from casework.workflows.shelf import Shelf
 from casework.workflows.workflow import Workflow
@@ -37,7 +38,7 @@ class ProjectLoader:
         self._served: dict[str, tuple[Server, Plugin]] = {}
 
     def is_made_of(self, path: str) -> bool:
-        folders = (f"{self.folder / name}" for name in (files.FOLDER, "plugins"))
+        folders = (f"{self.folder / name}" for name in (files.FOLDER, "plugins", "skills"))
         return path.endswith((".py", project_file.NAME)) or (
             path.startswith(tuple(folders))
             and Path(path).suffix.lower() in ("", ".toml", ".md", *files.ENDINGS)
@@ -64,7 +65,11 @@ class ProjectLoader:
                 roster.problems.append(
                     Problem(plugin.origin, plugin.problem, "Steps that use it fail until it is mended.")
                 )
-        return Project(roster, Catalog(plugins.values()))
+        skills, faults = shipped_and_own(self.folder)
+        roster.problems += [
+            Problem(*fault, "No agent has that skill until it is mended.") for fault in faults
+        ]
+        return Project(roster, Catalog(plugins.values(), skills))
 
     def _ask_servers(self, declared: Mapping[str, project_file.McpSettings]) -> list[Plugin]:
         """Only those that are new or changed, or that did not answer."""

@@ -86,6 +86,12 @@ def refuse(books: Books, lease: Lease, failed: StepRow) -> None:
     holding.let_go(books, failed.id)
 
 
+def show_progress(books: Books, lease: Lease, so_far: ExchangeRow) -> None:
+    """Of a model's reply that is still coming."""
+    books.held(lease)
+    books.put(tables.exchanges, so_far)
+
+
 def charge_lost(books: Books, lease: Lease, charge: ChargeRow) -> None:
     """For a model call that a crash cut off. Its provider may have billed it, and nobody knows how much."""
     books.held(lease)

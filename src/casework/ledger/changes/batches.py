@@ -28,7 +28,7 @@ def add_cases(
     books: Books, lease: Lease, batch_id: str, plan: BatchPlan, new: Sequence[NewCase], seal: bool
 ) -> tuple[BatchState, int]:
     """Add cases to a batch, making it if it is the job's next. Gives the first case's number too."""
-    return _add(books, books.jobs[books.held(lease).job_id], batch_id, plan, new, seal)
+    return add_to(books, books.jobs[books.held(lease).job_id], batch_id, plan, new, seal)
 
 
 def add_action(books: Books, job_id: str, new: NewCase, concurrency: int, file_ids: Sequence[str]) -> str:
@@ -38,12 +38,12 @@ def add_action(books: Books, job_id: str, new: NewCase, concurrency: int, file_i
         same = select(cases.c.id).filter_by(job_id=job_id, lane=new.lane, key=new.key)
         if (earlier := books.db.scalar(same)) is not None:
             return str(earlier)
-    _, number = _add(books, job, batch_id, BatchPlan("actions", concurrency), [new], False)
+    _, number = add_to(books, job, batch_id, BatchPlan("actions", concurrency), [new], False)
     files.use(books, file_ids, job_id, job.mission_id)
     return ids.case_id(job_id, number)
 
 
-def _add(
+def add_to(
     books: Books, job: JobState, batch_id: str, plan: BatchPlan, new: Sequence[NewCase], seal: bool
 ) -> tuple[BatchState, int]:
     if job.case_count + len(new) > limits.CASES_PER_JOB:

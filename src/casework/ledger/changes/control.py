@@ -50,6 +50,8 @@ def retry(books: Books, job_id: str, case_ids: Sequence[str] | None = None, caus
     Cases that are named may also be stopped ones.
     """
     books.flush()
+    if books.db.scalar(select(jobs.c.owner).filter_by(id=job_id)) is not None:
+        raise Conflict("A thread is not retried. Send it another message.")
     again: ColumnElement[bool]
     if case_ids is not None:
         named = cases.c.id.in_(case_ids) & cases.c.batch_id.is_not(None)
@@ -80,7 +82,9 @@ def retry_in_mission(books: Books, mission_id: str, cause: str) -> int:
     books.flush()
     failed = select(cases.c.job_id).where(cases.c.cause == cause)
     job_ids = books.db.scalars(
-        select(jobs.c.id).where(jobs.c.mission_id == mission_id, jobs.c.id.in_(failed))
+        select(jobs.c.id).where(
+            jobs.c.mission_id == mission_id, jobs.c.id.in_(failed), jobs.c.owner.is_(None)
+        )
     )
     if not (number := sum(retry(books, job_id, cause=cause) for job_id in job_ids.all())):
         raise Conflict("No case of this mission has failed for that cause, so there is nothing to retry.")

@@ -6,11 +6,14 @@ from sqlalchemy import ColumnElement, delete, func, select, update
 
 from casework.ledger import tables
 from casework.ledger.books import Books
+from casework.ledger.changes.cancelling import cancel_job
+from casework.ledger.changes.settling import settle
 from casework.ledger.queries.jobs import family
 from casework.ledger.tables import credentials, file_uses, files, messages, outputs, within
 from casework.model import ids
 from casework.model.clock import DAY
 from casework.model.errors import Conflict
+from casework.model.failure import Failure
 from casework.model.status import OPEN
 
 _INSIDE_A_JOB = (
@@ -26,6 +29,7 @@ _INSIDE_A_JOB = (
     tables.reservations.c.id,
     tables.decisions.c.id,
     tables.exchanges.c.step_id,
+    tables.thread_messages.c.id,
 )
 _MESSAGE_DAYS = 30
 
@@ -50,13 +54,25 @@ def delete_job(books: Books, job_id: str) -> Leavings:
         left.blobs.update(books.db.scalars(stored))
         for column in _INSIDE_A_JOB:
             books.db.execute(delete(column.table).where(within(column, member)))
-        for column in (tables.job_inputs.c.job_id, file_uses.c.holder_id, tables.jobs.c.id):
+        for column in (
+            tables.job_inputs.c.job_id,
+            file_uses.c.holder_id,
+            tables.threads.c.id,
+            tables.jobs.c.id,
+        ):
             books.db.execute(delete(column.table).where(column == member))
         books.db.execute(update(tables.schedules).filter_by(last_job_id=member).values(last_job_id=None))
         books.db.execute(delete(tables.budgets).filter_by(id=f"jobs/{member}"))
         books.forget(member)
     left.blobs.update(_delete_unused_files(books, files.c.id.in_(used)))
     return left
+
+
+def delete_thread(books: Books, job_id: str) -> Leavings:
+    """Whatever is going on in it."""
+    cancel_job(books, books.jobs[job_id].id, Failure(type="Stopped", message="The thread was deleted."))
+    settle(books)
+    return delete_job(books, job_id)
 
 
 def tidy(books: Books) -> None:

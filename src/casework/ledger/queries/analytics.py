@@ -56,7 +56,7 @@ def figures(db: Connection, mission_id: str, job_id: str | None, now: int) -> An
         dearest_steps=sorted((s for s, _ in by_title if s.cost), key=lambda s: -s.cost)[:_TOP],
         slowest_steps=sorted((s for s, works in by_title if works), key=lambda s: -s.mean_seconds)[:_TOP],
         waits=_waits(db, chosen, now),
-        failures=_failures(db, of_cases),
+        failures=_failures(db, of_cases if job_id else of_cases.where(jobs.c.owner.is_(None))),
     )
 
 

@@ -25,18 +25,22 @@ def history(db: Connection, step_id: str) -> list[Message]:
         _OF_CASE.where(exchanges.c.first_step_id == first).order_by(exchanges.c.step_id), span(case_id)
     ).all()
     messages = conversation.usable(message for row in rows for message in conversation.load(row.messages))
-    if isinstance(last := messages[-1], Reply) and last.calls:
-        # The digest of a tool's step is the id of the step that called it, and its key ends in its place.
-        made = select(steps.c.key, steps.c.status, steps.c.result, steps.c.error)
-        made = made.where(
-            within(steps.c.id, case_id),
-            steps.c.digest == rows[-1].step_id,
-            steps.c.key.regexp_match(r"\.\d+$"),
-        )
-        records = {int(key.rpartition(".")[2]): record for key, *record in db.execute(made)}
-        results = [
-            conversation.result_of(call, *records.get(number, (None, None, None)))
-            for number, call in enumerate(last.calls, 1)
-        ]
-        messages.append(Request(role="user", results=results))
-    return messages
+    return [*messages, *results_of_last(db, rows[-1].step_id, messages)]
+
+
+def results_of_last(db: Connection, step_id: str, messages: list[Message]) -> list[Message]:
+    """If they end in tool calls, which the step made: the request with what became of those."""
+    if not (messages and isinstance(last := messages[-1], Reply) and last.calls):
+        return []
+    # The digest of a tool's step is the id of the step that called it, and its key ends in its place.
+    made = select(steps.c.key, steps.c.status, steps.c.result, steps.c.error).where(
+        within(steps.c.id, ids.case_of(step_id)),
+        steps.c.digest == step_id,
+        steps.c.key.regexp_match(r"\.\d+$"),
+    )
+    records = {int(key.rpartition(".")[2]): record for key, *record in db.execute(made)}
+    results = [
+        conversation.result_of(call, *records.get(number, (None, None, None)))
+        for number, call in enumerate(last.calls, 1)
+    ]
+    return [Request(role="user", results=results)]

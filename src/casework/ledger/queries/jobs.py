@@ -29,7 +29,7 @@ from casework.model.status import Status
 
 _WITH_ROOT = jobs.join(cases, cases.c.id == jobs.c.id + ids.root_id(""))
 _ONE = select(jobs, cases.c.result, cases.c.error).select_from(_WITH_ROOT).where(jobs.c.id == bindparam("id"))
-_PLACE = select(jobs.c.id, jobs.c.mission_id, jobs.c.agent).where(jobs.c.id == bindparam("id"))
+_PLACE = select(jobs.c.id, jobs.c.mission_id, jobs.c.agent, jobs.c.owner).where(jobs.c.id == bindparam("id"))
 _INPUT = select(job_inputs.c.input).where(job_inputs.c.job_id == bindparam("id"))
 _BY_KEY = select(jobs.c.id, jobs.c.status, jobs.c.request_digest).where(
     jobs.c.idempotency_key == bindparam("key")
@@ -48,6 +48,7 @@ class Place(NamedTuple):
     job_id: str
     mission_id: str
     agent: str
+    owner: str | None
 
 
 def place_of(db: Connection, job_id: str) -> Place | None:
@@ -63,7 +64,7 @@ def family(db: Connection, job_id: str) -> list[str]:
 
 def ended_before(db: Connection, before: int) -> list[Place]:
     """Leaves out delegated jobs, which go with the job that delegated them."""
-    old = select(jobs.c.id, jobs.c.mission_id, jobs.c.agent).where(jobs.c.ended_at < before)
+    old = select(jobs.c.id, jobs.c.mission_id, jobs.c.agent, jobs.c.owner).where(jobs.c.ended_at < before)
     return [Place(*row) for row in db.execute(old.where(jobs.c.parent_step_id.is_(None)))]
 
 
@@ -71,15 +72,18 @@ def one(db: Connection, job_id: str) -> JobRecord:
     return _record(found(db.execute(_ONE, {"id": job_id}).first(), "job", job_id))
 
 
-def many(db: Connection, missions: Missions, wanted: JobFilter, window: Window) -> Page[JobRecord]:
-    """Jobs, newest first, without their results."""
+def many(
+    db: Connection, missions: Missions, person_id: str, wanted: JobFilter, window: Window
+) -> Page[JobRecord]:
+    """Jobs, newest first, without their results and without other people's threads."""
     query = matching(
         select(jobs, null().label("result"), cases.c.error).select_from(_WITH_ROOT),
         {jobs.c.mission_id: wanted.mission_id, jobs.c.agent: wanted.agent, jobs.c.status: wanted.status},
     )
-    return page(
-        db, query.where(among(jobs.c.mission_id, missions)), jobs.c.id, window, _record, descending=True
+    query = query.where(
+        among(jobs.c.mission_id, missions), jobs.c.owner.is_(None) | (jobs.c.owner == person_id)
     )
+    return page(db, query, jobs.c.id, window, _record, descending=True)
 
 
 def detail(db: Connection, job_id: str) -> JobDetail:

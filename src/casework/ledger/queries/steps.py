@@ -60,7 +60,8 @@ def steps_of(db: Connection, case_ids: Sequence[str]) -> defaultdict[str, list[S
         )
         by_case[ids.case_of(row.id)].append(by_id[row.id])
     for row in db.execute(output_queries.SUMMARIES.where(wanted(outputs.c.id)).order_by(outputs.c.id)):
-        by_id[ids.step_of(row.id)].outputs.append(output_queries.record(row))
+        if step := by_id.get(ids.step_of(row.id)):  # a thread's uploads have none
+            step.outputs.append(output_queries.record(row))
     for row in db.execute(select(logs).where(wanted(logs.c.step_id)).order_by(*logs.primary_key)):
         by_id[row.step_id].logs.append(LogLine(attempt=row.attempt, at=to_datetime(row.at), text=row.text))
     for row in db.execute(question_queries.IN_CONTEXT.where(wanted(questions.c.step_id))):

@@ -2,6 +2,7 @@
 
 from casework.ledger.tables.access import audit, credentials, members, people
 from casework.ledger.tables.base import metadata, span, within
+from casework.ledger.tables.chat import chat_agents, governance, thread_messages, threads
 from casework.ledger.tables.controls import (
     budgets,
     charges,
@@ -34,12 +35,14 @@ __all__ = [
     "budgets",
     "cases",
     "charges",
+    "chat_agents",
     "credentials",
     "decisions",
     "events",
     "exchanges",
     "file_uses",
     "files",
+    "governance",
     "holds",
     "job_inputs",
     "jobs",
@@ -59,6 +62,8 @@ __all__ = [
     "span",
     "spending",
     "steps",
+    "thread_messages",
+    "threads",
     "waits",
     "within",
     "workflow_drafts",

@@ -15,6 +15,8 @@ from sqlalchemy import (
 
 from casework.ledger.tables.base import ADDED_TO, Id, metadata, partial
 
+WORKERS_OPEN = "key = 'workers' AND open_count > 0"
+
 missions = Table(
     "missions",
     metadata,
@@ -59,6 +61,8 @@ jobs = Table(
     Column("start_at", BigInteger),
     Column("unpriced", BigInteger, nullable=False, server_default="0"),
     Column("version", Integer),  # of its workflow, from its first pass on
+    Column("owner", Id),  # the one person who sees it, if it is a thread
+    Index("jobs_by_owner", "owner", "id", **partial("owner IS NOT NULL")),
     Index("jobs_by_mission", "mission_id", "id"),
     Index("jobs_by_key", "idempotency_key", unique=True, **partial("idempotency_key IS NOT NULL")),
     Index("jobs_by_parent", "parent_step_id", **partial("parent_step_id IS NOT NULL")),
@@ -84,6 +88,7 @@ batches = Table(
     Column("sealed", Boolean, nullable=False),  # its iterable was read to the end
     Column("halted", Boolean, nullable=False),  # a case failed under `fail_fast`
     Column("open_count", Integer, nullable=False),
+    Index("batches_of_workers", "id", **partial(WORKERS_OPEN)),
 )
 
 cases = Table(

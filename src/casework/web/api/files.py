@@ -13,6 +13,14 @@ from casework.web.given import TheActor
 router = api_router("files")
 
 _UPLOAD = {"type": "object", "properties": {"file": {"type": "string", "format": "binary"}}}
+TAKES_A_FILE = {"requestBody": {"content": {"multipart/form-data": {"schema": _UPLOAD}}}}
+
+
+async def file_in(request: Request) -> tuple[str, bytes]:
+    async with request.form(max_files=1) as form:
+        if not isinstance(upload := form.get("file"), UploadFile):
+            raise Invalid("Send the file as multipart/form-data, in a part named `file`.")
+        return upload.filename or "", await upload.read()
 
 
 @router.get("/outputs/{output_id}", **ANY_CONTENT)
@@ -22,17 +30,10 @@ async def get_output(actor: TheActor, output_id: str, download: bool = False) ->
     return serve(source, output.saved_as, output.media_type, download=download)
 
 
-@router.post(
-    "/files",
-    status_code=201,
-    openapi_extra={"requestBody": {"content": {"multipart/form-data": {"schema": _UPLOAD}}}},
-)
+@router.post("/files", status_code=201, openapi_extra=TAKES_A_FILE)
 async def upload_file(actor: TheActor, request: Request) -> File:
     """The answer is the value for a form's file field."""
-    async with request.form(max_files=1) as form:
-        if not isinstance(upload := form.get("file"), UploadFile):
-            raise Invalid("Send the file as multipart/form-data, in a part named `file`.")
-        return await files.upload(actor, upload.filename or "", await upload.read())
+    return await files.upload(actor, *await file_in(request))
 
 
 @router.get("/files/{file_id}", **ANY_CONTENT)

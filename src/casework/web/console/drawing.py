@@ -12,6 +12,7 @@ from starlette.responses import HTMLResponse, RedirectResponse
 
 from casework.ledger.queries.questions import InboxFilter
 from casework.model import costs, limits, money, schemas, text
+from casework.model.chat import WorkerRecord
 from casework.model.people import Role
 from casework.model.records import Progress
 from casework.model.status import OPEN, Status
@@ -71,7 +72,7 @@ def _markdown() -> "MarkdownIt":
     return MarkdownIt("js-default").disable("image")
 
 
-def _duration(work: Progress) -> str:
+def _duration(work: Progress | WorkerRecord) -> str:
     if work.started_at is None:
         return ""
     return text.duration(((work.ended_at or datetime.now(UTC)) - work.started_at).total_seconds())

@@ -6,6 +6,8 @@ from starlette.staticfiles import StaticFiles
 from casework.web.console import (
     budgets,
     cases,
+    chat,
+    chat_agents,
     costs,
     editor,
     inbox,
@@ -37,6 +39,8 @@ def mount_console(app: FastAPI) -> None:
         surfaces,
         workflows,
         editor,
+        chat,
+        chat_agents,
         settings,
         people,
         live,

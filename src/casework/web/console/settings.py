@@ -6,7 +6,7 @@ from fastapi import APIRouter, Request, Response
 
 from casework.ledger.queries.common import Window
 from casework.model.fields import Schema, form_of
-from casework.operations import missions, settings
+from casework.operations import chat_agents, missions, settings
 from casework.operations.actor import Actor
 from casework.operations.settings import SettingsRecord
 from casework.web.console.dialogs import BOTH, dialog
@@ -22,7 +22,16 @@ router = APIRouter()
 async def settings_page(actor: TheActor) -> Response:
     own, sent = await settings.get(actor, None), await settings.notifications(actor, Window(limit=10))
     agents = [(it, await settings.get(actor, it.slug)) for it in await missions.agents(actor) if it.settings]
-    return await page(actor, "settings.html", own=own, agents=agents, sent=sent, section="settings")
+    return await page(
+        actor,
+        "settings.html",
+        own=own,
+        agents=agents,
+        sent=sent,
+        chat_agents=chat_agents.listing(actor),
+        governance=await chat_agents.governance(actor),
+        section="settings",
+    )
 
 
 @router.api_route("/settings/workspace", methods=BOTH)

@@ -1,0 +1,1 @@
+"""Chat agents: turns, the workers that they spawn, and their tools."""

@@ -1,0 +1,1 @@
+"""The tools that only a chat agent and its workers have."""

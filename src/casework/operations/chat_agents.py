@@ -1,0 +1,59 @@
+"""Defining chat agents, and the workspace's limit on their workers."""
+
+from casework.chat.registry import faults_of
+from casework.ledger.changes import threads, workers
+from casework.ledger.queries import threads as queries
+from casework.model.chat import ChatAgentRecord, ChatSettings, Governance
+from casework.model.errors import Conflict, Invalid, NotFound
+from casework.model.people import Role
+from casework.model.text import suggest
+from casework.operations.actor import Actor
+
+
+def listing(actor: Actor) -> dict[str, ChatAgentRecord]:
+    actor.who.require(Role.ADMIN)
+    return actor.workspace.chat_agents.records
+
+
+def get(actor: Actor, name: str) -> ChatAgentRecord:
+    if name not in (known := listing(actor)):
+        raise NotFound(f"There is no chat agent {name!r}. {suggest(name, known)}")
+    return known[name]
+
+
+async def save(actor: Actor, name: str, settings: ChatSettings) -> ChatAgentRecord:
+    """What is taken away is refused from the next call on, also in turns and workers that are running."""
+    workspace, known = actor.workspace, listing(actor).get(name)
+    faults = faults_of(name, settings, workspace.roster.settings, workspace.library.shelf)
+    if new := [it for it in faults if known is None or it not in known.faults]:
+        raise Invalid(" ".join(new))
+    await _store(actor, name, settings.model_dump_json(exclude_defaults=True))
+    return get(actor, name)
+
+
+async def delete(actor: Actor, name: str) -> None:
+    """Its threads can still be read."""
+    await _store(actor, get(actor, name).name, None)
+
+
+async def governance(actor: Actor) -> Governance:
+    return await actor.ledger.read(queries.governance_of)
+
+
+async def govern(actor: Actor, change: Governance) -> Governance:
+    """A lower limit ends no worker that is running."""
+    actor.who.require(Role.ADMIN)
+    await actor.do(
+        actor.deed("governance.change", "workspace", **change.model_dump(exclude_unset=True)),
+        workers.govern,
+        change,
+    )
+    return await governance(actor)
+
+
+async def _store(actor: Actor, name: str, settings: str | None) -> None:
+    if name in actor.workspace.roster.settings.chat:
+        raise Conflict(f"The chat agent {name!r} is defined in casework.toml. Change it there.")
+    deed = actor.deed("chat_agent.save" if settings else "chat_agent.delete", name)
+    await actor.do(deed, threads.save_agent, name, settings)
+    await actor.workspace.chat_agents.refresh()

@@ -1,0 +1,79 @@
+"""Searching the web, with the service that `casework.toml` names."""
+
+import os
+from typing import Any
+
+import httpx2
+
+from casework.governance.masking import Mask
+from casework.model import json_text, limits
+from casework.model.errors import Invalid
+from casework.model.text import clean
+from casework.runtime.project_file import NAME, HttpSettings, SearchSettings
+from casework.tools.network import fetch
+from casework.tools.tool import ToolFailed
+
+_RESULTS, _SNIPPET_CHARS = 8, 500
+_USUAL = {
+    "brave": "https://api.search.brave.com/res/v1/web/search",
+    "tavily": "https://api.tavily.com/search",
+}
+_EVERYWHERE = HttpSettings(allowed_hosts=["*"], private_networks=["0.0.0.0/0", "::/0"])
+"""The admin has named this service."""
+
+
+async def search(settings: SearchSettings | None, query: str) -> list[dict[str, str]]:
+    if settings is None:
+        raise ToolFailed(f"No search service is set up. An admin can name one under [search] in {NAME}.")
+    url, key, headers = (
+        httpx2.URL(settings.url or _USUAL[settings.provider]),
+        _key(settings),
+        {"accept": "application/json"},
+    )
+    method, content = "GET", None
+    if settings.provider == "searxng":
+        url = url.copy_with(path=url.path.rstrip("/").removesuffix("/search") + "/search")
+        url = url.copy_merge_params({"q": query, "format": "json"})
+    elif settings.provider == "brave":
+        url, headers["x-subscription-token"] = url.copy_merge_params({"q": query, "count": _RESULTS}), key
+    else:
+        method, content = "POST", json_text.dump({"query": query, "max_results": _RESULTS}).encode()
+        headers |= {"authorization": f"Bearer {key}", "content-type": "application/json"}
+    answer = await fetch(_EVERYWHERE, method, url, headers, content)
+    if answer.status != 200:
+        said = clean(Mask([key]).text(answer.content.decode(errors="replace")), 200)
+        again = answer.status == 429 or answer.status >= 500
+        advice = (
+            " SearXNG must have `json` among its formats."
+            if settings.provider == "searxng" and not again
+            else ""
+        )
+        raise ToolFailed(f"The search service answered {answer.status}: {said}{advice}", 1 if again else None)
+    try:
+        return _results(json_text.parse("", answer.content))
+    except (Invalid, AttributeError, KeyError, TypeError):
+        raise ToolFailed(
+            f"The search service gave no results that can be read. Check [search] in {NAME}."
+        ) from None
+
+
+def _key(settings: SearchSettings) -> str:
+    if settings.provider == "searxng":
+        return ""
+    variable = settings.api_key_env or f"{settings.provider.upper()}_API_KEY"
+    if not (key := os.environ.get(variable, "").strip()):
+        raise ToolFailed(
+            f"The search service needs a key. An admin sets {variable}, and starts Casework again."
+        )
+    return key
+
+
+def _results(answer: Any) -> list[dict[str, str]]:
+    return [
+        {
+            "title": clean(it.get("title") or "", limits.TITLE_CHARS),
+            "url": clean(it["url"], 2_000),
+            "snippet": clean(it.get("content") or it.get("description") or "", _SNIPPET_CHARS),
+        }
+        for it in answer.get("web", answer).get("results", [])[:_RESULTS]
+    ]

@@ -1,0 +1,96 @@
+"""The chat page."""
+
+from typing import Any
+
+from fastapi import APIRouter, Request, Response
+from starlette.datastructures import UploadFile
+
+from casework.ledger.queries.common import Window
+from casework.ledger.queries.questions import InboxFilter
+from casework.model import ids, limits
+from casework.model.errors import CaseworkError, Forbidden, NotFound
+from casework.model.text import clean_title, with_plain_line_ends
+from casework.operations import inbox, threads
+from casework.operations.actor import Actor
+from casework.runtime.forms import checked
+from casework.web import problems
+from casework.web.console.drawing import go_to, page
+from casework.web.given import TheActor
+
+router = APIRouter()
+
+_TURNS = 30
+
+
+@router.get("/chat")
+async def chat_page(
+    actor: TheActor, agent: str = "", mission_id: str = "", after: str | None = None
+) -> Response:
+    return await _draw(actor, after=after, chosen=agent, mission_id=mission_id)
+
+
+@router.get("/chat/{thread_id}")
+async def thread_page(actor: TheActor, thread_id: str, before: str | None = None) -> Response:
+    return await _draw(actor, thread_id, before=before)
+
+
+@router.post("/chat")
+@router.post("/chat/{thread_id}")
+async def send(actor: TheActor, request: Request) -> Response:
+    """Without a thread, it begins one. If it is refused, the page comes back with the text."""
+    thread_id: str | None = request.path_params.get("thread_id")
+    async with request.form(max_files=limits.THREAD_UPLOADS, max_part_size=limits.REQUEST_BYTES) as sent:
+        text, agent = with_plain_line_ends(str(sent.get("text", ""))), str(sent.get("agent", ""))
+        try:
+            message = checked(threads.NewMessage, {"text": text})
+            new = {"agent": agent, "mission_id": sent.get("mission_id") or None}
+            thread_id = thread_id or (await threads.create(actor, checked(threads.NewThread, new))).id
+            for file in sent.getlist("file"):
+                if isinstance(file, UploadFile) and file.filename:
+                    await threads.upload(actor, thread_id, file.filename, await file.read())
+            await threads.send(actor, thread_id, message, clean_title(sent.get("once", "")) or None)
+        except (Forbidden, NotFound):
+            raise
+        except CaseworkError as error:
+            problem = problems.describe(error)
+            return await _draw(
+                actor, thread_id, problem.status, refusal=problem.detail, text=text, chosen=agent
+            )
+    return go_to(f"/chat/{thread_id}")
+
+
+@router.post("/chat/{thread_id}/stop")
+async def stop(actor: TheActor, thread_id: str) -> Response:
+    await threads.stop(actor, thread_id)
+    return go_to(f"/chat/{thread_id}")
+
+
+@router.post("/chat/{thread_id}/delete")
+async def delete(actor: TheActor, thread_id: str) -> Response:
+    await threads.delete(actor, thread_id)
+    return go_to("/chat")
+
+
+async def _draw(
+    actor: Actor,
+    thread_id: str | None = None,
+    status: int = 200,
+    *,
+    before: str | None = None,
+    after: str | None = None,
+    **more: Any,
+) -> Response:
+    thread = await threads.get(actor, thread_id, before, _TURNS) if thread_id else None
+    return await page(
+        actor,
+        "chat.html",
+        status,
+        thread=thread,
+        before=before,
+        approvals=await inbox.size(actor, InboxFilter(thread.id)) if thread else 0,
+        threads=await threads.listing(actor, Window(after, 50)),
+        agents={agent.slug: agent for agent in await threads.agents(actor)},
+        once=ids.new_id(),
+        section="chat",
+        **more,
+    )
