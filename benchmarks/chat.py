@@ -14,6 +14,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+from compare import spread
 from serving import Served, serving
 
 CALLS, PART = 500, 100
@@ -125,9 +126,7 @@ def main() -> None:
         with serving(f"{folder}/data", Path(folder)) as server:
             for kind in kinds:
                 _, *runs = (turn(server, kind) for _ in range(rounds + 1))
-                print(
-                    f"| {kind} | {' | '.join(f'{statistics.median(it):.1f}' for it in zip(*runs, strict=True))} |"
-                )
+                print(f"| {kind} | {' | '.join(spread(list(it), 1) for it in zip(*runs, strict=True))} |")
 
 
 if __name__ == "__main__":

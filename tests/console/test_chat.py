@@ -13,7 +13,8 @@ from support.listener import listening
 from support.waiting import eventually
 from support.workflows import write_files
 
-HOSTILE = "**Found** <script>alert(1)</script> <img src=x onerror=alert(1)> ![a](https://shop.example/a) [b](javascript:alert(1))"
+HOSTILE = "**Found** <script>alert(1)</script> <img src=x onerror=alert(1)> "
+HOSTILE += "![a](https://shop.example/a) [b](javascript:alert(1))"
 
 
 def send(page, text):
@@ -98,7 +99,9 @@ def test_a_reply_shows_as_it_comes(visit, shared_server):
             {"casework.toml": f"providers.slow = {{type = 'openai', base_url = '{url}'}}"},
         )
         eventually(
-            lambda: shared_server.http.put("/api/chat-agents/slow", json={"model": "slow:any"}).is_success
+            lambda: (
+                shared_server.http.put("/api/chat-agents/slow-model", json={"model": "slow:any"}).is_success
+            )
         )
         page = visit(f"/chat/{begin_at(shared_server, model='slow:any')}")
         send(page, "Hello")

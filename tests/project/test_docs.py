@@ -14,6 +14,7 @@ from casework import testing
 from casework.model import limits
 from casework.runtime import project_file
 from support.server import ROOT, TOKEN
+from support.server import casework as command
 
 PAGES = {path.name: path for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
 
@@ -64,6 +65,13 @@ def test_the_examples_of_allowed_hosts_and_mcp_servers_are_valid(tmp_path):
     settings = project_file.read(tmp_path)
 
     assert (len(settings.http.allowed_hosts), list(settings.mcp)) == (3, ["files", "crm"])
+
+
+def test_the_example_of_a_chat_agent_has_no_fault(tmp_path):
+    (tmp_path / "casework.toml").write_text(*blocks("chat.md", "toml"))
+
+    assert command("check", tmp_path).returncode == 0
+    assert list(project_file.read(tmp_path).chat) == ["researcher"]
 
 
 def test_links_lead_somewhere_and_the_readme_lists_every_page():

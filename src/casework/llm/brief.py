@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 from pydantic import PydanticUserError, TypeAdapter, ValidationError
 
 from casework.model import json_text
+from casework.model.conversation import Message
 from casework.model.errors import AgentError, Invalid
 
 Thinking = bool | Literal["minimal", "low", "medium", "high", "xhigh"]
@@ -78,6 +79,14 @@ class Advice(NamedTuple):
     reasoning: str = rejected
 
 
+class Encoded:
+    """The start of one conversation. `middle` is the JSON of all its `messages` but the first."""
+
+    def __init__(self) -> None:
+        self.messages: list[Message] = []
+        self.middle: list[bytes] = []
+
+
 @dataclass(frozen=True)
 class Brief:
     model: str | None = None
@@ -92,6 +101,10 @@ class Brief:
     uncapped: bool = False
     """The provider is not told `max_tokens`, which is then only what budgets reserve."""
     advice: Advice = field(default_factory=Advice)
+
+    @cached_property
+    def encoded(self) -> Encoded:
+        return Encoded()
 
     @cached_property
     def size(self) -> int:

@@ -18,7 +18,7 @@ from pydantic_ai.settings import ModelSettings
 from pydantic_ai.tools import ToolDefinition
 
 from casework.governance.masking import Mask
-from casework.llm import translation
+from casework.llm import splicing, translation
 from casework.llm.brief import ANSWER_TOOL, Advice, Brief, Reasoning
 from casework.model.conversation import Message, Part, Reply
 from casework.model.costs import Tokens
@@ -57,7 +57,7 @@ class Wire(ABC):
 
     def __init__(self, provider: "Provider") -> None:
         self.provider = provider
-        self.http = httpx2.AsyncClient(
+        self.http = splicing.Client(
             timeout=httpx2.Timeout(None, connect=10),
             limits=httpx2.Limits(
                 max_connections=None, max_keepalive_connections=provider.settings.concurrency
@@ -75,6 +75,12 @@ class Wire(ABC):
         await self.http.aclose()
 
     async def send(
+        self, model: str, brief: Brief, messages: list[Message], max_tokens: int, into: Received
+    ) -> None:
+        with splicing.shortened(messages, brief.encoded) as shortened:
+            await self._send(model, brief, shortened, max_tokens, into)
+
+    async def _send(
         self, model: str, brief: Brief, messages: list[Message], max_tokens: int, into: Received
     ) -> None:
         adapter, history = self.adapter(model, brief), translation.outgoing(messages)
