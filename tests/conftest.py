@@ -47,6 +47,11 @@ def restate():
 
 
 @pytest.fixture(scope="session")
+def supervaizer():
+    return programs.supervaizer() or pytest.skip(programs.ADVICE["Supervaizer"])
+
+
+@pytest.fixture(scope="session")
 def postgres():
     with Cluster(programs.postgres() or pytest.skip(programs.ADVICE["PostgreSQL"])) as cluster:
         yield cluster

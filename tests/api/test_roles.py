@@ -69,9 +69,9 @@ def test_a_route_lets_in_exactly_those_who_may(api, cast, call):
         assert {send(client, request())[0] for client in (api.client(), *people.values())} == {401}
         return
 
-    if call.role == "private":
-        own = request()
-        assert {send(client, own)[0] for client in people.values()} == {404}
+    if call.role in ("private", "reporter"):
+        own, refusals = request(), {404} if call.role == "private" else {403, 404}
+        assert {send(client, own)[0] for client in people.values()} == refusals
         assert (send(api.client(), own)[0], send(api.http, own)[0] < 400) == (401, True)
         return
 
@@ -93,7 +93,7 @@ def test_a_route_lets_in_exactly_those_who_may(api, cast, call):
         assert who != "outsider" or MARK not in text
 
     only_looks = call.method == "GET" or re.search(
-        "preview|backtest|count_letters|look|session|signout|check|/tests|=test", call.address
+        "preview|backtest|count_letters|look|session|signout|check|/tests|=test|/mcp", call.address
     )
     assert only_looks or api.get("/audit", limit=1)["items"][0]["actor"] != "owner", (
         "it is not in the audit log"

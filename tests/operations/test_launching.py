@@ -40,7 +40,7 @@ async def test_a_draft_is_edited_set_up_and_then_started(world, mission_id):
         1,
         None,
     )
-    assert await resources.size(world.owner, mission_id, "parts", "") == 1
+    assert [it.rows for it in await resources.listing(world.owner, mission_id)] == [1]
 
     with pytest.raises(Conflict, match="revision 2"):
         await launching.start(world.owner, job.id, Start(revision=1))

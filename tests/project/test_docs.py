@@ -74,6 +74,14 @@ def test_the_example_of_a_chat_agent_has_no_fault(tmp_path):
     assert list(project_file.read(tmp_path).chat) == ["researcher"]
 
 
+def test_the_agent_in_the_integration_skill_passes_the_check(tmp_path):
+    command("init", tmp_path)
+    skill = (tmp_path / ".agents/skills/casework-integration/SKILL.md").read_text()
+    (tmp_path / "agents/reminders.py").write_text(*re.findall(r"```python\n(.*?)```", skill, re.DOTALL))
+
+    assert "reminders: ok" in command("check", tmp_path).stdout
+
+
 def test_links_lead_somewhere_and_the_readme_lists_every_page():
     links = {page: re.findall(r"]\((?!https:)([^)#]+)", path.read_text()) for page, path in PAGES.items()}
 

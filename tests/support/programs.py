@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 from casework.engine.binary import find_server
@@ -13,7 +14,10 @@ ADVICE = {
     "Restate": "no Restate server: run scripts/test with a network, or set CASEWORK_RESTATE_SERVER",
     "PostgreSQL": "no PostgreSQL server: install postgresql with apt or brew, or put initdb on PATH",
     "Chromium": "no Chromium: install chromium with apt or playwright, or name it in CHROMIUM",
+    "Supervaizer": "no Python 3.12 or newer to install it with: put one on PATH, and run scripts/test again",
 }
+
+_SUPERVAIZER = Path(__file__).parents[2] / ".venv-supervaizer"
 
 restate = find_server
 
@@ -37,9 +41,32 @@ def chromium():
     return own if Path(own).exists() else None
 
 
+def supervaizer():
+    """The Python of an environment of its own that has the package."""
+    return _SUPERVAIZER / "bin/python" if (_SUPERVAIZER / "installed").exists() else None
+
+
+def _install_supervaizer():
+    names = [sys.executable, *(shutil.which(f"python3.{minor}") for minor in (12, 13, 14))]
+    names += Path.home().glob(".pyenv/versions/3.1[2-9]*/bin/python")
+    for python in filter(None, names):
+        if not subprocess.run(
+            [python, "-c", "import sys; assert sys.version_info >= (3, 12)"], capture_output=True
+        ).returncode:
+            subprocess.run([python, "-m", "venv", "--clear", _SUPERVAIZER], check=True)
+            pins = Path(__file__).with_name("supervaizer.txt")
+            if not subprocess.run(
+                [_SUPERVAIZER / "bin/pip", "install", "-q", "--disable-pip-version-check", "-r", pins]
+            ).returncode:
+                (_SUPERVAIZER / "installed").touch()
+            return
+
+
 def main():
     from casework.cli.hosting import restate_server
 
+    installing = threading.Thread(target=lambda: supervaizer() or _install_supervaizer())
+    installing.start()
     try:
         restate_server()
     except SetupError as error:
@@ -49,7 +76,8 @@ def main():
         subprocess.run(
             [sys.executable, "-m", "playwright", "install", "--no-shell", "chromium"], capture_output=True
         )
-    for name, find in (("Restate", restate), ("PostgreSQL", postgres), ("Chromium", chromium)):
+    installing.join()
+    for name, find in zip(ADVICE, (restate, postgres, chromium, supervaizer), strict=True):
         if not find():
             print(f"The tests that need {name} will be skipped. There is {ADVICE[name]}.", file=sys.stderr)
 

@@ -156,6 +156,15 @@ class Scene:
         return thread_id
 
     @cached_property
+    def controller(self):
+        return self.server.post("/controllers", {"name": MARK})["id"]
+
+    @cached_property
+    def reported(self):
+        job = {"id": self.fresh, "agent_slug": "outsider", "mission_id": self.mission}
+        return self.server.post("/reports", {"job": job})["id"]
+
+    @cached_property
     def _invitation(self):
         return self.server.post("/people", {"email": f"{self.fresh}@casework.example", "role": "viewer"})
 

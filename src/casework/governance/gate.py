@@ -4,11 +4,16 @@ The ledger turns away a step that was judged by outdated rules, so no process ac
 """
 
 import asyncio
-from typing import TYPE_CHECKING
+import hashlib
+from typing import TYPE_CHECKING, Any
 
+from casework.governance.arguments import to_keep
 from casework.ledger.ledger import Ledger
 from casework.ledger.queries import rules as queries
 from casework.ledger.queries.rules import Policy
+from casework.ledger.rows import Ruling, StepRow
+from casework.model import limits
+from casework.model.rules import Match
 
 if TYPE_CHECKING:
     from casework.governance.rules import Judge
@@ -25,6 +30,22 @@ class Rulebook:
             self.judges = {
                 phase: rules.Judge(phase, policy.rules) for phase in {it.phase for _, it in policy.rules}
             }
+
+
+def ruling_on(
+    matches: list[Match], phase: str, step: StepRow, arguments: dict[str, Any], digest: str
+) -> Ruling | None:
+    """`digest` stands for the arguments as they are, also where rules see a mask."""
+    if not matches:
+        return None
+    if matches[0].decision != "pause":
+        return Ruling(phase, matches[0].decision, matches)
+    if phase == "before":
+        show = to_keep(arguments, limits.VALUE_BYTES)
+        covered = f"{step.effect} {digest} {show}"
+    else:
+        show, covered = f'{{"arguments":{step.arguments},"result":{step.result}}}', step.result or ""
+    return Ruling(phase, "pause", matches, show, hashlib.sha256(covered.encode()).hexdigest())
 
 
 class Gate:

@@ -2,13 +2,19 @@
 
 import base64
 import hashlib
+import hmac
 
 from cryptography.fernet import Fernet, InvalidToken
 
 
 class Vault:
     def __init__(self, key: str) -> None:
+        self._key = key.encode()
         self._fernet = Fernet(base64.urlsafe_b64encode(hashlib.sha256(key.encode()).digest()))
+
+    def derive(self, purpose: str) -> bytes:
+        """32 bytes that follow from the key, and tell nothing of it."""
+        return hmac.digest(self._key, purpose.encode(), "sha256")
 
     def seal(self, text: str) -> str:
         return self._fernet.encrypt(text.encode()).decode()

@@ -9,11 +9,20 @@ from sqlalchemy import Connection, Table
 
 from casework.ledger import bulk, tables
 from casework.ledger.purse import Purse
-from casework.ledger.rows import BatchState, CaseState, JobState, Lease, MissionState, SpendingRow
+from casework.ledger.rows import (
+    BatchState,
+    CaseState,
+    JobState,
+    Lease,
+    MissionState,
+    ReportedJob,
+    SpendingRow,
+)
 from casework.ledger.tracked import Tracked
 from casework.model import ids
 from casework.model.chat import WORKERS
 from casework.model.errors import CaseworkError
+from casework.model.reports import REPORTED
 from casework.model.status import OPEN, Status
 
 
@@ -38,6 +47,10 @@ class Notice:
     """There may be a new time at which to notify people."""
     schedules: bool = False
     """There may be a new time at which to run a schedule."""
+    controllers: bool = False
+    """There may be a new time at which to call a controller."""
+    agents: bool = False
+    """The agents that the ledger defines have changed."""
 
 
 class Books:
@@ -53,12 +66,15 @@ class Books:
         self.jobs = Tracked(db, tables.jobs, JobState, "job")
         self.batches = Tracked(db, tables.batches, BatchState, "batch")
         self.cases = Tracked(db, tables.cases, CaseState, "case")
+        self.reported_jobs = Tracked(db, tables.reported_jobs, ReportedJob, "reported job")
         self.purse = Purse(db, now, self.jobs)
         self.notice = Notice()
         self.unsettled: set[str] = set()
         """Jobs whose status may have changed."""
         self.workers_ended: set[str] = set()
         """The threads in which one has."""
+        self.stirred: set[str] = set()
+        """Jobs in which something has happened that their controllers may have to hear."""
         self._counts: dict[str, defaultdict[str, Counter[str]]] = {}
         self._puts: defaultdict[tuple[Table, bulk.Columns], list[bulk.Values]] = defaultdict(list)
         self._patches: defaultdict[tuple[Table, bulk.Columns], list[bulk.Values]] = defaultdict(list)
@@ -116,7 +132,7 @@ class Books:
         self._counts.pop(job_id, None)
         self.notice.changed.add(job_id)
         self.notice.moved.add(job_id)
-        for tracked in (self.cases, self.batches, self.jobs):
+        for tracked in (self.cases, self.batches, self.jobs, self.reported_jobs):
             tracked.forget(job_id)
 
     def move(self, case: CaseState, status: Status) -> None:
@@ -131,9 +147,16 @@ class Books:
         """Ask for a pass of a case that has begun and not ended. If one is under way, another follows it."""
         if case.status not in (Status.ACTIVE, Status.AWAITING):
             return
-        case.due_at = min(case.due_at or self.now, self.now)
         self.move(case, Status.ACTIVE)
-        self.notice.woken.add(case.job_id)
+        if self.is_reported(case):
+            self.stirred.add(case.job_id)
+        else:
+            case.due_at = min(case.due_at or self.now, self.now)
+            self.notice.woken.add(case.job_id)
+
+    def is_reported(self, case: CaseState) -> bool:
+        """Whether it runs elsewhere, and so has no passes."""
+        return (case.lane if case.batch_id is None else self.batches[case.batch_id].key) == REPORTED
 
     def tell_job(self, case: CaseState) -> None:
         """Wake the job's function if it waits for this case, which has ended."""
@@ -158,7 +181,7 @@ class Books:
 
     def flush(self) -> None:
         for job_id, counts in self._counts.items():
-            self.jobs[job_id].counts = json.dumps({lane: +n for lane, n in counts.items()})
+            self.jobs[job_id].counts = json.dumps({lane: +n for lane, n in counts.items() if +n})
         for (table, columns), rows in self._puts.items():
             bulk.upsert(self.db, table, columns, rows)
         for (table, columns), rows in self._patches.items():
@@ -168,5 +191,5 @@ class Books:
         self._spending = []
         self._puts.clear()
         self._patches.clear()
-        for tracked in (self.cases, self.batches, self.jobs, self.missions, self.purse):
+        for tracked in (self.cases, self.batches, self.jobs, self.missions, self.reported_jobs, self.purse):
             tracked.flush()

@@ -124,6 +124,7 @@ class OutputRow(NamedTuple):
     size: int
     blob: str | None
     content: bytes | None
+    reference: str | None = None
 
 
 class LogRow(NamedTuple):
@@ -213,6 +214,35 @@ class MessageRow(NamedTuple):
     attempts: int
 
 
+class ControllerRow(NamedTuple):
+    id: str
+    name: str
+    key_digest: str | None
+    url: str | None
+    api_key: str | None
+    public_key: str | None
+    agents: str
+    checked_at: int | None
+    trouble: str | None
+
+
+class ReportedCaseRow(NamedTuple):
+    id: str
+    their_id: str
+    digest: str | None
+    known: str
+
+
+class ErrandRow(NamedTuple):
+    id: str
+    kind: str
+    """`surface`, `answer` or `gate`."""
+    detail: str
+    attempts: int = 0
+    sent_at: int | None = None
+    notice: str | None = None
+
+
 class RowEdit(NamedTuple):
     """A change to one row of a resource. The fields that it leaves out stay as they are at its commit."""
 
@@ -296,6 +326,27 @@ class JobState:
     version: int | None
     started_at: int | None
     ended_at: int | None
+    follow_at: int | None
+    trouble: str | None
+
+
+@dataclass(slots=True)
+class ReportedJob:
+    id: str
+    origin: str
+    their_id: str
+    token: str
+    status: str | None
+    result: str | None
+    error: str | None
+    observed_at: int | None
+    total_cost: int
+    steps_cost: int
+    charges: int
+    sync_at: int
+    quiet: int
+    stops: int
+    stopped_at: int | None
 
 
 @dataclass(slots=True)

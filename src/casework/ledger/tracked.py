@@ -10,10 +10,10 @@ from typing import Generic, TypeVar
 from sqlalchemy import Connection, Table
 
 from casework.ledger import bulk
-from casework.ledger.rows import BatchState, BudgetState, CaseState, JobState, MissionState
+from casework.ledger.rows import BatchState, BudgetState, CaseState, JobState, MissionState, ReportedJob
 from casework.model.errors import NotFound
 
-S = TypeVar("S", MissionState, JobState, BatchState, CaseState, BudgetState)
+S = TypeVar("S", MissionState, JobState, BatchState, CaseState, BudgetState, ReportedJob)
 
 
 class Tracked(Generic[S]):

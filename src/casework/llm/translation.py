@@ -6,7 +6,7 @@ from pydantic_ai import messages as theirs
 from pydantic_core import to_jsonable_python
 
 from casework.model import json_text
-from casework.model.conversation import Message, Part, Reply, Request
+from casework.model.conversation import Message, Part, Reply, Request, Result
 
 
 def outgoing(messages: list[Message]) -> list[theirs.ModelMessage]:
@@ -26,6 +26,40 @@ def incoming(response: theirs.ModelResponse) -> Reply:
         model=_storable(response.model_name or ""),
         source=response.provider_name,
     )
+
+
+def request_in(message: theirs.ModelMessage) -> Request:
+    """For people to read."""
+    request = Request(role="user", instructions=_storable(getattr(message, "instructions", None) or ""))
+    texts: list[str] = []
+    for part in message.parts:
+        if isinstance(part, theirs.ToolReturnPart):
+            request.results.append(
+                Result(
+                    call_id=part.tool_call_id,
+                    name=part.tool_name,
+                    text=_storable(part.model_response_str()),
+                    failed=part.outcome != "success",
+                )
+            )
+        elif isinstance(part, theirs.RetryPromptPart) and part.tool_name:
+            request.results.append(
+                Result(
+                    call_id=part.tool_call_id,
+                    name=part.tool_name,
+                    text=_storable(part.model_response()),
+                    failed=True,
+                )
+            )
+        elif isinstance(part, theirs.RetryPromptPart):
+            texts.append(part.model_response())
+        elif isinstance(part, theirs.SystemPromptPart):
+            request.instructions = _storable(f"{request.instructions}\n\n{part.content}".strip())
+        elif isinstance(part, theirs.UserPromptPart):
+            pieces = [part.content] if isinstance(part.content, str) else part.content
+            texts += [it if isinstance(it, str) else f"[{type(it).__name__}]" for it in pieces]
+    request.text = _storable("\n\n".join(texts))
+    return request
 
 
 def _request_out(request: Request) -> Iterator[theirs.ModelRequestPart]:

@@ -105,7 +105,7 @@ class Wire(ABC):
                     _take(stream.get(), into)
         except exceptions.ModelAPIError as error:
             into.whole, into.retry_after = False, error.retry_after
-            into.billable = into.reply is not None or _may_be_billed(error)
+            into.billable = into.reply is not None or may_be_billed(error)
             raise self._explain(model, error, brief.advice) from None
         except exceptions.UserError as error:
             into.billable = False
@@ -151,9 +151,7 @@ class Wire(ABC):
             return ModelError(f"{said} {advice.no_model}, and {provider.address_setting}.", "rejected")
         if isinstance(error, exceptions.ModelContextWindowExceededError) or _OVERFLOW.search(words):
             return ModelError(f"{said} {advice.too_long}", "too_long")
-        if (status and status < 500 and status not in (408, 409, 429) and not error.in_stream) or isinstance(
-            error, exceptions.ModelRequestRejectedError
-        ):
+        if is_rejection(error):
             about_reasoning = re.search("reasoning|effort|thinking", words, re.IGNORECASE)
             return ModelError(
                 f"{said} {advice.reasoning if about_reasoning else advice.rejected}", "rejected"
@@ -192,22 +190,34 @@ async def _keep_showing(so_far: Callable[[], ModelResponse], show: Callable[[Rep
             shown = text
 
 
+def tokens_of(response: ModelResponse) -> Tokens | None:
+    """None if the provider has counted none."""
+    if not ((usage := response.usage).input_tokens or usage.output_tokens):
+        return None
+    return Tokens(
+        max(usage.input_tokens, usage.cache_read_tokens + usage.cache_write_tokens),
+        usage.cache_read_tokens,
+        usage.cache_write_tokens,
+        usage.output_reasoning_tokens or usage.details.get("reasoning_tokens", 0),
+        usage.output_tokens,
+    )
+
+
+def is_rejection(error: exceptions.ModelAPIError) -> bool:
+    """Whether the same request would fail again."""
+    status = getattr(error, "status_code", None) or 500
+    is_ours = status < 500 and status not in (408, 409, 429) and not error.in_stream
+    return is_ours or isinstance(error, exceptions.ModelRequestRejectedError)
+
+
 def _take(response: ModelResponse, into: Received) -> None:
-    usage = response.usage
-    if usage.input_tokens or usage.output_tokens:
-        into.tokens = Tokens(
-            max(usage.input_tokens, usage.cache_read_tokens + usage.cache_write_tokens),
-            usage.cache_read_tokens,
-            usage.cache_write_tokens,
-            usage.output_reasoning_tokens or usage.details.get("reasoning_tokens", 0),
-            usage.output_tokens,
-        )
+    into.tokens = tokens_of(response) or into.tokens
     into.reply, into.finish = translation.incoming(response), response.finish_reason
     into.whole = response.state == "complete"
     into.refusal = str((response.provider_details or {}).get("refusal") or "")
 
 
-def _may_be_billed(error: exceptions.ModelAPIError) -> bool:
+def may_be_billed(error: exceptions.ModelAPIError) -> bool:
     """Not if it never arrived, or was turned away."""
     if isinstance(error, exceptions.ModelHTTPError | exceptions.ModelRequestRejectedError):
         return False

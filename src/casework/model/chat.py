@@ -9,6 +9,7 @@ from casework.model import limits
 from casework.model.durations import Seconds
 from casework.model.records import Dollars, Line, Record, Said
 from casework.model.status import Status
+from casework.model.text import SLUG
 
 TURNS, WORKERS = "turns", "workers"
 """A thread's two lanes, and the keys of their batches."""
@@ -20,7 +21,7 @@ ASK_USER, SPAWN_AGENT, UPDATE_CHECKLIST = "ask_user", "spawn_agent", "update_che
 FILE, TIMED_OUT = "file", "TimedOut"
 """The type of a thread's outputs, and that of the error of a turn or worker whose time is up."""
 
-ChatName = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$")]
+ChatName = Annotated[str, Field(pattern=f"^{SLUG}$")]
 Names = Annotated[list[Line], Field(max_length=limits.TOOLS)]
 
 

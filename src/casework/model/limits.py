@@ -19,6 +19,7 @@ LOG_LINE_CHARS = 4_000
 LOG_LINES = 1_000
 
 CASES_PER_JOB = 1_000_000
+LANES = 100
 STEPS_PER_CASE = 99_999
 OUTPUTS_PER_STEP = 999
 CONCURRENCY = 10_000
@@ -90,6 +91,12 @@ RECORD_BYTES = 64 * KIB
 DOCUMENT_BYTES = MIB
 SETTING_BYTES = 64 * KIB
 
+CONTROLLER_AGENTS = 100
+CONTROLLER_BYTES = 32 * MIB
+CONTROLLER_SECONDS = 20
+ACTION_SECONDS = 300
+WIDGETS = 100
+
 PASSWORD_CHARS = 1_000
 FAILURES_PER_ACCOUNT = 10
 FAILURES_PER_ADDRESS = 50
@@ -115,3 +122,8 @@ def check_size(subject: str, size: int, limit: int, advice: str) -> None:
     """Refuse `size` bytes if that is over `limit`."""
     if size > limit:
         raise TooLarge(f"{subject} is {size:,} bytes, over the limit of {in_units(limit)}. {advice}")
+
+
+def check_count(subject: str, number: int, limit: int, noun: str) -> None:
+    if number > limit:
+        raise TooLarge(f"{subject} has {number:,} {noun}, over the limit of {limit:,}. Ask for fewer.")

@@ -37,6 +37,8 @@ def cost_text(cost: Decimal | float | None, unpriced: int) -> str:
 
 def as_text(dollars: Decimal | float) -> str:
     """Dollars and cents, with more places only where a small amount needs them."""
+    if dollars < 0:
+        return f"-{as_text(-dollars)}"
     if not 0 < dollars < 1:
         return f"${dollars:,.2f}"
     digits = f"{dollars:.{max(4, 2 - Decimal(dollars).adjusted())}f}".rstrip("0")

@@ -128,6 +128,8 @@ class JobRecord(Progress):
     start_at: datetime | None
     started_by: str
     created_at: datetime
+    reported: bool = Field(description="It runs elsewhere, and its agent reports how it goes.")
+    trouble: str | None = Field(description="What is wrong between Casework and its controller.")
 
 
 class OutputRecord(Record):
@@ -137,6 +139,7 @@ class OutputRecord(Record):
     media_type: str
     filename: str | None
     size: int
+    loaded: bool = Field(default=True, description="If not, its agent has the content, and `size` is 0.")
 
     @property
     def saved_as(self) -> str:
@@ -308,8 +311,8 @@ class RowRecord(Record):
     key: str
     values: dict[str, Any]
     revision: int
-    updated_at: datetime
-    updated_by: str
+    updated_at: datetime | None = Field(description="Null for a row that a controller keeps.")
+    updated_by: str | None
 
 
 class MessageRecord(Record):

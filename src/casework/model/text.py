@@ -10,6 +10,8 @@ from casework.model.errors import Invalid
 
 # PostgreSQL stores no NUL, UTF-8 has no lone surrogates, and a terminal obeys control codes.
 _UNSAFE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
+SLUG = r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}"
+MEDIA_TYPE = re.compile(r"[\w.+-]{1,127}/[\w.+-]{1,127}( ?; ?[\w-]{1,40}=[\w.+\"-]{1,80}){0,5}", re.ASCII)
 _EMAIL = re.compile(r"""[^\s@<>()\[\],;:"\\]+@[\w-]+(\.[\w-]+)*""")
 
 

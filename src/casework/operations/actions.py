@@ -14,11 +14,11 @@ from casework.model.blocks import Surface
 from casework.model.errors import Conflict
 from casework.model.people import Role
 from casework.model.text import clean_title
-from casework.operations import files, surfaces
+from casework.operations import files
 from casework.operations.actor import Actor
-from casework.runtime.definition import Definition
-from casework.runtime.items import result_of
+from casework.runtime.items import subject_of
 from casework.runtime.screens import ACTION_PREFIX, Action
+from casework.runtime.views import Stage
 
 
 class Acted(BaseModel):
@@ -28,7 +28,7 @@ class Acted(BaseModel):
 
 class Button(NamedTuple):
     place: Place
-    agent: Definition
+    stage: Stage
     action: Action
     title: str
     """Of the job or case that it is on."""
@@ -41,23 +41,24 @@ async def button(actor: Actor, noun: str, on: str, name: str) -> Button:
     agent = actor.workspace.roster.find(place.agent)
     action = agent.find("action", name, agent.actions)
     actor.who.require(Role.OPERATOR if action.mutating else Role.VIEWER)
+    stage = await actor.stage(agent, place.mission_id, on)
     if noun == "job":
         job, stored = await actor.ledger.read(jobs.with_input, on)
         if action.fits(None, job.draft):
-            return Button(place, agent, action, job.title, agent.job.form.load("The job's input", stored))
+            return Button(place, stage, action, job.title, agent.job.form.load("The job's input", stored))
     else:
         case = await actor.ledger.read(replay.outcome_of, on)
-        if case.function in agent.case_entries and action.fits(case.function, False):
-            return Button(place, agent, action, case.title, result_of(agent.case(case.function), case))
+        if case.function in ("", *agent.case_entries) and action.fits(case.function, False):
+            return Button(place, stage, action, case.title, subject_of(agent, case))
     raise Conflict(f"This {noun} does not have the action {action.title!r} as it is now. See its page.")
 
 
 async def act(actor: Actor, noun: str, on: str, name: str, values: Any, idempotency_key: str | None) -> Acted:
-    place, agent, action, title, subject = await button(actor, noun, on, name)
-    stored = action.form.accept("The action's form", values) if action.form else "{}"
+    place, stage, action, title, subject = await button(actor, noun, on, name)
+    agent, form = stage.agent, (await stage.offer(action)).form
+    stored = form.accept("The action's form", values) if form else "{}"
     limits.check_size("The action's form", len(stored.encode()), limits.VALUE_BYTES, "Send less.")
-    file_ids = await files.named_in(actor, action.form.schema, stored) if action.form else []
-    stage = await surfaces.stage(actor, agent, place.mission_id, place.job_id)
+    file_ids = await files.named_in(actor, form.schema, stored) if form else []
     if not action.mutating:
         return Acted(surface=await stage.surface(action, *action.arguments(subject, stored)))
     if agent.settings is not None:

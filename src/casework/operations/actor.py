@@ -16,6 +16,8 @@ from casework.model import ids
 from casework.model.people import Role
 from casework.model.records import MissionRecord
 from casework.operations.workspace import Workspace
+from casework.runtime.definition import Definition
+from casework.runtime.views import Stage
 
 T = TypeVar("T")
 Args = TypeVarTuple("Args")
@@ -59,6 +61,10 @@ class Actor:
     async def look(self, noun: str, inner_id: str) -> None:
         """Check that they may read something in a job."""
         await self.place(noun, inner_id)
+
+    async def stage(self, agent: Definition, mission_id: str, inner_id: str | None = None) -> Stage:
+        """For the mission, or for one of its jobs or cases."""
+        return await self.workspace.stage(agent, self.who.email, mission_id, inner_id)
 
     def deed(self, action: str, subject: str, mission_id: str | None = None, /, **detail: Any) -> Deed:
         return Deed(self.who.email, action, subject, mission_id, detail)

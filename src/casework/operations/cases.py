@@ -72,10 +72,19 @@ async def conversation_at(actor: Actor, step_id: str) -> list[Said]:
     return list(conversation.as_said(await actor.ledger.read(conversations.history, step_id)))
 
 
+async def outputs_of(actor: Actor, job_id: str, window: Window) -> Page[OutputRecord]:
+    await actor.look("job", job_id)
+    return await actor.ledger.read(outputs.of_job, job_id, window)
+
+
 async def content(actor: Actor, output_id: str) -> Content:
-    await actor.look("output", output_id)
-    row = await actor.ledger.read(outputs.one, output_id)
-    output = OutputRecord(**row._asdict())
+    """What is still with its agent is fetched, and kept."""
+    place, row = await actor.place("output", output_id), await actor.ledger.read(outputs.one, output_id)
+    if row.reference is not None:
+        if (agent := actor.workspace.roster.agents.get(place.agent)) is None:
+            raise NotFound(f"The content of {row.title!r} stays with its agent, which has not sent it.")
+        row = await (await actor.stage(agent, place.mission_id, place.job_id)).fetch(row)
+    output = outputs.record(row)
     if row.blob is None:
         return Content(output, bytes(row.content or b""))
     if not (path := actor.ledger.blobs.path(row.blob)).exists():
@@ -88,6 +97,7 @@ async def content(actor: Actor, output_id: str) -> Content:
 async def stop(actor: Actor, job_id: str, chosen: Chosen) -> Affected:
     """The job goes on, and gets these cases' results as cancelled."""
     place = await actor.place("job", job_id, Role.OPERATOR)
+    actor.workspace.roster.check_can_hold(place.agent)
     deed = actor.deed("case.stop", job_id, place.mission_id, case_ids=chosen.case_ids)
     return Affected(cases=await actor.do(deed, control.stop_cases, job_id, chosen.case_ids, actor.who.email))
 

@@ -11,7 +11,6 @@ from typing import IO, Any, Literal, NamedTuple
 
 from casework.ledger.ledger import Ledger
 from casework.ledger.queries import cases, jobs, outputs
-from casework.ledger.queries import resources as resource_queries
 from casework.ledger.queries.cases import CaseFilter
 from casework.ledger.queries.common import FULL_PAGE, Window
 from casework.model import ids
@@ -51,12 +50,10 @@ async def of_job(actor: Actor, job_id: str, format: JobFormat, wanted: CaseFilte
 
 
 async def of_resource(actor: Actor, mission_id: str, name: str, format: Format, search: str) -> Export:
-    shape = await resources.shape(actor, mission_id, name)
-    headings = list(shape.form.schema["properties"])
+    headings, stored = await (await resources.store(actor, mission_id, name)).everything(search)
 
     def write(file: IO[bytes]) -> None:
-        stored = actor.ledger.read_now(resource_queries.everything, mission_id, name, search).values()
-        rows = ([row.get(heading) for heading in headings] for row in map(json.loads, stored))
+        rows = ([row.get(heading) for heading in headings] for row in stored)
         write_table(file, format, chain([headings], rows))
 
     return await export(name, format, write)
@@ -132,7 +129,7 @@ def _write_archive(file: IO[bytes], ledger: Ledger, job: JobDetail, wanted: Case
 
 
 def _output_paths(folder: str, steps: list[StepRecord]) -> dict[str, str]:
-    made = [output for step in steps for output in step.outputs]
+    made = [output for step in steps for output in step.outputs if output.loaded]
     return {
         output.id: f"outputs/{_file_name(folder)}/{number} {_file_name(output.saved_as)}"
         for number, output in enumerate(made, 1)

@@ -50,7 +50,7 @@ async def receive(workspace: Workspace, name: str, delivery: Delivery) -> Starte
         except ExpressionFailed as error:
             raise Invalid(f"The body does not fit the workflow. {error}") from None
         mission_id = mission_id or await ledger.write(ensure_named, hook.mission)
-        stored = await ready(workspace, agent, mission_id, values)
+        stored = await ready(await workspace.stage(agent, "", mission_id), values)
         source = Source(type="external", reference=delivery.id).model_dump_json()
         found = await ledger.write(
             changes.create, mission_id, NewJob(name, agent.title, stored, source, "webhook", key)

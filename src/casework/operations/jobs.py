@@ -26,6 +26,8 @@ async def stop(actor: Actor, job_id: str) -> JobRecord:
 async def pause(actor: Actor, job_id: str, paused: bool) -> JobRecord:
     """Let the steps in flight finish and begin no more, or go on again."""
     place = await actor.place("job", job_id, Role.OPERATOR)
+    if paused:
+        actor.workspace.roster.check_can_hold(place.agent)
     deed = actor.deed("job.pause" if paused else "job.resume", job_id, place.mission_id)
     await actor.do(deed, control.pause, job_id, paused)
     return await get(actor, job_id)

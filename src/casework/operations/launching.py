@@ -19,9 +19,8 @@ from casework.model.records import JobRecord, Line, Source
 from casework.model.status import Status
 from casework.operations import budgets, files, missions
 from casework.operations.actor import Actor
-from casework.operations.workspace import Workspace
-from casework.runtime.definition import Definition
 from casework.runtime.forms import check_input
+from casework.runtime.views import Stage
 
 
 class Plan(BaseModel):
@@ -89,7 +88,7 @@ async def create(actor: Actor, launch: Launch, idempotency_key: str | None = Non
     stored = (
         check_input("The input", json_text.dump(launch.input))
         if draft
-        else await ready(actor.workspace, agent, mission_id, launch.input)
+        else await ready(await actor.stage(agent, mission_id), launch.input, launch.source)
     )
     title, source, start_at = (
         launch.title or agent.title,
@@ -102,12 +101,12 @@ async def create(actor: Actor, launch: Launch, idempotency_key: str | None = Non
     return Started(id=job_id, status=status)
 
 
-async def ready(workspace: Workspace, agent: Definition, mission_id: str, values: Any) -> str:
+async def ready(stage: Stage, values: Any, source: Source | None = None) -> str:
     """The input to store, if a job can run with it and with the agent's settings."""
-    agent.check_can_start()
-    if agent.settings is not None:
-        _ = (await workspace.settings(agent.settings, mission_id)).filled
-    return check_input("The input", agent.job.form.accept(f"The input for {agent.slug!r}", values))
+    stage.agent.check_can_start()
+    if stage.agent.settings is not None:
+        _ = stage.settings.filled
+    return check_input("The input", await stage.accept_launch(values, source or Source()))
 
 
 async def input_of(actor: Actor, job_id: str) -> JobInput:
@@ -138,9 +137,8 @@ async def start(actor: Actor, job_id: str, when: Start) -> JobRecord:
     """Start a draft, or move the start of a job that waits for its time."""
     place = await actor.place("job", job_id, Role.OPERATOR)
     job, draft = await actor.ledger.read(queries.with_input, job_id)
-    stored = await ready(
-        actor.workspace, actor.workspace.roster.find(place.agent), place.mission_id, json.loads(draft)
-    )
+    stage = await actor.stage(actor.workspace.roster.find(place.agent), place.mission_id)
+    stored = await ready(stage, json.loads(draft), job.source)
     revision = job.revision if when.revision is None else when.revision
     deed = actor.deed(
         "job.start", job_id, place.mission_id, **when.model_dump(mode="json", exclude_none=True)

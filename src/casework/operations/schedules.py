@@ -35,7 +35,7 @@ async def create(actor: Actor, new: NewSchedule) -> ScheduleRecord:
         await missions.agent(actor, new.agent),
     )
     stored, title = (
-        await launching.ready(actor.workspace, agent, mission_id, new.input),
+        await launching.ready(await actor.stage(agent, mission_id), new.input),
         new.title or agent.title,
     )
     row = ScheduleRow(

@@ -10,15 +10,9 @@ from casework.model.errors import NotFound
 from casework.model.text import label
 from casework.operations import launching, missions
 from casework.operations.actor import Actor
-from casework.runtime.definition import Definition
 from casework.runtime.views import Stage
 
 _PREVIEWED_ROWS = 20
-
-
-async def stage(actor: Actor, agent: Definition, mission_id: str, job_id: str | None) -> Stage:
-    settings = await actor.workspace.settings(agent.settings, mission_id)
-    return Stage(actor.ledger, agent, settings, mission_id, job_id)
 
 
 async def preview(actor: Actor, plan: launching.Plan) -> Surface:
@@ -27,10 +21,9 @@ async def preview(actor: Actor, plan: launching.Plan) -> Surface:
         await missions.to_work_in(actor, plan.mission_id),
         await missions.agent(actor, plan.agent),
     )
-    stored = await launching.ready(actor.workspace, agent, mission_id, plan.input)
+    stored = await launching.ready(on_stage := await actor.stage(agent, mission_id), plan.input)
     if agent.preview is None:
         return Surface(title="Preview", blocks=_as_blocks(json.loads(stored)))
-    on_stage = await stage(actor, agent, mission_id, None)
     return await on_stage.surface(agent.preview, agent.job.form.load("The input", stored))
 
 
@@ -65,7 +58,7 @@ async def _stage_of(actor: Actor, mission_id: str, slug: str, job_id: str | None
             raise NotFound(f"Job {job_id} is not one of {slug!r} in this mission. Check the ids.")
     elif agent not in missions.agents_in(actor, mission):
         raise NotFound(f"The agent {slug!r} is not one of this mission's. Choose another.")
-    return await stage(actor, agent, mission_id, job_id)
+    return await actor.stage(agent, mission_id, job_id)
 
 
 def _as_blocks(values: Any) -> list[Block]:

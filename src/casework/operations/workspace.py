@@ -13,8 +13,11 @@ from casework.ledger.books import Notice
 from casework.ledger.ledger import Ledger
 from casework.ledger.queries import settings
 from casework.model.errors import NotReady
+from casework.remote.registry import Controllers
+from casework.runtime.definition import Definition
 from casework.runtime.roster import Roster
 from casework.runtime.settings import Settings, SettingsForm
+from casework.runtime.views import Stage
 from casework.workflows.library import Library
 
 
@@ -25,6 +28,7 @@ class Workspace:
     ledger: Ledger
     roster: Roster
     chat_agents: ChatAgents
+    controllers: Controllers
     vault: Vault
     default_mission_id: str
     engine_ready: Callable[[], bool]
@@ -58,6 +62,12 @@ class Workspace:
     async def settings(self, form: SettingsForm | None, mission_id: str = "") -> Settings:
         rows = [] if form is None else await self.ledger.read(settings.in_force, form.owner, mission_id)
         return Settings(form, rows, self.vault)
+
+    async def stage(
+        self, agent: Definition, person: str, mission_id: str, inner_id: str | None = None
+    ) -> Stage:
+        settings = await self.settings(agent.settings, mission_id)
+        return (agent.stage or Stage)(self.ledger, agent, settings, person, mission_id, inner_id)
 
     @contextlib.contextmanager
     def changes(self, matters: Callable[[Notice], object]) -> Iterator[asyncio.Event]:

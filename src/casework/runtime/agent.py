@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from casework.model import limits
 from casework.model.errors import AgentError
-from casework.model.text import clean_title, label
+from casework.model.text import SLUG, clean_title, label
 from casework.runtime import options
 from casework.runtime.definition import AsyncFunction, Definition, Entry
 from casework.runtime.resources import Resource, Shape
@@ -20,8 +20,6 @@ G = TypeVar("G", bound=Callable[..., Any])
 M = TypeVar("M", bound=BaseModel)
 
 Place = Literal["job", "draft", "case"] | AsyncFunction
-
-_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")
 
 
 class Agent:
@@ -161,7 +159,7 @@ def _labelled(noun: str, names: Mapping[str, str] | Iterable[str]) -> dict[str, 
 
 
 def _check_name(noun: str, name: str) -> str:
-    if not isinstance(name, str) or not _NAME.fullmatch(name):
+    if not isinstance(name, str) or not re.fullmatch(SLUG, name):
         raise AgentError(
             f"The {noun} name {name!r} is not allowed. Use 1 to 64 letters, digits, `_`, `-` or `.`."
         )

@@ -1,17 +1,15 @@
 """A step's way through the gate: rules and budgets before it, and rules after it."""
 
 import asyncio
-import hashlib
 from collections.abc import Callable
 from typing import Any, NoReturn
 
 from casework.governance.arguments import plain_arguments, to_keep
 from casework.governance.facts import Facts
-from casework.governance.gate import Rulebook
+from casework.governance.gate import Rulebook, ruling_on
 from casework.ledger.changes import attempts
 from casework.ledger.changes.attempts import Outdated, Ticket, Yield
 from casework.ledger.rows import ExchangeRow, Ruling, StepRow
-from casework.model import limits
 from casework.model.clock import SECOND
 from casework.model.costs import Bound
 from casework.model.status import Status
@@ -106,16 +104,7 @@ class Crossing:
             None if step.unpriced else step.cost,
             step.result or "null",
         )
-        if not (matches := judge.decide(known)):
-            return None
-        if matches[0].decision != "pause":
-            return Ruling(phase, matches[0].decision, matches)
-        if phase == "before":
-            show = to_keep(self._arguments, limits.VALUE_BYTES)
-            covered = f"{step.effect} {self._digest} {show}"
-        else:
-            show, covered = f'{{"arguments":{step.arguments},"result":{step.result}}}', step.result or ""
-        return Ruling(phase, "pause", matches, show, hashlib.sha256(covered.encode()).hexdigest())
+        return ruling_on(judge.decide(known), phase, step, self._arguments, self._digest)
 
 
 def is_held(run: Pass, step: StepRow) -> bool:

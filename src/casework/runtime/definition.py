@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Awaitable, Callable, Mapping
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from pydantic import BaseModel
 
@@ -15,6 +15,9 @@ from casework.runtime.resources import Shape
 from casework.runtime.screens import Action, Screen
 from casework.runtime.settings import SettingsForm
 from casework.runtime.values import Codec, annotation_of, codec_for, result_codec
+
+if TYPE_CHECKING:
+    from casework.runtime.views import Stage
 
 T = TypeVar("T")
 AsyncFunction = Callable[..., Awaitable[Any]]
@@ -77,6 +80,10 @@ class Definition:
         """Of a workflow. A job keeps the one that it began with."""
         self.chats = False
         """Its jobs are threads, which people begin by writing to it."""
+        self.can_hold = True
+        """Its steps come to the gate, so its jobs can be paused and its cases stopped."""
+        self.stage: Callable[..., Stage] | None = None
+        """In place of the usual one, for screens that are no Python functions."""
         self.preview: Screen | None = None
         self.actions: dict[str, Action] = {}
         self.datasets: dict[str, Screen] = {}

@@ -12,7 +12,7 @@ from casework.model.errors import RunnerCrashed
 from casework.model.status import Status
 from casework.runtime.batches import Batches
 from casework.runtime.case import Case
-from casework.runtime.items import result_of
+from casework.runtime.items import subject_of
 from casework.runtime.job import Job
 from casework.runtime.passes import Pass
 from casework.runtime.screens import ACTION_PREFIX
@@ -57,8 +57,7 @@ async def _run_action(run: Pass) -> str:
     if request["case_id"] is None:
         subject = agent.job.form.load("The job's input", await run.read(jobs.launch_input, run.claim.job.id))
     else:
-        target = await run.read(replay.outcome_of, request["case_id"])
-        subject = result_of(agent.case(target.function), target)
+        subject = subject_of(agent, await run.read(replay.outcome_of, request["case_id"]))
     result = await action.function(Case(run), *action.arguments(subject, json.dumps(request["values"])))
     return action.result.store(f"The result of {action.name}", result)[0]
 

@@ -14,7 +14,7 @@ from casework.model.failure import Failure
 from casework.model.money import to_dollars
 from casework.model.status import Status
 from casework.model.text import clean_title, label
-from casework.runtime.definition import Entry
+from casework.runtime.definition import Definition, Entry
 from casework.runtime.values import PLAIN
 
 T = TypeVar("T")
@@ -91,3 +91,8 @@ def result_of(entry: Entry, case: CaseOutcome) -> CaseResult[Any]:
     value = entry.result.load(f"The result of {case.title!r}", case.result or "null") if done else None
     error = case.error and str(Failure.model_validate_json(case.error))
     return CaseResult(case.id, case.title, item, Status(case.status), value, error, to_dollars(case.cost))
+
+
+def subject_of(agent: Definition, case: CaseOutcome) -> CaseResult[Any] | None:
+    """What an action on it is given. A reported case has no function here."""
+    return result_of(agent.case(case.function), case) if case.function else None

@@ -11,7 +11,8 @@ from casework.ledger.queries import resources
 from casework.ledger.rows import RowEdit
 from casework.model import limits
 from casework.model.errors import AgentError, FieldError, Invalid, NotFound
-from casework.model.records import ResourceRecord
+from casework.model.fields import form_of
+from casework.model.records import ResourceRecord, RowRecord
 from casework.model.text import suggest
 from casework.runtime.forms import Form
 from casework.runtime.reach import Reach, reach_for
@@ -21,6 +22,8 @@ M = TypeVar("M", bound=BaseModel)
 
 class Shape(Generic[M]):
     """What a resource's rows are, and how they are stored."""
+
+    operations = frozenset({"list", "create", "update", "delete", "import"})
 
     def __init__(self, name: str, title: str, model: type[M], key: str) -> None:
         if not (isinstance(model, type) and issubclass(model, BaseModel)):
@@ -36,6 +39,10 @@ class Shape(Generic[M]):
 
     def record(self) -> ResourceRecord:
         return ResourceRecord(name=self.name, title=self.title, key=self.key, row_schema=self.form.schema)
+
+    def columns(self, rows: list[RowRecord]) -> dict[str, str]:
+        """Their labels by their names, for a table of these rows."""
+        return {it.name: it.label for it in form_of(self.form.schema).children}
 
     def load(self, values: Any, key: str = "") -> M:
         row: M = self.form.load(

@@ -6,7 +6,7 @@ from types import ModuleType
 from typing import NamedTuple
 
 from casework.llm.providers import Providers
-from casework.model.errors import NotFound
+from casework.model.errors import Conflict, NotFound
 from casework.model.text import suggest
 from casework.runtime.agent import Agent
 from casework.runtime.definition import Definition
@@ -47,3 +47,10 @@ class Roster:
             broken = f" A file could not be loaded: {self.problems[0]}" if self.problems else ""
             raise NotFound(f"There is no agent {slug!r}. {suggest(str(slug), self.agents)}{broken}")
         return self.agents[slug]
+
+    def check_can_hold(self, slug: str) -> None:
+        if slug in self.agents and not self.agents[slug].can_hold:
+            raise Conflict(
+                f"The agent {slug!r} runs elsewhere and has no rule checkpoints, so nothing here can "
+                "hold its work back. Stop the whole job."
+            )

@@ -36,6 +36,7 @@ class Action(Screen):
         subject = "launch" if on == "job" else "subject"
         super().__init__(function, title, "case" if mutating else "view", subject, *form)
         self.on, self.mutating, self.lane = on, mutating, lane
+        self.description = inspect.getdoc(function) or ""
         if mutating and not inspect.iscoroutinefunction(function):
             raise AgentError(f"The mutating action {self.name} runs as a case, so it needs an `async def`.")
 
@@ -60,7 +61,7 @@ class Action(Screen):
         return ActionRecord(
             name=self.name,
             title=self.title,
-            description=inspect.getdoc(self.function) or "",
+            description=self.description,
             on=self.on,
             mutating=self.mutating,
             lane=self.lane,

@@ -2,7 +2,6 @@
 
 import contextvars
 import mimetypes
-import re
 import threading
 from collections.abc import Callable
 from decimal import Decimal
@@ -14,12 +13,10 @@ from casework.ledger.rows import ChargeRow, OutputRow, StepRow
 from casework.model import ids, limits
 from casework.model.errors import AgentError, TooLarge
 from casework.model.money import Amount, to_dollars, to_nanos
-from casework.model.text import clean, clean_title
+from casework.model.text import MEDIA_TYPE, clean, clean_title
 from casework.runtime.definition import Definition
 from casework.runtime.settings import Settings
 from casework.runtime.values import PLAIN
-
-_MEDIA_TYPE = re.compile(r"[\w.+-]{1,127}/[\w.+-]{1,127}( ?; ?[\w-]{1,40}=[\w.+\"-]{1,80}){0,5}", re.ASCII)
 
 
 class Tally:
@@ -126,7 +123,7 @@ class Step:
         data, usual = _as_bytes(content)
         data, filename, title = mask.content(data), mask.value(filename), title and mask.text(str(title))
         media_type = media_type or (filename and mimetypes.guess_type(filename)[0]) or usual
-        if not _MEDIA_TYPE.fullmatch(media_type):
+        if not MEDIA_TYPE.fullmatch(media_type):
             raise AgentError(f"{media_type!r} is not a media type. Write one such as 'text/csv'.")
         title = clean_title(title or filename or tally.agent.output_types[type])
         with tally.lock:

@@ -6,22 +6,25 @@ import logging
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import replace
 from itertools import islice
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from pydantic_core import to_jsonable_python
 
 from casework.ledger.ledger import Ledger
 from casework.ledger.queries import missions, replay
-from casework.model import limits
+from casework.ledger.rows import OutputRow
+from casework.model import ids, limits
 from casework.model.blocks import Block, Chart, Metric, Surface, Table, Text
-from casework.model.errors import AgentError, StorageError, TooLarge, Unavailable
+from casework.model.errors import AgentError, NotFound, StorageError, TooLarge, Unavailable
+from casework.model.records import Source
 from casework.model.text import clean_title, suggest
 from casework.runtime import failures
 from casework.runtime.definition import Definition
+from casework.runtime.forms import Form
 from casework.runtime.items import CaseResult, result_of
 from casework.runtime.reach import Reach, reaching
 from casework.runtime.scope import Mission
-from casework.runtime.screens import Screen
+from casework.runtime.screens import Action, Screen
 from casework.runtime.settings import Settings
 from casework.runtime.threads import in_thread
 
@@ -58,15 +61,42 @@ class View:
         return [result_of(entry, case) for case in stage.ledger.read_now(replay.outcomes_of, *where)]
 
 
+class Offer(NamedTuple):
+    """What is shown before an action is sent."""
+
+    form: Form | None
+    blocks: list[Block]
+
+
 class Stage:
-    """One agent's screens in one mission or job. Each function runs on a thread of its own."""
+    """One agent's screens in one mission, job or case. Each function runs on a thread of its own."""
 
     def __init__(
-        self, ledger: Ledger, agent: Definition, settings: Settings, mission_id: str, job_id: str | None
+        self,
+        ledger: Ledger,
+        agent: Definition,
+        settings: Settings,
+        person: str,
+        mission_id: str,
+        inner_id: str | None,
     ) -> None:
-        self.ledger, self.agent, self.settings = ledger, agent, settings
-        self.mission_id, self.job_id = mission_id, job_id
+        self.ledger, self.agent, self.settings, self.person = ledger, agent, settings, person
+        self.mission_id, self.job_id = mission_id, inner_id and ids.job_of(inner_id)
+        self.case_id = None if inner_id == self.job_id else inner_id
         self._datasets: dict[str, list[dict[str, Any]]] = {}
+
+    async def launch_form(self) -> Form:
+        return self.agent.job.form
+
+    async def accept_launch(self, values: Any, source: Source) -> str:
+        return self.agent.job.form.accept(f"The input for {self.agent.slug!r}", values)
+
+    async def offer(self, action: Action) -> Offer:
+        return Offer(action.form, [])
+
+    async def fetch(self, row: OutputRow) -> OutputRow:
+        """An output whose content is not in the ledger."""
+        raise NotFound(f"The content of {row.title!r} stays with its agent, which has not sent it.")
 
     async def surface(self, screen: Screen, *args: Any) -> Surface:
         def describe() -> Surface:

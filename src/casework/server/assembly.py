@@ -19,6 +19,9 @@ from casework.ledger.database import sqlite_url
 from casework.ledger.ledger import open_ledger
 from casework.model.errors import SetupError
 from casework.operations.workspace import Workspace
+from casework.remote.courier import following_controllers
+from casework.remote.peer import Premises
+from casework.remote.registry import Controllers
 from casework.runtime.roster import Roster
 from casework.runtime.runner import Runner
 from casework.server.folder import Address, DataFolder
@@ -61,18 +64,22 @@ async def assembled(
             if engine is not None:
                 engine.dispatcher.sweep_soon()
 
+        url = _public_url() or address.url
+        controllers = Controllers(Premises(ledger, runner.vault, mission_id, url), runner.gate, deploy)
         workspace = Workspace(
             ledger,
             project.roster,
-            ChatAgents(ledger, deploy),
+            ChatAgents(ledger, controllers.take),
+            controllers,
             runner.vault,
             mission_id,
             lambda: engine is not None and engine.ready,
-            _public_url() or address.url,
+            url,
             address.token,
         )
         if child is not None:
             await workspace.chat_agents.refresh(announce=False)
+            await controllers.refresh(announce=False)
             await workspace.library.open(project)
             _report(workspace.roster)
         app = create_app(workspace)
@@ -80,6 +87,7 @@ async def assembled(
         if child is not None:
             engine = await parts.enter_async_context(running_engine(runner, workspace.library, child))
             workspace.restate = engine.client
+            await parts.enter_async_context(following_controllers(controllers))
             if lasting:
                 await parts.enter_async_context(doing_chores(workspace))
                 await parts.enter_async_context(_reloading(loader, workspace))

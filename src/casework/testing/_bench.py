@@ -17,6 +17,8 @@ from casework.llm.settings import ModelSettings
 from casework.model.clock import SECOND, Clock
 from casework.operations.actor import Actor
 from casework.operations.workspace import Workspace
+from casework.remote.peer import Premises
+from casework.remote.registry import Controllers
 from casework.runtime.agent import Agent, definition_of
 from casework.runtime.definition import Definition
 from casework.runtime.roster import Roster
@@ -50,10 +52,13 @@ class _OpenRoster(Roster):
 class Bench:
     def __init__(self, ledger: Ledger, clock: SkippingClock, default_mission_id: str) -> None:
         self.clock = clock
-        agents = ChatAgents(ledger, self._take)
-        self.workspace = Workspace(ledger, Roster(), agents, Vault("test"), default_mission_id, lambda: True)
+        self.runner = runner = Runner(ledger, Roster(), vault := Vault("test"), linger=0)
+        controllers = Controllers(Premises(ledger, vault, default_mission_id, ""), runner.gate, self._take)
+        agents = ChatAgents(ledger, controllers.take)
+        self.workspace = Workspace(
+            ledger, Roster(), agents, controllers, vault, default_mission_id, lambda: True
+        )
         self.owner = Actor(self.workspace, OWNER)
-        self.runner = Runner(ledger, Roster(), self.workspace.vault, linger=0)
         self.providers = Providers.unavailable(
             "A test calls no real model. Pass provider=ScriptedProvider(...)."
         )

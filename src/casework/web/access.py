@@ -9,8 +9,9 @@ from urllib.parse import urlsplit
 from starlette.requests import HTTPConnection
 from starlette.responses import Response
 
+from casework.ledger.rows import ControllerRow
 from casework.model import limits
-from casework.operations import sessions
+from casework.operations import sessions, studio
 from casework.operations.actor import Actor
 from casework.operations.workspace import Workspace
 
@@ -27,6 +28,11 @@ class Access:
         if (token := bearer(request)) is not None:
             return await sessions.by_token(self._workspace, token)
         return await sessions.by_session(self._workspace, request.cookies.get(self.cookie, ""))
+
+    def identify_controller(self, request: HTTPConnection) -> ControllerRow:
+        return studio.identify(
+            self._workspace, request.headers.get("authorization", "").removeprefix("Api-Key ")
+        )
 
     def is_our_host(self, request: HTTPConnection) -> bool:
         """Another site can point its own name at us, but not a bare address."""
@@ -51,6 +57,10 @@ class Access:
 def bearer(request: HTTPConnection) -> str | None:
     scheme, _, credentials = request.headers.get("authorization", "").partition(" ")
     return credentials.strip() if scheme.lower() == "bearer" else None
+
+
+def is_for_controllers(path: str) -> bool:
+    return path.startswith(("/w/", "/api/v1/"))
 
 
 def from_our_own_page(request: HTTPConnection) -> bool:

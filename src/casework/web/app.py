@@ -5,13 +5,14 @@ from importlib.metadata import version
 from fastapi import FastAPI
 
 from casework.operations.workspace import Workspace
-from casework.web import problems
+from casework.web import mcp, problems, studio
 from casework.web.access import Access
 from casework.web.api import (
     assistant,
     budgets,
     cases,
     chat,
+    controllers,
     costs,
     files,
     health,
@@ -20,6 +21,7 @@ from casework.web.api import (
     launching,
     missions,
     people,
+    reports,
     resources,
     rules,
     sessions,
@@ -59,6 +61,10 @@ def create_app(workspace: Workspace) -> FastAPI:
         workflows,
         assistant,
         chat,
+        controllers,
+        reports,
+        studio,
+        mcp,
         files,
         settings,
         people,

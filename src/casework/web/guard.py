@@ -7,11 +7,12 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from casework.model import limits
 from casework.model.errors import CaseworkError, Forbidden, Invalid, Unidentified
+from casework.operations.controllers import KEYS_PATH
 from casework.web import problems
-from casework.web.access import Access, bearer, from_our_own_page
+from casework.web.access import Access, bearer, from_our_own_page, is_for_controllers
 
 OPEN = {
-    *(("GET", path) for path in ("/signin", "/signin/openid", "/signin/openid/callback", "/join")),
+    *(("GET", path) for path in ("/signin", "/signin/openid", "/signin/openid/callback", "/join", KEYS_PATH)),
     *(("POST", path) for path in ("/signin", "/join", "/api/session", "/api/join")),
 }
 """The ways in. Besides these, only `/healthz`, the static files and signed webhooks need nobody."""
@@ -69,7 +70,9 @@ class Guard:
             and not from_our_own_page(request)
         ):
             raise Forbidden("This request came from another site. Use the console's own pages.")
-        if (request.method, path) not in OPEN and not path.startswith(("/static/", "/api/hooks/")):
+        if is_for_controllers(path):
+            request.state.controller = self._access.identify_controller(request)
+        elif (request.method, path) not in OPEN and not path.startswith(("/static/", "/api/hooks/")):
             request.state.actor = await self._access.identify(request)
             if request.state.actor is None:
                 raise Unidentified(

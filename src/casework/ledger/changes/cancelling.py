@@ -52,7 +52,7 @@ def cancel_case(books: Books, case: CaseState, error: str) -> None:
         cancel_cases(books, case.job_id, error)
         return
     cancel_steps(books, case.id)
-    if case.holder is not None:
+    if case.holder is not None or books.is_reported(case):
         books.notice.fenced.add(case.job_id)
     case.epoch, case.holder, case.due_at = case.epoch + 1, None, None
     books.move(case, Status.CANCELLED)

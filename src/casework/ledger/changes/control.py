@@ -8,7 +8,17 @@ from casework.ledger.books import Books
 from casework.ledger.changes.cancelling import GAVE_WAY, cancel_cases, cancel_job
 from casework.ledger.queries.jobs import family
 from casework.ledger.rows import JobState
-from casework.ledger.tables import batches, cases, decisions, jobs, outputs, span, steps, within
+from casework.ledger.tables import (
+    batches,
+    cases,
+    decisions,
+    jobs,
+    outputs,
+    reported_jobs,
+    span,
+    steps,
+    within,
+)
 from casework.model import ids
 from casework.model.errors import Conflict
 from casework.model.failure import Failure
@@ -64,7 +74,8 @@ def retry(books: Books, job_id: str, case_ids: Sequence[str] | None = None, caus
     found = books.db.execute(columns.where(within(cases.c.id, job_id), again)).all()
     if not found:
         raise Conflict(f"Nothing of that in job {job_id} has failed, so there is nothing to retry.")
-    books.cases.load(row.id for row in found)
+    if any(map(books.is_reported, books.cases.several([row.id for row in found]))):
+        raise Conflict("This work runs elsewhere, so only its agent can retry it. Run the job again.")
     for row in found:
         _reopen(books, row.id)
     _reset_steps(books, [step for row in found for step in Failure.model_validate_json(row.error).steps])
@@ -83,7 +94,10 @@ def retry_in_mission(books: Books, mission_id: str, cause: str) -> int:
     failed = select(cases.c.job_id).where(cases.c.cause == cause)
     job_ids = books.db.scalars(
         select(jobs.c.id).where(
-            jobs.c.mission_id == mission_id, jobs.c.id.in_(failed), jobs.c.owner.is_(None)
+            jobs.c.mission_id == mission_id,
+            jobs.c.id.in_(failed),
+            jobs.c.owner.is_(None),
+            ~select(reported_jobs).where(reported_jobs.c.id == jobs.c.id).exists(),
         )
     )
     if not (number := sum(retry(books, job_id, cause=cause) for job_id in job_ids.all())):

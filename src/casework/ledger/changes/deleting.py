@@ -14,7 +14,7 @@ from casework.model import ids
 from casework.model.clock import DAY
 from casework.model.errors import Conflict
 from casework.model.failure import Failure
-from casework.model.status import OPEN
+from casework.model.status import OPEN, Status
 
 _INSIDE_A_JOB = (
     tables.batches.c.id,
@@ -30,6 +30,8 @@ _INSIDE_A_JOB = (
     tables.decisions.c.id,
     tables.exchanges.c.step_id,
     tables.thread_messages.c.id,
+    tables.reported_cases.c.id,
+    tables.errands.c.id,
 )
 _MESSAGE_DAYS = 30
 
@@ -58,6 +60,7 @@ def delete_job(books: Books, job_id: str) -> Leavings:
             tables.job_inputs.c.job_id,
             file_uses.c.holder_id,
             tables.threads.c.id,
+            tables.reported_jobs.c.id,
             tables.jobs.c.id,
         ):
             books.db.execute(delete(column.table).where(column == member))
@@ -91,6 +94,9 @@ def _deletable(books: Books, job_id: str) -> list[str]:
         running = books.cases[ids.root_id(member)].status in OPEN and not books.jobs[member].draft
         if running or any(books.totals(member)[status] for status in OPEN):
             raise Conflict(f"Job {member} has open work. Stop it first, and then delete it.")
+        is_stopped = books.jobs[member].status == Status.CANCELLED
+        if is_stopped and books.jobs[member].follow_at is not None and not books.reported_jobs[member].stops:
+            raise Conflict(f"The controller of job {member} has not yet been told to stop. Delete it later.")
     return members
 
 

@@ -28,6 +28,9 @@ def settle(books: Books) -> None:
         job.ended_at = None if new in OPEN else books.now
         if job.parent_step_id is not None and (old, new) != (Status.PENDING, Status.ACTIVE):
             report_to_parent(books, job, job.parent_step_id)
+    for job in books.jobs.several(sorted(books.stirred | books.notice.woken | books.notice.fenced)):
+        if job.follow_at is not None:
+            job.follow_at, books.notice.controllers = books.now, True
 
 
 def _status(books: Books, job: JobState) -> str:
@@ -38,7 +41,8 @@ def _status(books: Books, job: JobState) -> str:
     if job.paused:
         return Status.AWAITING
     totals = books.totals(job.id)
-    if root.holder or root.due_at is not None or totals[Status.PENDING] or totals[Status.ACTIVE]:
+    will_begin = totals[Status.PENDING] and not books.is_reported(root)
+    if root.holder or root.due_at is not None or will_begin or totals[Status.ACTIVE]:
         return Status.ACTIVE
     return Status.AWAITING if totals[Status.AWAITING] else root.status
 

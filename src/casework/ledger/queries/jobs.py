@@ -25,10 +25,15 @@ from casework.model import ids
 from casework.model.clock import to_datetime
 from casework.model.errors import Invalid
 from casework.model.records import JobCost, JobDetail, JobInformation, JobRecord, JobState, Page, Source
+from casework.model.reports import REPORTED
 from casework.model.status import Status
 
 _WITH_ROOT = jobs.join(cases, cases.c.id == jobs.c.id + ids.root_id(""))
-_ONE = select(jobs, cases.c.result, cases.c.error).select_from(_WITH_ROOT).where(jobs.c.id == bindparam("id"))
+_ONE = (
+    select(jobs, cases.c.result, cases.c.error, cases.c.lane)
+    .select_from(_WITH_ROOT)
+    .where(jobs.c.id == bindparam("id"))
+)
 _PLACE = select(jobs.c.id, jobs.c.mission_id, jobs.c.agent, jobs.c.owner).where(jobs.c.id == bindparam("id"))
 _INPUT = select(job_inputs.c.input).where(job_inputs.c.job_id == bindparam("id"))
 _BY_KEY = select(jobs.c.id, jobs.c.status, jobs.c.request_digest).where(
@@ -77,7 +82,7 @@ def many(
 ) -> Page[JobRecord]:
     """Jobs, newest first, without their results and without other people's threads."""
     query = matching(
-        select(jobs, null().label("result"), cases.c.error).select_from(_WITH_ROOT),
+        select(jobs, null().label("result"), cases.c.error, cases.c.lane).select_from(_WITH_ROOT),
         {jobs.c.mission_id: wanted.mission_id, jobs.c.agent: wanted.agent, jobs.c.status: wanted.status},
     )
     query = query.where(
@@ -134,4 +139,6 @@ def _record(row: AnyRow) -> JobRecord:
         start_at=moment(row.start_at),
         started_by=row.started_by,
         created_at=to_datetime(row.created_at),
+        reported=row.lane == REPORTED,
+        trouble=row.trouble,
     )

@@ -2,20 +2,24 @@
 
 from sqlalchemy import Connection, select
 
-from casework.ledger.queries.common import AnyRow, found
+from casework.ledger.queries.common import AnyRow, Window, found, page
 from casework.ledger.rows import OutputRow
-from casework.ledger.tables import outputs
-from casework.model.records import OutputRecord
+from casework.ledger.tables import outputs, within
+from casework.model.records import OutputRecord, Page
 
-SUMMARIES = select(*(outputs.c[name] for name in OutputRecord.model_fields))
+SUMMARIES = select(*(column for column in outputs.c if column.name not in ("blob", "content")))
 
 
-def record(row: AnyRow) -> OutputRecord:
-    return OutputRecord(**row._asdict())
+def record(row: AnyRow | OutputRow) -> OutputRecord:
+    return OutputRecord(**row._asdict(), loaded=row.reference is None)
 
 
 def summary(db: Connection, output_id: str) -> OutputRecord:
     return record(found(db.execute(SUMMARIES.where(outputs.c.id == output_id)).first(), "output", output_id))
+
+
+def of_job(db: Connection, job_id: str, window: Window) -> Page[OutputRecord]:
+    return page(db, SUMMARIES.where(within(outputs.c.id, job_id)), outputs.c.id, window, record)
 
 
 def one(db: Connection, output_id: str) -> OutputRow:

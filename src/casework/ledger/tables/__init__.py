@@ -13,6 +13,7 @@ from casework.ledger.tables.controls import (
     rulesets,
     spending,
 )
+from casework.ledger.tables.remote import controllers, errands, reported_cases, reported_jobs
 from casework.ledger.tables.shared import file_uses, files, messages, resource_rows, schedules, settings
 from casework.ledger.tables.work import (
     batches,
@@ -36,8 +37,10 @@ __all__ = [
     "cases",
     "charges",
     "chat_agents",
+    "controllers",
     "credentials",
     "decisions",
+    "errands",
     "events",
     "exchanges",
     "file_uses",
@@ -54,6 +57,8 @@ __all__ = [
     "outputs",
     "people",
     "questions",
+    "reported_cases",
+    "reported_jobs",
     "reservations",
     "resource_rows",
     "rulesets",

@@ -62,6 +62,9 @@ jobs = Table(
     Column("unpriced", BigInteger, nullable=False, server_default="0"),
     Column("version", Integer),  # of its workflow, from its first pass on
     Column("owner", Id),  # the one person who sees it, if it is a thread
+    Column("follow_at", BigInteger),  # when its controller is next called, as long as it is
+    Column("trouble", Text),  # with its controller
+    Index("jobs_followed", "follow_at", **partial("follow_at IS NOT NULL")),
     Index("jobs_by_owner", "owner", "id", **partial("owner IS NOT NULL")),
     Index("jobs_by_mission", "mission_id", "id"),
     Index("jobs_by_key", "idempotency_key", unique=True, **partial("idempotency_key IS NOT NULL")),
@@ -171,6 +174,7 @@ outputs = Table(
     Column("size", BigInteger, nullable=False),
     Column("blob", Text),  # a large one's name in the blob store
     Column("content", LargeBinary),
+    Column("reference", Text),  # how its agent names it, while the content is still there
     Index("outputs_by_blob", "blob", **partial("blob IS NOT NULL")),
 )
 

@@ -47,7 +47,9 @@ class _OnResource(BuiltIn, FunctionTool):
         from casework.runtime.threads import in_thread
 
         agents = [*run.roster.agents.values(), run.agent]
-        shapes = {name: shape for agent in agents for name, shape in agent.resources.items()}
+        shapes = {
+            name: shape for agent in agents if not agent.stage for name, shape in agent.resources.items()
+        }
         if (shape := shapes.get(accepted.resource)) is None:
             raise NotFound(
                 f"There is no resource {accepted.resource!r}. {suggest(accepted.resource, shapes)}"

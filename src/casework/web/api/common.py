@@ -29,7 +29,7 @@ class _ParsedRequest(Request):
         return self._parsed
 
 
-class _StrictRoute(APIRoute):
+class StrictRoute(APIRoute):
     """Reads the body as JSON whatever its Content-Type, and refuses NaN and deep nesting."""
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
@@ -49,7 +49,7 @@ def api_router(tag: str) -> APIRouter:
     return APIRouter(
         prefix="/api",
         tags=[tag],
-        route_class=_StrictRoute,
+        route_class=StrictRoute,
         dependencies=[Depends(HTTPBearer(auto_error=False))],  # describes what `Guard` enforces
         responses={"default": problem},
     )
@@ -65,6 +65,7 @@ async def _window(
 
 
 Paging = Annotated[Window, Depends(_window)]
+Wait = Annotated[float, Query(ge=0, le=limits.POLL_SECONDS, description="Seconds to wait for it.")]
 IdempotencyKey = Annotated[str | None, Header(min_length=1, max_length=limits.TITLE_CHARS)]
 
 

@@ -1,15 +1,12 @@
 """Routes for following and controlling jobs."""
 
-from typing import Annotated
-
-from fastapi import Query, Response
+from fastapi import Response
 
 from casework.ledger.queries.jobs import JobFilter
-from casework.model import limits
 from casework.model.records import JobRecord, JobState, Page
 from casework.model.status import Status
 from casework.operations import exports, jobs
-from casework.web.api.common import Paging, api_router
+from casework.web.api.common import Paging, Wait, api_router
 from casework.web.downloads import ANY_CONTENT, serve_export
 from casework.web.given import TheActor, WantedCases
 
@@ -29,9 +26,7 @@ async def list_jobs(
 
 
 @router.get("/jobs/{job_id}")
-async def get_job(
-    actor: TheActor, job_id: str, wait: Annotated[float, Query(ge=0, le=limits.POLL_SECONDS)] = 0
-) -> JobRecord:
+async def get_job(actor: TheActor, job_id: str, wait: Wait = 0) -> JobRecord:
     """With `wait`, answer once the job has ended or needs a person, or after that many seconds."""
     return await (jobs.at_rest(actor, job_id, wait) if wait else jobs.get(actor, job_id))
 

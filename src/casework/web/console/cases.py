@@ -39,6 +39,13 @@ async def case_page(actor: TheActor, case_id: str) -> Response:
     )
 
 
+@router.get("/outputs/{output_id}")
+async def open_output(actor: TheActor, output_id: str) -> Response:
+    """Fetches one that is still with its agent, and shows it in its case."""
+    await cases.content(actor, output_id)
+    return go_to(f"/cases/{ids.case_of(output_id)}#output-{output_id}")
+
+
 @router.post("/jobs/{job_id}/cases")
 async def act_on_cases(actor: TheActor, request: Request, job_id: str) -> Response:
     sent = await request.form(max_files=0, max_fields=10_000)

@@ -45,7 +45,7 @@ async def job_frame(actor: Actor, job: JobRecord, tab: str = "") -> Frame:
         "budget": await budgets.beside(actor, f"jobs/{job.id}"),
         "trail": trail_to(mission),
         "buttons": buttons(actor, job, None),
-        "is_thread": bool(agent and agent.chats),
+        "agent": agent,
         "base": here,
         "tabs": tabs,
         "tab": tab,

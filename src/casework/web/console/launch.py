@@ -26,12 +26,13 @@ router = APIRouter()
 @router.api_route("/missions/{mission_id}/launch/{slug}", methods=BOTH)
 async def launch_page(actor: TheActor, request: Request, mission_id: str, slug: str) -> Response:
     mission, agent = await actor.mission(mission_id, Role.OPERATOR), await missions.agent(actor, slug)
-    missing = (await actor.workspace.settings(agent.settings, mission_id)).missing
+    stage = await actor.stage(agent, mission_id)
     about: dict[str, Any] = {
         "trail": trail_to(mission),
         "mission": mission,
         "agent": agent.record(),
-        "missing": missing,
+        "missing": stage.settings.missing,
+        "is_remote": agent.stage is not None,
     }
 
     async def submit(values: Any, filled: Filled) -> Response:
@@ -62,7 +63,31 @@ async def launch_page(actor: TheActor, request: Request, mission_id: str, slug: 
         started = await launching.create(actor, launch, once)
         return go_to(f"/jobs/{started.id}{'/configure' if launch.draft else ''}")
 
-    return await dialog(actor, request, agent.job.form.schema, submit, template="launch.html", **about)
+    form = await stage.launch_form()
+    return await dialog(actor, request, form.schema, submit, template="launch.html", **about)
+
+
+@router.api_route("/missions/{mission_id}/launch/{slug}/external", methods=BOTH)
+async def take_in_page(actor: TheActor, request: Request, mission_id: str, slug: str) -> Response:
+    mission, agent = await actor.mission(mission_id, Role.OPERATOR), await missions.agent(actor, slug)
+
+    async def submit(values: Any, _: Filled) -> Response:
+        source = {"type": "external", "reference": values.get("reference", "")}
+        launch = {"agent": slug, "mission_id": mission_id, "title": values.get("title"), "source": source}
+        return go_to(f"/jobs/{(await launching.create(actor, checked(launching.Launch, launch))).id}")
+
+    reference = {"type": "string", "description": "What the agent calls that work."}
+    return await dialog(
+        actor,
+        request,
+        schema_of(("reference",), reference=reference, title={"type": "string", "title": "Job title"}),
+        submit,
+        title=f"Take in a job of {agent.title}",
+        intro="For work that was started elsewhere. Casework follows it from here on.",
+        button="Take it in",
+        back=f"/missions/{mission_id}",
+        trail=trail_to(mission),
+    )
 
 
 @router.api_route("/jobs/{job_id}/configure", methods=BOTH)
@@ -85,8 +110,10 @@ async def configure_page(actor: TheActor, request: Request, job_id: str) -> Resp
             await launching.start(actor, job_id, checked(launching.Start, when))
         return go_to(f"/jobs/{job_id}/configure")
 
-    schema = actor.workspace.roster.find(job.agent_slug).job.form.schema
-    return await dialog(actor, request, schema, submit, draft.input, "configure.html", **about)
+    stage = await actor.stage(actor.workspace.roster.find(job.agent_slug), job.mission_id)
+    return await dialog(
+        actor, request, (await stage.launch_form()).schema, submit, draft.input, "configure.html", **about
+    )
 
 
 async def _save(

@@ -23,6 +23,8 @@ class Preview(NamedTuple):
 
 
 async def preview_of(actor: Actor, output: OutputRecord) -> Preview | None:
+    if not output.loaded:
+        return None
     media_type = output.media_type.partition(";")[0].strip().lower()
     if media_type.startswith("image/") or media_type == "text/html":
         return Preview("frame" if media_type == "text/html" else "image")

@@ -1,6 +1,5 @@
 """The pages of a mission's resource: its rows, one row, and importing."""
 
-import contextlib
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
@@ -8,17 +7,16 @@ from starlette.datastructures import FormData, UploadFile
 
 from casework.ledger.queries.common import Window
 from casework.model import limits
-from casework.model.errors import CaseworkError, Conflict, Invalid
-from casework.model.fields import form_of
+from casework.model.errors import CaseworkError, Conflict, Invalid, Unavailable
 from casework.model.people import Role
 from casework.operations import files, imports, resources
 from casework.operations.actor import Actor
+from casework.operations.row_stores import Store
 from casework.runtime.forms import checked
-from casework.runtime.resources import Shape
 from casework.tables.doubts import QUESTIONS
 from casework.web import problems
 from casework.web.console.controls import ABSENT
-from casework.web.console.dialogs import BOTH, dialog
+from casework.web.console.dialogs import BOTH, dialog, schema_of
 from casework.web.console.drawing import go_to, link, page
 from casework.web.console.forms import Filled
 from casework.web.console.frames import mission_frame, trail_to
@@ -31,15 +29,16 @@ router = APIRouter(prefix="/missions/{mission_id}/resources/{resource}")
 async def rows_page(
     actor: TheActor, mission_id: str, resource: str, search: Search = "", after: str | None = None
 ) -> Response:
-    shape = await resources.shape(actor, mission_id, resource)
+    store = await resources.store(actor, mission_id, resource)
+    rows = await store.page(search, Window(after, 50))
     return await page(
         actor,
         "rows.html",
         **await mission_frame(actor, await actor.mission(mission_id), f"/resources/{resource}"),
-        shape=shape,
-        columns=form_of(shape.form.schema).children,
-        rows=await resources.rows(actor, mission_id, resource, search, Window(after, 50)),
-        total=await resources.size(actor, mission_id, resource, search),
+        shape=store.shape,
+        columns=store.shape.columns(rows.items),
+        rows=rows,
+        total=await store.size(search),
         search=search,
     )
 
@@ -48,8 +47,8 @@ async def rows_page(
 async def row_page(
     actor: TheActor, request: Request, mission_id: str, resource: str, key: str | None = None
 ) -> Response:
-    shape, about = await _around(actor, mission_id, resource)
-    row = None if key is None else await resources.row(actor, mission_id, resource, key)
+    store, about = await _around(actor, mission_id, resource)
+    row = None if key is None else await store.one(key)
 
     async def submit(values: Any, filled: Filled) -> Response:
         change = checked(resources.RowChange, {"values": values, "revision": filled.text("revision") or None})
@@ -66,12 +65,19 @@ async def row_page(
         about |= {
             "revision": row.revision,
             "latest": row.values,
-            "removal": removal,
-            "intro": f"Last changed by {row.updated_by}.",
+            "removal": removal if "delete" in store.shape.operations else None,
+            "intro": row.updated_by and f"Last changed by {row.updated_by}.",
         }
     values = row.values if row else ABSENT
     return await dialog(
-        actor, request, shape.form.schema, submit, values, title=key or "New row", button="Save", **about
+        actor,
+        request,
+        (await store.form()).schema,
+        submit,
+        values,
+        title=key or "New row",
+        button="Save",
+        **about,
     )
 
 
@@ -83,18 +89,32 @@ async def remove_row(actor: TheActor, mission_id: str, resource: str, key: str) 
 
 @router.api_route("/import", methods=BOTH)
 async def import_page(actor: TheActor, request: Request, mission_id: str, resource: str) -> Response:
-    shape, about = await _around(actor, mission_id, resource)
-    about |= {"shape": shape, "columns": form_of(shape.form.schema).children}
+    store, about = await _around(actor, mission_id, resource)
+    columns, form = await store.import_forms()
+    about |= {
+        "shape": store.shape,
+        "columns": columns.children,
+        "is_remote": await store.known_size() is None,
+    }
     if request.method == "GET":
         return await page(actor, "import.html", **about)
     async with request.form(max_fields=10_000, max_part_size=limits.REQUEST_BYTES) as sent:
         try:
             about["table"] = table = await _table(actor, sent)
+            schema = form.schema if form else schema_of()
+            about["filled"] = filled = (
+                await Filled.receive(actor, request, schema) if "file_id" in sent else Filled.showing(schema)
+            )
             if sent.get("intent") == "import":
-                with contextlib.suppress(Invalid):  # the preview says why
+                try:
+                    table.values = await filled.values()
                     about["done"] = await imports.run(actor, mission_id, resource, table)
                     return await page(actor, "import.html", **about)
-            about["preview"] = await imports.preview(actor, mission_id, resource, table)
+                except (Invalid, Unavailable) as error:  # of the table's own faults, the preview tells
+                    about["refused"] = error
+            about["preview"] = preview = await imports.preview(actor, mission_id, resource, table)
+            if "refused" in about and not (preview.errors or preview.doubts):
+                filled.refuse(about["refused"])
         except CaseworkError as error:
             problem = problems.describe(error)
             return await page(
@@ -103,12 +123,15 @@ async def import_page(actor: TheActor, request: Request, mission_id: str, resour
     return await page(actor, "import.html", **about)
 
 
-async def _around(actor: Actor, mission_id: str, resource: str) -> tuple[Shape[Any], dict[str, Any]]:
-    shape, back = (
-        await resources.shape(actor, mission_id, resource, Role.OPERATOR),
+async def _around(actor: Actor, mission_id: str, resource: str) -> tuple[Store, dict[str, Any]]:
+    store, back = (
+        await resources.store(actor, mission_id, resource, Role.OPERATOR),
         f"/missions/{mission_id}/resources/{resource}",
     )
-    return shape, {"back": back, "trail": trail_to(await actor.mission(mission_id)) | {back: shape.title}}
+    return store, {
+        "back": back,
+        "trail": trail_to(await actor.mission(mission_id)) | {back: store.shape.title},
+    }
 
 
 async def _table(actor: Actor, sent: FormData) -> imports.Import:

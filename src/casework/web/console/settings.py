@@ -6,7 +6,7 @@ from fastapi import APIRouter, Request, Response
 
 from casework.ledger.queries.common import Window
 from casework.model.fields import Schema, form_of
-from casework.operations import chat_agents, missions, settings
+from casework.operations import chat_agents, controllers, missions, settings
 from casework.operations.actor import Actor
 from casework.operations.settings import SettingsRecord
 from casework.web.console.dialogs import BOTH, dialog
@@ -29,6 +29,7 @@ async def settings_page(actor: TheActor) -> Response:
         agents=agents,
         sent=sent,
         chat_agents=chat_agents.listing(actor),
+        controllers=controllers.listing(actor),
         governance=await chat_agents.governance(actor),
         section="settings",
     )

@@ -79,7 +79,8 @@ async def _action(actor: Actor, request: Request, noun: str, on: str, name: str)
     action, job = button.action.record(), await jobs.get(actor, button.place.job_id)
     trail = trail_to(await actor.mission(job.mission_id), job) | {back: button.title}
     about: dict[str, Any] = {"title": action.title, "intro": action.description, "back": back, "trail": trail}
-    about["button"] = action.title if action.mutating else "Show" if action.form_schema else None
+    form, blocks = await button.stage.offer(button.action)
+    about["button"] = action.title if action.mutating else "Show" if form else None
 
     async def submit(values: Any, filled: Filled) -> Response:
         acted = await actions.act(actor, noun, on, name, values, clean_title(filled.text("once")) or None)
@@ -89,4 +90,5 @@ async def _action(actor: Actor, request: Request, noun: str, on: str, name: str)
 
     if about["button"] is None:
         return await submit({}, Filled.showing(schema_of()))
-    return await dialog(actor, request, action.form_schema or schema_of(), submit, **about)
+    shown: dict[str, Any] = {"panels": await panels_of(Surface(title="", blocks=blocks))} if blocks else {}
+    return await dialog(actor, request, form.schema if form else schema_of(), submit, **about, **shown)

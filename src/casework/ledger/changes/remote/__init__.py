@@ -1,0 +1,1 @@
+"""Keeping the record of jobs that run elsewhere."""

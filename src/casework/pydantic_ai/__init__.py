@@ -1,0 +1,5 @@
+"""Running a Pydantic AI agent in a case, with each of its model calls and tool calls as a step."""
+
+from casework.pydantic_ai._steps import Steps
+
+__all__ = ["Steps"]

@@ -1,0 +1,1 @@
+"""Agents that run elsewhere: Supervaizer controllers, and programs that report by themselves."""

@@ -1,0 +1,242 @@
+"""The parts of the Supervaizer v2 contract that we read: what an agent declares, and what it answers."""
+
+from functools import cached_property
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field
+
+from casework.model import limits
+from casework.model.remote_fields import Caption, FieldSpecs, Prose, TheirId, Theirs
+from casework.model.text import clean
+
+START, PREVIEW, STOP, SYNC, CONFIGURE = (
+    "job.start",
+    "job.start.preview",
+    "job.stop",
+    "job.sync",
+    "job.configure",
+)
+SUBMIT, AWAITING = "step.awaiting.submit", "case.step.awaiting"
+GET_ARTIFACT, RESUME = "artifact.get", "rule.checkpoint.resume"
+
+Few = Field(max_length=limits.FORM_FIELDS)
+
+
+class Labelled(Theirs):
+    id: TheirId
+    label: Caption = ""
+    description: Prose = ""
+
+
+class DeclaredAction(Labelled):
+    mutating: bool = True
+
+
+class ArtifactType(Theirs):
+    type: Caption
+    label: Caption = ""
+
+
+class Checkpoints(Theirs):
+    secret_refs: list[str] = []
+
+
+class Capabilities(Theirs):
+    surfaces: Annotated[list[TheirId], Few] = []
+    surface_definitions: list[Labelled] = []
+    actions: Annotated[
+        list[
+            Annotated[DeclaredAction, BeforeValidator(lambda it: {"id": it} if isinstance(it, str) else it)]
+        ],
+        Few,
+    ] = []
+    case_lanes: Annotated[list[Labelled], Few] = []
+    artifact_types: Annotated[list[ArtifactType], Few] = []
+    rule_checkpoints: Checkpoints | None = None
+
+
+class Submit(Theirs):
+    action: Caption = ""
+    label: Caption = ""
+
+
+class Setup(Theirs):
+    preview_action: TheirId = PREVIEW
+    start_action: TheirId = START
+    submit_action: TheirId = SUBMIT
+
+
+class JobPolicy(Theirs):
+    sync: Submit | None = None
+    setup: Setup | None = None
+
+
+class Display(Theirs):
+    columns: Annotated[list[Caption], Few] = []
+
+
+class MountedView(Theirs):
+    view: str
+    surface: TheirId
+
+
+class Dataset(Labelled):
+    auto_surface: bool = False
+    display: Display | None = None
+
+
+class DeclaredResource(Dataset):
+    operations: list[str] = []
+    fields: FieldSpecs = []
+    mounted_views: list[MountedView] = []
+
+
+class WidgetData(Theirs):
+    dataset_id: TheirId | None = Field(default=None, alias="datasetId")
+    action: TheirId | None = None
+    input: dict[str, Any] = {}
+    values: list[dict[str, Any]] | dict[str, Any] | None = None
+
+
+class Visualization(Theirs):
+    type: str = "table"
+    spec: dict[str, Any] | None = None
+
+
+class Widget(Theirs):
+    title: Caption = ""
+    data: WidgetData | None = None
+    visualization: Visualization = Visualization()
+
+
+Widgets = Annotated[list[Widget], Field(max_length=limits.WIDGETS)]
+
+
+class Dashboard(Labelled):
+    surface: TheirId = "mission.analytics"
+    widgets: Widgets = []
+
+
+class Binding(Theirs):
+    required: bool = False
+    reference_label: Caption = "Workspace reference"
+    reference_help: Prose = ""
+
+
+class Endpoint(Theirs):
+    controller_url: Caption = "/a2a"
+
+
+class Parameter(Theirs):
+    name: TheirId
+    description: Prose = ""
+    is_secret: bool = False
+    is_required: bool = False
+
+
+class Card(Theirs):
+    """One agent: its `supervaizer.v2`, with a few fields from around that."""
+
+    slug: TheirId
+    name: Caption = ""
+    description: Prose = ""
+    parameters_setup: Annotated[list[Parameter], Few] = []
+    gone: bool = False
+    """It takes no job: its controller no longer has it, or has no v2 registration for it."""
+    a2a: Endpoint = Endpoint()
+    capabilities: Capabilities = Capabilities()
+    job_policy: JobPolicy = JobPolicy()
+    resources: Annotated[list[DeclaredResource], Few] = []
+    datasets: Annotated[list[Dataset], Few] = []
+    dashboards: Annotated[list[Dashboard], Few] = []
+    workspace_binding: Binding | None = None
+
+    @cached_property
+    def actions(self) -> dict[str, DeclaredAction]:
+        return {it.id: it for it in self.capabilities.actions}
+
+    @property
+    def setup(self) -> Setup:
+        return self.job_policy.setup or Setup()
+
+    @property
+    def sync_action(self) -> str | None:
+        if self.job_policy.sync is not None:
+            return self.job_policy.sync.action or SYNC
+        return SYNC if SYNC in self.actions else None
+
+
+class Effect(Theirs, extra="allow"):
+    type: Caption = ""
+    job_id: str | None = None
+    status: Caption = ""
+    message: Prose = ""
+    item: dict[str, Any] | None = None
+    items: list[dict[str, Any]] | None = None
+    rows: list[dict[str, Any]] | None = None
+    errors: list[Any] | None = None
+    gaps: list[dict[str, Any]] | None = None
+    summary: dict[str, Any] | None = None
+    data: dict[str, Any] | None = None
+
+
+class Reply(Theirs, extra="allow"):
+    """To an action."""
+
+    status: Literal["ok", "error"]
+    effects: list[Effect] = []
+    job_state: Any = None
+    observed_at: Any = None
+    setup_plan: dict[str, Any] | None = None
+
+    @property
+    def rows(self) -> list[dict[str, Any]]:
+        found = [
+            row for it in self.effects for row in it.rows or it.items or (it.data or {}).get("rows") or ()
+        ]
+        limits.check_count("The controller's answer", len(found), limits.DATASET_ROWS, "rows")
+        return [row for row in found if isinstance(row, dict)]
+
+    @property
+    def words(self) -> str:
+        said = [it.message for it in self.effects if it.message]
+        for error in (error for it in self.effects for error in (it.errors or ())[:20]):
+            said.append(": ".join(map(str, error.values())) if isinstance(error, dict) else str(error))
+        return clean(" ".join(f"{it.rstrip('.')}." for it in said), limits.ERROR_CHARS)
+
+
+class Text(Theirs):
+    """What is under review."""
+
+    title: Caption = ""
+    field: Caption = ""
+    language: Caption = "markdown"
+    value: str = ""
+    validation: list[dict[str, Any]] = []
+
+
+class Section(Theirs):
+    title: Caption = ""
+    fields: FieldSpecs = []
+
+
+class Document(Theirs):
+    """A surface. Each type of document uses some of these, and all are drawn from whichever it has."""
+
+    type: Caption = ""
+    title: Caption = ""
+    description: Prose = ""
+    markdown: str = ""
+    fields: FieldSpecs = []
+    sections: Annotated[list[Section], Field(max_length=limits.WIDGETS)] = []
+    values: dict[str, Any] = {}
+    document: Text | None = None
+    columns: list[Any] = []
+    rows: Annotated[list[dict[str, Any]], Field(max_length=limits.DATASET_ROWS)] = []
+    widgets: Widgets = []
+    submit: Submit | None = None
+    preview: Submit | None = None
+
+
+class Loaded(Theirs):
+    document: dict[str, Any]

@@ -1,0 +1,73 @@
+"""Judging a reported step by the rules and budgets that hold for any other."""
+
+import json
+from typing import Any
+
+from casework.governance.arguments import plain_arguments, to_keep, without_secrets
+from casework.governance.facts import Facts, Surroundings
+from casework.governance.gate import Gate, Rulebook, ruling_on
+from casework.ledger.changes.attempts import Ticket
+from casework.ledger.changes.remote import checkpoints
+from casework.ledger.changes.remote.checkpoints import Arrival, Standing
+from casework.ledger.ledger import Ledger
+from casework.ledger.rows import Ruling
+from casework.model.costs import Bound
+from casework.model.money import to_nanos
+from casework.model.reports import Checkpoint, Verdict
+
+
+def arrival_of(asked: Checkpoint, digest: str, errand: str | None = None) -> Arrival:
+    masked = {"args": plain_arguments(asked.args), "result": without_secrets(asked.result)}
+    return Arrival(asked.model_copy(update=masked), digest, errand)
+
+
+async def decide(
+    ledger: Ledger, gate: Gate, mission_id: str, job_id: str, arrival: Arrival, *, insist: bool = True
+) -> Verdict:
+    """Asking again changes nothing, and gives how a pause has ended."""
+    asked, rulebook = arrival.checkpoint, gate.known(mission_id)
+    if isinstance(standing := await ledger.write(checkpoints.arrive, job_id, arrival, insist), Verdict):
+        return standing
+    arguments = asked.args or json.loads(standing.step.arguments or "{}")
+    standing = standing._replace(step=standing.step._replace(arguments=to_keep(arguments)))
+    bound = Bound(None if asked.estimate is None else to_nanos(asked.estimate))
+    rulebook = rulebook or await gate.load(mission_id, None)
+    while True:
+        ticket = Ticket(
+            rulebook.policy.number,
+            _judge(rulebook, mission_id, standing, arrival, arguments, bound),
+            bound,
+            None,
+        )
+        if isinstance(
+            verdict := await ledger.write(checkpoints.cross, job_id, arrival, to_keep(arguments), ticket),
+            Verdict,
+        ):
+            return verdict
+        rulebook = await gate.load(mission_id, rulebook)
+
+
+def _judge(
+    rulebook: Rulebook,
+    mission_id: str,
+    standing: Standing,
+    arrival: Arrival,
+    arguments: dict[str, Any],
+    bound: Bound,
+) -> Ruling | None:
+    phase, step, mission = arrival.checkpoint.phase, standing.step, rulebook.policy
+    if (judge := rulebook.judges.get(phase)) is None:
+        return None
+    around = Surroundings(mission_id, mission.name, mission.metadata, *standing.around)
+    estimate = bound.cost or step.estimate or 0
+    facts = Facts(
+        around,
+        step.title,
+        step.effect,
+        arguments,
+        estimate,
+        standing.case_cost,
+        standing.cost,
+        step.result or "null",
+    )
+    return ruling_on(judge.decide(facts), phase, step, arguments, arrival.digest)

@@ -1,0 +1,109 @@
+"""A controller's resources. Their rows stay there, and each change is one action, sent once."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from casework.model import ids, json_text
+from casework.model.errors import Forbidden, Unavailable
+from casework.model.fields import Schema
+from casework.model.records import RowRecord
+from casework.model.remote_fields import FieldSpec, FieldSpecs, Theirs, schema_of
+from casework.model.text import clean_title, label
+from casework.remote import documents, intake
+from casework.remote.contract import DeclaredResource, Document, Reply
+from casework.remote.link import Unsure
+from casework.remote.peer import About, Peer
+from casework.runtime.forms import Form
+from casework.runtime.resources import Shape
+
+_KEY = "id"
+
+
+class _Columns(Theirs):
+    columns: FieldSpecs
+
+
+class RemoteShape(Shape[Any]):
+    def __init__(self, peer: Peer, declared: DeclaredResource) -> None:
+        self._peer, self._declared, self._surface = peer, declared, f"mission.agent.resource.{declared.id}"
+        self.name = f"{peer.slug}.{declared.id}".replace("/", "_")
+        self.title, self.key = declared.label or label(declared.id), _KEY
+        self.form = documents.OpenForm(schema_of(declared.fields))
+        self._mounted = {it.view: it.surface for it in declared.mounted_views}
+        self.operations = frozenset({*declared.operations, *self._mounted.keys() & {"import"}})
+
+    def columns(self, rows: list[RowRecord]) -> dict[str, str]:
+        labels, display = {it.id: it.label for it in self._declared.fields}, self._declared.display
+        names = (display and display.columns) or [*labels] or [name for row in rows for name in row.values]
+        return {name: labels.get(name) or label(name) for name in (_KEY, *names)}
+
+    async def rows(self, mission_id: str, person: str) -> list[RowRecord]:
+        if "list" not in self.operations:
+            return []
+        reply = await self._peer.invoke(About(mission_id, person), self._surface, self._action("list"), {})
+        return [_record(it, str(number)) for number, it in enumerate(reply.rows, 1)]
+
+    async def row_form(self, mission_id: str, person: str) -> Form:
+        about = About(mission_id, person)
+        return documents.OpenForm(
+            await documents.schema_for(self._peer, about, self._surface, self._declared.fields)
+        )
+
+    async def save(self, mission_id: str, person: str, key: Any, values: Mapping[str, Any]) -> RowRecord:
+        values = dict(values) if key is None else {**values, _KEY: key}
+        reply = await self._change(
+            mission_id, person, self._surface, self._action("create" if key is None else "update"), values
+        )
+        return _record(next((it.item for it in reply.effects if it.item), values), "")
+
+    async def delete(self, mission_id: str, person: str, key: Any) -> None:
+        await self._change(mission_id, person, self._surface, self._action("delete"), {_KEY: key})
+
+    async def import_forms(self, mission_id: str, person: str) -> tuple[Schema, Form]:
+        """That of a row, and that of what is asked beside the table."""
+        about, document = About(mission_id, person), await self._import_document(mission_id, person)
+        columns: list[FieldSpec] = self._peer.link.read(_Columns, {"columns": document.columns}).columns
+        beside = await documents.schema_for(self._peer, about, self._surface, document.fields)
+        return schema_of(columns or self._declared.fields), documents.OpenForm(beside)
+
+    async def take_in(
+        self, mission_id: str, person: str, rows: list[dict[str, Any]], beside: Mapping[str, Any]
+    ) -> str:
+        """Gives what the controller said of it."""
+        submit = (await self._import_document(mission_id, person)).submit
+        action, surface = (
+            (submit and submit.action) or self._action("import"),
+            self._mounted.get("import", self._surface),
+        )
+        return (await self._change(mission_id, person, surface, action, {**beside, "rows": rows})).words
+
+    async def _import_document(self, mission_id: str, person: str) -> Document:
+        self._action("import")
+        surface = self._mounted.get("import")
+        return await documents.load(self._peer, About(mission_id, person), surface) if surface else Document()
+
+    def _action(self, operation: str) -> str:
+        if operation not in self.operations:
+            raise Forbidden(
+                f"The agent {self._peer.slug!r} does not offer to {operation} {self.title}. Do it there."
+            )
+        return f"resource.{self._declared.id}.{operation}"
+
+    async def _change(
+        self, mission_id: str, person: str, surface: str, action: str, values: Mapping[str, Any]
+    ) -> Reply:
+        about = About(mission_id, person)
+        try:
+            reply = await self._peer.invoke(about, surface, action, values, key=ids.new_id())
+        except Unsure as error:
+            raise Unavailable(
+                f"{error} The change may have been made: look before you send it again."
+            ) from None
+        await intake.take_or_note(self._peer, "", about, reply)
+        return reply
+
+
+def _record(values: Mapping[str, Any], otherwise: str) -> RowRecord:
+    key = values.get(_KEY, otherwise)
+    text = clean_title(key if isinstance(key, str) else json_text.dump(key))
+    return RowRecord(key=text, values=dict(values), revision=0, updated_at=None, updated_by=None)

@@ -1,0 +1,107 @@
+"""The screens, forms and outputs of a controller's agent, which it is asked for each time."""
+
+import asyncio
+import contextlib
+from typing import Any
+
+from casework.ledger.changes.remote import outputs
+from casework.ledger.queries import remote
+from casework.ledger.rows import OutputRow
+from casework.model.blocks import Block, Surface, Table
+from casework.model.errors import NotFound
+from casework.model.records import Source
+from casework.model.reports import OutputReport
+from casework.remote import documents, intake
+from casework.remote.contract import GET_ARTIFACT, START, Document, Reply
+from casework.remote.link import Unreached, Unsure
+from casework.remote.peer import About, Peer
+from casework.remote.screens import Button, Page
+from casework.runtime.forms import Form
+from casework.runtime.screens import Action, Screen
+from casework.runtime.views import Offer, Stage
+
+_CONTENT = ("content", "content_base64", "markdown", "text", "value")
+
+
+class RemoteStage(Stage):
+    def __init__(self, peer: Peer, *usual: Any) -> None:
+        super().__init__(*usual)
+        self._peer = peer
+
+    @staticmethod
+    async def about_of(
+        peer: Peer, mission_id: str, actor: str, job_id: str | None, case_id: str | None
+    ) -> About:
+        known = await peer.ledger.read(remote.reported_job, job_id) if job_id else None
+        their_case = case_id and await peer.ledger.read(remote.their_case_id, case_id)
+        return About(mission_id, actor, known.their_id if known else job_id, their_case)
+
+    async def about(self) -> About:
+        return await self.about_of(self._peer, self.mission_id, self.person, self.job_id, self.case_id)
+
+    async def surface(self, screen: Screen, *args: Any) -> Surface:
+        assert isinstance(screen, Page | Button)
+        return Surface(
+            title=screen.title, blocks=await screen.show(await self.about(), args[-1] if args else None)
+        )
+
+    async def dataset(self, screen: Screen) -> list[dict[str, Any]]:
+        (table,) = (await self.surface(screen)).blocks
+        assert isinstance(table, Table)
+        return list(table.rows)
+
+    async def launch_form(self) -> Form:
+        return (await self._offer(START)).form or documents.ANY_VALUES
+
+    async def accept_launch(self, values: Any, source: Source) -> str:
+        """A job is accepted while its controller is down, and starts when that is back."""
+        form: Form = documents.ANY_VALUES
+        with contextlib.suppress(Unreached, Unsure):
+            form = form if source.type == "external" else await self.launch_form()
+        return form.accept(f"The input for {self.agent.slug!r}", values)
+
+    async def offer(self, action: Action) -> Offer:
+        assert isinstance(action, Button)
+        is_sent = action.mutating or action.action_id in self._peer.card.actions
+        return await self._offer(action.surface) if is_sent else Offer(None, [])
+
+    async def fetch(self, row: OutputRow) -> OutputRow:
+        peer, (place, output) = self._peer, intake.reference_in(row)
+        if GET_ARTIFACT not in peer.card.actions:
+            raise NotFound(f"The content of {row.title!r} stays with its agent, which has no {GET_ARTIFACT}.")
+        named = output.model_dump(exclude_defaults=True) | {"artifact_id": output.id}
+        reply = await peer.invoke(
+            (await self.about())._replace(**place), "case.step.detail", GET_ARTIFACT, named
+        )
+        whole = peer.link.read(OutputReport, named | _content_in(peer, reply))
+        row = (await asyncio.to_thread(intake.row_of, peer.ledger.blobs, whole, place))._replace(id=row.id)
+        await peer.ledger.write(outputs.keep, row)
+        return row
+
+    async def _offer(self, surface: str) -> Offer:
+        peer, about = self._peer, await self.about()
+        if not peer.has(surface):
+            return Offer(None, [])
+        written = await peer.load(about, surface)
+        fields = documents.fields_in(peer.link.read(Document, written))
+        blocks: list[Block] = await documents.blocks_in(peer, about, surface, written)
+        return Offer(documents.OpenForm(await documents.schema_for(peer, about, surface, fields)), blocks)
+
+
+def _content_in(peer: Peer, reply: Reply) -> dict[str, Any]:
+    """The contract leaves open where the content goes. Any other data is taken whole, as JSON."""
+    outer = [*(it.model_dump(exclude_none=True) for it in reply.effects), reply.model_extra or {}]
+    inner = [
+        part
+        for it in outer
+        for name in ("data", "item", "artifact")
+        if isinstance(part := it.get(name), dict)
+    ]
+    for part in (*inner, *outer):
+        if name := next((it for it in _CONTENT if part.get(it) is not None), None):
+            about = {it: part[it] for it in ("media_type", "filename") if part.get(it)}
+            usual = {"media_type": "text/markdown"} if name == "markdown" else {}
+            return usual | about | {name if name == "content_base64" else "content": part[name]}
+    if not (content := next(iter(inner), None) or reply.rows):
+        raise peer.link.nonsense("it has no content")
+    return {"content": content, "media_type": "application/json"}
