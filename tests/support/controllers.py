@@ -3,17 +3,11 @@
 import contextlib
 import json
 import queue
-import socket
 import subprocess
 
-from support.listener import listening
+from support.listener import free_port, listening
 from support.server import ROOT
 from support.waiting import eventually
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as taken:
-        return taken.getsockname()[1]
 
 
 @contextlib.contextmanager

@@ -4,7 +4,13 @@ import contextlib
 import http.server
 import inspect
 import json
+import socket
 import threading
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        return taken.getsockname()[1]
 
 
 @contextlib.contextmanager

@@ -149,7 +149,10 @@ class Server:
         return self.get("/inbox", job_id=job_id, limit=1000)["items"]
 
     def cases(self, job_id):
-        return self.get(f"/jobs/{job_id}/state", limit=1000)["cases"]
+        pages = [self.get(f"/jobs/{job_id}/state", limit=1000)]
+        while after := pages[-1]["next"]:
+            pages.append(self.get(f"/jobs/{job_id}/state", limit=1000, after=after))
+        return [case for page in pages for case in page["cases"]]
 
     def approve_all(self, job_id):
         for question in self.inbox(job_id):

@@ -10,6 +10,7 @@ from casework.ledger.rows import ChargeRow
 from casework.llm.brief import Brief
 from casework.llm.exchange import Exchange, Spent
 from casework.llm.providers import Providers
+from casework.model import ids
 from casework.model.conversation import Message
 from casework.model.errors import ModelError
 
@@ -37,7 +38,7 @@ class Caller:
         try:
             exchange = Exchange(await self._providers.model(self._brief.model), self._brief, history, [*said])
             lost = ChargeRow("", exchange.model.provider.name, str(exchange.model), None)
-            async with self._providers.slot(self._brief.model):
+            async with self._providers.slot(self._brief.model, ids.ASSISTANT):
                 reserving = call_id, exchange.bound(), self._seconds + _GRACE_SECONDS, lost
                 while not await self._ledger.write(assistant.reserve, *reserving):  # noqa: ASYNC110
                     await asyncio.sleep(_LOOK_AGAIN_SECONDS)

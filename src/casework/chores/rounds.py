@@ -8,8 +8,8 @@ from typing import NoReturn
 
 from casework.chores.notifications import notify
 from casework.chores.retention import tidy
-from casework.ledger.books import Notice
 from casework.ledger.changes.schedules import run_due
+from casework.ledger.notices import Notice
 from casework.model.clock import SECOND
 from casework.model.errors import StorageError
 from casework.operations.workspace import Workspace

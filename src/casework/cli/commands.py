@@ -34,6 +34,9 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, as the API giv
 Wait = Annotated[
     bool, typer.Option("--wait", help="Wait for answers from the console, and ask nothing here.")
 ]
+Host = Annotated[str, typer.Option(help="The address to listen on.")]
+Port = Annotated[int, typer.Option(min=0, max=65535)]
+Archive = Annotated[Path, typer.Argument(metavar="FILE", help="The backup, a ZIP file.")]
 JobId = Annotated[str, typer.Argument(metavar="JOB", help="The job's id.")]
 
 
@@ -62,7 +65,7 @@ def _options(
 def dev(
     project: Folder = Path(),
     port: Annotated[int | None, typer.Option(min=0, max=65535, help="[default: 8420, or a free one]")] = None,
-    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    host: Host = "127.0.0.1",
     data: Data = None,
     no_browser: Annotated[bool, typer.Option("--no-browser", help="Do not open the console.")] = False,
     demo: Annotated[
@@ -78,6 +81,76 @@ def dev(
     from casework.cli.dev import serve
 
     raise typer.Exit(serve(project, _data(project, data), host, port, browser=not no_browser, demo=demo))
+
+
+@app.command()
+def serve(project: Folder = Path(), port: Port = 8420, host: Host = "127.0.0.1", data: Data = None) -> None:
+    """Serve the console and the API, as one of any number, on PostgreSQL and a Restate of your own."""
+    from casework.cli import cluster
+
+    cluster.serve(project, _data(project, data), host, port, None, None)
+
+
+@app.command()
+def runner(
+    project: Folder = Path(),
+    port: Annotated[
+        int, typer.Option(min=0, max=65535, help="[default: a free one]", show_default=False)
+    ] = 0,
+    host: Host = "127.0.0.1",
+    url: Annotated[
+        str | None, typer.Option(help="Where Restate reaches it. [default: where it listens]")
+    ] = None,
+    drain: Annotated[
+        float, typer.Option(min=0, max=86_400, metavar="SECONDS", help="For steps to finish after SIGTERM.")
+    ] = 25,
+    data: Data = None,
+) -> None:
+    """Run jobs, schedules and notifications, as one of any number beside `serve`."""
+    from casework.cli import cluster
+
+    cluster.serve(project, _data(project, data), host, port, url, drain)
+
+
+@app.command()
+def doctor(project: Folder = Path(), data: Data = None) -> None:
+    """Check the project, the storage, the engine and the keys. Exits with 1 if anything is wrong."""
+    from casework.cli.doctor import examine
+
+    raise typer.Exit(examine(project, _data(project, data)))
+
+
+@app.command()
+def backup(
+    file: Archive,
+    with_key: Annotated[bool, typer.Option("--with-key", help="Put the secrets key in it too.")] = False,
+    project: Project = Path(),
+    data: Data = None,
+) -> None:
+    """Write the ledger and the outputs to one file, as they are at one moment. Casework can go on running."""
+    from casework.cli import upkeep
+
+    upkeep.backup(file, _data(project, data), with_key=with_key)
+
+
+@app.command()
+def restore(file: Archive, project: Project = Path(), data: Data = None) -> None:
+    """Fill an empty ledger from a backup, which may be of the other kind of database."""
+    from casework.cli import upkeep
+
+    upkeep.restore(file, _data(project, data))
+
+
+@app.command()
+def rotate_key(project: Project = Path(), data: Data = None) -> None:
+    """Encrypt every secret anew.
+
+    A key in the data folder is replaced with a new one; stop Casework first. For a key in the environment,
+    put the new one in CASEWORK_SECRET_KEY and the old one in CASEWORK_OLD_SECRET_KEY.
+    """
+    from casework.cli import upkeep
+
+    upkeep.rotate_key(_data(project, data))
 
 
 @app.command()

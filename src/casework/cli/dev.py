@@ -26,11 +26,11 @@ def serve(
         if demo is not None:
             return _demonstrate(address, demo, attended=attended, browser=browser)
         _announce(address, "/", browser=browser and attended)
-        _wait_for_a_signal()
+        wait_for_a_signal()
     return 0
 
 
-def _wait_for_a_signal() -> NoReturn:
+def wait_for_a_signal() -> NoReturn:
     """In slices: a signal that comes just before a wait, or goes to another thread, does not end it."""
     while True:
         time.sleep(0.5)
@@ -69,4 +69,4 @@ def _demonstrate(address: Address, agent: str, *, attended: bool, browser: bool)
         err.print("Answer in the browser. You can kill this process and start it again at any time.")
         summarise(client, watch(client, job["id"], until=ENDED))
     err.print("The console is still open. Press Ctrl-C to stop.")
-    _wait_for_a_signal()
+    wait_for_a_signal()

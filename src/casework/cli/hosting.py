@@ -49,7 +49,7 @@ def hosted(
         parts.enter_context(data.held())
         if engine:
             check_project(project)
-        listener = parts.enter_context(_listen(host, port))
+        listener = parts.enter_context(listen(host, port))
         child = parts.enter_context(RestateChild(restate_server(), data.path)) if engine else None
         parts.enter_context(contextlib.redirect_stdout(sys.stderr))
 
@@ -59,13 +59,9 @@ def hosted(
 
         loader = ProjectLoader(project)
         loaded = loader.load() if engine else Project()
-        address = parts.enter_context(
-            _on_thread(assembled(loader, loaded, data, listener, child, lasting=lasting))
+        yield parts.enter_context(
+            on_thread(assembled(loader, loaded, data, listener, child, lasting=lasting))
         )
-        # What is loaded by now stays, and steps make many small objects that do not.
-        gc.freeze()
-        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-        yield address
 
 
 def restate_server() -> Path:
@@ -91,13 +87,13 @@ def _fetch() -> Path:
         return binary.fetch_server(report)
 
 
-def _listen(host: str, port: int | None) -> socket.socket:
+def listen(host: str, port: int | None) -> socket.socket:
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         return socket.create_server((host, DEFAULT_PORT if port is None else port), family=family)
     except OSError as error:
         if port is None:
-            return _listen(host, 0)
+            return listen(host, 0)
         cause = (error.strerror or "").partition(" (while")[0]
         raise SetupError(
             f"Cannot listen on {host}:{port}: {cause}. Choose another --port or --host."
@@ -105,7 +101,9 @@ def _listen(host: str, port: int | None) -> socket.socket:
 
 
 @contextlib.contextmanager
-def _on_thread(server: contextlib.AbstractAsyncContextManager[Address]) -> Iterator[Address]:
+def on_thread(
+    server: contextlib.AbstractAsyncContextManager[Address], stop_seconds: float = _STOP_SECONDS
+) -> Iterator[Address]:
     import uvloop
 
     ready: Future[Address] = Future()
@@ -132,7 +130,11 @@ def _on_thread(server: contextlib.AbstractAsyncContextManager[Address]) -> Itera
     thread = threading.Thread(target=work, name="casework-server", daemon=True)
     thread.start()
     try:
-        yield ready.result()
+        address = ready.result()
+        # What is loaded by now stays, and steps make many small objects that do not.
+        gc.freeze()
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        yield address
     finally:
         stop.set_result(None)
-        thread.join(_STOP_SECONDS if ready.done() else 0)
+        thread.join(stop_seconds if ready.done() else 0)

@@ -2,12 +2,15 @@
 
 import json
 import logging
+import os
 import sys
+from datetime import UTC, datetime
 from typing import Any
 
 from rich.console import Console
 from rich.text import Text
 
+from casework.model.errors import SetupError
 from casework.model.text import clean
 
 _OPTIONS: dict[str, Any] = {"markup": False, "emoji": False, "highlight": False, "soft_wrap": True}
@@ -45,8 +48,30 @@ class _Handler(logging.Handler):
         err.print(plain(self.format(record), style))
 
 
+class _JsonHandler(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        line = {
+            "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
+            "level": record.levelname.lower(),
+            "logger": record.name,
+            "message": record.getMessage(),
+            **{
+                name: getattr(record, name)
+                for name in ("job_id", "case_id", "status")
+                if hasattr(record, name)
+            },
+        }
+        if record.exc_info:
+            line["exception"] = logging.Formatter().formatException(record.exc_info)
+        print(json.dumps(line), file=err.file, flush=True)
+
+
 def show_logs() -> None:
-    logging.basicConfig(level=logging.WARNING, format="%(message)s", handlers=[_Handler()])
+    if (style := os.environ.get("CASEWORK_LOG_FORMAT", "").strip() or "text") not in ("text", "json"):
+        raise SetupError(f"CASEWORK_LOG_FORMAT is {style!r}. Write text or json.")
+    handler = _JsonHandler() if style == "json" else _Handler()
+    logging.basicConfig(level=logging.WARNING, format="%(message)s", handlers=[handler])
+    logging.captureWarnings(True)
     logging.getLogger("casework").setLevel(logging.INFO)
     # It reports each shift that a restart cut off. Those are tried again, and we report the restart.
     logging.getLogger("restate").setLevel(logging.CRITICAL)

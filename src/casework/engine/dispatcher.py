@@ -6,7 +6,7 @@ import logging
 from typing import NoReturn
 
 from casework.engine.client import EngineError, RestateClient
-from casework.ledger.books import Notice
+from casework.ledger.notices import Notice
 from casework.ledger.queries.runnable import runnable
 from casework.model.clock import SECOND
 from casework.model.errors import StorageError
@@ -22,8 +22,8 @@ _SENDERS = 8
 class Dispatcher:
     """A send may fail, and Restate may forget everything. The next sweep makes up for both."""
 
-    def __init__(self, runner: Runner, client: RestateClient) -> None:
-        self._runner, self._client = runner, client
+    def __init__(self, runner: Runner, client: RestateClient, service: str) -> None:
+        self._runner, self._client, self._service = runner, client, service
         self._queue: asyncio.Queue[str] = asyncio.Queue()
         self._queued: set[str] = set()
         self._sweep_wanted = asyncio.Event()
@@ -39,6 +39,8 @@ class Dispatcher:
         self._sweep_wanted.set()
 
     def _hear(self, notice: Notice) -> None:
+        if notice.missed or notice.runners:
+            self.sweep_soon()
         for job_id in notice.fenced:
             self._runner.check_leases(job_id)
         for job_id in notice.woken:
@@ -55,7 +57,7 @@ class Dispatcher:
             self._queued.remove(job_id)
             try:
                 if not (self._runner.draining or self._runner.nudge(job_id)):
-                    await self._client.send_shift(shift_name(job_id))
+                    await self._client.send_shift(self._service, shift_name(job_id))
             except EngineError as error:
                 log.debug("A shift of job %s was not sent: %s", job_id, error)
                 self.sweep_soon()
@@ -77,11 +79,11 @@ class Dispatcher:
         found = await ledger.read(
             runnable, ledger.clock.now() + 2 * SWEEP_SECONDS * SECOND, list(self._runner.roster.agents)
         )
-        for name in found.shifts:
-            if not self._runner.has_shift(name):
-                await self._client.send_shift(name)
+        for name, _, runner_id in (holder.partition("@") for holder in found.shifts):
+            if runner_id == self._runner.id and not self._runner.has_shift(name):
+                await self._client.send_shift(self._service, name)
         for job_id, due_at in found.due.items():
             if (delay := due_at - ledger.clock.now()) > 0:
-                await self._client.send_shift(shift_name(job_id, due_at), delay // 1000)
+                await self._client.send_shift(self._service, shift_name(job_id, due_at), delay // 1000)
             else:
                 self._wake(job_id)

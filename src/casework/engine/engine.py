@@ -14,7 +14,8 @@ from casework.engine.client import EngineError, RestateClient
 from casework.engine.dispatcher import Dispatcher
 from casework.engine.identity import public_key
 from casework.engine.listening import serving
-from casework.engine.service import endpoint
+from casework.engine.service import SERVICE, endpoint
+from casework.ledger.changes.runners import be_alone
 from casework.model.errors import SetupError
 from casework.runtime.runner import Runner
 from casework.workflows.library import Library
@@ -30,7 +31,7 @@ _DRAIN_SECONDS = 5
 class Engine:
     def __init__(self, runner: Runner, child: RestateChild, client: RestateClient, uri: str) -> None:
         self.ready = False
-        self.dispatcher = Dispatcher(runner, client)
+        self.dispatcher = Dispatcher(runner, client, SERVICE)
         self._child, self.client, self._uri = child, client, uri
 
     async def connect(self) -> None:
@@ -38,7 +39,9 @@ class Engine:
         deadline, starts = time.monotonic() + _START_SECONDS, 1
         while True:
             try:
-                if await self.client.redirect(self._uri):
+                if elsewhere := [it for it in await self.client.deployments() if it.uri != self._uri]:
+                    for it in elsewhere:
+                        await self.client.move(it.id, self._uri)
                     # It may have called whatever has our old port, and would wait a year for the answer.
                     self._child.start()
                     continue
@@ -83,8 +86,9 @@ class Engine:
 @contextlib.asynccontextmanager
 async def running_engine(runner: Runner, library: Library, child: RestateChild) -> AsyncIterator[Engine]:
     """Drive `runner` while the block lasts, and then hand its cases back."""
+    await runner.ledger.write(be_alone)
     listener = _listen(child.port_file)
-    client = RestateClient(child.socket("ingress"), child.socket("admin"))
+    client = RestateClient.over_sockets(child.socket("ingress"), child.socket("admin"))
     engine = Engine(runner, child, client, f"http://127.0.0.1:{listener.getsockname()[1]}")
     app = endpoint(runner, library, public_key(child.key_file))
     async with serving(app, listener, http="zttp", http2=True, timeout_keep_alive=3600):

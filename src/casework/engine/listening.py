@@ -16,7 +16,8 @@ class _Server(uvicorn.Server):
 
 
 @contextlib.asynccontextmanager
-async def serving(app: Any, listener: socket.socket, **options: Any) -> AsyncIterator[None]:
+async def serving(app: Any, listener: socket.socket, grace: float = 0, **options: Any) -> AsyncIterator[None]:
+    """At the end, requests under way get `grace` seconds."""
     config = uvicorn.Config(
         app, lifespan="off", ws="none", log_config=None, access_log=False, server_header=False, **options
     )
@@ -25,7 +26,10 @@ async def serving(app: Any, listener: socket.socket, **options: Any) -> AsyncIte
     try:
         yield
     finally:
-        server.should_exit = server.force_exit = True
+        server.should_exit = True
+        if grace:
+            await asyncio.wait([task], timeout=grace)
+        server.force_exit = True
         for connection in list(server.server_state.connections):
             connection.transport.close()
         await task

@@ -1,5 +1,6 @@
 """What our services have in place of Restate's default timeouts and retries."""
 
+import dataclasses
 from datetime import timedelta
 
 import restate
@@ -16,3 +17,6 @@ PERSISTENT = restate.InvocationRetryPolicy(
     max_attempts=100_000,
     on_max_attempts="kill",
 )
+
+FOR_A_WHILE = dataclasses.replace(PERSISTENT, max_attempts=60)
+"""For the shifts of one runner among others, which may never come back."""

@@ -10,7 +10,7 @@ import restate
 from restate.server_types import RestateAppT
 
 from casework.engine import assist_exchanges, assist_sessions, test_runs
-from casework.engine.patience import AS_LONG_AS_IT_TAKES, PERSISTENT
+from casework.engine.patience import AS_LONG_AS_IT_TAKES, FOR_A_WHILE, PERSISTENT
 from casework.model import ids
 from casework.runtime.runner import Runner, shift_name
 from casework.workflows.library import Library
@@ -21,14 +21,41 @@ ONCE = "shift"
 """Every send has this idempotency key, so a shift that is sent again while it lives is dropped."""
 
 
+def shifts_at(runner_id: str) -> str:
+    """The name of a runner's own service."""
+    return f"{SERVICE}_{runner_id}" if runner_id else SERVICE
+
+
 def endpoint(runner: Runner, library: Library, identity_key: str) -> RestateAppT:
+    return restate.app([_shifts(runner), *_shared(runner, library)], identity_keys=[identity_key])
+
+
+def shifts_endpoint(runner: Runner) -> RestateAppT:
+    return restate.app([_shifts(runner)])
+
+
+def shared_endpoint(runner: Runner, library: Library) -> RestateAppT:
+    return restate.app(_shared(runner, library))
+
+
+def _shared(
+    runner: Runner, library: Library
+) -> list[restate.Service | restate.VirtualObject | restate.Workflow]:
+    return [
+        test_runs.service(library),
+        assist_sessions.service(library),
+        assist_exchanges.service(runner.ledger, library),
+    ]
+
+
+def _shifts(runner: Runner) -> restate.VirtualObject:
     shifts = restate.VirtualObject(
-        SERVICE,
+        shifts_at(runner.id),
         inactivity_timeout=AS_LONG_AS_IT_TAKES,
         abort_timeout=AS_LONG_AS_IT_TAKES,
         journal_retention=timedelta(0),
         idempotency_retention=timedelta(0),
-        invocation_retry_policy=PERSISTENT,
+        invocation_retry_policy=FOR_A_WHILE if runner.id else PERSISTENT,
     )
 
     async def run_shift(name: str) -> list[int]:
@@ -41,7 +68,7 @@ def endpoint(runner: Runner, library: Library, identity_key: str) -> RestateAppT
             due_at, delay = timer
             following = shift_name(ids.job_of(ctx.key()), due_at)
             ctx.generic_send(
-                SERVICE,
+                shifts.name,
                 HANDLER,
                 b"",
                 key=following,
@@ -49,5 +76,4 @@ def endpoint(runner: Runner, library: Library, identity_key: str) -> RestateAppT
                 idempotency_key=ONCE,
             )
 
-    assistant = assist_sessions.service(library), assist_exchanges.service(runner.ledger, library)
-    return restate.app([shifts, test_runs.service(library), *assistant], identity_keys=[identity_key])
+    return shifts

@@ -4,17 +4,21 @@ import base64
 import hashlib
 import hmac
 
-from cryptography.fernet import Fernet, InvalidToken
+from cryptography.fernet import Fernet, InvalidToken, MultiFernet
 
 
 class Vault:
-    def __init__(self, key: str) -> None:
-        self._key = key.encode()
-        self._fernet = Fernet(base64.urlsafe_b64encode(hashlib.sha256(key.encode()).digest()))
+    """It seals with `key`, and also opens what was sealed with the `older` ones."""
 
-    def derive(self, purpose: str) -> bytes:
-        """32 bytes that follow from the key, and tell nothing of it."""
-        return hmac.digest(self._key, purpose.encode(), "sha256")
+    def __init__(self, key: str, *older: str) -> None:
+        self._keys = [it.encode() for it in (key, *older)]
+        self._fernet = MultiFernet(
+            Fernet(base64.urlsafe_b64encode(hashlib.sha256(it).digest())) for it in self._keys
+        )
+
+    def derive(self, purpose: str) -> list[bytes]:
+        """For each key, 32 bytes that follow from it and tell nothing of it."""
+        return [hmac.digest(it, purpose.encode(), "sha256") for it in self._keys]
 
     def seal(self, text: str) -> str:
         return self._fernet.encrypt(text.encode()).decode()

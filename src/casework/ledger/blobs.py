@@ -19,18 +19,25 @@ class BlobStore:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
 
-    def path(self, name: str) -> Path:
-        return self._folder / name[:2] / name
+    def __str__(self) -> str:
+        return str(self._folder)
 
-    def put(self, content: bytes) -> str:
+    def path(self, name: str) -> Path:
+        """Where it is to be read, if it exists. This may block."""
+        return self._local(name)
+
+    def has(self, name: str) -> bool:
+        return self._local(name).exists()
+
+    def put(self, content: bytes, name: str | None = None) -> str:
         """Store `content` and give its name. It is on disk before any row can point to it."""
-        name = hashlib.sha256(content).hexdigest()
-        path = self.path(name)
+        name = name or hashlib.sha256(content).hexdigest()
+        path = self._local(name)
         try:
             try:
                 os.utime(path)  # tells `discard` that a new row is about to point here
             except FileNotFoundError:
-                _write_whole(path, content)
+                write_whole(path, content)
             for folder in (path.parent, self._folder, self._folder.parent):
                 _sync_folder(folder)
         except OSError as error:
@@ -46,7 +53,7 @@ class BlobStore:
 
     def discard(self, name: str, unless_put_after: int) -> None:
         """Delete content that no row points to, unless one may be on its way."""
-        path = self.path(name)
+        path = self._local(name)
         # Moved aside first: a `put` from now on writes it anew, and an earlier one shows in its time.
         with contextlib.suppress(FileNotFoundError):
             if path.stat().st_mtime_ns // 1000 <= unless_put_after:
@@ -55,8 +62,11 @@ class BlobStore:
                     aside.replace(path)
                 aside.unlink()
 
+    def _local(self, name: str) -> Path:
+        return self._folder / name[:2] / name
 
-def _write_whole(path: Path, content: bytes) -> None:
+
+def write_whole(path: Path, content: bytes) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     descriptor, partial = tempfile.mkstemp(dir=path.parent, prefix="partial-")
     try:

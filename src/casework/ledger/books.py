@@ -2,12 +2,12 @@
 
 import json
 from collections import Counter, defaultdict
-from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Table
 
 from casework.ledger import bulk, tables
+from casework.ledger.notices import Notice
 from casework.ledger.purse import Purse
 from casework.ledger.rows import (
     BatchState,
@@ -17,6 +17,7 @@ from casework.ledger.rows import (
     MissionState,
     ReportedJob,
     SpendingRow,
+    StepRow,
 )
 from casework.ledger.tracked import Tracked
 from casework.model import ids
@@ -28,29 +29,6 @@ from casework.model.status import OPEN, Status
 
 class Stale(CaseworkError):
     """The pass has lost its case, to a stop or to a later pass."""
-
-
-@dataclass
-class Notice:
-    """What a commit means for others, as sets of job ids."""
-
-    changed: set[str] = field(default_factory=set)
-    moved: set[str] = field(default_factory=set)
-    """They have a new status."""
-    woken: set[str] = field(default_factory=set)
-    """They have a case that needs a pass."""
-    fenced: set[str] = field(default_factory=set)
-    """They have passes under way that must end."""
-    missions: set[str] = field(default_factory=set)
-    """The ids of the missions in which anything changed."""
-    messages: bool = False
-    """There may be a new time at which to notify people."""
-    schedules: bool = False
-    """There may be a new time at which to run a schedule."""
-    controllers: bool = False
-    """There may be a new time at which to call a controller."""
-    agents: bool = False
-    """The agents that the ledger defines have changed."""
 
 
 class Books:
@@ -91,6 +69,16 @@ class Books:
     def put(self, table: Table, row: NamedTuple) -> None:
         """Insert a row, or replace the one with its key."""
         self._puts[table, row._fields].append(row)
+
+    def put_step(self, step: StepRow) -> None:
+        self._puts[tables.steps, step._fields].append(step)
+        if step.status not in OPEN:
+            self.notice.ended.append((step.id, step.status))
+
+    def complete_step(self, step_id: str, result: str) -> None:
+        """One that waited."""
+        self.patch(tables.steps, step_id, status=Status.COMPLETED, result=result, ended_at=self.now)
+        self.notice.ended.append((step_id, Status.COMPLETED))
 
     def patch(self, table: Table, row_id: str, **values: Any) -> None:
         """Set columns that are not tracked."""
@@ -139,6 +127,8 @@ class Books:
         """Give a case a new status."""
         if case.batch_id is not None and case.status != status:
             self.recount(case.batch_id, case.lane, case.status, status)
+            if status not in OPEN:
+                self.notice.ended.append((case.id, status))
         case.status = status
         case.ended_at = None if status in OPEN else self.now
         self.unsettled.add(case.job_id)

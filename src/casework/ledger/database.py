@@ -1,14 +1,19 @@
 """What differs between SQLite and PostgreSQL."""
 
 import sqlite3
+import threading
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError, DataError, DBAPIError, OperationalError
 
 from casework.model.errors import DiskFull, Invalid, SetupError, StorageError
+
+_NOTICING_SILENCE = {"keepalives_idle": 10, "keepalives_interval": 5, "keepalives_count": 3}
+"""Of a server whose machine is gone."""
 
 
 class Database(ABC):
@@ -30,6 +35,14 @@ class Database(ABC):
     @abstractmethod
     def was_committed(self, receipt: str | None) -> bool:
         """Find out how a transaction ended whose commit raised an error."""
+
+    def tell(self, db: Connection, messages: list[str]) -> None:
+        """To all who `listen`, once this transaction is committed."""
+        raise NotImplementedError
+
+    def listen(self, until: threading.Event) -> Iterator[str | None]:
+        """Gives None as soon as it hears, and then each message."""
+        raise NotImplementedError
 
     @abstractmethod
     def _is_full(self, error: BaseException | None) -> bool: ...
@@ -87,7 +100,7 @@ class _PostgreSQL(Database):
         try:
             self.engine = create_engine(
                 url.set(drivername="postgresql+psycopg"),
-                connect_args={"connect_timeout": 5, "client_encoding": "utf8"},
+                connect_args={"connect_timeout": 5, "client_encoding": "utf8", **_NOTICING_SILENCE},
                 pool_pre_ping=True,
                 max_overflow=-1,
             )
@@ -116,6 +129,25 @@ class _PostgreSQL(Database):
                 return False
             status = db.exec_driver_sql("SELECT pg_xact_status(%s::xid8)", (receipt,)).scalar_one()
             return bool(status == "committed")
+
+    def tell(self, db: Connection, messages: list[str]) -> None:
+        db.exec_driver_sql("SELECT pg_notify('casework', unnest(%s::text[]))", (messages,))
+
+    def listen(self, until: threading.Event) -> Iterator[str | None]:
+        import psycopg
+
+        with self.connect() as db:
+            connection: Any = db.connection.driver_connection
+            try:
+                connection.autocommit = True
+                connection.execute("LISTEN casework")
+                yield None
+                while not until.is_set():
+                    yield from (it.payload for it in connection.notifies(timeout=1))
+            except psycopg.Error as error:
+                raise StorageError(str(error)) from error
+            finally:
+                db.invalidate()  # it must not go back into the pool
 
     def _is_full(self, error: BaseException | None) -> bool:
         return getattr(error, "sqlstate", None) == "53100"

@@ -10,9 +10,10 @@ from typing import TypeVar, TypeVarTuple
 from sqlalchemy import Connection
 
 from casework.ledger.blobs import BlobStore
-from casework.ledger.books import Books, Notice
+from casework.ledger.books import Books
 from casework.ledger.database import Database, open_database
 from casework.ledger.migrate import migrate
+from casework.ledger.notices import Notice, Relay
 from casework.ledger.writer import Writer
 from casework.model.clock import Clock
 from casework.model.errors import StorageError
@@ -24,13 +25,15 @@ Args = TypeVarTuple("Args")
 class Ledger:
     """Runs the functions of `queries/` and `changes/`."""
 
-    def __init__(self, database: Database, blobs: BlobStore, clock: Clock) -> None:
+    def __init__(self, database: Database, blobs: BlobStore, clock: Clock, *, shared: bool = False) -> None:
         self.blobs, self.clock = blobs, clock
         self._database = database
         self._listeners: list[Callable[[Notice], None]] = []
         # Not the loop's default pool, which agents' code can fill.
         self._readers = ThreadPoolExecutor(4, thread_name_prefix="casework-read")
-        self._writer = Writer(database, clock, self._announce)
+        soon = asyncio.get_running_loop().call_soon_threadsafe
+        self._relay = Relay(database, lambda notice: soon(self._announce, notice)) if shared else None
+        self._writer = Writer(database, clock, self._announce, self._relay)
 
     @property
     def trouble(self) -> StorageError | None:
@@ -57,7 +60,7 @@ class Ledger:
 
     @contextmanager
     def listening(self, listener: Callable[[Notice], None]) -> Iterator[None]:
-        """Call `listener` on the event loop after each commit by this process."""
+        """Call `listener` on the event loop after each commit by this process, or by any if it is shared."""
         self._listeners.append(listener)
         try:
             yield
@@ -66,6 +69,8 @@ class Ledger:
 
     async def close(self) -> None:
         await self._writer.close()
+        if self._relay is not None:
+            await asyncio.to_thread(self._relay.close)
         await asyncio.to_thread(self._readers.shutdown)
         self._database.engine.dispose()
 
@@ -75,10 +80,14 @@ class Ledger:
 
 
 @asynccontextmanager
-async def open_ledger(url: str, blobs: Path, clock: Clock | None = None) -> AsyncIterator[Ledger]:
+async def open_ledger(
+    url: str, blobs: BlobStore | Path, clock: Clock | None = None, *, shared: bool = False
+) -> AsyncIterator[Ledger]:
     """Open the ledger at `url`, making or upgrading its tables."""
     database = open_database(url)
-    ledger = Ledger(database, BlobStore(blobs), clock or Clock())
+    ledger = Ledger(
+        database, BlobStore(blobs) if isinstance(blobs, Path) else blobs, clock or Clock(), shared=shared
+    )
     try:
         await asyncio.to_thread(migrate, database)
         yield ledger

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
+from casework.model.clock import SECOND
 from casework.model.costs import WARNING_PERCENT, Tokens
 from casework.model.rules import Match
 from casework.model.status import Status
@@ -212,6 +213,17 @@ class MessageRow(NamedTuple):
     recipient: str
     body: str
     attempts: int
+
+
+class RunnerRow(NamedTuple):
+    id: str
+    url: str
+    agents: str
+    joined_at: int
+    seen_at: int
+
+    def is_living(self, now: int) -> bool:
+        return self.seen_at > now - 30 * SECOND
 
 
 class ControllerRow(NamedTuple):

@@ -4,14 +4,16 @@ import asyncio
 import logging
 import queue
 import threading
+import time
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from casework.ledger.books import Books, Notice
+from casework.ledger.books import Books
 from casework.ledger.changes.holding import wake_those_behind
 from casework.ledger.changes.settling import settle
 from casework.ledger.changes.workers import follow_ended_workers
 from casework.ledger.database import Database
+from casework.ledger.notices import Notice, Relay
 from casework.ledger.rows import Lease
 from casework.model.clock import Clock
 from casework.model.errors import CaseworkError, StorageError
@@ -36,11 +38,13 @@ Outcome = tuple[asyncio.Future[Any], Any, BaseException | None]
 class Writer:
     """Takes changes on the event loop and resolves their futures there, after the commit."""
 
-    def __init__(self, database: Database, clock: Clock, announce: Callable[[Notice], None]) -> None:
+    def __init__(
+        self, database: Database, clock: Clock, announce: Callable[[Notice], None], relay: Relay | None
+    ) -> None:
         self.trouble: StorageError | None = None
         """Why changes are being held back, while they are."""
         self._database, self._clock, self._announce = database, clock, announce
-        self._loop = asyncio.get_running_loop()
+        self._relay, self._loop = relay, asyncio.get_running_loop()
         self._gathered: list[Request] = []
         self._queue: queue.SimpleQueue[list[Request]] = queue.SimpleQueue()
         self._closing = threading.Event()
@@ -120,7 +124,7 @@ class Writer:
         self._loop.call_soon_threadsafe(self._deliver, outcomes, Notice())
 
     def _commit(self, group: list[Request]) -> tuple[list[Outcome], Notice]:
-        committing = False
+        committing, began = False, time.perf_counter()
         try:
             with self._database.connect() as db:
                 receipt = self._database.begin_write(db)
@@ -131,12 +135,15 @@ class Writer:
                 wake_those_behind(books)
                 settle(books)
                 books.flush()
+                if self._relay is not None and (messages := list(self._relay.messages(books.notice))):
+                    self._database.tell(db, messages)
                 committing = True
                 db.commit()
         except StorageError:
             # A connection can break after the commit took effect, and no change may apply twice.
             if not (committing and self._was_committed(receipt)):
                 raise
+        books.notice.seconds = time.perf_counter() - began
         return outcomes, books.notice
 
     def _was_committed(self, receipt: str | None) -> bool:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from casework.llm.settings import BUILT_IN, ModelSettings, ProviderSettings
+from casework.llm.slots import Slots
 from casework.model import json_text
 from casework.model.errors import ModelError
 from casework.model.text import suggest
@@ -70,7 +71,7 @@ class Providers:
         resolve: Callable[[str, ProviderSettings], Provider] = Provider.from_environment,
     ) -> None:
         self._settings, self._resolve = settings, resolve
-        self._slots: dict[str, asyncio.Semaphore] = {}
+        self._slots: dict[str, Slots] = {}
         self._wires: dict[str, Wire] = {}
         self._models: dict[str, Model] = {}
         self._opening = asyncio.Lock()
@@ -87,12 +88,12 @@ class Providers:
         self._settings = self._settings or ModelSettings()
         return self._settings
 
-    def slot(self, model: str | None) -> AbstractAsyncContextManager[object]:
+    def slot(self, model: str | None, job_id: str) -> AbstractAsyncContextManager[object]:
         """Held for the length of a call. It limits how many this process has with one provider."""
         name = (model or self.settings.default_model or "").partition(":")[0]
         if name not in self.settings.providers:
             return contextlib.nullcontext()
-        return self._slots.setdefault(name, asyncio.Semaphore(self.settings.providers[name].concurrency))
+        return self._slots.setdefault(name, Slots(self.settings.providers[name].concurrency)).held_by(job_id)
 
     async def model(self, model: str | None) -> Model:
         model = model or self._default()

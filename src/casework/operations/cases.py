@@ -1,5 +1,6 @@
 """Reading cases and their outputs, and stopping or retrying some of a job's cases."""
 
+import asyncio
 from pathlib import Path
 from typing import Annotated, NamedTuple, Self
 
@@ -87,9 +88,9 @@ async def content(actor: Actor, output_id: str) -> Content:
     output = outputs.record(row)
     if row.blob is None:
         return Content(output, bytes(row.content or b""))
-    if not (path := actor.ledger.blobs.path(row.blob)).exists():
+    if not (path := await asyncio.to_thread(actor.ledger.blobs.path, row.blob)).exists():
         raise NotFound(
-            f"The file of output {output_id} is gone from {path.parent}. Restore it from a backup."
+            f"The file of output {output_id} is gone from {actor.ledger.blobs}. Restore it from a backup."
         )
     return Content(output, path)
 

@@ -30,7 +30,7 @@ async def upload(actor: Actor, name: str, content: bytes) -> File:
 
 async def get(actor: Actor, file_id: str) -> tuple[File, Path]:
     row = await actor.ledger.read(queries.one, file_id, actor.who.id, actor.missions)
-    return _as_file(row), actor.ledger.blobs.path(row.blob)
+    return _as_file(row), await asyncio.to_thread(actor.ledger.blobs.path, row.blob)
 
 
 async def named_in(actor: Actor, schema: dict[str, Any] | None, values: str) -> list[str]:

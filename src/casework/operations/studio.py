@@ -45,6 +45,7 @@ async def hear(workspace: Workspace, controller: ControllerRow, event: Event) ->
 
 async def agent(workspace: Workspace, controller: ControllerRow, name: str) -> dict[str, Any]:
     """By our id for it, or by its own slug. With its parameters, which only that controller can read."""
+    await workspace.controllers.refresh()  # another web server may just have taken its handshake
     own = workspace.controllers.peers_of(controller.id)
     peer = found(next((it for it in own if name in (it.id, it.card.slug)), None), "agent", name)
     declared, given = (

@@ -4,15 +4,17 @@ import asyncio
 import contextlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from casework.chat.registry import ChatAgents
 from casework.engine.client import EngineError, RestateClient
 from casework.governance.throttle import Throttle
 from casework.governance.vault import Vault
-from casework.ledger.books import Notice
 from casework.ledger.ledger import Ledger
+from casework.ledger.notices import Notice
 from casework.ledger.queries import settings
 from casework.model.errors import NotReady
+from casework.monitoring.metrics import Metrics
 from casework.remote.registry import Controllers
 from casework.runtime.definition import Definition
 from casework.runtime.roster import Roster
@@ -38,6 +40,10 @@ class Workspace:
     throttle: Throttle = field(default_factory=Throttle)
     restate: RestateClient | None = None
 
+    @cached_property
+    def metrics(self) -> Metrics:
+        return Metrics(self.ledger)
+
     @property
     def library(self) -> Library:
         return self.chat_agents.library
@@ -46,7 +52,9 @@ class Workspace:
         """Why jobs cannot run at the moment, if they cannot."""
         if self.ledger.trouble is not None:
             return str(self.ledger.trouble)
-        return None if self.engine_ready() else "The engine is starting. Jobs go on in a moment."
+        return (
+            None if self.engine_ready() else "The engine is starting, or no runner is up. Jobs wait for that."
+        )
 
     @contextlib.contextmanager
     def engine(self) -> Iterator[RestateClient]:
@@ -73,5 +81,7 @@ class Workspace:
     def changes(self, matters: Callable[[Notice], object]) -> Iterator[asyncio.Event]:
         """An event that each commit sets which matters."""
         changed = asyncio.Event()
-        with self.ledger.listening(lambda notice: changed.set() if matters(notice) else None):
+        with self.ledger.listening(
+            lambda notice: changed.set() if notice.missed or matters(notice) else None
+        ):
             yield changed

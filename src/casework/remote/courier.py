@@ -63,7 +63,7 @@ async def _visit_when_due(controllers: Controllers, controller_id: str) -> None:
             visiting.remove(visit.job.id)
             news.set()
 
-    with ledger.listening(lambda notice: news.set() if notice.controllers else None):
+    with ledger.listening(lambda notice: news.set() if notice.controllers or notice.missed else None):
         async with asyncio.TaskGroup() as tasks:
             while True:
                 news.clear()

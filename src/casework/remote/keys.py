@@ -27,21 +27,23 @@ class Signer:
     """Its key follows from the secrets key, so it is stored nowhere and changes with that one."""
 
     def __init__(self, vault: Vault) -> None:
-        self._key = Ed25519PrivateKey.from_private_bytes(vault.derive("workspace tokens"))
-        self._id = hashlib.sha256(self._key.public_key().public_bytes_raw()).hexdigest()[:16]
+        keys = map(Ed25519PrivateKey.from_private_bytes, vault.derive("workspace tokens"))
+        self._keys = {hashlib.sha256(it.public_key().public_bytes_raw()).hexdigest()[:16]: it for it in keys}
 
     def public_keys(self) -> dict[str, Any]:
         """A JWKS."""
         from jwt.algorithms import OKPAlgorithm
 
-        key = OKPAlgorithm.to_jwk(self._key.public_key(), as_dict=True)
-        return {"keys": [key | {"kid": self._id, "alg": "EdDSA", "use": "sig"}]}
+        public = {name: OKPAlgorithm.to_jwk(it.public_key(), as_dict=True) for name, it in self._keys.items()}
+        return {"keys": [it | {"kid": name, "alg": "EdDSA", "use": "sig"} for name, it in public.items()]}
 
     def token(self, claims: Mapping[str, Any]) -> str:
         import jwt
 
-        timed = {**claims, "iss": ISSUER, "exp": int(time.time()) + _TOKEN_SECONDS}
-        return jwt.encode(timed, self._key, "EdDSA", {"kid": self._id})
+        name, key = next(iter(self._keys.items()))
+        return jwt.encode(
+            {**claims, "iss": ISSUER, "exp": int(time.time()) + _TOKEN_SECONDS}, key, "EdDSA", {"kid": name}
+        )
 
 
 def audience_of(controller_id: str) -> str:

@@ -128,7 +128,7 @@ class ModelStep(Operation):
 
     async def attempt(self, step: StepRow) -> tuple[StepRow, Outcome]:
         """The slot comes first, so that a call which waits for one holds no money and uses up no time."""
-        async with self.run.roster.providers.slot(self.talk.brief.model):
+        async with self.run.roster.providers.slot(self.talk.brief.model, self.run.claim.job.top_job_id):
             if self.run.supervisor.closed:
                 return step, Outcome(held=True)
             return await Operation.attempt(self, step)

@@ -5,6 +5,7 @@ import contextlib
 import contextvars
 import logging
 import math
+from collections.abc import Mapping
 
 from casework.governance.gate import Gate
 from casework.governance.vault import Vault
@@ -34,8 +35,17 @@ def shift_name(job_id: str, due_at: int | None = None) -> str:
 class Runner:
     """A shift stays for a timer within `linger` seconds, and leaves later ones to its caller."""
 
-    def __init__(self, ledger: Ledger, roster: Roster, vault: Vault, linger: float = 1.0) -> None:
-        self.vault = vault
+    def __init__(
+        self, ledger: Ledger, roster: Roster, vault: Vault, linger: float = 1.0, id: str = ""
+    ) -> None:
+        self.vault, self.id = vault, id
+        self.suffix = id and f"@{id}"
+        """After a shift's name, in the cases that it holds."""
+        self.peers: Mapping[str, int] = {}
+        """How many runners have each agent."""
+        self.is_current = asyncio.Event()
+        """Clear while its roster is being replaced."""
+        self.is_current.set()
         self.ledger, self.roster, self.gate, self.linger = ledger, roster, Gate(ledger), linger
         self.dock = asyncio.Lock()
         self.draining = False
@@ -46,10 +56,13 @@ class Runner:
 
         The shift goes on if the caller is cancelled, and a second call joins it.
         """
+        return await asyncio.shield(self.begin(name))
+
+    def begin(self, name: str) -> asyncio.Task[int | None]:
         shifts = self._shifts.setdefault(ids.job_of(name), {})
         if name not in shifts:
             shifts[name] = Shift(self, name)
-        return await asyncio.shield(shifts[name].task)
+        return shifts[name].task
 
     def has_shift(self, name: str) -> bool:
         return name in self._shifts.get(ids.job_of(name), ())
@@ -112,10 +125,17 @@ class Shift:
             runner.forget(self._name)
 
     async def _take_work(self) -> int | None:
+        await self._runner.is_current.wait()
         runner, roster = self._runner, self._runner.roster
         room, agents = SHIFT_PASSES - len(self.passes), None if runner.draining else roster.agents
         handout = await runner.ledger.write_patiently(
-            claim, ids.job_of(self._name), self._name, set(self.passes), room, agents
+            claim,
+            ids.job_of(self._name),
+            self._name + runner.suffix,
+            set(self.passes),
+            room,
+            agents,
+            runner.peers,
         )
         for lease in handout.lost & self.passes.keys():
             self.passes[lease].abandon()
@@ -141,7 +161,8 @@ class Shift:
             await enter(run, self._runner.dock)
         except Exception:
             # The case is still held, so the next claim counts a crash, and those are limited.
-            log.exception("The pass of case %s broke off.", run.claim.lease.case_id)
+            case_id = run.claim.lease.case_id
+            log.exception("The pass of case %s broke off.", case_id, extra={"case_id": case_id})
         finally:
             del self.passes[run.claim.lease]
             self.nudged.set()

@@ -4,26 +4,24 @@ import asyncio
 import contextlib
 import logging
 import os
-import re
 import socket
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
+from dataclasses import dataclass
 
 from casework.chat.registry import ChatAgents
 from casework.chores.rounds import doing_chores
 from casework.engine.child import RestateChild
-from casework.engine.engine import Engine, running_engine
+from casework.engine.engine import running_engine
 from casework.engine.listening import serving
-from casework.governance.vault import Vault
 from casework.ledger.changes.missions import ensure_default
-from casework.ledger.database import sqlite_url
-from casework.ledger.ledger import open_ledger
-from casework.model.errors import SetupError
+from casework.monitoring.traces import tracing
 from casework.operations.workspace import Workspace
 from casework.remote.courier import following_controllers
 from casework.remote.peer import Premises
 from casework.remote.registry import Controllers
 from casework.runtime.roster import Roster
 from casework.runtime.runner import Runner
+from casework.server import places
 from casework.server.folder import Address, DataFolder
 from casework.web.app import create_app
 from casework.workflows.project import Project, ProjectLoader
@@ -34,8 +32,46 @@ _ASK_AGAIN_MILLISECONDS = 30_000
 """An MCP server that did not answer."""
 
 
-def ledger_url(data: DataFolder) -> str:
-    return os.environ.get("CASEWORK_DATABASE_URL") or sqlite_url(data.ledger)
+@dataclass
+class Parts:
+    """What every process has."""
+
+    workspace: Workspace
+    runner: Runner
+    address: Address
+    on_deploy: Callable[[], None] = lambda: None
+
+
+@contextlib.asynccontextmanager
+async def opened_parts(
+    project: Project, data: DataFolder, listener: socket.socket, *, runner_id: str = "", shared: bool = False
+) -> AsyncIterator[Parts]:
+    address, vault = Address(url_of(listener), data.token(), os.getpid()), places.vault_of(data)
+    url = places.public_url() or address.url
+    async with places.opened_ledger(data, shared=shared) as ledger, tracing(ledger):
+        runner, mission_id = (
+            Runner(ledger, project.roster, vault, id=runner_id),
+            await ledger.write(ensure_default),
+        )
+
+        def deploy(roster: Roster) -> None:
+            workspace.roster = runner.roster = roster
+            parts.on_deploy()
+
+        controllers = Controllers(Premises(ledger, vault, mission_id, url), runner.gate, deploy)
+        agents = ChatAgents(ledger, controllers.take)
+        workspace = Workspace(
+            ledger, project.roster, agents, controllers, vault, mission_id, lambda: False, url, address.token
+        )
+        with ledger.listening(workspace.metrics.hear):
+            yield (parts := Parts(workspace, runner, address))
+
+
+async def load_agents(workspace: Workspace, project: Project) -> None:
+    await workspace.chat_agents.refresh(announce=False)
+    await workspace.controllers.refresh(announce=False)
+    await workspace.library.open(project)
+    _report(workspace.roster)
 
 
 @contextlib.asynccontextmanager
@@ -48,51 +84,25 @@ async def assembled(
     *,
     lasting: bool,
 ) -> AsyncIterator[Address]:
-    """Serve the API and the console on `listener`. Without `child`, no job runs.
+    """All in one process, with the API and the console on `listener`. Without `child`, no job runs.
 
     Only a `lasting` server reloads agents, runs schedules and sends notifications.
     """
-    async with contextlib.AsyncExitStack() as parts:
-        ledger = await parts.enter_async_context(open_ledger(ledger_url(data), data.outputs))
-        runner = Runner(ledger, project.roster, Vault(data.secret_key()))
-        engine: Engine | None = None
-        mission_id = await ledger.write(ensure_default)
-        address = Address(_url(listener), data.token(), os.getpid())
-
-        def deploy(roster: Roster) -> None:
-            workspace.roster = runner.roster = roster
-            if engine is not None:
-                engine.dispatcher.sweep_soon()
-
-        url = _public_url() or address.url
-        controllers = Controllers(Premises(ledger, runner.vault, mission_id, url), runner.gate, deploy)
-        workspace = Workspace(
-            ledger,
-            project.roster,
-            ChatAgents(ledger, controllers.take),
-            controllers,
-            runner.vault,
-            mission_id,
-            lambda: engine is not None and engine.ready,
-            url,
-            address.token,
-        )
+    async with opened_parts(project, data, listener) as parts, contextlib.AsyncExitStack() as stack:
+        workspace, enter = parts.workspace, stack.enter_async_context
         if child is not None:
-            await workspace.chat_agents.refresh(announce=False)
-            await controllers.refresh(announce=False)
-            await workspace.library.open(project)
-            _report(workspace.roster)
-        app = create_app(workspace)
-        await parts.enter_async_context(serving(app, listener, http="httptools", timeout_keep_alive=60))
+            await load_agents(workspace, project)
+        await enter(serving(create_app(workspace), listener, http="httptools", timeout_keep_alive=60))
         if child is not None:
-            engine = await parts.enter_async_context(running_engine(runner, workspace.library, child))
-            workspace.restate = engine.client
-            await parts.enter_async_context(following_controllers(controllers))
+            engine = await enter(running_engine(parts.runner, workspace.library, child))
+            workspace.restate, workspace.engine_ready = engine.client, lambda: engine.ready
+            parts.on_deploy = engine.dispatcher.sweep_soon
+            await enter(following_controllers(workspace.controllers))
             if lasting:
-                await parts.enter_async_context(doing_chores(workspace))
-                await parts.enter_async_context(_reloading(loader, workspace))
-            data.announce(address)
-        yield address
+                await enter(doing_chores(workspace))
+                await enter(_reloading(loader, workspace))
+            data.announce(parts.address)
+        yield parts.address
 
 
 def _report(roster: Roster) -> None:
@@ -136,16 +146,7 @@ async def _reloading(loader: ProjectLoader, workspace: Workspace) -> AsyncIterat
         await watching
 
 
-def _public_url() -> str:
-    url = os.environ.get("CASEWORK_URL", "").strip().rstrip("/")
-    if url and not re.fullmatch(r"https?://[\w.:\[\]-]+", url):
-        raise SetupError(
-            f"CASEWORK_URL is {url!r}. Write a scheme and a host alone: https://casework.example"
-        )
-    return url
-
-
-def _url(listener: socket.socket) -> str:
+def url_of(listener: socket.socket) -> str:
     host, port = listener.getsockname()[:2]
     host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"

@@ -36,23 +36,27 @@ class DataFolder:
     def __init__(self, path: Path) -> None:
         self.path = path.resolve()
         self.ledger, self.outputs = self.path / "ledger.db", self.path / "outputs"
+        self.key_file = self.path / "secret.key"
         self._address, self._token, self._lock = (
             self.path / name for name in ("server.json", "token", "lock")
         )
 
-    @contextlib.contextmanager
-    def held(self) -> Iterator[None]:
-        """Be the folder's only server. The system lets go of the lock however the process ends."""
+    def make(self) -> None:
         try:
             self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
             if not any(self.path.iterdir()):
                 (self.path / ".gitignore").write_text("*\n")
-            lock = self._lock.open("a")
+            self._lock.touch()
         except OSError as error:
             raise SetupError(
                 f"The data folder {self.path} cannot be used: {error.strerror}. Name another with --data."
             ) from error
-        with lock:
+
+    @contextlib.contextmanager
+    def held(self) -> Iterator[None]:
+        """Be the folder's only server. The system lets go of the lock however the process ends."""
+        self.make()
+        with self._lock.open("a") as lock:
             try:
                 fcntl.lockf(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except OSError:
@@ -76,15 +80,19 @@ class DataFolder:
             return given
         return _kept(self._token)
 
-    def secret_key(self) -> str:
-        """What secrets are encrypted with: `CASEWORK_SECRET_KEY`, or a key that is made once and kept."""
+    def secret_keys(self) -> list[str]:
+        """The first encrypts secrets: `CASEWORK_SECRET_KEY`, or one that is made once and kept."""
+        older = [it] if (it := os.environ.get("CASEWORK_OLD_SECRET_KEY", "").strip()) else []
         if given := os.environ.get("CASEWORK_SECRET_KEY", "").strip():
             if len(given) < _KEY_CHARS:
                 raise SetupError(
                     f"CASEWORK_SECRET_KEY needs {_KEY_CHARS} characters. Try `openssl rand -hex 32`."
                 )
-            return given
-        return _kept(self.path / "secret.key")
+            return [given, *older]
+        return [*_kept(self.key_file).splitlines(), *older]
+
+    def keep_keys(self, keys: list[str]) -> None:
+        _write_private(self.key_file, "\n".join(keys))
 
     def announce(self, address: Address) -> None:
         _write_private(self._address, json.dumps(address._asdict()))
@@ -97,13 +105,23 @@ class DataFolder:
             return None
 
 
+def new_key() -> str:
+    return secrets.token_urlsafe(_KEY_CHARS)
+
+
 def _kept(path: Path) -> str:
-    with contextlib.suppress(FileNotFoundError):
-        if kept := path.read_text().strip():
-            return kept
-    made = secrets.token_urlsafe(_KEY_CHARS)
-    _write_private(path, made)
-    return made
+    """Of processes that start together, all get the same."""
+    descriptor = os.open(path.parent, os.O_RDONLY)
+    try:
+        with contextlib.suppress(OSError):  # not every shared folder can be locked
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+        with contextlib.suppress(FileNotFoundError):
+            if kept := path.read_text().strip():
+                return kept
+        _write_private(path, made := new_key())
+        return made
+    finally:
+        os.close(descriptor)
 
 
 def _write_private(path: Path, text: str) -> None:

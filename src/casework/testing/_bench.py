@@ -8,9 +8,9 @@ from pathlib import Path
 from casework.chat.registry import ChatAgents
 from casework.governance.permissions import OWNER
 from casework.governance.vault import Vault
-from casework.ledger.books import Notice
 from casework.ledger.changes.missions import ensure_default
 from casework.ledger.ledger import Ledger, open_ledger
+from casework.ledger.notices import Notice
 from casework.ledger.queries.runnable import runnable
 from casework.llm.providers import Provider, Providers, Redirected
 from casework.llm.settings import ModelSettings

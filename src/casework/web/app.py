@@ -5,7 +5,7 @@ from importlib.metadata import version
 from fastapi import FastAPI
 
 from casework.operations.workspace import Workspace
-from casework.web import mcp, problems, studio
+from casework.web import mcp, probes, problems, studio
 from casework.web.access import Access
 from casework.web.api import (
     assistant,
@@ -65,6 +65,7 @@ def create_app(workspace: Workspace) -> FastAPI:
         reports,
         studio,
         mcp,
+        probes,
         files,
         settings,
         people,
@@ -72,5 +73,5 @@ def create_app(workspace: Workspace) -> FastAPI:
     ):
         app.include_router(module.router)
     mount_console(app)
-    app.add_middleware(Guard, access=app.state.access)
+    app.add_middleware(Guard, access=app.state.access, metrics=workspace.metrics)
     return app

@@ -1,5 +1,7 @@
 """What every request passes before a route sees it, and what every response carries."""
 
+import time
+
 from starlette.datastructures import MutableHeaders
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
@@ -7,6 +9,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from casework.model import limits
 from casework.model.errors import CaseworkError, Forbidden, Invalid, Unidentified
+from casework.monitoring.metrics import Metrics
 from casework.operations.controllers import KEYS_PATH
 from casework.web import problems
 from casework.web.access import Access, bearer, from_our_own_page, is_for_controllers
@@ -26,11 +29,11 @@ _HEADERS = {
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, access: Access) -> None:
-        self._app, self._access = app, access
+    def __init__(self, app: ASGIApp, access: Access, metrics: Metrics) -> None:
+        self._app, self._access, self._metrics = app, access, metrics
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        received = 0
+        received, began = 0, time.perf_counter()
 
         async def receive_within_limit() -> Message:
             nonlocal received
@@ -42,6 +45,8 @@ class Guard:
 
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
+                route = getattr(scope.get("route"), "name", "none")
+                self._metrics.requests.labels(route, message["status"]).observe(time.perf_counter() - began)
                 headers = MutableHeaders(scope=message)
                 for name, value in _HEADERS.items():
                     headers.setdefault(name, value)

@@ -46,7 +46,7 @@ async def _content(run: Pass, file: ThreadFile) -> bytes:
     return (
         bytes(row.content or b"")
         if row.blob is None
-        else await in_thread(run.ledger.blobs.path(row.blob).read_bytes)
+        else await in_thread(lambda: run.ledger.blobs.path(row.blob or "").read_bytes())
     )
 
 

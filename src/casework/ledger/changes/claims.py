@@ -1,7 +1,7 @@
 """Handing cases to a shift. This is where a batch's limit on concurrency holds, across all runners."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Protocol
 
@@ -73,11 +73,13 @@ def claim(
     running: set[Lease],
     room: int,
     agents: Mapping[str, Versioned] | None,
+    peers: Mapping[str, int] | None = None,
 ) -> Handout:
     """Start passes of up to `room` cases of a job that has its version, or whose agent is one of `agents`.
 
     With None for those, none is started.
     `running` is the passes that the shift has. Any other case under its name was lost in a crash.
+    `peers` says how many runners have each agent. Each takes only its share of a batch's concurrency.
     """
     try:
         job = books.jobs[job_id]
@@ -89,11 +91,19 @@ def claim(
     crashed = {lease.case_id for lease in ours - running}
     if any(lease.case_id in crashed for lease in running):
         return Handout(lost=running, replaced=True)
-    _release(books, job_id, crashed)
+    release(books, job_id, crashed)
     handout = Handout(lost=running - ours, paused=job.paused)
     if agents is not None and (job.agent in agents or job.version is not None) and not job.paused:
         busy = Counter(batch_id for case_id, _, _, batch_id in held if case_id not in crashed)
-        due, handout.next_due = _find_due(books, job, busy, room + 1)
+        here = Counter(
+            it.batch_id for it in held if it.id not in crashed and _runner_of(it.holder) == _runner_of(holder)
+        )
+        sharing = max((peers or {}).get(job.agent, 1), 1)
+
+        def free_in(batch_id: str, concurrency: int) -> int:
+            return min(concurrency - busy[batch_id], -(-concurrency // sharing) - here[batch_id])
+
+        due, handout.next_due = _find_due(books, job, free_in, room + 1)
         if len(due) > room:
             books.notice.woken.add(job_id)
         if due and job.version is None:
@@ -104,7 +114,11 @@ def claim(
     return handout
 
 
-def _release(books: Books, job_id: str, case_ids: set[str]) -> None:
+def _runner_of(holder: str) -> str:
+    return holder.partition("@")[2]
+
+
+def release(books: Books, job_id: str, case_ids: set[str]) -> None:
     if not case_ids:
         return
     books.cases.load(case_ids)
@@ -121,7 +135,9 @@ def _release(books: Books, job_id: str, case_ids: set[str]) -> None:
     books.flush()
 
 
-def _find_due(books: Books, job: JobState, busy: Counter[str], most: int) -> tuple[list[str], int | None]:
+def _find_due(
+    books: Books, job: JobState, free_in: Callable[[str, int], int], most: int
+) -> tuple[list[str], int | None]:
     root = books.cases[ids.root_id(job.id)]
     due, timers = [], []
     if root.holder is None and root.due_at is not None:
@@ -131,7 +147,7 @@ def _find_due(books: Books, job: JobState, busy: Counter[str], most: int) -> tup
             due.append(root.id)
     if job.case_count:
         for batch_id, concurrency in books.db.execute(_OPEN_BATCHES, span(job.id)).all():
-            free = min(concurrency - busy[batch_id], most - len(due))
+            free = min(free_in(batch_id, concurrency), most - len(due))
             if free <= 0:
                 continue
             resuming = books.db.execute(_RESUMING, {"batch": batch_id, "most": free}).all()

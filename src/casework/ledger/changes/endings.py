@@ -16,6 +16,8 @@ def wait(books: Books, lease: Lease, for_person: bool, until: int | None) -> Non
     woken = case.due_at is not None
     if not woken:
         case.due_at = until
+    if until is not None and until <= books.now:  # it was handed back, perhaps for another runner
+        books.notice.woken.add(case.job_id)
     books.move(case, Status.AWAITING if for_person and not woken else Status.ACTIVE)
 
 

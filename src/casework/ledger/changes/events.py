@@ -9,7 +9,6 @@ from casework.ledger.changes import files, steps
 from casework.ledger.queries.events import first_wait
 from casework.ledger.rows import EventRow, Lease, StepRow, WaitRow
 from casework.ledger.tables import events, waits, within
-from casework.ledger.tables import steps as steps_table
 from casework.model import ids
 from casework.model.errors import Conflict, Invalid
 from casework.model.status import OPEN, Status
@@ -27,7 +26,7 @@ def deliver(books: Books, event: EventRow, file_ids: Sequence[str]) -> EventRow:
     if wait := first_wait(books.db, event.case_id or job_id, event.name):
         event = event._replace(step_id=wait.step_id)
         books.db.execute(delete(waits).where(waits.c.step_id == wait.step_id))
-        books.patch(steps_table, wait.step_id, status=Status.COMPLETED, result=event.data, ended_at=books.now)
+        books.complete_step(wait.step_id, event.data)
         books.wake(books.cases[ids.case_of(wait.step_id)])
     books.db.execute(insert(events).values(**event._asdict()))
     files.use(books, file_ids, job_id, books.jobs[job_id].mission_id)

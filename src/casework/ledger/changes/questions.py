@@ -30,7 +30,7 @@ def answer(
     if result is None:
         books.patch(steps_table, step_id, status=Status.PENDING)
     else:
-        books.patch(steps_table, step_id, status=Status.COMPLETED, result=result, ended_at=books.now)
+        books.complete_step(step_id, result)
     books.wake(books.cases[ids.case_of(step_id)])
 
 

@@ -24,6 +24,7 @@ def settle(books: Books) -> None:
         job.status = new
         if new not in OPEN:
             job.paused = False
+            books.notice.ended.append((job.id, new))
         job.started_at = job.started_at or books.now
         job.ended_at = None if new in OPEN else books.now
         if job.parent_step_id is not None and (old, new) != (Status.PENDING, Status.ACTIVE):
@@ -77,6 +78,7 @@ def report_to_parent(books: Books, job: JobState, step_id: str) -> None:
         )
     )
     if waiting.rowcount:
+        books.notice.ended += [(step_id, status)] * (status == Status.FAILED)
         books.wake(books.cases[ids.case_of(step_id)])
 
 

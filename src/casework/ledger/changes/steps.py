@@ -10,7 +10,7 @@ from casework.model.status import Status
 def save(books: Books, lease: Lease, step: StepRow) -> None:
     """Write a step's row, which is also its checkpoint. Only its charges change its cost."""
     case = books.held(lease)
-    books.put(tables.steps, step)
+    books.put_step(step)
     case.step_count = max(case.step_count, ids.number_of(step.id))
     if step.status != Status.ACTIVE:
         case.crashes = 0

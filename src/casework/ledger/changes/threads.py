@@ -119,6 +119,7 @@ def upload(books: Books, job_id: str, row: OutputRow) -> ThreadFile:
 
 def save_agent(books: Books, name: str, settings: str | None) -> None:
     """None removes it."""
+    books.notice.agents = True
     books.db.execute(delete(chat_agents).filter_by(name=name))
     if settings is not None:
         books.db.execute(insert(chat_agents).values(name=name, settings=settings))

@@ -53,6 +53,7 @@ def publish(books: Books, new: Edition, base: int | None, by: str, restores: int
 
 
 def withdraw(books: Books, name: str) -> None:
+    books.notice.agents = True
     books.db.execute(update(workflows).filter_by(name=name).values(version=None))
     _set_timers(books, Edition(name, "", "", []))
 
@@ -98,6 +99,7 @@ def discard_draft(books: Books, name: str, author: str) -> None:
 
 
 def _add_version(books: Books, new: Edition, file: str | None, by: str, restores: int | None) -> int:
+    books.notice.agents = True
     number: int = (books.db.scalar(select(func.max(versions.c.number)).filter_by(name=new.name)) or 0) + 1
     columns = {"file": file, "restores": restores, "published_by": by, "published_at": books.now}
     books.db.execute(insert(versions).values(name=new.name, number=number, source=new.source, **columns))

@@ -3,6 +3,7 @@
 from casework.ledger.tables.access import audit, credentials, members, people
 from casework.ledger.tables.base import metadata, span, within
 from casework.ledger.tables.chat import chat_agents, governance, thread_messages, threads
+from casework.ledger.tables.cluster import proofs, runners
 from casework.ledger.tables.controls import (
     budgets,
     charges,
@@ -56,12 +57,14 @@ __all__ = [
     "missions",
     "outputs",
     "people",
+    "proofs",
     "questions",
     "reported_cases",
     "reported_jobs",
     "reservations",
     "resource_rows",
     "rulesets",
+    "runners",
     "schedules",
     "settings",
     "span",

@@ -8,7 +8,7 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Request
 from fastapi.sse import EventSourceResponse, ServerSentEvent
 
-from casework.ledger.books import Notice
+from casework.ledger.notices import Notice
 from casework.web.given import TheAccess, TheActor
 
 router = APIRouter()

@@ -89,7 +89,7 @@ class Mirror:
             row = row._replace(started_at=self.books.now, attempts=1)
         if row != self.rows.get(row.id):
             self.rows[row.id] = row
-            self.books.put(tables.steps, row)
+            self.books.put_step(row)
         return row
 
     def charge(self, known: KnownStep, row: StepRow, so_far: Decimal | None) -> int:

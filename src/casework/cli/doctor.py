@@ -1,0 +1,176 @@
+"""`casework doctor`. It changes nothing, so it can be run beside a server."""
+
+import asyncio
+import contextlib
+import os
+import shutil
+import sys
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+
+from casework.cli.hosting import check_project
+from casework.cli.terminal import out, plain
+from casework.engine import binary
+from casework.engine.client import EngineError, RestateClient
+from casework.ledger.database import open_database
+from casework.ledger.queries import checkup
+from casework.llm.providers import Provider
+from casework.model import limits
+from casework.model.clock import Clock
+from casework.model.errors import CaseworkError
+from casework.model.text import count
+from casework.server import places
+from casework.server.folder import DataFolder
+from casework.workflows.project import Project, ProjectLoader
+
+Finding = tuple[Literal["ok", "note", "wrong"], str]
+
+_LEAST_ROOM = 1_024 * limits.MIB
+_OFF_SECONDS = 5
+
+
+def examine(project: Path, data: DataFolder) -> int:
+    doctor, wrong = _Doctor(project, data), 0
+    checks: dict[str, Callable[[], Iterator[Finding]]] = {
+        "Project": doctor.project,
+        "Ledger": doctor.ledger,
+        "Outputs": doctor.outputs,
+        "Secrets": doctor.secrets,
+        "Engine": doctor.engine,
+        "Models": doctor.models,
+        "Address": doctor.address,
+    }
+    for name, check in checks.items():
+        findings: list[Finding] = []
+        try:
+            findings.extend(check())
+        except CaseworkError as error:
+            findings.append(("wrong", str(error)))
+        for verdict, text in findings:
+            wrong += verdict == "wrong"
+            out.print(
+                plain(f"{verdict:6}{name}: {text}", {"ok": "", "note": "yellow", "wrong": "red"}[verdict])
+            )
+    return int(wrong > 0)
+
+
+class _Doctor:
+    def __init__(self, folder: Path, data: DataFolder) -> None:
+        self._folder, self._data = folder, data
+
+    @cached_property
+    def _loaded(self) -> Project:
+        check_project(self._folder)
+        with contextlib.redirect_stdout(sys.stderr):
+            return ProjectLoader(self._folder).load()
+
+    @cached_property
+    def _state(self) -> checkup.State | None:
+        """None if there is no ledger yet."""
+        if not (os.environ.get("CASEWORK_DATABASE_URL") or self._data.ledger.exists()):
+            return None
+        return checkup.state_of(open_database(places.ledger_url(self._data)))
+
+    def project(self) -> Iterator[Finding]:
+        roster, workflows = self._loaded.roster, self._loaded.workflows
+        yield from (("wrong", str(it)) for it in roster.problems)
+        yield "ok", f"{count(len(roster.agents), 'agent')} and {count(len(workflows), 'workflow')} load."
+
+    def ledger(self) -> Iterator[Finding]:
+        if (state := self._state) is None:
+            yield "note", "There is none yet. The first start makes it."
+            return
+        yield (
+            "ok",
+            f"{state.place} has format {state.format}." + " The next start upgrades it." * state.is_old,
+        )
+        for setting in state.unsafe:
+            yield "wrong", f"PostgreSQL has {setting} off, so a power cut can lose steps. Turn it on."
+        if abs(state.clock_ahead) > _OFF_SECONDS:
+            yield "wrong", f"The database's clock is {state.clock_ahead:+.0f} s off this machine's. Use NTP."
+        here = {*self._loaded.roster.agents, *self._loaded.roster.settings.chat, *state.defined}
+        for agent in sorted(state.agents_with_work - here):
+            yield (
+                "wrong",
+                f"Jobs of {agent!r} wait, and this project has no such agent. Bring it back, or stop them.",
+            )
+
+    def outputs(self) -> Iterator[Finding]:
+        store, state = places.outputs_of(self._data), self._state
+        if state is not None and (gone := [it for it in state.blobs if not store.has(it)]):
+            lack = f"{store} lacks {len(gone)} of the {len(state.blobs)} latest files"
+            yield "wrong", f"{lack}. Check CASEWORK_OUTPUTS, or restore them."
+        else:
+            yield "ok", f"They are at {store}."
+        folder = next(it for it in (self._data.path, *self._data.path.parents) if it.exists())
+        if not os.access(folder, os.W_OK):
+            yield "wrong", f"{folder} cannot be written. Name another with --data."
+        if (free := shutil.disk_usage(folder).free) < _LEAST_ROOM:
+            yield "wrong", f"The disk of {folder} has {limits.in_units(free)} left. Free some space."
+
+    def secrets(self) -> Iterator[Finding]:
+        sealed, has_key = (
+            self._state.sealed if self._state else [],
+            os.environ.get("CASEWORK_SECRET_KEY") or self._data.key_file.exists(),
+        )
+        vault = places.vault_of(self._data) if has_key else None
+        if lost := sum(vault is None or vault.open(it) is None for it in sealed):
+            yield "wrong", f"{lost} of {len(sealed)} cannot be opened. Set the key that they were saved with."
+        else:
+            yield "ok", f"The key opens all {len(sealed)}."
+
+    def engine(self) -> Iterator[Finding]:
+        if not (os.environ.get("RESTATE_INGRESS_URL") or os.environ.get("RESTATE_ADMIN_URL")):
+            program = binary.find_server()
+            yield (
+                ("ok", f"Restate is {program}.")
+                if program
+                else ("note", "Restate is fetched at the first start.")
+            )
+            return
+        ingress, admin = places.restate_urls()
+        yield from asyncio.run(_answers(ingress, admin))
+        living = [it for it in (self._state.runners if self._state else []) if it.is_living(Clock().now())]
+        yield (
+            ("ok", f"Runners are at {', '.join(it.url for it in living)}.")
+            if living
+            else ("wrong", "No runner is up. Start `casework runner`.")
+        )
+
+    def models(self) -> Iterator[Finding]:
+        settings = self._loaded.roster.settings
+        used = {
+            (it or "").partition(":")[0]
+            for it in (settings.default_model, *(chat.model for chat in settings.chat.values()))
+        }
+        for name, declared in settings.providers.items():
+            provider = Provider.from_environment(name, declared)
+            if provider.key is None and declared.api_key_env and (provider.base_url is None or name in used):
+                yield (
+                    "wrong" if name in used and provider.base_url is None else "note",
+                    f"{name} has no key in {declared.api_key_env}.",
+                )
+            else:
+                yield "ok", f"{name} is set up. It was not called."
+
+    def address(self) -> Iterator[Finding]:
+        if (url := places.public_url()).startswith("https:"):
+            yield "ok", f"People reach the console at {url}."
+        else:
+            yield "note", "For a team, put a TLS proxy in front, and set CASEWORK_URL to its https address."
+
+
+async def _answers(ingress: list[str], admin: list[str]) -> list[Finding]:
+    async def ask(url: str) -> Finding:
+        client = RestateClient.at([url], [url])
+        try:
+            await (client.check() if url in ingress else client.deployments())
+        except EngineError as error:
+            return "wrong", f"Restate does not answer at {url}: {error}. Check that it runs."
+        finally:
+            await client.close()
+        return "ok", f"Restate answers at {url}."
+
+    return await asyncio.gather(*map(ask, [*ingress, *admin]))

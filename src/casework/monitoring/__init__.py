@@ -1,0 +1,1 @@
+"""What Casework tells monitoring: metrics and traces."""

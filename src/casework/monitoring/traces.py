@@ -1,0 +1,55 @@
+"""Sending spans, if the OpenTelemetry variables name a place for them."""
+
+import asyncio
+import contextlib
+import logging
+import os
+from collections.abc import AsyncIterator
+
+from casework.ledger.ledger import Ledger
+from casework.ledger.notices import Notice
+from casework.ledger.queries import monitoring
+from casework.model.errors import SetupError, StorageError
+
+log = logging.getLogger(__name__)
+
+_WAITING, _AT_ONCE = 100_000, 500
+"""Beyond the first, spans are dropped: tracing must not hold up the work."""
+
+
+@contextlib.asynccontextmanager
+async def tracing(ledger: Ledger) -> AsyncIterator[None]:
+    if not any(os.environ.get(f"OTEL_EXPORTER_OTLP_{it}ENDPOINT") for it in ("", "TRACES_")):
+        yield
+        return
+    try:
+        from casework.monitoring.spans import Exporter
+    except ImportError as error:
+        raise SetupError("Traces need OpenTelemetry. Install Casework with the `otel` extra.") from error
+    exporter, waiting, news = Exporter(), list[str](), asyncio.Event()
+
+    def hear(notice: Notice) -> None:
+        if notice.ended and len(waiting) < _WAITING:
+            waiting.extend(its_id for its_id, _ in notice.ended)
+            news.set()
+
+    async def send() -> None:
+        while some := waiting[:_AT_ONCE]:
+            del waiting[:_AT_ONCE]
+            with contextlib.suppress(StorageError):
+                await asyncio.to_thread(exporter.send, await ledger.read(monitoring.ended, some))
+
+    async def keep_sending() -> None:
+        while await news.wait():
+            await asyncio.sleep(0.5)
+            news.clear()
+            await send()
+
+    sending = asyncio.create_task(keep_sending())
+    try:
+        with ledger.listening(hear):
+            yield
+    finally:
+        sending.cancel()
+        with contextlib.suppress(TimeoutError):
+            await asyncio.wait_for(send(), 3)
