@@ -1,44 +1,81 @@
-"""Times the console on a job of 100,000 cases, and an import of as many rows. Prints Markdown."""
+"""Times Casework at size: large jobs, many that wait, long cases, and the console on a million steps."""
 
-import tempfile
+import statistics
+import threading
 import time
-from collections.abc import Callable
 from functools import partial
-from pathlib import Path
+from typing import Any
 
-from compare import spread
+from figures import on_disk, spread, timed
 from serving import Served, serving
 
 SIZE = 100_000
+_IDLE_SECONDS = 30
 
 
-def timed(work: Callable[[], object]) -> float:
-    began = time.perf_counter()
-    work()
-    return time.perf_counter() - began
+def row(what: str, figure: str) -> None:
+    print(f"| {what} | {figure} |", flush=True)
 
 
-def report(what: str, work: Callable[[], object], times: int) -> None:
-    print(f"| {what} | {spread([timed(work) * 1000 for _ in range(times)], 0)} |", flush=True)
+def time_large_jobs(server: Served) -> str:
+    peak, done = 0.0, threading.Event()
+
+    def watch() -> None:
+        nonlocal peak
+        while not done.wait(0.25):
+            peak = max(peak, server.megabytes())
+
+    def per_case(cases: int) -> float:
+        return timed(partial(server.run, "large", cases=cases)) / cases * 1000
+
+    threading.Thread(target=watch).start()
+    smaller, larger = [per_case(SIZE // 10) for _ in range(3)], per_case(SIZE)
+    done.set()
+    row("A case of 8 steps in a job of 10,000, ms", spread(smaller, 2))
+    row("The same in a job of 100,000, ms", f"{larger:.2f}, or {larger / statistics.median(smaller):.2f} times that")
+    row("The most memory meanwhile, with Restate, MB", f"{peak:,.0f}")
+    return str(server.call("GET", "/jobs?limit=1")["items"][0]["id"])
 
 
-def time_pages(server: Served) -> None:
-    job = server.call("POST", "/jobs", {"agent": "large", "input": {"cases": SIZE}})
-    while job["status"] != "awaiting":
-        job = server.call("GET", f"/jobs/{job['id']}?wait=60")
-    here = f"/jobs/{job['id']}"
-    pages = {
-        "The job's page": here,
-        "Its failed cases": f"{here}?status=failed",
-        "Its dearest cases": f"{here}?sort=-cost",
-        "A search for one case": f"{here}?search=99998",
-        "The inbox, with 1,000 questions": "/inbox",
-        "Its analytics": f"{here}/analytics",
-    }
-    for what, path in pages.items():
+def time_waiting(server: Served) -> str:
+    def cpu() -> list[float]:
+        return [sum(it.cpu_times()[:2]) for it in server.processes()[:2]]
+
+    def resume(question: dict[str, Any]) -> float:
+        sent = time.time()
+        server.call("POST", f"/steps/{question['step_id']}/answer", {"approved": True})
+        time.sleep(0.3)
+        return float(server.call("GET", f"/cases/{question['case_id']}")["result"] - sent) * 1000
+
+    job_id = server.run("asking", cases=SIZE)["id"]
+    time.sleep(_IDLE_SECONDS / 3)
+    before = cpu()
+    time.sleep(_IDLE_SECONDS)
+    ours, restates = ((now - then) / _IDLE_SECONDS for now, then in zip(cpu(), before, strict=True))
+    row("Share of a core while 100,000 cases wait", f"{ours:.1%}, and Restate {restates:.1%}")
+    questions = server.call("GET", f"/inbox?job_id={job_id}&limit=30")["items"]
+    row("From an answer to its case's next step, ms", spread(list(map(resume, questions)), 0))
+    return str(job_id)
+
+
+def time_long_case(server: Served) -> None:
+    runs = [server.run("long", steps=1_000)["result"] for _ in range(5)]
+    for what, first in (("first", 0), ("last", 899)):
+        row(f"A step among the {what} 100 of 1,000 in a case, ms", spread([(it[first + 100] - it[first]) * 10 for it in runs], 2))
+
+
+def time_pages(server: Served, large: str, waiting: str) -> None:
+    mission = f"/missions/{server.call('GET', f'/jobs/{large}')['mission_id']}"
+    paths = ["/", mission, f"{mission}/analytics", "/costs", "/audit", f"/cases/{large}-0099999", "/metrics"]
+    views = ("", "?status=failed", "?status=active", "?sort=-cost", "?sort=title", "?search=99998", "/analytics")
+    paths += [f"/jobs/{large}{it}" for it in views] + [f"/jobs/{waiting}", f"/jobs/{waiting}/analytics"]
+    paths += [f"/inbox{it}" for it in ("", f"?job_id={large}", f"?job_id={waiting}", "?sort=due", "?search=99998")]
+    paths += ["/api/jobs", f"/api/jobs/{large}/state", "/api/inbox", f"/api/inbox?job_id={large}", "/api/costs"]
+    for path in paths:
         server.fetch("GET", path)  # compiles its templates
-        report(what, partial(server.fetch, "GET", path), 9)
-    report("Its export as CSV", partial(server.fetch, "GET", f"/api{here}/export"), 1)
+        name = path.replace(large, "LARGE").replace(waiting, "WAITING").replace(mission, "/missions/ID")
+        row(f"`{name}`, ms", spread([timed(partial(server.fetch, "GET", path)) * 1000 for _ in range(9)], 0))
+    row("Exporting 100,000 cases as CSV, s", f"{timed(partial(server.fetch, 'GET', f'/api/jobs/{large}/export')):.1f}")
 
 
 def time_import(server: Served) -> None:
@@ -53,14 +90,12 @@ def time_import(server: Served) -> None:
         if server.call("POST", f"/missions/{mission_id}/resources/orders/import", table)["added"] != SIZE:
             raise RuntimeError("Not every row was imported.")
 
-    report("Importing 100,000 rows of 6 columns", take_in, 3)
+    row("Importing 100,000 rows of 6 columns, s", spread([timed(take_in) for _ in range(3)], 1))
 
 
 if __name__ == "__main__":
-    print("| | Milliseconds |\n| --- | --- |")
-    with (
-        tempfile.TemporaryDirectory(dir=Path(__file__).parent, prefix=".run-") as folder,
-        serving(folder) as served,
-    ):
+    print("| | Measured |\n| --- | --- |")
+    with on_disk() as folder, serving(folder) as served:
+        time_pages(served, time_large_jobs(served), time_waiting(served))
+        time_long_case(served)
         time_import(served)
-        time_pages(served)

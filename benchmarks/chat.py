@@ -6,7 +6,6 @@ The model is a stub that answers at once, so all the time between two of its req
 import argparse
 import json
 import statistics
-import tempfile
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -14,7 +13,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from compare import spread
+from figures import on_disk, spread
 from serving import Served, serving
 
 CALLS, PART = 500, 100
@@ -114,7 +113,7 @@ def main() -> None:
     print(f"| Milliseconds a call, for calls | {' | '.join(parts)} |\n| --- |{' --- |' * len(parts)}")
     with (
         ThreadingHTTPServer(("127.0.0.1", 0), Stub) as stub,
-        tempfile.TemporaryDirectory(dir=Path(__file__).parent, prefix=".run-") as folder,
+        on_disk() as folder,
     ):
         threading.Thread(target=stub.serve_forever, daemon=True).start()
         declared = (

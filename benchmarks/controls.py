@@ -1,11 +1,9 @@
 """What ten rules and three budgets add to the time of 1,000 cases. Prints Markdown."""
 
 import argparse
-import tempfile
 import time
-from pathlib import Path
 
-from compare import spread
+from figures import on_disk, spread
 from serving import Served, serving
 from workload import CASES, STEPS
 
@@ -59,7 +57,7 @@ def main() -> None:
     print("| | Steps per second, without | With | Longer by, % |\n| --- | --- | --- | --- |")
     for kind, (ten, paid) in KINDS.items():
         with (
-            tempfile.TemporaryDirectory(dir=Path(__file__).parent, prefix=".run-") as folder,
+            on_disk() as folder,
             serving(folder) as server,
         ):
             mission_id = server.call("POST", "/missions", {"name": "Benchmark"})["id"]

@@ -1,13 +1,18 @@
-"""DBOS on its SQLite store, called in this process. Usage: on_dbos.py async|plain FOLDER"""
+"""DBOS. Usage: on_dbos.py async|plain FOLDER [DATABASE_URL]"""
 
 import asyncio
 import sys
+from collections.abc import Awaitable
+from concurrent.futures import ThreadPoolExecutor
 
+import uvloop
 from dbos import DBOS
-from workload import CONCURRENCY, STEPS, measure
+from workload import STEPS, limited, measure_behind_http
 
-STYLE, FOLDER = sys.argv[1:]
-DBOS(config={"name": "benchmark", "system_database_url": f"sqlite:///{FOLDER}/dbos.db", "log_level": "ERROR"})
+STYLE, FOLDER, *DATABASE = sys.argv[1:]
+THREADS = 4 if DATABASE else 1  # the fastest here of 1, 4 and 100
+URL = "".join(DATABASE).replace("@/", "@localhost/") or f"sqlite:///{FOLDER}/dbos.db"
+DBOS(config={"name": "benchmark", "system_database_url": URL, "log_level": "ERROR"})
 
 
 @DBOS.step()
@@ -30,21 +35,19 @@ async def case_async(number: int, steps: int = STEPS) -> int:
     return sum([await nothing_async(number) for _ in range(steps)])
 
 
-async def cases_async(cases: int) -> int:
-    slots = asyncio.Semaphore(CONCURRENCY)
+async def many(cases: int) -> int:
+    if STYLE == "async":
+        return await limited(case_async, cases)
+    with ThreadPoolExecutor(THREADS) as pool:
+        return await asyncio.to_thread(sum, pool.map(case, range(cases)))
 
-    async def limited(number: int) -> int:
-        async with slots:
-            return await case_async(number)
 
-    return sum(await asyncio.gather(*map(limited, range(cases))))
+async def accept(number: int) -> Awaitable[int]:
+    if STYLE == "async":
+        return (await DBOS.start_workflow_async(case_async, number, 1)).get_result()
+    return asyncio.to_thread((await asyncio.to_thread(DBOS.start_workflow, case, number, 1)).get_result)
 
 
 DBOS.launch()
-if STYLE == "async":
-    with asyncio.Runner() as loop:
-        measure(lambda cases: loop.run(cases_async(cases)), lambda number: loop.run(case_async(number, 1)))
-else:
-    # One after another, which is faster here than from a pool of 4 or 100 threads.
-    measure(lambda cases: sum(map(case, range(cases))), lambda number: case(number, 1))
+uvloop.run(measure_behind_http(many, accept))
 DBOS.destroy()

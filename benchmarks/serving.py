@@ -11,6 +11,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import psutil
+
 from casework.server.folder import DataFolder
 
 
@@ -20,7 +22,8 @@ class Served:
 
     def fetch(self, method: str, path: str, body: object = None) -> bytes:
         content = None if body is None else json.dumps(body).encode()
-        self._connection.request(method, path, content, {"authorization": "Bearer benchmark"})
+        headers = {"authorization": "Bearer benchmark", "content-type": "application/json"}
+        self._connection.request(method, path, content, headers)
         response = self._connection.getresponse()
         if response.status >= 300:
             raise RuntimeError(f"{path} gave {response.status}: {response.read()[:500]!r}")
@@ -29,20 +32,24 @@ class Served:
     def call(self, method: str, path: str, body: object = None) -> Any:
         return json.loads(self.fetch(method, f"/api{path}", body))
 
+    def run(self, agent: str, **launch: int) -> Any:
+        """Gives the job once it has ended or needs a person."""
+        job_id = self.call("POST", "/jobs", {"agent": agent, "input": launch})["id"]
+        while (job := self.call("GET", f"/jobs/{job_id}?wait=60"))["status"] in ("pending", "active"):
+            pass
+        return job
+
+    def processes(self) -> list[psutil.Process]:
+        return [own := psutil.Process(self.pid), *own.children(recursive=True)]
+
+    def megabytes(self) -> float:
+        return sum(it.memory_info().rss for it in self.processes()) / 1e6
+
 
 @contextlib.contextmanager
 def serving(folder: str, project: Path = Path(__file__).parent) -> Iterator[Served]:
     data = DataFolder(Path(folder))
-    command = [
-        sys.executable,
-        "-m",
-        "casework",
-        "dev",
-        str(project),
-        "--data",
-        folder,
-        "--port=0",
-    ]
+    command = [sys.executable, "-m", "casework", "dev", str(project), "--data", folder, "--port=0"]
     with subprocess.Popen(
         command, env=os.environ | {"CASEWORK_TOKEN": "benchmark"}, stdout=subprocess.DEVNULL
     ) as process:

@@ -4,11 +4,10 @@ import argparse
 import json
 import subprocess
 import sys
-import tempfile
 import time
 from pathlib import Path
 
-from compare import spread
+from figures import on_disk, spread
 from serving import Served, serving
 from workload import CASES, STEPS
 
@@ -66,7 +65,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=9)
     rounds = parser.parse_args().rounds
-    with tempfile.TemporaryDirectory(dir=Path(__file__).parent, prefix=".run-") as folder:
+    with on_disk() as folder:
         print("| | Steps per second, Python | Workflow | Times as long |\n| --- | --- | --- | --- |")
         with serving(folder) as server:
             for number, (kind, value) in enumerate(KINDS.items()):

@@ -16,9 +16,10 @@ from support.waiting import eventually
 
 
 class Cluster:
-    def __init__(self, programs):
-        self._programs = programs
-        self._folder = Path(tempfile.mkdtemp(prefix="casework-pg-"))
+    def __init__(self, programs, durable=False):
+        """Tests need no fsync: they kill processes, which leaves the system's cache whole."""
+        self._programs, self._durable = programs, durable
+        self._folder = Path(tempfile.mkdtemp(prefix="casework-pg-", dir="/var/tmp" if durable else None))
         self._numbers = itertools.count()
         self._as = {"cwd": self._folder}
         if os.geteuid() == 0:  # it refuses to run as root
@@ -40,7 +41,7 @@ class Cluster:
 
     def start(self):
         command = [self._programs / "postgres", "-D", "data", "-k", self._folder, "-h", ""]
-        command += ["-c", "fsync=off"]  # the tests kill processes, which leaves the system's cache whole
+        command += ["-c", f"fsync={self._durable}"]
         self._process = subprocess.Popen(command, stderr=subprocess.DEVNULL, **self._as)
         eventually(lambda: self._run("SELECT 1"), ignoring=psycopg.OperationalError)
 

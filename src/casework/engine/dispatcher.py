@@ -8,6 +8,7 @@ from typing import NoReturn
 from casework.engine.client import EngineError, RestateClient
 from casework.ledger.notices import Notice
 from casework.ledger.queries.runnable import runnable
+from casework.model import ids
 from casework.model.clock import SECOND
 from casework.model.errors import StorageError
 from casework.runtime.runner import Runner, shift_name
@@ -17,6 +18,10 @@ log = logging.getLogger(__name__)
 SWEEP_SECONDS = 10
 _SWEEP_AFTER_FAILURE_SECONDS = 0.5
 _SENDERS = 8
+_HEAD_START_SECONDS = 0.05
+"""A shift begins here at once. One that is over so soon needs no invocation, which costs more than it did."""
+_JOBS_WITH_HEAD_START = 100
+"""With more under way, Restate keeps the queue."""
 
 
 class Dispatcher:
@@ -47,19 +52,35 @@ class Dispatcher:
             self._wake(job_id)
 
     def _wake(self, job_id: str) -> None:
-        if not self._runner.nudge(job_id) and job_id not in self._queued:
-            self._queued.add(job_id)
-            self._queue.put_nowait(job_id)
+        runner = self._runner
+        if runner.draining or runner.nudge(job_id) or job_id in self._queued:
+            return
+        name = shift_name(job_id)
+        if runner.job_count < _JOBS_WITH_HEAD_START:
+            asyncio.get_running_loop().call_later(
+                _HEAD_START_SECONDS, self._catch_up, name, runner.begin(name)
+            )
+        else:
+            self._send(name)
+
+    def _catch_up(self, name: str, shift: asyncio.Task[int | None]) -> None:
+        """Restate's invocation joins the shift, or sets the timer that it left."""
+        if not shift.done() or shift.cancelled() or shift.exception() or shift.result() is not None:
+            self._send(name)
+
+    def _send(self, name: str) -> None:
+        if not self._runner.has_shift(name):
+            self._queued.add(ids.job_of(name))
+        self._queue.put_nowait(name)
 
     async def _keep_sending(self) -> NoReturn:
         while True:
-            job_id = await self._queue.get()
-            self._queued.remove(job_id)
+            name = await self._queue.get()
+            self._queued.discard(ids.job_of(name))
             try:
-                if not (self._runner.draining or self._runner.nudge(job_id)):
-                    await self._client.send_shift(self._service, shift_name(job_id))
+                await self._client.send_shift(self._service, name)
             except EngineError as error:
-                log.debug("A shift of job %s was not sent: %s", job_id, error)
+                log.debug("The shift %s was not sent: %s", name, error)
                 self.sweep_soon()
 
     async def _keep_sweeping(self) -> NoReturn:

@@ -8,6 +8,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, LargeBinary, MetaData, Table, insert, select
+from sqlalchemy.exc import OperationalError, StatementError
 
 from casework.ledger import migrate
 from casework.ledger.blobs import BlobStore
@@ -76,17 +77,27 @@ def read(database: Database, blobs: BlobStore, archive: zipfile.ZipFile) -> Cont
             )
         migrate.upgrade(db, revision)
         for table in _tables(db):
-            rows, done = _rows_of(table, archive), 0
-            while some := list(islice(rows, _ROWS_AT_ONCE)):
-                db.execute(insert(table), some)
-                done += len(some)
-            if done != counts.get(table.name):
+            if _fill(db, table, _rows_of(table, archive)) != counts.get(table.name):
                 raise Invalid(f"The backup's table {table.name} is not whole. Use another backup.")
         migrate.upgrade(db, "head")
         for name in filter(str.isalnum, stored):
             blobs.put(archive.read(f"outputs/{name}"), name)
         db.commit()
     return Contents(counts["jobs"], len(stored))
+
+
+def _fill(db: Connection, table: Table, rows: Iterator[dict[str, Any]]) -> int:
+    """Gives how many rows it took, or -1 if one does not fit."""
+    done = 0
+    try:
+        while some := list(islice(rows, _ROWS_AT_ONCE)):
+            db.execute(insert(table), some)
+            done += len(some)
+    except StatementError as error:
+        if isinstance(error, OperationalError):
+            raise
+        return -1
+    return done
 
 
 def _tables(db: Connection) -> list[Table]:

@@ -1,42 +1,101 @@
 """Statements on the path of every step: written once, and sent with all of a commit's rows together.
 
-Building or binding a SQLAlchemy statement for each step would cost more than the step itself.
-Only table and column names from `tables.py` are ever put into this SQL.
+Building or binding a SQLAlchemy statement for each step would cost more than the step itself, so these go
+straight to the driver. Only names and types from `tables/` are ever put into this SQL.
 """
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from typing import Any
+from itertools import chain
+from operator import itemgetter
+from typing import Any, TypeVar
 
-from sqlalchemy import Connection, Table
+from pydantic_core import to_json
+from sqlalchemy import Connection, LargeBinary, Table
+from sqlalchemy.dialects import postgresql
 
+T = TypeVar("T")
 Columns = tuple[str, ...]
 Values = tuple[Any, ...]
 
-_IDS_PER_SELECT = 500
+_ROWS_AT_ONCE = 256
+_FEW = 4
+"""Rows that are sent one by one at no more cost."""
+
+
+def run(db: Connection, sql: str, values: Sequence[Any] = ()) -> Any:
+    """Gives the driver's cursor."""
+    driver: Any = db.connection.driver_connection
+    return driver.execute(sql, values)
 
 
 def select_by_id(db: Connection, table: Table, columns: Columns, ids: Sequence[str]) -> list[Values]:
     found: list[Values] = []
-    for start in range(0, len(ids), _IDS_PER_SELECT):
-        part = tuple(ids[start : start + _IDS_PER_SELECT])
-        found += map(tuple, db.exec_driver_sql(_select(_mark(db), table, columns, len(part)), part).all())
+    for part in _in_parts(ids):
+        found += run(db, _select(_mark(db), table, columns, len(part)), part).fetchall()
     return found
 
 
 def upsert(db: Connection, table: Table, columns: Columns, rows: list[Values]) -> None:
     """A row that is already there keeps the columns that are only added to."""
-    db.exec_driver_sql(_upsert(_mark(db), table, columns, False), rows)
+    if len(rows) > _FEW and _mark(db) == "?":
+        _upsert_as_values(db, table, columns, rows)
+    elif len(rows) > _FEW and (document := _as_json(table, columns, rows)):
+        run(db, _upsert(table, columns, _from_json(table, columns), False), [document])
+    else:
+        _one_by_one(db, _upsert(table, columns, _values((_mark(db),) * len(columns), 1), False), rows)
 
 
 def add_up(db: Connection, table: Table, columns: Columns, rows: list[Values]) -> None:
     """Insert rows, or add their values to those of the rows with their keys."""
-    db.exec_driver_sql(_upsert(_mark(db), table, columns, True), rows)
+    _one_by_one(db, _upsert(table, columns, _values((_mark(db),) * len(columns), 1), True), rows)
 
 
 def update_by_id(db: Connection, table: Table, columns: Columns, rows: list[Values]) -> None:
     """Each row holds the values of `columns`, then the id. A column that is only added to gains its value."""
-    db.exec_driver_sql(_update(_mark(db), table, columns), rows)
+    alike: defaultdict[Values, list[str]] = defaultdict(list)
+    if len(rows) > _FEW and len({row[-1] for row in rows}) == len(rows):
+        for row in rows:
+            alike[row[:-1]].append(row[-1])
+    if not 0 < len(alike) * _FEW < len(rows):
+        _one_by_one(db, _update(_mark(db), table, columns, 1), rows)
+        return
+    for values, ids in alike.items():
+        for part in _in_parts(ids):
+            run(db, _update(_mark(db), table, columns, len(part)), (*values, *part))
+
+
+def _one_by_one(db: Connection, sql: str, rows: list[Values]) -> None:
+    if len(rows) == 1:
+        run(db, sql, rows[0])
+    else:
+        db.connection.cursor().executemany(sql, rows)
+
+
+def _upsert_as_values(db: Connection, table: Table, columns: Columns, rows: list[Values]) -> None:
+    """SQLite's driver is far slower with a None than with a number, so empty columns are not bound."""
+    marks = tuple("NULL" if it.count(None) == len(rows) else "?" for it in zip(*rows, strict=True))
+    bound = itemgetter(*(number for number, mark in enumerate(marks) if mark == "?"))
+    for part in _in_parts(rows):
+        sql = _upsert(table, columns, _values(marks, len(part)), False)
+        run(db, sql, tuple(chain.from_iterable(map(bound, part))))
+
+
+def _as_json(table: Table, columns: Columns, rows: list[Values]) -> str | None:
+    """For PostgreSQL, which takes neither bytes nor NUL that way, nor one key twice in a statement."""
+    key = itemgetter(*map(columns.index, table.primary_key.columns.keys()))
+    if len(set(map(key, rows))) < len(rows) or any(isinstance(it.type, LargeBinary) for it in table.c):
+        return None
+    return None if "\\u0000" in (document := to_json(rows).decode()) else document
+
+
+def _in_parts(items: Sequence[T]) -> Iterator[Sequence[T]]:
+    """Of sizes that are powers of two, so that few statements have to be prepared."""
+    start = 0
+    while left := len(items) - start:
+        size = min(1 << left.bit_length() - 1, _ROWS_AT_ONCE)
+        yield items[start : (start := start + size)]
 
 
 def _mark(db: Connection) -> str:
@@ -47,26 +106,39 @@ def _names(columns: Sequence[str]) -> str:
     return ", ".join(f'"{column}"' for column in columns)
 
 
-@lru_cache(maxsize=2048)
+@lru_cache(maxsize=512)
 def _select(mark: str, table: Table, columns: Columns, count: int) -> str:
     return f"SELECT {_names(columns)} FROM {table.name} WHERE id IN ({', '.join([mark] * count)})"
 
 
+@lru_cache(maxsize=512)
+def _values(marks: Columns, count: int) -> str:
+    return "VALUES " + ", ".join([f"({', '.join(marks)})"] * count)
+
+
 @lru_cache
-def _upsert(mark: str, table: Table, columns: Columns, adding: bool) -> str:
+def _from_json(table: Table, columns: Columns) -> str:
+    dialect = postgresql.dialect()  # type: ignore[no-untyped-call]
+    types = (table.c[name].type.compile(dialect).partition(" COLLATE")[0] for name in columns)
+    cells = ", ".join(f"(it ->> {number})::{name}" for number, name in enumerate(types))
+    return f"SELECT {cells} FROM jsonb_array_elements(%s::jsonb) AS it"
+
+
+@lru_cache(maxsize=512)
+def _upsert(table: Table, columns: Columns, source: str, adding: bool) -> str:
     key = table.primary_key.columns.keys()
     changed = [name for name in columns if name not in key and (adding or not table.c[name].info)]
     changes = ", ".join(_set(table, name, f'excluded."{name}"') for name in changed)
     return (
-        f"INSERT INTO {table.name} ({_names(columns)}) VALUES ({', '.join([mark] * len(columns))}) "
+        f"INSERT INTO {table.name} ({_names(columns)}) {source} "
         f"ON CONFLICT ({_names(key)}) DO UPDATE SET {changes}"
     )
 
 
 @lru_cache(maxsize=512)
-def _update(mark: str, table: Table, columns: Columns) -> str:
+def _update(mark: str, table: Table, columns: Columns, count: int) -> str:
     changes = ", ".join(_set(table, name, mark) for name in columns)
-    return f"UPDATE {table.name} SET {changes} WHERE id = {mark}"
+    return f"UPDATE {table.name} SET {changes} WHERE id IN ({', '.join([mark] * count)})"
 
 
 def _set(table: Table, name: str, value: str) -> str:

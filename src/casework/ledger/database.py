@@ -8,8 +8,9 @@ from contextlib import contextmanager
 from typing import Any
 
 from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
-from sqlalchemy.exc import ArgumentError, DataError, DBAPIError, OperationalError
+from sqlalchemy.exc import ArgumentError, DBAPIError
 
+from casework.ledger import bulk
 from casework.model.errors import DiskFull, Invalid, SetupError, StorageError
 
 _NOTICING_SILENCE = {"keepalives_idle": 10, "keepalives_interval": 5, "keepalives_count": 3}
@@ -50,22 +51,28 @@ class Database(ABC):
     @contextmanager
     def connect(self) -> Iterator[Connection]:
         """A connection on which trouble with the database itself is a `StorageError`."""
+        driver: Any = self.engine.dialect.loaded_dbapi
         try:
             with self.engine.connect() as db:
                 yield db
-        except DBAPIError as error:
-            if self._is_full(error.orig):
+        except (DBAPIError, driver.Error) as error:
+            cause = error.orig if isinstance(error, DBAPIError) else error  # `bulk` goes round SQLAlchemy
+            if self._is_full(cause):
                 raise DiskFull(
                     f"The disk that holds the ledger ({self}) is full. Free some space; work then goes on."
                 ) from error
-            if isinstance(error, DataError) and "NUL" in str(error.orig):
+            if isinstance(cause, driver.DataError) and "NUL" in str(cause):
                 raise Invalid("An id or name holds a NUL character. Remove it.") from error
-            if isinstance(error, OperationalError) or error.connection_invalidated:
-                cause = " ".join(str(error.orig).split())
+            if isinstance(cause, driver.OperationalError) or self._is_cut_off(cause):
+                words = " ".join(str(cause).split())
                 raise StorageError(
-                    f"The ledger ({self}) cannot be used: {cause}. Check the database and its disk."
+                    f"The ledger ({self}) cannot be used: {words}. Check the database and its disk."
                 ) from error
             raise
+
+    def _is_cut_off(self, error: BaseException | None) -> bool:
+        """PostgreSQL ends a session with an error of any class."""
+        return getattr(getattr(error, "diag", None), "severity_nonlocalized", None) in ("FATAL", "PANIC")
 
 
 class _SQLite(Database):
@@ -81,10 +88,10 @@ class _SQLite(Database):
             connection.execute(f"PRAGMA {pragma}")
 
     def begin_read(self, db: Connection) -> None:
-        db.exec_driver_sql("BEGIN")
+        _begin(db, "BEGIN")
 
     def begin_write(self, db: Connection) -> None:
-        db.exec_driver_sql("BEGIN IMMEDIATE")
+        _begin(db, "BEGIN IMMEDIATE")
 
     def was_committed(self, receipt: str | None) -> bool:
         return False
@@ -110,7 +117,7 @@ class _PostgreSQL(Database):
             ) from error
 
     def begin_read(self, db: Connection) -> None:
-        db.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
+        _begin(db, "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
 
     def begin_write(self, db: Connection) -> str:
         # The timeout takes the lock from a process that froze while it held it.
@@ -119,7 +126,7 @@ class _PostgreSQL(Database):
             "set_config('idle_in_transaction_session_timeout', '60s', true), "
             f"pg_advisory_xact_lock({self._WRITE_LOCK})"
         )
-        return str(db.exec_driver_sql(begin).scalar_one())
+        return str(_begin(db, begin).fetchone()[0])
 
     def was_committed(self, receipt: str | None) -> bool:
         with self.connect() as db:
@@ -151,6 +158,11 @@ class _PostgreSQL(Database):
 
     def _is_full(self, error: BaseException | None) -> bool:
         return getattr(error, "sqlstate", None) == "53100"
+
+
+def _begin(db: Connection, statement: str) -> Any:
+    db.begin()
+    return bulk.run(db, statement)
 
 
 def open_database(address: str) -> Database:

@@ -1,5 +1,6 @@
 """Bringing a database up to this release's tables."""
 
+import sqlite3
 import threading
 from pathlib import Path
 
@@ -25,9 +26,9 @@ def migrate(database: Database) -> None:
             if found != revisions()[-1]:
                 upgrade(db, "head")
                 db.commit()
-    except DatabaseError as error:
+    except (DatabaseError, sqlite3.DatabaseError) as error:
         raise SetupError(
-            f"{database} cannot be opened as a ledger: {error.orig}. "
+            f"{database} cannot be opened as a ledger: {getattr(error, 'orig', error)}. "
             "Name an empty database, or restore this one from a backup."
         ) from error
 

@@ -25,6 +25,8 @@ class Notice:
     changed: set[str] = field(default_factory=set)
     moved: set[str] = field(default_factory=set)
     """They have a new status."""
+    busy: set[str] = field(default_factory=set)
+    """Those of them that have become active."""
     woken: set[str] = field(default_factory=set)
     """They have a case that needs a pass."""
     fenced: set[str] = field(default_factory=set)

@@ -53,6 +53,12 @@ class Actor:
     ) -> Place:
         """The job that is or holds `inner_id`. Another's thread is found only for what leaves it `unread`."""
         place = await self.ledger.read(jobs.place_of, inner_id if noun == "job" else ids.job_of(inner_id))
+        return self.admit(noun, inner_id, place, role, unread=unread)
+
+    def admit(
+        self, noun: str, inner_id: str, place: Place | None, role: Role = Role.VIEWER, *, unread: bool = False
+    ) -> Place:
+        """The same, for a place that has been read."""
         is_open = place and self.who.sees(place.mission_id) and (unread or place.owner in (None, self.who.id))
         place = found(place if is_open else None, noun, inner_id)
         self.who.require(role)

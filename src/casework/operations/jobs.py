@@ -57,14 +57,15 @@ async def discard_unused(ledger: Ledger, left: deleting.Leavings) -> None:
 
 
 async def get(actor: Actor, job_id: str) -> JobRecord:
-    await actor.look("job", job_id)
-    return await actor.ledger.read(queries.one, job_id)
+    place, job = await actor.ledger.read(queries.with_place, job_id)
+    actor.admit("job", job_id, place)
+    return job
 
 
 async def at_rest(actor: Actor, job_id: str, seconds: float) -> JobRecord:
     """The job once it has ended or needs a person, or as it is after `seconds`."""
-    moved = actor.workspace.changes(lambda notice: job_id in notice.moved)
-    with moved as changed, contextlib.suppress(TimeoutError):
+    rested = actor.workspace.changes(lambda notice: job_id in notice.moved and job_id not in notice.busy)
+    with rested as changed, contextlib.suppress(TimeoutError):
         async with asyncio.timeout(seconds):
             while (job := await get(actor, job_id)).status in (Status.PENDING, Status.ACTIVE):
                 await changed.wait()

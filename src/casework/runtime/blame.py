@@ -1,6 +1,5 @@
 """Which failed steps made a case fail. A retry runs those again, and leaves handled failures as they are."""
 
-import asyncio
 from collections.abc import Iterator
 
 from casework.ledger.rows import StepRow
@@ -13,10 +12,10 @@ class Blame:
         self._waves: dict[str, tuple[int, int]] = {}
         """By key. Steps share a wave if one task called them with no failure in between, as for `gather`."""
 
-    def called(self, key: str) -> None:
+    def called(self, key: str, task: object) -> None:
         """The code has gone on to another step, so it dealt with the failures before."""
         self._unanswered.clear()
-        self._waves[key] = id(asyncio.current_task()), len(self._raised)
+        self._waves[key] = id(task), len(self._raised)
 
     def note(self, step: StepRow, error: BaseException) -> None:
         self._raised.append((step, error))

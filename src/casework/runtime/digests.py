@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from datetime import date, time, timedelta
 from decimal import Decimal
 from enum import Enum
@@ -16,11 +16,18 @@ from pydantic import BaseModel
 from casework.model import limits
 
 _OPAQUE = "?"
+_SCALARS = frozenset((type(None), str, int, float, bool, bytes))
 
 
 def digest(*values: Any) -> str:
     """Equal for equal data. Clients, connections and other such objects do not count."""
+    if _SCALARS.issuperset(map(type, values)):  # the usual case, on the path of every step
+        return _hash(map(ascii, values))
     return _describe(values, {}, 0)
+
+
+def _hash(parts: Iterable[str]) -> str:
+    return hashlib.blake2b(",".join(parts).encode(), digest_size=8).hexdigest()
 
 
 def digest_call(function: Callable[..., Any], args: tuple[Any, ...]) -> str:
@@ -39,7 +46,7 @@ def _describe(value: Any, seen: dict[int, str], depth: int) -> str:
     if id(value) not in seen:
         seen[id(value)] = _OPAQUE  # stands for the value inside itself
         if depth < limits.NESTING and (parts := _parts(value, seen, depth + 1)) is not None:
-            seen[id(value)] = hashlib.blake2b(",".join(parts).encode(), digest_size=8).hexdigest()
+            seen[id(value)] = _hash(parts)
     return seen[id(value)]
 
 

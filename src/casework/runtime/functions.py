@@ -1,8 +1,9 @@
 """A step that runs a function."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from types import FunctionType
 from typing import Any, NamedTuple
 
 from casework.governance.arguments import by_name
@@ -33,6 +34,8 @@ class Terms(NamedTuple):
     def of(
         cls, effect: str | None, retries: int, timeout: Duration | None, once: bool, estimate: Amount | None
     ) -> "Terms":
+        if (effect, retries, timeout, once, estimate) == (None, 0, None, False, None):
+            return _USUAL
         return cls(
             None if effect is None else clean_title(effect),
             options.whole("retries", retries, 0, limits.RETRIES),
@@ -40,6 +43,9 @@ class Terms(NamedTuple):
             once,
             Bound(None if estimate is None else to_nanos(estimate)),
         )
+
+
+_USUAL = Terms(None, 0, None, False, Bound(None))
 
 
 @dataclass(slots=True)
@@ -60,16 +66,22 @@ class FunctionStep(Operation):
         self.codec()  # a result that could never be stored is found before the function has its effect
         return self.bound
 
-    async def invoke(self, tally: Tally) -> Any:
-        return await call_function(self.function, *self.args)
+    def invoke(self, tally: Tally) -> Awaitable[Any]:
+        return call_function(self.function, *self.args)
 
 
 async def call_function(function: Callable[..., Any], *args: Any) -> Any:
     """A plain one runs on a thread."""
-    if inspect.iscoroutinefunction(function):
+    if _is_async(function):
         return await function(*args)
     value = await in_thread(function, *args)
     return await value if inspect.isawaitable(value) else value
+
+
+def _is_async(function: Callable[..., Any]) -> bool:
+    if type(function) is FunctionType:  # the usual case, which `inspect` is slow to find
+        return bool(function.__code__.co_flags & inspect.CO_COROUTINE)
+    return inspect.iscoroutinefunction(function)
 
 
 def check_function(title: str, function: object) -> None:

@@ -1,6 +1,5 @@
 """Finding a call's record by name, so that code can change while cases wait."""
 
-import asyncio
 import json
 from collections import Counter
 from collections.abc import Callable, Mapping
@@ -36,17 +35,17 @@ class Namer:
         self._occurrences: Counter[str] = Counter()
         self._tasks: dict[str, object] = {}
 
-    def name(self, kind: str, title: str, key: Key | None) -> Name:
+    def name(self, kind: str, title: str, key: Key | None, task: object) -> Name:
         if key is not None:
             return Name(self._explicit(kind, key), title, None)
-        series, task = f"{kind}:{title}", asyncio.current_task()
+        series = f"{kind}:{title}"
         if self._tasks.setdefault(series, task) is not task:
             raise AgentError(
                 f"{title!r} is used from two asyncio tasks, whose order can differ from pass to pass. "
                 "Give each call its own key=, such as the item's id."
             )
-        self._occurrences[series] += 1
-        return Name(f"{series}#{self._occurrences[series]}", title, series)
+        self._occurrences[series] = number = self._occurrences.get(series, 0) + 1
+        return Name(f"{series}#{number}", title, series)
 
     def repeats(self, series: str) -> bool:
         return self._occurrences[series] > 1

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import random
 from abc import ABC, abstractmethod
+from collections.abc import Awaitable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -67,7 +68,7 @@ class Operation(ABC):
         """Called before each attempt."""
 
     @abstractmethod
-    async def invoke(self, tally: Tally) -> Any: ...
+    def invoke(self, tally: Tally) -> Awaitable[Any]: ...
 
     def retry_after(self, error: BaseException) -> float | None:
         return None if isinstance(error, CaseworkError) else 0

@@ -1,6 +1,7 @@
 """Checking the options that an agent's code passes."""
 
 from datetime import timedelta
+from functools import lru_cache
 
 from casework.model import limits
 from casework.model.clock import SECOND
@@ -11,6 +12,7 @@ Duration = float | timedelta
 """Seconds, or a `timedelta`."""
 
 _LONGEST = timedelta(days=limits.WAIT_DAYS).total_seconds()
+_cleaned = lru_cache(maxsize=256)(clean_title)
 
 
 def whole(name: str, value: int, least: int, most: int) -> int:
@@ -30,6 +32,6 @@ def microseconds(name: str, duration: Duration) -> int:
 
 
 def title(text: str) -> str:
-    if not isinstance(text, str) or not (cleaned := clean_title(text)):
+    if not isinstance(text, str) or not (cleaned := _cleaned(text)):
         raise AgentError(f"A step's first argument is its title, as text that is not empty, not {text!r}.")
     return cleaned

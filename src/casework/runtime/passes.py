@@ -2,9 +2,9 @@
 
 import asyncio
 import threading
-from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager
-from typing import Any, NoReturn, TypeVar
+from collections.abc import Awaitable, Callable
+from contextlib import AbstractContextManager
+from typing import Any, NamedTuple, NoReturn, TypeVar
 
 from casework.governance.facts import Surroundings
 from casework.governance.gate import Gate, Rulebook
@@ -151,14 +151,9 @@ class Pass:
     def now(self) -> int:
         return self.ledger.clock.now()
 
-    @contextmanager
-    def fatal(self) -> Iterator[None]:
+    def fatal(self) -> AbstractContextManager[None]:
         """An `AgentError` in this block fails the case, even if the agent's code catches it."""
-        try:
-            yield
-        except AgentError as error:
-            self._end(error)
-            raise
+        return _Fatal(self._end)
 
     def name(self, kind: str, title: str, key: Key | None) -> Name:
         if (outer := running.get()) is not None:
@@ -166,14 +161,15 @@ class Pass:
                 f"{title!r} is called inside the step {outer.row.title!r}. Steps do not nest: "
                 "call it from the case's or job's own function."
             )
+        mask, task = self.mask, asyncio.current_task(self._loop)
         with self.fatal():
-            name = self.namer.name(kind, self.mask.text(title), self.mask.value(key))
-        self._blame.called(name.key)
+            name = self.namer.name(kind, mask.text(title), mask.value(key), task)
+        self._blame.called(name.key, task)
         return name
 
     def name_within(self, key: str, suffix: str, title: str) -> Name:
         """For a step that follows from the one with `key`."""
-        self._blame.called(key + suffix)
+        self._blame.called(key + suffix, asyncio.current_task(self._loop))
         return Name(key + suffix, self.mask.text(title), None)
 
     def surroundings(self, rulebook: Rulebook) -> Surroundings:
@@ -286,6 +282,19 @@ class Pass:
             action()
         else:
             self._loop.call_soon_threadsafe(action)
+
+
+class _Fatal(NamedTuple):
+    """A class, since every step passes through two, and a generator costs more."""
+
+    end: Callable[[BaseException], None]
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
+        if isinstance(error, AgentError):
+            self.end(error)
 
 
 async def _patiently(read: Callable[..., Awaitable[T]], *args: Any) -> T:

@@ -64,6 +64,10 @@ class Runner:
             shifts[name] = Shift(self, name)
         return shifts[name].task
 
+    @property
+    def job_count(self) -> int:
+        return len(self._shifts)
+
     def has_shift(self, name: str) -> bool:
         return name in self._shifts.get(ids.job_of(name), ())
 

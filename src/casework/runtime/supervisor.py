@@ -50,7 +50,7 @@ class Supervisor:
     def busy(self) -> Iterator[None]:
         """Keep the pass going. A wait inside the block lets it end all the same."""
         hold, outer = object(), _holds.get()
-        self._busy[hold] = asyncio.current_task()
+        self._busy[hold] = asyncio.current_task(self._loop)
         _holds.set((*outer, hold))
         try:
             yield

@@ -22,6 +22,7 @@ def settle(books: Books) -> None:
         books.recount_job(job, old, new)
         books.notice.moved.add(job.id)
         job.status = new
+        (books.notice.busy.add if new == Status.ACTIVE else books.notice.busy.discard)(job.id)
         if new not in OPEN:
             job.paused = False
             books.notice.ended.append((job.id, new))

@@ -77,6 +77,11 @@ def one(db: Connection, job_id: str) -> JobRecord:
     return _record(found(db.execute(_ONE, {"id": job_id}).first(), "job", job_id))
 
 
+def with_place(db: Connection, job_id: str) -> tuple[Place, JobRecord]:
+    row = found(db.execute(_ONE, {"id": job_id}).first(), "job", job_id)
+    return Place(row.id, row.mission_id, row.agent, row.owner), _record(row)
+
+
 def many(
     db: Connection, missions: Missions, person_id: str, wanted: JobFilter, window: Window
 ) -> Page[JobRecord]:

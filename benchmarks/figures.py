@@ -1,0 +1,23 @@
+"""What the benchmarks share: a place on disk, timing, and medians with their ranges."""
+
+import statistics
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+
+def on_disk() -> tempfile.TemporaryDirectory[str]:
+    """Not the system's temporary folder, which may be in memory and make every fsync free."""
+    return tempfile.TemporaryDirectory(dir=Path(__file__).parent, prefix=".run-")
+
+
+def timed(work: Callable[[], object]) -> float:
+    began = time.perf_counter()
+    work()
+    return time.perf_counter() - began
+
+
+def spread(values: list[float], places: int) -> str:
+    low, middle, high = (f"{pick(values):,.{places}f}" for pick in (min, statistics.median, max))
+    return f"{middle} ({low} to {high})"
