@@ -32,7 +32,10 @@ def time_large_jobs(server: Served) -> str:
     smaller, larger = [per_case(SIZE // 10) for _ in range(3)], per_case(SIZE)
     done.set()
     row("A case of 8 steps in a job of 10,000, ms", spread(smaller, 2))
-    row("The same in a job of 100,000, ms", f"{larger:.2f}, or {larger / statistics.median(smaller):.2f} times that")
+    row(
+        "The same in a job of 100,000, ms",
+        f"{larger:.2f}, or {larger / statistics.median(smaller):.2f} times that",
+    )
     row("The most memory meanwhile, with Restate, MB", f"{peak:,.0f}")
     return str(server.call("GET", "/jobs?limit=1")["items"][0]["id"])
 
@@ -61,21 +64,43 @@ def time_waiting(server: Served) -> str:
 def time_long_case(server: Served) -> None:
     runs = [server.run("long", steps=1_000)["result"] for _ in range(5)]
     for what, first in (("first", 0), ("last", 899)):
-        row(f"A step among the {what} 100 of 1,000 in a case, ms", spread([(it[first + 100] - it[first]) * 10 for it in runs], 2))
+        row(
+            f"A step among the {what} 100 of 1,000 in a case, ms",
+            spread([(it[first + 100] - it[first]) * 10 for it in runs], 2),
+        )
 
 
 def time_pages(server: Served, large: str, waiting: str) -> None:
     mission = f"/missions/{server.call('GET', f'/jobs/{large}')['mission_id']}"
     paths = ["/", mission, f"{mission}/analytics", "/costs", "/audit", f"/cases/{large}-0099999", "/metrics"]
-    views = ("", "?status=failed", "?status=active", "?sort=-cost", "?sort=title", "?search=99998", "/analytics")
+    views = (
+        "",
+        "?status=failed",
+        "?status=active",
+        "?sort=-cost",
+        "?sort=title",
+        "?search=99998",
+        "/analytics",
+    )
     paths += [f"/jobs/{large}{it}" for it in views] + [f"/jobs/{waiting}", f"/jobs/{waiting}/analytics"]
-    paths += [f"/inbox{it}" for it in ("", f"?job_id={large}", f"?job_id={waiting}", "?sort=due", "?search=99998")]
-    paths += ["/api/jobs", f"/api/jobs/{large}/state", "/api/inbox", f"/api/inbox?job_id={large}", "/api/costs"]
+    paths += [
+        f"/inbox{it}" for it in ("", f"?job_id={large}", f"?job_id={waiting}", "?sort=due", "?search=99998")
+    ]
+    paths += [
+        "/api/jobs",
+        f"/api/jobs/{large}/state",
+        "/api/inbox",
+        f"/api/inbox?job_id={large}",
+        "/api/costs",
+    ]
     for path in paths:
         server.fetch("GET", path)  # compiles its templates
         name = path.replace(large, "LARGE").replace(waiting, "WAITING").replace(mission, "/missions/ID")
         row(f"`{name}`, ms", spread([timed(partial(server.fetch, "GET", path)) * 1000 for _ in range(9)], 0))
-    row("Exporting 100,000 cases as CSV, s", f"{timed(partial(server.fetch, 'GET', f'/api/jobs/{large}/export')):.1f}")
+    row(
+        "Exporting 100,000 cases as CSV, s",
+        f"{timed(partial(server.fetch, 'GET', f'/api/jobs/{large}/export')):.1f}",
+    )
 
 
 def time_import(server: Served) -> None:

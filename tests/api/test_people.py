@@ -101,6 +101,7 @@ def test_signing_out_revokes_the_session_itself(api):
     assert copied.get("/api/me").status_code == 401
 
 
+@pytest.mark.limit("FAILURES_PER_ACCOUNT")
 def test_guessing_a_password_is_cut_off(api):
     email, proxied = api.person("viewer").person["email"], {"headers": {"x-forwarded-for": "192.0.2.1"}}
 

@@ -65,6 +65,7 @@ def test_a_bad_launch_starts_nothing(api, body, status, words):
 
 
 @pytest.mark.parametrize("announced", [True, False])
+@pytest.mark.limit("REQUEST_BYTES")
 def test_a_body_over_the_limit_is_refused(api, announced):
     parts = [b" " * limits.REQUEST_BYTES, json.dumps(GREET).encode()]
 

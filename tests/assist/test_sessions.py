@@ -210,6 +210,7 @@ def test_the_command_prints_a_diff_that_patch_takes_and_leaves_the_file(api, tmp
     assert file.read_text() == doubling()
 
 
+@pytest.mark.limit("ASSIST_DAYS")
 def test_a_bad_variable_is_said_and_an_old_session_is_emptied_but_knows_its_turns(server):
     server.environment["ASSIST_REASONING_EFFORT"] = "max"
     server.write("hasty", "from casework.model import limits\nlimits.ASSIST_DAYS = 1 / 86_400").start()

@@ -146,6 +146,7 @@ def test_a_once_step_that_was_cut_off_asks_a_person(server):
 
 
 @pytest.mark.parametrize("where", ["in a step", "outside a step"])
+@pytest.mark.limit("CRASHES")
 def test_code_that_kills_its_runner_fails_after_five_times_and_the_other_cases_go_on(server, where):
     server.start()
     job = None

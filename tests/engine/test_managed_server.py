@@ -117,3 +117,13 @@ def test_a_server_that_does_not_start_is_reported_with_its_last_words(server, tm
 
     assert server.spawn().process.wait(60) == 2
     assert "Restate does not start: cannot open the database" in server.log()
+
+
+@pytest.mark.limit("TEST_RUN_DAYS")
+def test_restate_is_told_how_long_to_keep_a_test_run(shared_server):
+    service = eventually(
+        lambda: admin(shared_server).get("/services/CaseworkTestRun").raise_for_status().json(),
+        ignoring=httpx2.HTTPError,
+    )
+
+    assert service["workflow_completion_retention"] == "30d"

@@ -332,6 +332,7 @@ async def test_a_backtest_counts_what_the_rules_then_really_do(world):
     assert (len(await world.questions()), (await world.answer()).counts["cancelled"]) == (3, 1)
 
 
+@pytest.mark.limit("ARGUMENT_BYTES")
 async def test_a_large_argument_is_judged_whole_and_a_backtest_says_that_it_was_not_kept(world):
     async def work(case, item):
         await case.step("Send", lambda text, to: None, "x" * 20_000 + "secret", "desk")

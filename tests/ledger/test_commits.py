@@ -2,6 +2,7 @@ import asyncio
 from decimal import Decimal
 from unittest.mock import Mock
 
+import psycopg
 import pytest
 from sqlalchemy import Connection, event
 from sqlalchemy.exc import OperationalError
@@ -99,7 +100,7 @@ async def test_a_commit_whose_answer_is_lost_counts_once(postgres, tmp_path, mon
         if len(commits) != 6 or took_effect:
             commit(db)
         if len(commits) == 6:
-            raise OperationalError("COMMIT", None, ConnectionError("server closed the connection"))
+            raise OperationalError("COMMIT", None, psycopg.OperationalError("server closed the connection"))
 
     async with open_world(postgres.new_database(), tmp_path) as world:
         monkeypatch.setattr(Connection, "commit", lose_the_answer)

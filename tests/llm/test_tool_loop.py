@@ -77,6 +77,7 @@ async def test_each_call_is_a_step_and_thinking_goes_back_whole_in_a_later_pass(
     assert (provider.requests[0].protocol == "openai-responses") == (model == NEWEST_GPT)
 
 
+@pytest.mark.limit("TOOL_RESULT_CHARS")
 async def test_whatever_is_wrong_with_a_call_goes_back_to_the_model_as_its_result(lite, model):
     def broken() -> None:
         raise KeyError("gone")

@@ -110,6 +110,7 @@ def endless():
         (endless, "took longer than"),
     ],
 )
+@pytest.mark.limit("DATASET_ROWS", "SURFACE_SECONDS")
 async def test_a_faulty_dashboard_is_reported(world, monkeypatch, describe, words):
     monkeypatch.setattr(limits, "SURFACE_SECONDS", 0.1 if describe is endless else 30)
 

@@ -11,6 +11,7 @@ def fail(throttle, address, account):
         raise Unidentified
 
 
+@pytest.mark.limit("FAILURES_PER_ADDRESS", "FAILURE_MINUTES")
 def test_an_address_is_cut_off_whatever_accounts_it_tries_until_the_time_has_passed():
     now = [0.0]
     throttle = Throttle(lambda: now[0])

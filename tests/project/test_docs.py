@@ -99,6 +99,17 @@ def test_every_limit_is_listed_with_its_value():
     }
 
 
+def test_every_limit_has_a_test():
+    tests = "".join(path.read_text() for path in ROOT.glob("tests/*/test_*.py"))
+
+    marked = re.findall(r'\blimit\(((?:\s*"[A-Z_]+",?)+)', tests)
+
+    assert set(re.findall(r"\w+", " ".join(marked))) == set(filter(str.isupper, vars(limits))) - {
+        "KIB",
+        "MIB",
+    }
+
+
 def test_every_route_is_listed(shared_server):
     paths = shared_server.get("/openapi.json")["paths"]
 

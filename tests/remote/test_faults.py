@@ -175,6 +175,7 @@ def test_what_is_no_controller_is_not_added(shared_server, answer):
     assert url not in [it["url"] for it in shared_server.get("/controllers")["items"]]
 
 
+@pytest.mark.limit("ACTION_SECONDS")
 async def test_a_slow_answer_is_never_sent_again_and_polling_backs_off(world, monkeypatch):
     monkeypatch.setattr(limits, "ACTION_SECONDS", 0.5)
     remote, go_on, known = StandIn("slow"), threading.Event(), world.workspace.controllers

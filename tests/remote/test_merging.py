@@ -237,6 +237,7 @@ async def test_a_paused_job_holds_its_steps_at_the_gate(lite):
         ([], {"mission_id": "other"}, NotFound, "mission"),
     ],
 )
+@pytest.mark.limit("LANES")
 async def test_a_bad_report_is_refused_whole(lite, parts, job, error, words):
     with pytest.raises(error, match=words):
         await push(lite, *parts, **job)

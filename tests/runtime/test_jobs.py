@@ -213,6 +213,7 @@ async def test_items_have_the_case_functions_type_and_a_title_by_default(world):
         ([1], {"metadata": {"a": "x" * limits.METADATA_BYTES}}, "over the limit of 64 KiB"),
     ],
 )
+@pytest.mark.limit("METADATA_BYTES")
 async def test_a_mistaken_map_fails_the_job_and_makes_no_case(world, items, options, said):
     assert said in (await world.run(over(items, echo, **options))).error
     assert await world.cases() == []

@@ -99,6 +99,7 @@ def circular():
         (lambda: "x" * limits.VALUE_BYTES, "over the limit of 8 MiB. Put large content in an output"),
     ],
 )
+@pytest.mark.limit("VALUE_BYTES")
 async def test_a_result_that_cannot_be_stored_fails_its_step_without_a_retry(world, function, said):
     async def work(case, item):
         await case.step("Make", function, retries=3)
@@ -277,6 +278,7 @@ async def test_a_mistaken_call_says_what_to_write(world, call, said):
     assert said in (await world.run(single(work))).error
 
 
+@pytest.mark.limit("TITLE_CHARS", "ERROR_CHARS", "LOG_LINES")
 async def test_odd_text_is_stored_and_long_logs_are_cut(world):
     def noisy():
         for _ in range(limits.LOG_LINES + 50):

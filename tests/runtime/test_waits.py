@@ -257,6 +257,7 @@ async def test_stopping_goes_down_to_a_delegated_job_and_fails_up_from_one(world
     assert await world.questions() == []
 
 
+@pytest.mark.limit("DELEGATION_DEPTH")
 async def test_agents_that_delegate_without_end_are_cut_off(world):
     async def work(case, item):
         await case.delegate("Again", "subject", {})

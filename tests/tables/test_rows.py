@@ -117,6 +117,7 @@ def test_a_list_of_text_needs_no_heading(content):
         pytest.param(b"name" + b",x" * 1000, "more than 1,000 columns", id="wide"),
     ],
 )
+@pytest.mark.limit("TABLE_COLUMNS", "SHEET_CELLS")
 def test_what_cannot_be_read_for_certain_is_refused(content, words):
     with pytest.raises(CaseworkError, match=words):
         read(content)

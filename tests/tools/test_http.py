@@ -120,6 +120,7 @@ async def test_a_redirect_is_checked_like_a_request_and_takes_no_header_to_anoth
     assert (followed.result["body"], shop.seen[0][2]["x-key"]) == ({"path": "/moved"}, None)
 
 
+@pytest.mark.limit("RESPONSE_BYTES", "REDIRECTS")
 async def test_redirects_and_answers_are_limited(lite, shop):
     shop.answers |= {
         "/loop": (307, None, {"location": "/loop"}),

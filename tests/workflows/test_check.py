@@ -123,6 +123,7 @@ def test_every_fault_is_reported_at_once():
     assert [it.line for it in faults_in(named(text))] == [2, 4, 5, 5, 6, 6, 8, 8]
 
 
+@pytest.mark.limit("WORKFLOW_STEPS", "BLOCK_NESTING")
 def test_steps_are_limited_in_number_and_depth():
     many = [{"id": f"s{n}", "uses": "data.set"} for n in range(limits.WORKFLOW_STEPS + 1)]
     deep = many[:1]
@@ -145,6 +146,7 @@ def test_steps_are_limited_in_number_and_depth():
     ],
     ids=lambda it: str(it)[:12],
 )
+@pytest.mark.limit("FORM_FIELDS", "WORKFLOW_PARTS", "WORKFLOW_EXPRESSIONS", "WORKFLOW_FAULTS")
 def test_the_other_parts_are_limited_too(more, words):
     faults = faults_in(written({"name": "w", "steps": [{"id": "a", "uses": "data.set"}], **more}))
 

@@ -105,6 +105,7 @@ async def test_the_report_counts_and_names_the_steps_that_no_test_reached():
         "cases: {each: MANY}\nsteps: [{id: a, uses: workflow.run, with: {workflow: inner}}]",
     ],
 )
+@pytest.mark.limit("TEST_SECONDS")
 async def test_a_test_that_runs_too_long_is_cut_off(monkeypatch, text):
     monkeypatch.setattr(limits, "TEST_SECONDS", 0.05)
     many = str([0] * 300)

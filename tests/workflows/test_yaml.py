@@ -93,6 +93,7 @@ def test_a_file_reads_the_same_however_it_was_saved(tmp_path, encoding, line_end
     ],
     ids=lambda it: str(it)[:20],
 )
+@pytest.mark.limit("NESTING", "WORKFLOW_VALUES")
 def test_what_is_no_sound_yaml_is_refused_with_its_line(text, line, words):
     [fault] = Document(text, "").faults
 
@@ -100,6 +101,7 @@ def test_what_is_no_sound_yaml_is_refused_with_its_line(text, line, words):
 
 
 @pytest.mark.parametrize("words", ["2 MiB", "UTF-8"])
+@pytest.mark.limit("WORKFLOW_BYTES")
 def test_a_file_that_is_too_large_or_no_unicode_is_refused(tmp_path, words):
     (tmp_path / "w.yaml").write_bytes(b"#" * (limits.WORKFLOW_BYTES + 1) if "MiB" in words else b"# caf\xe9")
 

@@ -4,7 +4,6 @@ import asyncio
 import contextlib
 import os
 import zipfile
-import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -17,6 +16,7 @@ from casework.model.errors import Invalid, SetupError
 from casework.model.text import count
 from casework.server import places
 from casework.server.folder import DataFolder, new_key
+from casework.tables.workbooks import DAMAGED_ZIP
 
 _KEY = "secret.key"
 
@@ -55,7 +55,7 @@ def restore(file: Path, data: DataFolder) -> None:
             done = archive.read(database, places.outputs_of(data), packed)
             if _KEY in packed.namelist():
                 data.keep_keys(packed.read(_KEY).decode().splitlines())
-    except (OSError, zipfile.BadZipFile, zlib.error, KeyError, ValueError) as error:
+    except DAMAGED_ZIP as error:
         raise Invalid(f"{file} cannot be read as a backup: {error}. Nothing was restored.") from error
     out.print(
         plain(f"Restored {count(done.jobs, 'job')} and {count(done.blobs, 'large file')} to {database}.")

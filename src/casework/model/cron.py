@@ -4,6 +4,7 @@ from zoneinfo import ZoneInfo, available_timezones
 
 from cronsim import CronSim, CronSimError
 
+from casework.model import limits
 from casework.model.clock import to_datetime, to_micros
 from casework.model.errors import FieldError, Invalid
 from casework.model.text import suggest
@@ -25,6 +26,8 @@ def next_run(cron: str, timezone: str, after: int) -> int:
     try:
         if len(cron.split()) != 5:
             raise CronSimError("Wrong number of fields")
+        if len(cron) > limits.TITLE_CHARS:
+            raise CronSimError(f"It is over {limits.TITLE_CHARS} characters")
         # From within a repeated hour, the next time on the clock can be one that has passed.
         return next(moment for moment in map(to_micros, CronSim(cron, start)) if moment > after)
     except (CronSimError, StopIteration) as error:

@@ -105,10 +105,10 @@ def read_text(path: Path, limit: int = limits.PROJECT_FILE_BYTES) -> str:
 def read_toml(path: Path, model: type[M]) -> M:
     try:
         return model.model_validate(tomllib.loads(read_text(path), parse_float=Decimal))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise Invalid(f"It is not valid TOML: {error}. Correct it.") from None
     except ValidationError as error:
         raise Invalid.listing("It is not valid", list(_faults(model, error))) from None
+    except (ValueError, ArithmeticError, RecursionError) as error:
+        raise Invalid(f"It is not valid TOML: {error}. Correct it.") from None
 
 
 def _faults(model: type[BaseModel], error: ValidationError) -> Iterator[FieldError]:

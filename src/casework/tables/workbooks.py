@@ -3,6 +3,7 @@
 import io
 import re
 import zipfile
+import zlib
 from collections.abc import Iterator
 from datetime import date, time
 from decimal import Decimal
@@ -15,6 +16,8 @@ from casework.tables.numbers import Number
 
 _ZIP = b"PK\x03\x04"
 SIGNATURES = (_ZIP, b"\xd0\xcf\x11\xe0")
+DAMAGED_ZIP = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, OSError, RuntimeError, ValueError)
+"""All that `zipfile` raises for one. A password or an unknown compression is a `RuntimeError`."""
 _RELATION = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}id"
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c\s(?=[^<>]*?\br="([A-Z]{1,3})(\d{1,8})")([^<>]*)(?<!/)>')
 
@@ -46,7 +49,7 @@ def named_sheets(content: bytes) -> Iterator[tuple[str, list[list[str]]]]:
                         for row, cells in enumerate(rows, 1)
                     ],
                 )
-    except (CalamineError, zipfile.BadZipFile, ElementTree.ParseError, KeyError) as error:
+    except (CalamineError, ElementTree.ParseError, *DAMAGED_ZIP) as error:
         raise Invalid(
             f"The workbook cannot be read: {error}. Save it again as XLSX, without a password."
         ) from None
