@@ -84,7 +84,7 @@ def time_pages(server: Served, large: str, waiting: str) -> None:
     )
     paths += [f"/jobs/{large}{it}" for it in views] + [f"/jobs/{waiting}", f"/jobs/{waiting}/analytics"]
     paths += [
-        f"/inbox{it}" for it in ("", f"?job_id={large}", f"?job_id={waiting}", "?sort=due", "?search=99998")
+        f"/inbox{it}" for it in ("", f"?job_id={large}", f"?job_id={waiting}", "?due=late", "?search=99998")
     ]
     paths += [
         "/api/jobs",
@@ -97,6 +97,8 @@ def time_pages(server: Served, large: str, waiting: str) -> None:
         server.fetch("GET", path)  # compiles its templates
         name = path.replace(large, "LARGE").replace(waiting, "WAITING").replace(mission, "/missions/ID")
         row(f"`{name}`, ms", spread([timed(partial(server.fetch, "GET", path)) * 1000 for _ in range(9)], 0))
+    whole = partial(server.fetch, "GET", f"/jobs/{large}/analytics?whole=true")
+    row("The analytics of every case of LARGE, s", spread([timed(whole) for _ in range(3)], 1))
     row(
         "Exporting 100,000 cases as CSV, s",
         f"{timed(partial(server.fetch, 'GET', f'/api/jobs/{large}/export')):.1f}",

@@ -84,6 +84,14 @@ async def test_the_inbox_is_filtered_and_sorted_by_due_time(world):
         return titles
 
     assert await found(by_due_time=True) == ["due 1", "due 3", "due None"]
+    for size in (1, 2, 3):
+        by_due_time, pages = InboxFilter(by_due_time=True), []
+        while not pages or pages[-1].next:
+            pages.append(
+                await inbox.listing(world.owner, by_due_time, Window(pages[-1].next if pages else None, size))
+            )
+        assert [it.case_title for part in pages for it in part.items] == ["due 1", "due 3", "due None"]
+        assert len(pages) == -(-3 // size)
     assert (
         await found(due_before=world.bench.clock.now() + 2 * DAY) == await found(search="ship") == ["due 1"]
     )

@@ -208,3 +208,32 @@ async def test_the_archive_has_every_output_under_a_safe_name(world):
     assert archive.read(archive.namelist()[4]) == office.PDF
     assert json.loads(archive.read("job.json"))["id"] == job.id
     assert len(json.loads(archive.read("cases.jsonl"))["steps"]) == 2
+
+
+@pytest.mark.limit("ANALYTICS_CASES", "ANALYTICS_STEPS")
+@pytest.mark.parametrize(
+    ("most", "cases"), [((4, 99), 4), ((6, 99), 6), ((99, 5), 3), ((7, 14), None), ((2, 99), 2)]
+)
+async def test_analytics_of_many_cases_is_of_the_latest_unless_all_are_asked_for(
+    world, monkeypatch, most, cases
+):
+    async def work(case, item):
+        await case.step("Pay", lambda: current_step().add_cost(item))
+        await case.step("Check", lambda: 1 / (item - 1))
+
+    for name, number in zip(("ANALYTICS_CASES", "ANALYTICS_STEPS"), most, strict=True):
+        monkeypatch.setattr(limits, name, number)
+    await world.run(over([1, 2, 3, 4], work))
+    job = await world.run(over([5, 6, 7], work))
+
+    latest, whole = [
+        await surfaces.mission_analytics(world.owner, job.mission_id, it) for it in (False, True)
+    ]
+
+    assert (latest.of_latest, whole.of_latest) == (cases, None)
+    assert (latest.dearest_steps[0].cost, whole.dearest_steps[0].cost) == (
+        sum(range(1, 8)[-(cases or 7) :]),
+        28,
+    )
+    assert (latest.cost, latest.counts, latest.failures) == (28, whole.counts, whole.failures)
+    assert latest.failures[0].count == 1

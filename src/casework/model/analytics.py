@@ -52,3 +52,6 @@ class Analytics(Record):
     slowest_steps: list[StepFigures]
     waits: list[WaitFigures]
     failures: list[Cause]
+    of_latest: int | None = Field(
+        description="If set, all but `counts`, `cost`, `unpriced` and `failures` is of so many latest cases."
+    )

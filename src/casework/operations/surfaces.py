@@ -39,15 +39,17 @@ async def dataset(
     return await on_stage.dataset(on_stage.agent.find("dataset", name, on_stage.agent.datasets))
 
 
-async def mission_analytics(actor: Actor, mission_id: str) -> Analytics:
+async def mission_analytics(actor: Actor, mission_id: str, whole: bool = False) -> Analytics:
     await actor.mission(mission_id)
-    return await actor.ledger.read(analytics_queries.figures, mission_id, None, actor.ledger.clock.now())
+    return await actor.ledger.read(
+        analytics_queries.figures, mission_id, None, actor.ledger.clock.now(), whole
+    )
 
 
-async def job_analytics(actor: Actor, job_id: str) -> Analytics:
+async def job_analytics(actor: Actor, job_id: str, whole: bool = False) -> Analytics:
     place = await actor.place("job", job_id)
     return await actor.ledger.read(
-        analytics_queries.figures, place.mission_id, job_id, actor.ledger.clock.now()
+        analytics_queries.figures, place.mission_id, job_id, actor.ledger.clock.now(), whole
     )
 
 

@@ -1,6 +1,7 @@
 """What the queries for people share: paging, and turning columns into a record's fields."""
 
 import json
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple, TypeVar
@@ -19,6 +20,9 @@ from sqlalchemy import (
     true,
     tuple_,
 )
+from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.sql.compiler import SQLCompiler
+from sqlalchemy.sql.functions import FunctionElement
 
 from casework.model import limits
 from casework.model.clock import to_datetime
@@ -38,6 +42,7 @@ Missions = frozenset[str] | None
 """The ids of the missions to look in. None is all of them."""
 
 
+_ESCAPED = r"/\g<0>"
 _LETTERS = 20
 """SQLite nests no more calls than about this."""
 
@@ -86,17 +91,27 @@ def among(column: ColumnElement[str], missions: Missions) -> ColumnElement[bool]
     return true() if missions is None else column.in_(missions)
 
 
+class _Lowered(FunctionElement[str]):
+    """For LIKE, which in SQLite ignores the case of ASCII by itself."""
+
+    inherit_cache, type = True, Text()
+
+
+@compiles(_Lowered)
+def _lowered_sql(element: _Lowered, compiler: SQLCompiler, **options: Any) -> str:
+    text = compiler.process(element.clauses, **options)
+    return text if compiler.dialect.name == "sqlite" else f"lower({text})"
+
+
 def mentions(columns: Sequence[ColumnElement[str]], search: str) -> ColumnElement[bool]:
     """Each word of `search` is in one of the columns, in any letter case."""
     # `lower` knows only ASCII in SQLite, and in PostgreSQL whatever the locale does.
     pairs = [(it.upper(), it) for it in set(search.lower()) if not it.isascii() and len(it.upper()) == 1]
-    lowered: list[ColumnElement[str]] = [func.lower(column, type_=Text) for column in columns]
+    lowered: list[ColumnElement[str]] = [_Lowered(column) for column in columns]
     for upper, lower in pairs[:_LETTERS]:
         lowered = [func.replace(text, upper, lower, type_=Text) for text in lowered]
-    found_words = (
-        or_(*(text.contains(word, autoescape=True) for text in lowered)) for word in search.lower().split()
-    )
-    return and_(true(), *found_words)
+    patterns = (f"%{re.sub('[/%_]', _ESCAPED, word)}%" for word in search.lower().split())
+    return and_(true(), *(or_(*(text.like(it, escape="/") for text in lowered)) for it in patterns))
 
 
 def in_parts(values: Sequence[T]) -> Iterator[Sequence[T]]:

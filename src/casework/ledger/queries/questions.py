@@ -17,13 +17,16 @@ from casework.ledger.queries.common import (
     page,
     value,
 )
-from casework.ledger.tables import cases, jobs, questions, steps
+from casework.ledger.tables import cases, jobs, questions, steps, within
 from casework.model import ids
 from casework.model.clock import to_datetime
 from casework.model.records import Page, QuestionKind, QuestionRecord
 
 _WITH_JOB = questions.join(jobs, jobs.c.id == func.substr(questions.c.step_id, 1, ids.JOB_ID_LENGTH))
-
+_BY_JOB = jobs.join(
+    questions, (questions.c.step_id > jobs.c.id + "-") & (questions.c.step_id < jobs.c.id + ".")
+)
+"""The same, for counting: one range for each job, in place of one look-up for each question."""
 _IN_CONTEXT = _WITH_JOB.join(steps, steps.c.id == questions.c.step_id).join(
     cases, cases.c.id == func.substr(questions.c.step_id, 1, ids.CASE_ID_LENGTH)
 )
@@ -57,23 +60,38 @@ def several(db: Connection, missions: Missions, step_ids: list[str]) -> list[Que
 
 
 def inbox(db: Connection, missions: Missions, wanted: InboxFilter, window: Window) -> Page[QuestionRecord]:
-    by = func.coalesce(questions.c.due_at, 2**62) if wanted.by_due_time else None
-    return page(db, _open(IN_CONTEXT, missions, wanted), questions.c.step_id, window, record, by=by)
+    query, key, due = _open(db, IN_CONTEXT, missions, wanted), questions.c.step_id, questions.c.due_at
+    if not wanted.by_due_time:
+        return page(db, query, key, window, record)
+    # Those with a time and then those without, so that each part is read in the order of an index.
+    dated = Page[QuestionRecord](items=[], next=None)
+    if window.after is None or db.scalar(select(due).where(key == window.after)) is not None:
+        dated = page(db, query.where(due.is_not(None)), key, window, record, by=due)
+        window = window._replace(after=None)
+    if dated.next:
+        return dated
+    rest = page(db, query.where(due.is_(None)), key, window, record)
+    items = (both := dated.items + rest.items)[: window.limit]
+    return Page(items=items, next=items[-1].step_id if rest.next or len(both) > len(items) else None)
 
 
 def inbox_size(db: Connection, missions: Missions, wanted: InboxFilter) -> int:
-    source: FromClause = (
-        _WITH_JOB if wanted.job_id or wanted.mission_id or missions is not None else questions
-    )
-    query = select(func.count()).select_from(_IN_CONTEXT if wanted.title or wanted.search else source)
-    size: int = db.execute(_open(query, missions, wanted)).scalar_one()
+    source: FromClause = questions
+    if wanted.title or wanted.search:
+        source = _IN_CONTEXT
+    elif wanted.job_id or wanted.mission_id or missions is not None:
+        source = _BY_JOB
+    size: int = db.execute(_open(db, select(func.count()).select_from(source), missions, wanted)).scalar_one()
     return size
 
 
-def _open(query: AnySelect, missions: Missions, wanted: InboxFilter) -> AnySelect:
+def _open(db: Connection, query: AnySelect, missions: Missions, wanted: InboxFilter) -> AnySelect:
     query = query.where(questions.c.closed_at.is_(None), among(jobs.c.mission_id, missions))
     if wanted.job_id is not None:
-        query = query.where((jobs.c.id == wanted.job_id) | (jobs.c.top_job_id == wanted.job_id))
+        if db.scalar(select(jobs.c.id).where(within(jobs.c.parent_step_id, wanted.job_id)).limit(1)):
+            query = query.where((jobs.c.id == wanted.job_id) | (jobs.c.top_job_id == wanted.job_id))
+        else:
+            query = query.where(jobs.c.id == wanted.job_id, within(questions.c.step_id, wanted.job_id))
     if wanted.due_before is not None:
         query = query.where(questions.c.due_at < wanted.due_before)
     if wanted.search:

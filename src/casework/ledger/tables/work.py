@@ -196,6 +196,7 @@ questions = Table(
     Column("document_id", Id),
     Column("untold_since", BigInteger),  # until people have been notified
     Index("questions_untold", "untold_since", **partial("untold_since IS NOT NULL")),
+    Index("questions_due", "due_at", "step_id", **partial("closed_at IS NULL")),
     Index("questions_open", "step_id", **partial("closed_at IS NULL")),
 )
 

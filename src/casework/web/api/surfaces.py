@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from fastapi import Body
+from fastapi import Body, Query
 
 from casework.model.analytics import Analytics
 from casework.model.blocks import Surface
@@ -13,17 +13,18 @@ from casework.web.given import TheActor
 
 router = api_router("surfaces")
 
+Whole = Annotated[bool, Query(description="Read every case, however many there are.")]
 Values = Annotated[Any, Body(description="The values of the action's form, if it has one.")]
 
 
 @router.get("/missions/{mission_id}/analytics")
-async def get_mission_analytics(actor: TheActor, mission_id: str) -> Analytics:
-    return await surfaces.mission_analytics(actor, mission_id)
+async def get_mission_analytics(actor: TheActor, mission_id: str, whole: Whole = False) -> Analytics:
+    return await surfaces.mission_analytics(actor, mission_id, whole)
 
 
 @router.get("/jobs/{job_id}/analytics")
-async def get_job_analytics(actor: TheActor, job_id: str) -> Analytics:
-    return await surfaces.job_analytics(actor, job_id)
+async def get_job_analytics(actor: TheActor, job_id: str, whole: Whole = False) -> Analytics:
+    return await surfaces.job_analytics(actor, job_id, whole)
 
 
 @router.get("/missions/{mission_id}/agents/{slug}/dashboards/{dashboard}")

@@ -55,7 +55,7 @@ async def inbox_page(
         missions=(await missions.listing(actor, FULL_PAGE)).items,
         questions=questions,
         parts=await parts_for(actor, questions.items),
-        total=await inbox.size(actor, wanted),
+        total=await inbox.size(actor, wanted) if after or questions.next else len(questions.items),
         chosen=chosen,
         here=link("/inbox", **chosen, after=after),
         section="inbox",

@@ -23,15 +23,15 @@ router = APIRouter()
 
 
 @router.get("/missions/{mission_id}/analytics")
-async def mission_analytics(actor: TheActor, mission_id: str) -> Response:
+async def mission_analytics(actor: TheActor, mission_id: str, whole: bool = False) -> Response:
     frame = await mission_frame(actor, await actor.mission(mission_id), "/analytics")
-    return await _analytics(actor, frame, await surfaces.mission_analytics(actor, mission_id))
+    return await _analytics(actor, frame, await surfaces.mission_analytics(actor, mission_id, whole))
 
 
 @router.get("/jobs/{job_id}/analytics")
-async def job_analytics(actor: TheActor, job_id: str) -> Response:
+async def job_analytics(actor: TheActor, job_id: str, whole: bool = False) -> Response:
     frame = await job_frame(actor, await jobs.get(actor, job_id), "/analytics")
-    return await _analytics(actor, frame, await surfaces.job_analytics(actor, job_id))
+    return await _analytics(actor, frame, await surfaces.job_analytics(actor, job_id, whole))
 
 
 @router.get("/missions/{mission_id}/agents/{slug}/dashboards/{dashboard}")
