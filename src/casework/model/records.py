@@ -315,7 +315,7 @@ class RowRecord(Record):
     updated_by: str | None
 
 
-class MessageRecord(Record):
+class NotificationRecord(Record):
     """A notification."""
 
     id: str

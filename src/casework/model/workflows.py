@@ -20,7 +20,7 @@ class Fault(Record):
         return f"{self.file}:{self.line}:{self.column}: {self.message}"
 
 
-class Verdict(Record):
+class TestResult(Record):
     """How one test went."""
 
     name: str
@@ -32,7 +32,7 @@ class Verdict(Record):
 class Report(Record):
     passed: int
     failed: int
-    cases: list[Verdict]
+    cases: list[TestResult]
     unreached: list[str] = Field(description="The steps that no test ran.")
 
 

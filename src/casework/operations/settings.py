@@ -15,7 +15,7 @@ from casework.ledger.rows import SettingRow
 from casework.model import json_text, limits
 from casework.model.errors import FieldError, Invalid, NotFound
 from casework.model.people import Role
-from casework.model.records import MessageRecord, Page, Record
+from casework.model.records import NotificationRecord, Page, Record
 from casework.model.text import suggest
 from casework.operations.actor import Actor
 from casework.runtime.preferences import PREFERENCES
@@ -62,7 +62,7 @@ async def change(
     return await get(actor, slug, mission_id)
 
 
-async def notifications(actor: Actor, window: Window) -> Page[MessageRecord]:
+async def notifications(actor: Actor, window: Window) -> Page[NotificationRecord]:
     actor.who.require(Role.ADMIN)
     return await actor.ledger.read(messages.many, window)
 

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from casework.model import limits
 from casework.model.errors import CaseworkError
 from casework.model.text import clean, count
-from casework.model.workflows import Report, Verdict
+from casework.model.workflows import Report, TestResult
 from casework.workflows.formulas import ExpressionFailed, Formula, read
 from casework.workflows.rehearsal import BadMock, Outcome, Rehearsal
 from casework.workflows.shelf import Shelf
@@ -23,7 +23,7 @@ _ABSENT = object()
 
 
 class Tested(BaseModel):
-    verdict: Verdict
+    verdict: TestResult
     reached: list[str]
 
 
@@ -44,7 +44,7 @@ async def run_test(workflow: Workflow, test: Test, shelf: Shelf) -> Tested:
         failures = [str(error)]
     except TimeoutError:
         failures = [f"It takes longer than {limits.TEST_SECONDS} s. Give it less to do."]
-    verdict = Verdict(
+    verdict = TestResult(
         name=written.name,
         passed=not failures,
         failures=[clean(it, 1_000) for it in failures[:_MOST_FAILURES]],

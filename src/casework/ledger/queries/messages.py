@@ -6,12 +6,12 @@ from sqlalchemy import Connection, func, select
 
 from casework.ledger.queries.common import Window, as_record, page
 from casework.ledger.tables import messages
-from casework.model.records import MessageRecord, Page
+from casework.model.records import NotificationRecord, Page
 
 
-def many(db: Connection, window: Window) -> Page[MessageRecord]:
+def many(db: Connection, window: Window) -> Page[NotificationRecord]:
     return page(
-        db, select(messages), messages.c.id, window, partial(as_record, MessageRecord), descending=True
+        db, select(messages), messages.c.id, window, partial(as_record, NotificationRecord), descending=True
     )
 
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from casework.model.records import MessageRecord, Page
+from casework.model.records import NotificationRecord, Page
 from casework.operations import settings
 from casework.operations.settings import SettingsRecord
 from casework.web.api.common import Paging, api_router
@@ -35,5 +35,5 @@ async def change_agent_settings(
 
 
 @router.get("/notifications")
-async def list_notifications(actor: TheActor, window: Paging) -> Page[MessageRecord]:
+async def list_notifications(actor: TheActor, window: Paging) -> Page[NotificationRecord]:
     return await settings.notifications(actor, window)
