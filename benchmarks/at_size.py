@@ -40,6 +40,15 @@ def time_large_jobs(server: Served) -> str:
     return str(server.call("GET", "/jobs?limit=1")["items"][0]["id"])
 
 
+def time_beside_a_large_job(server: Served) -> None:
+    job_id = server.call("POST", "/jobs", {"agent": "large", "input": {"cases": SIZE // 10}})["id"]
+    time.sleep(2)
+    times = [timed(partial(server.run, "one", number=0, plain=0)) * 1000 for _ in range(15)]
+    if server.call("POST", f"/jobs/{job_id}/stop")["status"] != "cancelled":
+        raise RuntimeError("The large job ended first.")
+    row("A one-step job while a large one keeps the runner busy, ms", spread(times, 0))
+
+
 def time_waiting(server: Served) -> str:
     def cpu() -> list[float]:
         return [sum(it.cpu_times()[:2]) for it in server.processes()[:2]]
@@ -125,4 +134,5 @@ if __name__ == "__main__":
     with on_disk() as folder, serving(folder) as served:
         time_pages(served, time_large_jobs(served), time_waiting(served))
         time_long_case(served)
+        time_beside_a_large_job(served)
         time_import(served)

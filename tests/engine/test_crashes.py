@@ -2,59 +2,19 @@
 
 import contextlib
 import itertools
-import random
-import shutil
 import signal
-import time
-from collections import Counter
 from decimal import Decimal
 
 import httpx2
 import pytest
 
+from support.striking import TARGETS, check_whole, strike
 from support.waiting import eventually
 
 
 @pytest.fixture
 def server(server):
     return server.add("durable")
-
-
-def completed_steps(server, job_id):
-    steps = (step for case in server.cases(job_id) for step in case["steps"])
-    return {step["id"]: step["result"] for step in steps if step["status"] == "completed"}
-
-
-def check_whole(server, job_id, cases):
-    """The job finished, no step ran after its record, and each cost and output counts once."""
-    job, found = server.at_rest(job_id), server.cases(job_id)
-    assert (job["status"], job["counts"]["completed"], len(found)) == ("completed", cases, cases)
-    assert Decimal(str(job["cost"])) == Decimal("0.03") * cases
-
-    runs = Counter(server.effects())
-    assert set(runs.values()) == {1}, "an attempt ran twice"
-    for case, result in zip(found, job["result"], strict=True):
-        acts = [step for step in case["steps"] if step["cost"]]
-        assert ([step["result"] for step in acts], case["cost"]) == (result, 0.03)
-        for step in acts:
-            last = max(int(run.split()[1]) for run in runs if run.startswith(step["id"]))
-            assert (step["attempts"], step["result"], len(step["outputs"])) == (last, last, 1)
-
-
-def strike(server, target):
-    restate = server.restate_process()
-    if target != "runner":
-        restate.kill()
-    if target != "restate":
-        server.kill()
-    eventually(lambda: not restate.is_running() or restate.status() == "zombie", ignoring=Exception)
-    if target == "both, and Restate's data":
-        shutil.rmtree(server.data / "restate")
-    if target != "restate":
-        server.start()
-
-
-TARGETS = ["runner", "restate", "both", "both, and Restate's data"]
 
 
 @pytest.mark.parametrize("side", ["before", "after"])
@@ -81,29 +41,6 @@ def test_a_kill_at_each_commit_of_a_job_loses_and_repeats_nothing(server, side):
     assert number > 12
     assert len(server.get("/jobs")["items"]) == number
     assert server.get("/missions")["items"][0]["cost"] == float(Decimal("0.03") * number)
-
-
-def test_random_kills_under_load(server, database_url):
-    dice, recorded = random.Random(1 if database_url.startswith("sqlite") else 2), {}
-    server.environment["CASEWORK_DATABASE_URL"] = database_url
-    server.start()
-    plan = {"cases": 200, "seconds": 0.1, "rest": 0.05, "concurrency": 10, "ask": True}
-    job_id = server.launch("steady", plan)
-
-    for target in dice.sample(TARGETS, len(TARGETS)):
-        begun = len(server.effects())
-        for question in server.inbox(job_id)[:20]:
-            server.post(f"/steps/{question['step_id']}/answer", {"approved": True})
-        eventually(lambda begun=begun: len(server.effects()) > begun)
-        recorded |= completed_steps(server, job_id)
-        time.sleep(dice.uniform(0, 0.4))
-        strike(server, target)
-    server.at_rest(job_id)
-    server.approve_all(job_id)
-
-    check_whole(server, job_id, 200)
-    assert recorded.items() <= completed_steps(server, job_id).items()
-    assert any(not run.endswith(" 1") for run in server.effects()), "no kill hit a step in flight"
 
 
 @pytest.mark.parametrize("target", TARGETS)

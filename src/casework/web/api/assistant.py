@@ -20,7 +20,9 @@ async def instruct_assistant(actor: TheActor, new: assistant.NewExchange) -> ass
     return await assistant.instruct(actor, new)
 
 
-@router.get("/workflows/assist/{session_id}", response_model_exclude_unset=True)
+@router.get(
+    "/workflows/assist/{session_id}", response_model_exclude_unset=True, responses={202: {"model": Session}}
+)
 async def get_assistant_session(actor: TheActor, session_id: SessionId, response: Response) -> Session:
     """202 and `queued` while it has no state."""
     if (session := await assistant.get(actor, session_id)).exchanges:

@@ -46,7 +46,9 @@ async def start_test_run(actor: TheActor, new: test_runs.NewRun) -> test_runs.Qu
     return await test_runs.start(actor, new)
 
 
-@router.get("/workflows/tests/{run_id}", response_model_exclude_unset=True)
+@router.get(
+    "/workflows/tests/{run_id}", response_model_exclude_unset=True, responses={202: {"model": TestRun}}
+)
 async def get_test_run(actor: TheActor, run_id: Annotated[ChosenId, Path()], response: Response) -> TestRun:
     """202 and `queued` while it has no state."""
     if (run := await test_runs.get(actor, run_id)).status != "queued":
