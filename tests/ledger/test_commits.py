@@ -10,8 +10,10 @@ from sqlalchemy.exc import OperationalError
 from casework import current_step
 from casework.ledger.books import Stale
 from casework.ledger.changes import claims, launching, missions, steps
+from casework.ledger.changes.missions import ensure_named
 from casework.ledger.queries import missions as mission_queries
 from casework.ledger.queries.common import Window
+from casework.ledger.queries.missions import named
 from casework.ledger.queries.replay import steps_of
 from casework.ledger.rows import NewJob, StepRow
 from casework.model import ids
@@ -108,6 +110,28 @@ async def test_a_commit_whose_answer_is_lost_counts_once(postgres, tmp_path, mon
 
     assert len(commits) > 6
     assert (job.counts["completed"], sum(job.counts.values()), job.cost) == (5, 5, Decimal("1.5"))
+
+
+async def test_a_commit_that_a_crash_lost_is_not_taken_for_a_later_one_with_its_id(
+    postgres, tmp_path, monkeypatch
+):
+    """PostgreSQL gives out again the id of a transaction that never reached its log."""
+    url, commit = postgres.new_database(), Connection.commit
+
+    def crash(db):
+        monkeypatch.setattr(Connection, "commit", commit)
+        postgres.crash()
+        postgres.start()
+        with psycopg.connect(url, autocommit=True) as another:
+            for _ in range(20):
+                another.execute("SELECT pg_current_xact_id()")
+        commit(db)
+
+    async with open_world(url, tmp_path) as world:
+        monkeypatch.setattr(Connection, "commit", crash)
+        await world.ledger.write_patiently(ensure_named, "Kept")
+
+        assert await world.ledger.read(named, "Kept")
 
 
 async def test_an_id_with_a_nul_is_refused_and_breaks_nothing(world):

@@ -17,7 +17,7 @@ from casework.ledger.tables import metadata as ours
 from casework.model.errors import Conflict, Invalid
 
 _MANIFEST = "casework.json"
-_OF_THE_PLACE = (migrate.VERSION_TABLE, "runners", "proofs")
+_OF_THE_PLACE = (migrate.VERSION_TABLE, "runners", "proofs", "receipts")
 """What is true only of the processes that ran on it."""
 _ROWS_AT_ONCE = 1_000
 

@@ -3,18 +3,29 @@
 import sqlite3
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from casework.ledger import bulk
+from casework.model.clock import DAY
 from casework.model.errors import DiskFull, Invalid, SetupError, StorageError
 
 _NOTICING_SILENCE = {"keepalives_idle": 10, "keepalives_interval": 5, "keepalives_count": 3}
 """Of a server whose machine is gone."""
+
+
+_RECEIPTS_KEPT = 30 * DAY
+
+
+class Receipt(NamedTuple):
+    """Names one transaction."""
+
+    writer: str
+    at: int
 
 
 class Database(ABC):
@@ -30,11 +41,11 @@ class Database(ABC):
         """Start a transaction that sees one moment of the ledger."""
 
     @abstractmethod
-    def begin_write(self, db: Connection) -> str | None:
-        """Start a transaction once no other writer has one. Gives a receipt for `was_committed`."""
+    def begin_write(self, db: Connection, receipt: Receipt | None = None) -> None:
+        """Start a transaction once no other writer has one."""
 
     @abstractmethod
-    def was_committed(self, receipt: str | None) -> bool:
+    def was_committed(self, receipt: Receipt) -> bool:
         """Find out how a transaction ended whose commit raised an error."""
 
     def tell(self, db: Connection, messages: list[str]) -> None:
@@ -90,10 +101,10 @@ class _SQLite(Database):
     def begin_read(self, db: Connection) -> None:
         _begin(db, "BEGIN")
 
-    def begin_write(self, db: Connection) -> None:
+    def begin_write(self, db: Connection, receipt: Receipt | None = None) -> None:
         _begin(db, "BEGIN IMMEDIATE")
 
-    def was_committed(self, receipt: str | None) -> bool:
+    def was_committed(self, receipt: Receipt) -> bool:
         return False
 
     def _is_full(self, error: BaseException | None) -> bool:
@@ -101,9 +112,18 @@ class _SQLite(Database):
 
 
 class _PostgreSQL(Database):
-    _WRITE_LOCK = int.from_bytes(b"casework")
+    # The timeout takes the lock from a process that froze while it held it.
+    _TAKE_TURN = (
+        "SELECT set_config('idle_in_transaction_session_timeout', '60s', true), "
+        f"pg_advisory_xact_lock({int.from_bytes(b'casework')})"
+    )
+    _SIGN = (
+        f"WITH turn AS MATERIALIZED ({_TAKE_TURN}) INSERT INTO receipts SELECT %s, %s FROM turn "
+        "ON CONFLICT (writer) DO UPDATE SET at = excluded.at"
+    )
 
     def __init__(self, url: URL) -> None:
+        self._is_tidy = False
         try:
             self.engine = create_engine(
                 url.set(drivername="postgresql+psycopg"),
@@ -119,23 +139,20 @@ class _PostgreSQL(Database):
     def begin_read(self, db: Connection) -> None:
         _begin(db, "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
 
-    def begin_write(self, db: Connection) -> str:
-        # The timeout takes the lock from a process that froze while it held it.
-        begin = (
-            "SELECT pg_current_xact_id()::text, "
-            "set_config('idle_in_transaction_session_timeout', '60s', true), "
-            f"pg_advisory_xact_lock({self._WRITE_LOCK})"
-        )
-        return str(_begin(db, begin).fetchone()[0])
+    def begin_write(self, db: Connection, receipt: Receipt | None = None) -> None:
+        if receipt is None:
+            _begin(db, self._TAKE_TURN)
+            return
+        _begin(db, self._SIGN, receipt)
+        if not self._is_tidy:  # of the writers that have gone
+            bulk.run(db, "DELETE FROM receipts WHERE at < %s", [receipt.at - _RECEIPTS_KEPT])
+            self._is_tidy = True
 
-    def was_committed(self, receipt: str | None) -> bool:
+    def was_committed(self, receipt: Receipt) -> bool:
         with self.connect() as db:
-            # Holding the lock proves that the transaction is over. After a crash the server may
-            # not know its id at all, and asking about an id from the future is an error.
-            if receipt is None or int(self.begin_write(db)) <= int(receipt):
-                return False
-            status = db.exec_driver_sql("SELECT pg_xact_status(%s::xid8)", (receipt,)).scalar_one()
-            return bool(status == "committed")
+            self.begin_write(db)  # having the turn proves that the transaction is over
+            found = bulk.run(db, "SELECT 1 FROM receipts WHERE writer = %s AND at = %s", receipt)
+            return found.fetchone() is not None
 
     def tell(self, db: Connection, messages: list[str]) -> None:
         db.exec_driver_sql("SELECT pg_notify('casework', unnest(%s::text[]))", (messages,))
@@ -160,9 +177,9 @@ class _PostgreSQL(Database):
         return getattr(error, "sqlstate", None) == "53100"
 
 
-def _begin(db: Connection, statement: str) -> Any:
+def _begin(db: Connection, statement: str, values: Sequence[Any] = ()) -> None:
     db.begin()
-    return bulk.run(db, statement)
+    bulk.run(db, statement, values)
 
 
 def open_database(address: str) -> Database:

@@ -12,9 +12,10 @@ from casework.ledger.books import Books
 from casework.ledger.changes.holding import wake_those_behind
 from casework.ledger.changes.settling import settle
 from casework.ledger.changes.workers import follow_ended_workers
-from casework.ledger.database import Database
+from casework.ledger.database import Database, Receipt
 from casework.ledger.notices import Notice, Relay
 from casework.ledger.rows import Lease
+from casework.model import ids
 from casework.model.clock import Clock
 from casework.model.errors import CaseworkError, StorageError
 
@@ -45,6 +46,7 @@ class Writer:
         """Why changes are being held back, while they are."""
         self._database, self._clock, self._announce = database, clock, announce
         self._relay, self._loop = relay, asyncio.get_running_loop()
+        self._receipt = Receipt(ids.new_id(), 0)
         self._gathered: list[Request] = []
         self._queue: queue.SimpleQueue[list[Request]] = queue.SimpleQueue()
         self._closing = threading.Event()
@@ -125,9 +127,10 @@ class Writer:
 
     def _commit(self, group: list[Request]) -> tuple[list[Outcome], Notice]:
         committing, began = False, time.perf_counter()
+        self._receipt = self._receipt._replace(at=max(time.time_ns() // 1000, self._receipt.at + 1))
         try:
             with self._database.connect() as db:
-                receipt = self._database.begin_write(db)
+                self._database.begin_write(db, self._receipt)
                 books = Books(db, self._clock.now())
                 books.cases.load({r.args[0].case_id for r in group if r.args and type(r.args[0]) is Lease})
                 outcomes = [_apply(books, request) for request in group]
@@ -141,15 +144,15 @@ class Writer:
                 db.commit()
         except StorageError:
             # A connection can break after the commit took effect, and no change may apply twice.
-            if not (committing and self._was_committed(receipt)):
+            if not (committing and self._was_committed()):
                 raise
         books.notice.seconds = time.perf_counter() - began
         return outcomes, books.notice
 
-    def _was_committed(self, receipt: str | None) -> bool:
+    def _was_committed(self) -> bool:
         while True:
             try:
-                return self._database.was_committed(receipt)
+                return self._database.was_committed(self._receipt)
             except StorageError as error:
                 self.trouble = error
                 if self._closing.wait(_RETRY_SECONDS):

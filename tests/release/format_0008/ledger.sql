@@ -9,19 +9,19 @@ CREATE TABLE audit (
 	detail TEXT NOT NULL, 
 	PRIMARY KEY (id)
 );
-INSERT INTO "audit" VALUES('01MAQM3QMMNWBF8Y6KP2SG84KH',1798236659342303,'workflows/approval.yaml','workflow.publish','approval',NULL,'{"version":1}');
-INSERT INTO "audit" VALUES('01MAQM3R008K4RQXFPG0QBG79Z',1798236659710081,'owner','settings.change','claims',NULL,'{"set":["api_key"],"cleared":[]}');
-INSERT INTO "audit" VALUES('01MAQM3R0CTBPRAP4Y9BS8C0C9',1798236659722517,'owner','rules.change','workspace',NULL,'{"revision":1,"changed":[{"name":"Held","when":"step.effect == ''rule''","decision":"pause","phase":"before"}],"removed":[]}');
-INSERT INTO "audit" VALUES('01MAQM3R0JG583Z5GWDEY3Z64J',1798236659728641,'owner','schedule.create','01MAQM3R0GZEFQTPSMH7GXBWXK','01MAQM3QM3ZYK9E4GXEZHBEDFP','{"agent":"approval","cron":"0 0 29 2 *","timezone":"UTC"}');
-INSERT INTO "audit" VALUES('01MAQM3R0TWEYG2JF092A1HH86',1798236659737298,'owner','schedule.edit','01MAQM3R0GZEFQTPSMH7GXBWXK','01MAQM3QM3ZYK9E4GXEZHBEDFP','{"enabled":false}');
-INSERT INTO "audit" VALUES('01MAQM3R1G8QRKY29JDQ0SS10D',1798236659756612,'owner','person.invite','01MAQM3R1CZBQMNXYPKYPBN396',NULL,'{"email":"reviewer.898a8435@casework.example","role":"reviewer","mission_ids":[]}');
-INSERT INTO "audit" VALUES('01MAQM3R7DFYRKD3B45P4A0YEW',1798236659946374,'reviewer.898a8435@casework.example','person.join','01MAQM3R1CZBQMNXYPKYPBN396',NULL,'{}');
-INSERT INTO "audit" VALUES('01MAQM3R7WYMHJKQ3KTVRJ77W5',1798236659958996,'owner','thread.create','helper','01MAQM3QM3ZYK9E4GXEZHBEDFP','{}');
-INSERT INTO "audit" VALUES('01MAQM3R8DBPA9J7NPNB2B2WH8',1798236659971996,'owner','thread.message','01MAQM3R7QSAPTB4XVVEBJRM43','01MAQM3QM3ZYK9E4GXEZHBEDFP','{}');
-INSERT INTO "audit" VALUES('01MAQM3YJ4WGM875FCH4YBTKS8',1798236666432147,'owner','thread.message','01MAQM3R7QSAPTB4XVVEBJRM43','01MAQM3QM3ZYK9E4GXEZHBEDFP','{}');
-INSERT INTO "audit" VALUES('01MAQM3YKRVYMGQ0GPM9W627YW',1798236666488012,'owner','job.start','01MAQM3YKRVYMGQ0GPM9W627YV','01MAQM3QM3ZYK9E4GXEZHBEDFP','{"agent":"approval"}');
-INSERT INTO "audit" VALUES('01MAQM3YMSJT6XYDTT94TJZ6DN',1798236666520911,'owner','job.start','01MAQM3YMRJ0VZW6QRP29ZT0D9','01MAQM3QM3ZYK9E4GXEZHBEDFP','{"agent":"claims"}');
-INSERT INTO "audit" VALUES('01MAQM3YMYRHCF0ZM2CXR250N5',1798236666520911,'owner','budget.set','01MAQM3YMRJ0VZW6QRP29ZT0D9','01MAQM3QM3ZYK9E4GXEZHBEDFP','{"limit":5.0,"period":"total","unit":"usd"}');
+INSERT INTO "audit" VALUES('01MAQN043805F4EPTZG1QN3N1E',1798237589603722,'workflows/approval.yaml','workflow.publish','approval',NULL,'{"version":1}');
+INSERT INTO "audit" VALUES('01MAQN04F6M3F0QZBMEC97831C',1798237589988800,'owner','settings.change','claims',NULL,'{"set":["api_key"],"cleared":[]}');
+INSERT INTO "audit" VALUES('01MAQN04FJT6GB5M64HEA4B7PJ',1798237590000981,'owner','rules.change','workspace',NULL,'{"revision":1,"changed":[{"name":"Held","when":"step.effect == ''rule''","decision":"pause","phase":"before"}],"removed":[]}');
+INSERT INTO "audit" VALUES('01MAQN04FTY9SDQBXSY4TB1VD2',1798237590008548,'owner','schedule.create','01MAQN04FRVA6TJK369ASR2JG7','01MAQN042PZ40F1NEBP6MCQDYK','{"agent":"approval","cron":"0 0 29 2 *","timezone":"UTC"}');
+INSERT INTO "audit" VALUES('01MAQN04G4V6JHXACJPKCSXT3T',1798237590019415,'owner','schedule.edit','01MAQN04FRVA6TJK369ASR2JG7','01MAQN042PZ40F1NEBP6MCQDYK','{"enabled":false}');
+INSERT INTO "audit" VALUES('01MAQN04H448V7NHTWC8495KGN',1798237590048848,'owner','person.invite','01MAQN04H0E495TR944Y7F6H0N',NULL,'{"email":"reviewer.2e9e25ed@casework.example","role":"reviewer","mission_ids":[]}');
+INSERT INTO "audit" VALUES('01MAQN04PN5KZXRCXGYRP6043Z',1798237590227242,'reviewer.2e9e25ed@casework.example','person.join','01MAQN04H0E495TR944Y7F6H0N',NULL,'{}');
+INSERT INTO "audit" VALUES('01MAQN04Q2C1E7K10Z6VFMVPNW',1798237590239030,'owner','thread.create','helper','01MAQN042PZ40F1NEBP6MCQDYK','{}');
+INSERT INTO "audit" VALUES('01MAQN04QJBZMQ38APRVFNS00F',1798237590249691,'owner','thread.message','01MAQN04PZ6BDEQSX8TZS88HV5','01MAQN042PZ40F1NEBP6MCQDYK','{}');
+INSERT INTO "audit" VALUES('01MAQN0C20RM46STFDZPB56ZDG',1798237597754788,'owner','thread.message','01MAQN04PZ6BDEQSX8TZS88HV5','01MAQN042PZ40F1NEBP6MCQDYK','{}');
+INSERT INTO "audit" VALUES('01MAQN0C3E5DN9KR20A74B9B1F',1798237597806130,'owner','job.start','01MAQN0C3E5DN9KR20A74B9B1E','01MAQN042PZ40F1NEBP6MCQDYK','{"agent":"approval"}');
+INSERT INTO "audit" VALUES('01MAQN0C4DCSE1A3TGAF5HQR4T',1798237597836535,'owner','job.start','01MAQN0C4CDGC9H3Q6GNZGKSCF','01MAQN042PZ40F1NEBP6MCQDYK','{"agent":"claims"}');
+INSERT INTO "audit" VALUES('01MAQN0C4G2X9HY67B027FEHHH',1798237597836535,'owner','budget.set','01MAQN0C4CDGC9H3Q6GNZGKSCF','01MAQN042PZ40F1NEBP6MCQDYK','{"limit":5.0,"period":"total","unit":"usd"}');
 CREATE TABLE batches (
 	id TEXT NOT NULL, 
 	"key" TEXT NOT NULL, 
@@ -32,10 +32,10 @@ CREATE TABLE batches (
 	open_count INTEGER NOT NULL, 
 	PRIMARY KEY (id)
 );
-INSERT INTO "batches" VALUES('01MAQM3R7QSAPTB4XVVEBJRM43-0000001','turns',1,0,0,0,1);
-INSERT INTO "batches" VALUES('01MAQM3R7QSAPTB4XVVEBJRM43-0000002','workers',10000,0,0,0,0);
-INSERT INTO "batches" VALUES('01MAQM3YKRVYMGQ0GPM9W627YV-0000001','map:steps#1',100,0,1,0,1);
-INSERT INTO "batches" VALUES('01MAQM3YMRJ0VZW6QRP29ZT0D9-0000001','map:settle#1',100,0,1,0,4);
+INSERT INTO "batches" VALUES('01MAQN04PZ6BDEQSX8TZS88HV5-0000001','turns',1,0,0,0,1);
+INSERT INTO "batches" VALUES('01MAQN04PZ6BDEQSX8TZS88HV5-0000002','workers',10000,0,0,0,0);
+INSERT INTO "batches" VALUES('01MAQN0C3E5DN9KR20A74B9B1E-0000001','map:steps#1',100,0,1,0,1);
+INSERT INTO "batches" VALUES('01MAQN0C4CDGC9H3Q6GNZGKSCF-0000001','map:settle#1',100,0,1,0,4);
 CREATE TABLE budgets (
 	id TEXT NOT NULL, 
 	mission_id TEXT, 
@@ -47,7 +47,7 @@ CREATE TABLE budgets (
 	untold BOOLEAN NOT NULL, 
 	PRIMARY KEY (id)
 );
-INSERT INTO "budgets" VALUES('jobs/01MAQM3YMRJ0VZW6QRP29ZT0D9','01MAQM3QM3ZYK9E4GXEZHBEDFP','usd','total',5000000000,0,1250000000,0);
+INSERT INTO "budgets" VALUES('jobs/01MAQN0C4CDGC9H3Q6GNZGKSCF','01MAQN042PZ40F1NEBP6MCQDYK','usd','total',5000000000,0,1250000000,0);
 CREATE TABLE cases (
 	id TEXT NOT NULL, 
 	job_id TEXT NOT NULL, 
@@ -74,18 +74,18 @@ CREATE TABLE cases (
 	error TEXT, cause TEXT, unpriced BIGINT DEFAULT '0' NOT NULL, 
 	PRIMARY KEY (id)
 );
-INSERT INTO "cases" VALUES('01MAQM3R7QSAPTB4XVVEBJRM43-0000000','01MAQM3R7QSAPTB4XVVEBJRM43',NULL,'','active',3,NULL,NULL,0,0,0,0,1798236659966428,NULL,'Chat with Helper','',NULL,NULL,0,'{}','null',NULL,NULL,NULL,0);
-INSERT INTO "cases" VALUES('01MAQM3R7QSAPTB4XVVEBJRM43-0000001','01MAQM3R7QSAPTB4XVVEBJRM43','01MAQM3R7QSAPTB4XVVEBJRM43-0000001','turns','completed',2,NULL,NULL,0,0,3,1502000,1798236659984397,1798236666392940,'Turn 1','turn',NULL,NULL,0,'{}','"Find the file"','"It is in the attic."',NULL,NULL,0);
-INSERT INTO "cases" VALUES('01MAQM3R7QSAPTB4XVVEBJRM43-0000002','01MAQM3R7QSAPTB4XVVEBJRM43','01MAQM3R7QSAPTB4XVVEBJRM43-0000002','workers','completed',1,NULL,NULL,0,0,1,525000,1798236666290608,1798236666338553,'Worker 1','worker','01MAQM3R7QSAPTB4XVVEBJRM43-0000001-00002',NULL,0,'{}','{"name":"Digger","instructions":"Digger task","methodology":null,"tools":["list_files","read_file","update_checklist"],"dropped":[],"deadline":1798237173599189}','"In the attic"',NULL,NULL,0);
-INSERT INTO "cases" VALUES('01MAQM3R7QSAPTB4XVVEBJRM43-0000003','01MAQM3R7QSAPTB4XVVEBJRM43','01MAQM3R7QSAPTB4XVVEBJRM43-0000001','turns','awaiting',1,NULL,NULL,0,0,2,854000,1798236666440716,NULL,'Turn 2','turn',NULL,NULL,0,'{}','"And the older one?"',NULL,NULL,NULL,0);
-INSERT INTO "cases" VALUES('01MAQM3YKRVYMGQ0GPM9W627YV-0000000','01MAQM3YKRVYMGQ0GPM9W627YV',NULL,'','active',1,NULL,NULL,0,0,0,0,1798236666490300,NULL,'Approval','',NULL,NULL,0,'{}','null',NULL,NULL,NULL,0);
-INSERT INTO "cases" VALUES('01MAQM3YKRVYMGQ0GPM9W627YV-0000001','01MAQM3YKRVYMGQ0GPM9W627YV','01MAQM3YKRVYMGQ0GPM9W627YV-0000001','work','awaiting',1,NULL,NULL,0,0,2,0,1798236666503716,NULL,'Approval','steps',NULL,NULL,0,'{}','null',NULL,NULL,NULL,0);
-INSERT INTO "cases" VALUES('01MAQM3YMRJ0VZW6QRP29ZT0D9-0000000','01MAQM3YMRJ0VZW6QRP29ZT0D9',NULL,'','active',1,NULL,NULL,0,0,0,0,1798236666529203,NULL,'Claims','',NULL,NULL,0,'{}','null',NULL,NULL,NULL,0);
-INSERT INTO "cases" VALUES('01MAQM3YMRJ0VZW6QRP29ZT0D9-0000001','01MAQM3YMRJ0VZW6QRP29ZT0D9','01MAQM3YMRJ0VZW6QRP29ZT0D9-0000001','work','completed',1,NULL,NULL,0,0,2,250000000,1798236666547903,1798236666634885,'done','settle',NULL,NULL,0,'{}','"done"','["120.50",10]',NULL,NULL,0);
-INSERT INTO "cases" VALUES('01MAQM3YMRJ0VZW6QRP29ZT0D9-0000002','01MAQM3YMRJ0VZW6QRP29ZT0D9','01MAQM3YMRJ0VZW6QRP29ZT0D9-0000001','work','awaiting',1,NULL,NULL,0,0,2,250000000,1798236666547903,NULL,'question','settle',NULL,NULL,0,'{}','"question"',NULL,NULL,NULL,0);
-INSERT INTO "cases" VALUES('01MAQM3YMRJ0VZW6QRP29ZT0D9-0000003','01MAQM3YMRJ0VZW6QRP29ZT0D9','01MAQM3YMRJ0VZW6QRP29ZT0D9-0000001','work','active',1,NULL,NULL,0,0,2,250000000,1798236666547903,NULL,'event','settle',NULL,NULL,0,'{}','"event"',NULL,NULL,NULL,0);
-INSERT INTO "cases" VALUES('01MAQM3YMRJ0VZW6QRP29ZT0D9-0000004','01MAQM3YMRJ0VZW6QRP29ZT0D9','01MAQM3YMRJ0VZW6QRP29ZT0D9-0000001','work','active',1,NULL,1798236686613414,0,0,2,250000000,1798236666547903,NULL,'timer','settle',NULL,NULL,0,'{}','"timer"',NULL,NULL,NULL,0);
-INSERT INTO "cases" VALUES('01MAQM3YMRJ0VZW6QRP29ZT0D9-0000005','01MAQM3YMRJ0VZW6QRP29ZT0D9','01MAQM3YMRJ0VZW6QRP29ZT0D9-0000001','work','awaiting',1,NULL,NULL,0,0,2,250000000,1798236666547903,NULL,'rule','settle',NULL,NULL,0,'{}','"rule"',NULL,NULL,NULL,0);
+INSERT INTO "cases" VALUES('01MAQN04PZ6BDEQSX8TZS88HV5-0000000','01MAQN04PZ6BDEQSX8TZS88HV5',NULL,'','active',3,NULL,NULL,0,0,0,0,1798237590244187,NULL,'Chat with Helper','',NULL,NULL,0,'{}','null',NULL,NULL,NULL,0);
+INSERT INTO "cases" VALUES('01MAQN04PZ6BDEQSX8TZS88HV5-0000001','01MAQN04PZ6BDEQSX8TZS88HV5','01MAQN04PZ6BDEQSX8TZS88HV5-0000001','turns','completed',2,NULL,NULL,0,0,3,1502000,1798237590261232,1798237597735862,'Turn 1','turn',NULL,NULL,0,'{}','"Find the file"','"It is in the attic."',NULL,NULL,0);
+INSERT INTO "cases" VALUES('01MAQN04PZ6BDEQSX8TZS88HV5-0000002','01MAQN04PZ6BDEQSX8TZS88HV5','01MAQN04PZ6BDEQSX8TZS88HV5-0000002','workers','completed',1,NULL,NULL,0,0,1,525000,1798237597651507,1798237597688736,'Worker 1','worker','01MAQN04PZ6BDEQSX8TZS88HV5-0000001-00002',NULL,0,'{}','{"name":"Digger","instructions":"Digger task","methodology":null,"tools":["list_files","read_file","update_checklist"],"dropped":[],"deadline":1798238105554604}','"In the attic"',NULL,NULL,0);
+INSERT INTO "cases" VALUES('01MAQN04PZ6BDEQSX8TZS88HV5-0000003','01MAQN04PZ6BDEQSX8TZS88HV5','01MAQN04PZ6BDEQSX8TZS88HV5-0000001','turns','awaiting',1,NULL,NULL,0,0,2,854000,1798237597764613,NULL,'Turn 2','turn',NULL,NULL,0,'{}','"And the older one?"',NULL,NULL,NULL,0);
+INSERT INTO "cases" VALUES('01MAQN0C3E5DN9KR20A74B9B1E-0000000','01MAQN0C3E5DN9KR20A74B9B1E',NULL,'','active',1,NULL,NULL,0,0,0,0,1798237597808647,NULL,'Approval','',NULL,NULL,0,'{}','null',NULL,NULL,NULL,0);
+INSERT INTO "cases" VALUES('01MAQN0C3E5DN9KR20A74B9B1E-0000001','01MAQN0C3E5DN9KR20A74B9B1E','01MAQN0C3E5DN9KR20A74B9B1E-0000001','work','awaiting',1,NULL,NULL,0,0,2,0,1798237597818030,NULL,'Approval','steps',NULL,NULL,0,'{}','null',NULL,NULL,NULL,0);
+INSERT INTO "cases" VALUES('01MAQN0C4CDGC9H3Q6GNZGKSCF-0000000','01MAQN0C4CDGC9H3Q6GNZGKSCF',NULL,'','active',1,NULL,NULL,0,0,0,0,1798237597842470,NULL,'Claims','',NULL,NULL,0,'{}','null',NULL,NULL,NULL,0);
+INSERT INTO "cases" VALUES('01MAQN0C4CDGC9H3Q6GNZGKSCF-0000001','01MAQN0C4CDGC9H3Q6GNZGKSCF','01MAQN0C4CDGC9H3Q6GNZGKSCF-0000001','work','completed',1,NULL,NULL,0,0,2,250000000,1798237597870007,1798237597964384,'done','settle',NULL,NULL,0,'{}','"done"','["120.50",10]',NULL,NULL,0);
+INSERT INTO "cases" VALUES('01MAQN0C4CDGC9H3Q6GNZGKSCF-0000002','01MAQN0C4CDGC9H3Q6GNZGKSCF','01MAQN0C4CDGC9H3Q6GNZGKSCF-0000001','work','awaiting',1,NULL,NULL,0,0,2,250000000,1798237597870007,NULL,'question','settle',NULL,NULL,0,'{}','"question"',NULL,NULL,NULL,0);
+INSERT INTO "cases" VALUES('01MAQN0C4CDGC9H3Q6GNZGKSCF-0000003','01MAQN0C4CDGC9H3Q6GNZGKSCF','01MAQN0C4CDGC9H3Q6GNZGKSCF-0000001','work','active',1,NULL,NULL,0,0,2,250000000,1798237597870007,NULL,'event','settle',NULL,NULL,0,'{}','"event"',NULL,NULL,NULL,0);
+INSERT INTO "cases" VALUES('01MAQN0C4CDGC9H3Q6GNZGKSCF-0000004','01MAQN0C4CDGC9H3Q6GNZGKSCF','01MAQN0C4CDGC9H3Q6GNZGKSCF-0000001','work','active',1,NULL,1798237617917838,0,0,2,250000000,1798237597870007,NULL,'timer','settle',NULL,NULL,0,'{}','"timer"',NULL,NULL,NULL,0);
+INSERT INTO "cases" VALUES('01MAQN0C4CDGC9H3Q6GNZGKSCF-0000005','01MAQN0C4CDGC9H3Q6GNZGKSCF','01MAQN0C4CDGC9H3Q6GNZGKSCF-0000001','work','awaiting',1,NULL,NULL,0,0,2,250000000,1798237597870007,NULL,'rule','settle',NULL,NULL,0,'{}','"rule"',NULL,NULL,NULL,0);
 CREATE TABLE casework_version (
 	version_num VARCHAR(32) NOT NULL, 
 	CONSTRAINT casework_version_pkc PRIMARY KEY (version_num)
@@ -107,15 +107,15 @@ CREATE TABLE charges (
 	output_tokens BIGINT NOT NULL, 
 	PRIMARY KEY (id)
 );
-INSERT INTO "charges" VALUES('01MAQM3R7QSAPTB4XVVEBJRM43-0000001-00001-00001-001',1798236666277329,'anthropic','anthropic:claude-haiku-4-5',764000,NULL,0,0,0,634,0,0,26);
-INSERT INTO "charges" VALUES('01MAQM3R7QSAPTB4XVVEBJRM43-0000002-00001-00001-001',1798236666334885,'anthropic','anthropic:claude-haiku-4-5',525000,NULL,0,0,0,505,0,0,4);
-INSERT INTO "charges" VALUES('01MAQM3R7QSAPTB4XVVEBJRM43-0000001-00003-00001-001',1798236666390021,'anthropic','anthropic:claude-haiku-4-5',738000,NULL,0,0,0,713,0,0,5);
-INSERT INTO "charges" VALUES('01MAQM3R7QSAPTB4XVVEBJRM43-0000003-00001-00001-001',1798236666463696,'anthropic','anthropic:claude-haiku-4-5',854000,NULL,0,0,0,754,0,0,20);
-INSERT INTO "charges" VALUES('01MAQM3YMRJ0VZW6QRP29ZT0D9-0000001-00001-00001-001',1798236666590219,'','',250000000,NULL,0,0,0,0,0,0,0);
-INSERT INTO "charges" VALUES('01MAQM3YMRJ0VZW6QRP29ZT0D9-0000003-00001-00001-001',1798236666590219,'','',250000000,NULL,0,0,0,0,0,0,0);
-INSERT INTO "charges" VALUES('01MAQM3YMRJ0VZW6QRP29ZT0D9-0000005-00001-00001-001',1798236666590219,'','',250000000,NULL,0,0,0,0,0,0,0);
-INSERT INTO "charges" VALUES('01MAQM3YMRJ0VZW6QRP29ZT0D9-0000004-00001-00001-001',1798236666600094,'','',250000000,NULL,0,0,0,0,0,0,0);
-INSERT INTO "charges" VALUES('01MAQM3YMRJ0VZW6QRP29ZT0D9-0000002-00001-00001-001',1798236666600094,'','',250000000,NULL,0,0,0,0,0,0,0);
+INSERT INTO "charges" VALUES('01MAQN04PZ6BDEQSX8TZS88HV5-0000001-00001-00001-001',1798237597640828,'anthropic','anthropic:claude-haiku-4-5',764000,NULL,0,0,0,634,0,0,26);
+INSERT INTO "charges" VALUES('01MAQN04PZ6BDEQSX8TZS88HV5-0000002-00001-00001-001',1798237597685607,'anthropic','anthropic:claude-haiku-4-5',525000,NULL,0,0,0,505,0,0,4);
+INSERT INTO "charges" VALUES('01MAQN04PZ6BDEQSX8TZS88HV5-0000001-00003-00001-001',1798237597733660,'anthropic','anthropic:claude-haiku-4-5',738000,NULL,0,0,0,713,0,0,5);
+INSERT INTO "charges" VALUES('01MAQN04PZ6BDEQSX8TZS88HV5-0000003-00001-00001-001',1798237597784785,'anthropic','anthropic:claude-haiku-4-5',854000,NULL,0,0,0,754,0,0,20);
+INSERT INTO "charges" VALUES('01MAQN0C4CDGC9H3Q6GNZGKSCF-0000001-00001-00001-001',1798237597909663,'','',250000000,NULL,0,0,0,0,0,0,0);
+INSERT INTO "charges" VALUES('01MAQN0C4CDGC9H3Q6GNZGKSCF-0000004-00001-00001-001',1798237597909663,'','',250000000,NULL,0,0,0,0,0,0,0);
+INSERT INTO "charges" VALUES('01MAQN0C4CDGC9H3Q6GNZGKSCF-0000005-00001-00001-001',1798237597918106,'','',250000000,NULL,0,0,0,0,0,0,0);
+INSERT INTO "charges" VALUES('01MAQN0C4CDGC9H3Q6GNZGKSCF-0000003-00001-00001-001',1798237597918106,'','',250000000,NULL,0,0,0,0,0,0,0);
+INSERT INTO "charges" VALUES('01MAQN0C4CDGC9H3Q6GNZGKSCF-0000002-00001-00001-001',1798237597927594,'','',250000000,NULL,0,0,0,0,0,0,0);
 CREATE TABLE chat_agents (
 	name TEXT NOT NULL, 
 	settings TEXT NOT NULL, 
@@ -143,7 +143,7 @@ CREATE TABLE credentials (
 	expires_at BIGINT, 
 	PRIMARY KEY (id)
 );
-INSERT INTO "credentials" VALUES('01MAQM3R1V4FP5VJ16DCX0QG5H','e62d93b2e94d9039b247452393074afe44493d2064c0e5f3564d68a71d1519b6','session','01MAQM3R1CZBQMNXYPKYPBN396','',1798236659946374,1800828659771946);
+INSERT INTO "credentials" VALUES('01MAQN04HN9B4S2QYB996A79NX','619e797f48c9cee3ec4056a4ec239e19e167e57c76dc4f6687ee644dc4a7d0d9','session','01MAQN04H0E495TR944Y7F6H0N','',1798237590227242,1800829590069052);
 CREATE TABLE decisions (
 	id TEXT NOT NULL, 
 	at BIGINT NOT NULL, 
@@ -160,7 +160,7 @@ CREATE TABLE decisions (
 	note TEXT, 
 	PRIMARY KEY (id)
 );
-INSERT INTO "decisions" VALUES('01MAQM3YMRJ0VZW6QRP29ZT0D9-0000005-00002-01MAQM3YQSES1TQ26D7TSDHTGE',1798236666613727,'before','pause','workspace','Held',1,'step.effect == ''rule''',NULL,'3243f733169d40e597c980bbb375fd8731072beb735f3e643b28422c51dce4c3',NULL,NULL,NULL);
+INSERT INTO "decisions" VALUES('01MAQN0C4CDGC9H3Q6GNZGKSCF-0000005-00002-01MAQN0C7RZPPJ8YXPGPRCDAVN',1798237597927594,'before','pause','workspace','Held',1,'step.effect == ''rule''',NULL,'3243f733169d40e597c980bbb375fd8731072beb735f3e643b28422c51dce4c3',NULL,NULL,NULL);
 CREATE TABLE errands (
 	id TEXT NOT NULL, 
 	kind TEXT NOT NULL, 
@@ -185,10 +185,10 @@ CREATE TABLE exchanges (
 	messages TEXT NOT NULL, 
 	PRIMARY KEY (step_id)
 );
-INSERT INTO "exchanges" VALUES('01MAQM3R7QSAPTB4XVVEBJRM43-0000001-00001','01MAQM3R7QSAPTB4XVVEBJRM43-0000001-00001','[{"role":"user","text":"Find the file"},{"role":"assistant","parts":[{"kind":"call","text":"{\"name\": \"Digger\", \"instructions\": \"Digger task\"}","name":"spawn_agent","call_id":"call_1_0"}],"model":"claude-haiku-4-5","source":"anthropic","context":660}]');
-INSERT INTO "exchanges" VALUES('01MAQM3R7QSAPTB4XVVEBJRM43-0000002-00001','01MAQM3R7QSAPTB4XVVEBJRM43-0000002-00001','[{"role":"user","text":"Digger task"},{"role":"assistant","parts":[{"kind":"text","text":"In the attic"}],"model":"claude-haiku-4-5","source":"anthropic","context":509}]');
-INSERT INTO "exchanges" VALUES('01MAQM3R7QSAPTB4XVVEBJRM43-0000001-00003','01MAQM3R7QSAPTB4XVVEBJRM43-0000001-00001','[{"role":"user","results":[{"call_id":"call_1_0","name":"spawn_agent","text":"In the attic"}]},{"role":"assistant","parts":[{"kind":"text","text":"It is in the attic."}],"model":"claude-haiku-4-5","source":"anthropic","context":718}]');
-INSERT INTO "exchanges" VALUES('01MAQM3R7QSAPTB4XVVEBJRM43-0000003-00001','01MAQM3R7QSAPTB4XVVEBJRM43-0000003-00001','[{"role":"user","text":"And the older one?"},{"role":"assistant","parts":[{"kind":"call","text":"{\"question\": \"Which year?\"}","name":"ask_user","call_id":"call_4_0"}],"model":"claude-haiku-4-5","source":"anthropic","context":774}]');
+INSERT INTO "exchanges" VALUES('01MAQN04PZ6BDEQSX8TZS88HV5-0000001-00001','01MAQN04PZ6BDEQSX8TZS88HV5-0000001-00001','[{"role":"user","text":"Find the file"},{"role":"assistant","parts":[{"kind":"call","text":"{\"name\": \"Digger\", \"instructions\": \"Digger task\"}","name":"spawn_agent","call_id":"call_1_0"}],"model":"claude-haiku-4-5","source":"anthropic","context":660}]');
+INSERT INTO "exchanges" VALUES('01MAQN04PZ6BDEQSX8TZS88HV5-0000002-00001','01MAQN04PZ6BDEQSX8TZS88HV5-0000002-00001','[{"role":"user","text":"Digger task"},{"role":"assistant","parts":[{"kind":"text","text":"In the attic"}],"model":"claude-haiku-4-5","source":"anthropic","context":509}]');
+INSERT INTO "exchanges" VALUES('01MAQN04PZ6BDEQSX8TZS88HV5-0000001-00003','01MAQN04PZ6BDEQSX8TZS88HV5-0000001-00001','[{"role":"user","results":[{"call_id":"call_1_0","name":"spawn_agent","text":"In the attic"}]},{"role":"assistant","parts":[{"kind":"text","text":"It is in the attic."}],"model":"claude-haiku-4-5","source":"anthropic","context":718}]');
+INSERT INTO "exchanges" VALUES('01MAQN04PZ6BDEQSX8TZS88HV5-0000003-00001','01MAQN04PZ6BDEQSX8TZS88HV5-0000003-00001','[{"role":"user","text":"And the older one?"},{"role":"assistant","parts":[{"kind":"call","text":"{\"question\": \"Which year?\"}","name":"ask_user","call_id":"call_4_0"}],"model":"claude-haiku-4-5","source":"anthropic","context":774}]');
 CREATE TABLE file_uses (
 	file_id TEXT NOT NULL, 
 	holder_id TEXT NOT NULL, 
@@ -222,9 +222,9 @@ CREATE TABLE job_inputs (
 	input TEXT NOT NULL, 
 	PRIMARY KEY (job_id)
 );
-INSERT INTO "job_inputs" VALUES('01MAQM3R7QSAPTB4XVVEBJRM43','{}');
-INSERT INTO "job_inputs" VALUES('01MAQM3YKRVYMGQ0GPM9W627YV','{"amount":21}');
-INSERT INTO "job_inputs" VALUES('01MAQM3YMRJ0VZW6QRP29ZT0D9','{}');
+INSERT INTO "job_inputs" VALUES('01MAQN04PZ6BDEQSX8TZS88HV5','{}');
+INSERT INTO "job_inputs" VALUES('01MAQN0C3E5DN9KR20A74B9B1E','{"amount":21}');
+INSERT INTO "job_inputs" VALUES('01MAQN0C4CDGC9H3Q6GNZGKSCF','{}');
 CREATE TABLE jobs (
 	id TEXT NOT NULL, 
 	mission_id TEXT NOT NULL, 
@@ -249,9 +249,9 @@ CREATE TABLE jobs (
 	PRIMARY KEY (id), 
 	CONSTRAINT jobs_mission FOREIGN KEY(mission_id) REFERENCES missions (id)
 );
-INSERT INTO "jobs" VALUES('01MAQM3R7QSAPTB4XVVEBJRM43','01MAQM3QM3ZYK9E4GXEZHBEDFP','helper','Chat with Helper','{"type":"fresh_start"}','owner',NULL,NULL,NULL,'01MAQM3R7QSAPTB4XVVEBJRM43',0,'awaiting','{"turns": {"completed": 1, "awaiting": 1}, "workers": {"completed": 1}}',2881000,2,3,2,1798236659958996,1798236659966428,NULL,0,1,0,NULL,0,NULL,'owner',NULL,NULL);
-INSERT INTO "jobs" VALUES('01MAQM3YKRVYMGQ0GPM9W627YV','01MAQM3QM3ZYK9E4GXEZHBEDFP','approval','Approval','{"type":"fresh_start"}','owner',NULL,NULL,NULL,'01MAQM3YKRVYMGQ0GPM9W627YV',0,'awaiting','{"work": {"awaiting": 1}}',0,0,1,1,1798236666488012,1798236666490300,NULL,0,1,0,NULL,0,1,NULL,NULL,NULL);
-INSERT INTO "jobs" VALUES('01MAQM3YMRJ0VZW6QRP29ZT0D9','01MAQM3QM3ZYK9E4GXEZHBEDFP','claims','Claims','{"type":"fresh_start"}','owner',NULL,NULL,NULL,'01MAQM3YMRJ0VZW6QRP29ZT0D9',0,'active','{"work": {"active": 2, "awaiting": 2, "completed": 1}}',1250000000,0,5,1,1798236666520911,1798236666529203,NULL,0,1,0,NULL,0,NULL,NULL,NULL,NULL);
+INSERT INTO "jobs" VALUES('01MAQN04PZ6BDEQSX8TZS88HV5','01MAQN042PZ40F1NEBP6MCQDYK','helper','Chat with Helper','{"type":"fresh_start"}','owner',NULL,NULL,NULL,'01MAQN04PZ6BDEQSX8TZS88HV5',0,'awaiting','{"turns": {"completed": 1, "awaiting": 1}, "workers": {"completed": 1}}',2881000,2,3,2,1798237590239030,1798237590244187,NULL,0,1,0,NULL,0,NULL,'owner',NULL,NULL);
+INSERT INTO "jobs" VALUES('01MAQN0C3E5DN9KR20A74B9B1E','01MAQN042PZ40F1NEBP6MCQDYK','approval','Approval','{"type":"fresh_start"}','owner',NULL,NULL,NULL,'01MAQN0C3E5DN9KR20A74B9B1E',0,'awaiting','{"work": {"awaiting": 1}}',0,0,1,1,1798237597806130,1798237597808647,NULL,0,1,0,NULL,0,1,NULL,NULL,NULL);
+INSERT INTO "jobs" VALUES('01MAQN0C4CDGC9H3Q6GNZGKSCF','01MAQN042PZ40F1NEBP6MCQDYK','claims','Claims','{"type":"fresh_start"}','owner',NULL,NULL,NULL,'01MAQN0C4CDGC9H3Q6GNZGKSCF',0,'active','{"work": {"active": 2, "awaiting": 2, "completed": 1}}',1250000000,0,5,1,1798237597836535,1798237597842470,NULL,0,1,0,NULL,0,NULL,NULL,NULL,NULL);
 CREATE TABLE logs (
 	step_id TEXT NOT NULL, 
 	attempt INTEGER NOT NULL, 
@@ -288,7 +288,7 @@ CREATE TABLE missions (
 	created_at BIGINT NOT NULL, unpriced BIGINT DEFAULT '0' NOT NULL, policy INTEGER DEFAULT '0' NOT NULL, 
 	PRIMARY KEY (id)
 );
-INSERT INTO "missions" VALUES('01MAQM3QM3ZYK9E4GXEZHBEDFP','General','{}',NULL,1,'{"awaiting": 2, "active": 1}',1252881000,1798236659329977,0,1);
+INSERT INTO "missions" VALUES('01MAQN042PZ40F1NEBP6MCQDYK','General','{}',NULL,1,'{"awaiting": 2, "active": 1}',1252881000,1798237589588642,0,1);
 CREATE TABLE outputs (
 	id TEXT NOT NULL, 
 	type TEXT NOT NULL, 
@@ -300,11 +300,11 @@ CREATE TABLE outputs (
 	content BLOB, reference TEXT, 
 	PRIMARY KEY (id)
 );
-INSERT INTO "outputs" VALUES('01MAQM3YMRJ0VZW6QRP29ZT0D9-0000001-00001-001','letter','Letter','text/plain',NULL,5,NULL,X'5A6FC3AB0A',NULL);
-INSERT INTO "outputs" VALUES('01MAQM3YMRJ0VZW6QRP29ZT0D9-0000003-00001-001','letter','Letter','text/plain',NULL,5,NULL,X'5A6FC3AB0A',NULL);
-INSERT INTO "outputs" VALUES('01MAQM3YMRJ0VZW6QRP29ZT0D9-0000005-00001-001','letter','Letter','text/plain',NULL,5,NULL,X'5A6FC3AB0A',NULL);
-INSERT INTO "outputs" VALUES('01MAQM3YMRJ0VZW6QRP29ZT0D9-0000004-00001-001','letter','Letter','text/plain',NULL,5,NULL,X'5A6FC3AB0A',NULL);
-INSERT INTO "outputs" VALUES('01MAQM3YMRJ0VZW6QRP29ZT0D9-0000002-00001-001','letter','Letter','text/plain',NULL,70000,'564a4d09eb41a8e9ade93a233a4deb857b6ba7acdc0cbf2fe60f7c28616252c0',NULL,NULL);
+INSERT INTO "outputs" VALUES('01MAQN0C4CDGC9H3Q6GNZGKSCF-0000001-00001-001','letter','Letter','text/plain',NULL,5,NULL,X'5A6FC3AB0A',NULL);
+INSERT INTO "outputs" VALUES('01MAQN0C4CDGC9H3Q6GNZGKSCF-0000004-00001-001','letter','Letter','text/plain',NULL,5,NULL,X'5A6FC3AB0A',NULL);
+INSERT INTO "outputs" VALUES('01MAQN0C4CDGC9H3Q6GNZGKSCF-0000005-00001-001','letter','Letter','text/plain',NULL,5,NULL,X'5A6FC3AB0A',NULL);
+INSERT INTO "outputs" VALUES('01MAQN0C4CDGC9H3Q6GNZGKSCF-0000003-00001-001','letter','Letter','text/plain',NULL,5,NULL,X'5A6FC3AB0A',NULL);
+INSERT INTO "outputs" VALUES('01MAQN0C4CDGC9H3Q6GNZGKSCF-0000002-00001-001','letter','Letter','text/plain',NULL,70000,'564a4d09eb41a8e9ade93a233a4deb857b6ba7acdc0cbf2fe60f7c28616252c0',NULL,NULL);
 CREATE TABLE people (
 	id TEXT NOT NULL, 
 	email TEXT NOT NULL, 
@@ -316,7 +316,7 @@ CREATE TABLE people (
 	identity TEXT, 
 	PRIMARY KEY (id)
 );
-INSERT INTO "people" VALUES('01MAQM3R1CZBQMNXYPKYPBN396','reviewer.898a8435@casework.example','reviewer.898a8435','reviewer',0,1,'$argon2id$v=19$m=65536,t=3,p=4$pxn6vVlvoZYb43pIkkAPjA$P/TEkU2w0gyjjH5GYftki+3I2MzQHcM1TMixsgN2+Mc',NULL);
+INSERT INTO "people" VALUES('01MAQN04H0E495TR944Y7F6H0N','reviewer.2e9e25ed@casework.example','reviewer.2e9e25ed','reviewer',0,1,'$argon2id$v=19$m=65536,t=3,p=4$A4yj8s24g2/Rh0vRuWSK8A$zWfhVl5UNj9RQMR0Tzp3CTYNk/wU3LCLbGZdKzjFmsk',NULL);
 CREATE TABLE proofs (
 	name TEXT NOT NULL, 
 	value TEXT NOT NULL, 
@@ -336,9 +336,14 @@ CREATE TABLE questions (
 	answered_by TEXT, due_at BIGINT, document_id TEXT, untold_since BIGINT, 
 	PRIMARY KEY (step_id)
 );
-INSERT INTO "questions" VALUES('01MAQM3YKRVYMGQ0GPM9W627YV-0000001-00002','question','{"additionalProperties":false,"properties":{"approved":{"title":"Approved","type":"boolean"}},"required":["approved"],"title":"Form","type":"object"}','casework.model.schema_forms:Form','null',NULL,NULL,1798236666511457,NULL,NULL,NULL,NULL,NULL,1798236666511640);
-INSERT INTO "questions" VALUES('01MAQM3YMRJ0VZW6QRP29ZT0D9-0000005-00002','rule','{"type":"object","properties":{"approved":{"type":"boolean","description":"A refusal ends the case."},"note":{"type":"string","maxLength":2000}},"required":["approved"]}','','{"claim":{"number":"rule","amount":120.5}}','The rule ''Held'' asks for a person when step.effect == ''rule''.',NULL,1798236666613727,NULL,NULL,NULL,NULL,NULL,1798236666613727);
-INSERT INTO "questions" VALUES('01MAQM3YMRJ0VZW6QRP29ZT0D9-0000002-00002','question','{"properties":{"approved":{"title":"Approved","type":"boolean"}},"required":["approved"],"title":"Review","type":"object"}','casework_agents.claims:Review','null',NULL,NULL,1798236666613609,NULL,NULL,NULL,NULL,NULL,1798236666621372);
+INSERT INTO "questions" VALUES('01MAQN0C3E5DN9KR20A74B9B1E-0000001-00002','question','{"additionalProperties":false,"properties":{"approved":{"title":"Approved","type":"boolean"}},"required":["approved"],"title":"Form","type":"object"}','casework.model.schema_forms:Form','null',NULL,NULL,1798237597826435,NULL,NULL,NULL,NULL,NULL,1798237597826642);
+INSERT INTO "questions" VALUES('01MAQN0C4CDGC9H3Q6GNZGKSCF-0000005-00002','rule','{"type":"object","properties":{"approved":{"type":"boolean","description":"A refusal ends the case."},"note":{"type":"string","maxLength":2000}},"required":["approved"]}','','{"claim":{"number":"rule","amount":120.5}}','The rule ''Held'' asks for a person when step.effect == ''rule''.',NULL,1798237597927594,NULL,NULL,NULL,NULL,NULL,1798237597927594);
+INSERT INTO "questions" VALUES('01MAQN0C4CDGC9H3Q6GNZGKSCF-0000002-00002','question','{"properties":{"approved":{"title":"Approved","type":"boolean"}},"required":["approved"],"title":"Review","type":"object"}','casework_agents.claims:Review','null',NULL,NULL,1798237597960579,NULL,NULL,NULL,NULL,NULL,1798237597962618);
+CREATE TABLE receipts (
+	writer TEXT NOT NULL, 
+	at BIGINT NOT NULL, 
+	PRIMARY KEY (writer)
+);
 CREATE TABLE reported_cases (
 	id TEXT NOT NULL, 
 	their_id TEXT NOT NULL, 
@@ -383,11 +388,11 @@ CREATE TABLE resource_rows (
 	updated_by TEXT NOT NULL, 
 	PRIMARY KEY (mission_id, resource, "key")
 );
-INSERT INTO "resource_rows" VALUES('01MAQM3QM3ZYK9E4GXEZHBEDFP','claims','done','{"number":"done","amount":"120.50"}','done 120.50',1,1798236666590219,'agent claims');
-INSERT INTO "resource_rows" VALUES('01MAQM3QM3ZYK9E4GXEZHBEDFP','claims','event','{"number":"event","amount":"120.50"}','event 120.50',1,1798236666590219,'agent claims');
-INSERT INTO "resource_rows" VALUES('01MAQM3QM3ZYK9E4GXEZHBEDFP','claims','rule','{"number":"rule","amount":"120.50"}','rule 120.50',1,1798236666590219,'agent claims');
-INSERT INTO "resource_rows" VALUES('01MAQM3QM3ZYK9E4GXEZHBEDFP','claims','timer','{"number":"timer","amount":"120.50"}','timer 120.50',1,1798236666600094,'agent claims');
-INSERT INTO "resource_rows" VALUES('01MAQM3QM3ZYK9E4GXEZHBEDFP','claims','question','{"number":"question","amount":"120.50"}','question 120.50',1,1798236666600094,'agent claims');
+INSERT INTO "resource_rows" VALUES('01MAQN042PZ40F1NEBP6MCQDYK','claims','done','{"number":"done","amount":"120.50"}','done 120.50',1,1798237597909663,'agent claims');
+INSERT INTO "resource_rows" VALUES('01MAQN042PZ40F1NEBP6MCQDYK','claims','timer','{"number":"timer","amount":"120.50"}','timer 120.50',1,1798237597909663,'agent claims');
+INSERT INTO "resource_rows" VALUES('01MAQN042PZ40F1NEBP6MCQDYK','claims','rule','{"number":"rule","amount":"120.50"}','rule 120.50',1,1798237597918106,'agent claims');
+INSERT INTO "resource_rows" VALUES('01MAQN042PZ40F1NEBP6MCQDYK','claims','event','{"number":"event","amount":"120.50"}','event 120.50',1,1798237597918106,'agent claims');
+INSERT INTO "resource_rows" VALUES('01MAQN042PZ40F1NEBP6MCQDYK','claims','question','{"number":"question","amount":"120.50"}','question 120.50',1,1798237597927594,'agent claims');
 CREATE TABLE rulesets (
 	id TEXT NOT NULL, 
 	revision INTEGER NOT NULL, 
@@ -416,7 +421,7 @@ CREATE TABLE schedules (
 	input TEXT NOT NULL, "trigger" TEXT, 
 	PRIMARY KEY (id)
 );
-INSERT INTO "schedules" VALUES('01MAQM3R0GZEFQTPSMH7GXBWXK','01MAQM3QM3ZYK9E4GXEZHBEDFP','approval','Approval','0 0 29 2 *','UTC',NULL,NULL,'owner','{"amount":1}',NULL);
+INSERT INTO "schedules" VALUES('01MAQN04FRVA6TJK369ASR2JG7','01MAQN042PZ40F1NEBP6MCQDYK','approval','Approval','0 0 29 2 *','UTC',NULL,NULL,'owner','{"amount":1}',NULL);
 CREATE TABLE settings (
 	agent TEXT NOT NULL, 
 	mission_id TEXT NOT NULL, 
@@ -425,7 +430,7 @@ CREATE TABLE settings (
 	encrypted BOOLEAN NOT NULL, 
 	PRIMARY KEY (agent, mission_id, name)
 );
-INSERT INTO "settings" VALUES('claims','','api_key','gAAAAABrLunzKp9hnLcolragsJ_WHD6AxAdSkg7uen8Y-IVqq-mn2GdFaVacZpu8Q6A4t1VJwpZdFnujGGBPwJhghedtbjkLlg==',1);
+INSERT INTO "settings" VALUES('claims','','api_key','gAAAAABrLu2Vrq_EHHDhmIDtWFZMBFpT4yWHOXmg5YEROCMPplmQy5nTO35hL3Ic_1DEMDGdGeJ3T5FE4C8WB_aGzWfvzFEcCg==',1);
 CREATE TABLE spending (
 	day BIGINT NOT NULL, 
 	mission_id TEXT NOT NULL, 
@@ -442,8 +447,8 @@ CREATE TABLE spending (
 	output_tokens BIGINT NOT NULL, 
 	PRIMARY KEY (day, mission_id, agent, via, provider, model)
 );
-INSERT INTO "spending" VALUES(1798156800000000,'01MAQM3QM3ZYK9E4GXEZHBEDFP','helper','','anthropic','anthropic:claude-haiku-4-5',2881000,0,4,2606,0,0,55);
-INSERT INTO "spending" VALUES(1798156800000000,'01MAQM3QM3ZYK9E4GXEZHBEDFP','claims','','','',1250000000,0,5,0,0,0,0);
+INSERT INTO "spending" VALUES(1798156800000000,'01MAQN042PZ40F1NEBP6MCQDYK','helper','','anthropic','anthropic:claude-haiku-4-5',2881000,0,4,2606,0,0,55);
+INSERT INTO "spending" VALUES(1798156800000000,'01MAQN042PZ40F1NEBP6MCQDYK','claims','','','',1250000000,0,5,0,0,0,0);
 CREATE TABLE steps (
 	id TEXT NOT NULL, 
 	"key" TEXT NOT NULL, 
@@ -463,24 +468,24 @@ CREATE TABLE steps (
 	error TEXT, unpriced BIGINT DEFAULT '0' NOT NULL, arguments TEXT, estimate BIGINT, 
 	PRIMARY KEY (id)
 );
-INSERT INTO "steps" VALUES('01MAQM3R7QSAPTB4XVVEBJRM43-0000001-00001','step.llm="talk"','',1,'Model call','operation','llm','completed',1,0,764000,1798236663615706,1798236666276879,NULL,'{"tool_calls":["spawn_agent"]}',NULL,0,'{"model":"anthropic:claude-haiku-4-5","prompt":"Find the file","tools":["list_files","read_file","spawn_agent","ask_user"]}',24538750);
-INSERT INTO "steps" VALUES('01MAQM3R7QSAPTB4XVVEBJRM43-0000001-00002','step.llm="talk".1','01MAQM3R7QSAPTB4XVVEBJRM43-0000001-00001',1,'spawn_agent','delegation','spawn_agent','completed',1,0,0,1798236666280954,1798236666365431,NULL,'"In the attic"',NULL,0,'{"name":"Digger","instructions":"Digger task","methodology":null,"tools":[]}',0);
-INSERT INTO "steps" VALUES('01MAQM3R7QSAPTB4XVVEBJRM43-0000002-00001','step.llm="talk"','',1,'Model call','operation','llm','completed',1,0,525000,1798236666299432,1798236666333454,NULL,'"In the attic"',NULL,0,'{"model":"anthropic:claude-haiku-4-5","prompt":"Digger task","tools":["list_files","read_file","update_checklist"]}',23906250);
-INSERT INTO "steps" VALUES('01MAQM3R7QSAPTB4XVVEBJRM43-0000001-00003','step.llm="talk"/2','01MAQM3R7QSAPTB4XVVEBJRM43-0000001-00001',1,'Model call','operation','llm','completed',1,0,738000,1798236666368691,1798236666389476,NULL,'"It is in the attic."',NULL,0,'{"model":"anthropic:claude-haiku-4-5","prompt":"In the attic","tools":["list_files","read_file","spawn_agent","ask_user"]}',25466250);
-INSERT INTO "steps" VALUES('01MAQM3R7QSAPTB4XVVEBJRM43-0000003-00001','step.llm="talk"','',2,'Model call','operation','llm','completed',1,0,854000,1798236666450143,1798236666463343,NULL,'{"tool_calls":["ask_user"]}',NULL,0,'{"model":"anthropic:claude-haiku-4-5","prompt":"And the older one?","tools":["list_files","read_file","spawn_agent","ask_user"]}',25482500);
-INSERT INTO "steps" VALUES('01MAQM3R7QSAPTB4XVVEBJRM43-0000003-00002','step.llm="talk".1','01MAQM3R7QSAPTB4XVVEBJRM43-0000003-00001',2,'ask_user','operation','ask_user','awaiting',1,0,0,1798236666465980,NULL,NULL,NULL,NULL,0,NULL,NULL);
-INSERT INTO "steps" VALUES('01MAQM3YKRVYMGQ0GPM9W627YV-0000001-00001','step="double"','b91707df3c2acb35',0,'Double','operation',NULL,'completed',1,0,0,1798236666507815,1798236666509123,NULL,'{"amount":42}',NULL,0,'{"amount":42}',NULL);
-INSERT INTO "steps" VALUES('01MAQM3YKRVYMGQ0GPM9W627YV-0000001-00002','ask="review"','536fd5a56c585c00',0,'Review','operation',NULL,'awaiting',1,0,0,1798236666511468,NULL,NULL,NULL,NULL,0,NULL,NULL);
-INSERT INTO "steps" VALUES('01MAQM3YMRJ0VZW6QRP29ZT0D9-0000001-00001','step:Prepare#1','a08493f7765e3397',0,'Prepare','operation',NULL,'completed',1,0,250000000,1798236666569664,1798236666589214,NULL,'{"number":"done","amount":"120.50"}',NULL,0,'{"kind":"done"}',NULL);
-INSERT INTO "steps" VALUES('01MAQM3YMRJ0VZW6QRP29ZT0D9-0000003-00001','step:Prepare#1','9f04cc1598abb26c',0,'Prepare','operation',NULL,'completed',1,0,250000000,1798236666570489,1798236666589396,NULL,'{"number":"event","amount":"120.50"}',NULL,0,'{"kind":"event"}',NULL);
-INSERT INTO "steps" VALUES('01MAQM3YMRJ0VZW6QRP29ZT0D9-0000005-00001','step:Prepare#1','076c4c88d64ef962',0,'Prepare','operation',NULL,'completed',1,0,250000000,1798236666570646,1798236666589491,NULL,'{"number":"rule","amount":"120.50"}',NULL,0,'{"kind":"rule"}',NULL);
-INSERT INTO "steps" VALUES('01MAQM3YMRJ0VZW6QRP29ZT0D9-0000002-00001','step:Prepare#1','6ba92a0d801a7637',0,'Prepare','operation',NULL,'completed',1,0,250000000,1798236666570754,1798236666596659,NULL,'{"number":"question","amount":"120.50"}',NULL,0,'{"kind":"question"}',NULL);
-INSERT INTO "steps" VALUES('01MAQM3YMRJ0VZW6QRP29ZT0D9-0000004-00001','step:Prepare#1','8589cd5e2ea23232',0,'Prepare','operation',NULL,'completed',1,0,250000000,1798236666580616,1798236666594260,NULL,'{"number":"timer","amount":"120.50"}',NULL,0,'{"kind":"timer"}',NULL);
-INSERT INTO "steps" VALUES('01MAQM3YMRJ0VZW6QRP29ZT0D9-0000001-00002','step:Pay#1','e085d4ad19cf61fa',0,'Pay','operation','done','completed',1,0,0,1798236666598672,1798236666622502,NULL,'10',NULL,0,'{"claim":{"number":"done","amount":120.5}}',NULL);
-INSERT INTO "steps" VALUES('01MAQM3YMRJ0VZW6QRP29ZT0D9-0000003-00002','event:Wait for the receipt#1','a056b44923fc859c',0,'Wait for the receipt','operation',NULL,'active',1,0,0,1798236666598877,NULL,NULL,NULL,NULL,0,NULL,NULL);
-INSERT INTO "steps" VALUES('01MAQM3YMRJ0VZW6QRP29ZT0D9-0000005-00002','step:Pay#1','ac63bd8fe784033f',0,'Pay','operation','rule','awaiting',0,0,0,1798236666599619,NULL,NULL,NULL,NULL,0,'{"claim":{"number":"rule","amount":120.5}}',NULL);
-INSERT INTO "steps" VALUES('01MAQM3YMRJ0VZW6QRP29ZT0D9-0000004-00002','sleep:Rest#1','',0,'Rest','operation',NULL,'active',1,0,0,1798236666613425,NULL,1798236686613414,NULL,NULL,0,NULL,NULL);
-INSERT INTO "steps" VALUES('01MAQM3YMRJ0VZW6QRP29ZT0D9-0000002-00002','ask:Pay?#1','536fd5a56c585c00',0,'Pay?','operation',NULL,'awaiting',1,0,0,1798236666613614,NULL,NULL,NULL,NULL,0,NULL,NULL);
+INSERT INTO "steps" VALUES('01MAQN04PZ6BDEQSX8TZS88HV5-0000001-00001','step.llm="talk"','',1,'Model call','operation','llm','completed',1,0,764000,1798237595569677,1798237597637128,NULL,'{"tool_calls":["spawn_agent"]}',NULL,0,'{"model":"anthropic:claude-haiku-4-5","prompt":"Find the file","tools":["list_files","read_file","spawn_agent","ask_user"]}',24538750);
+INSERT INTO "steps" VALUES('01MAQN04PZ6BDEQSX8TZS88HV5-0000001-00002','step.llm="talk".1','01MAQN04PZ6BDEQSX8TZS88HV5-0000001-00001',1,'spawn_agent','delegation','spawn_agent','completed',1,0,0,1798237597645141,1798237597713475,NULL,'"In the attic"',NULL,0,'{"name":"Digger","instructions":"Digger task","methodology":null,"tools":[]}',0);
+INSERT INTO "steps" VALUES('01MAQN04PZ6BDEQSX8TZS88HV5-0000002-00001','step.llm="talk"','',1,'Model call','operation','llm','completed',1,0,525000,1798237597657796,1798237597671718,NULL,'"In the attic"',NULL,0,'{"model":"anthropic:claude-haiku-4-5","prompt":"Digger task","tools":["list_files","read_file","update_checklist"]}',23906250);
+INSERT INTO "steps" VALUES('01MAQN04PZ6BDEQSX8TZS88HV5-0000001-00003','step.llm="talk"/2','01MAQN04PZ6BDEQSX8TZS88HV5-0000001-00001',1,'Model call','operation','llm','completed',1,0,738000,1798237597722133,1798237597733218,NULL,'"It is in the attic."',NULL,0,'{"model":"anthropic:claude-haiku-4-5","prompt":"In the attic","tools":["list_files","read_file","spawn_agent","ask_user"]}',25466250);
+INSERT INTO "steps" VALUES('01MAQN04PZ6BDEQSX8TZS88HV5-0000003-00001','step.llm="talk"','',2,'Model call','operation','llm','completed',1,0,854000,1798237597774818,1798237597784389,NULL,'{"tool_calls":["ask_user"]}',NULL,0,'{"model":"anthropic:claude-haiku-4-5","prompt":"And the older one?","tools":["list_files","read_file","spawn_agent","ask_user"]}',25482500);
+INSERT INTO "steps" VALUES('01MAQN04PZ6BDEQSX8TZS88HV5-0000003-00002','step.llm="talk".1','01MAQN04PZ6BDEQSX8TZS88HV5-0000003-00001',2,'ask_user','operation','ask_user','awaiting',1,0,0,1798237597787307,NULL,NULL,NULL,NULL,0,NULL,NULL);
+INSERT INTO "steps" VALUES('01MAQN0C3E5DN9KR20A74B9B1E-0000001-00001','step="double"','b91707df3c2acb35',0,'Double','operation',NULL,'completed',1,0,0,1798237597821484,1798237597822855,NULL,'{"amount":42}',NULL,0,'{"amount":42}',NULL);
+INSERT INTO "steps" VALUES('01MAQN0C3E5DN9KR20A74B9B1E-0000001-00002','ask="review"','536fd5a56c585c00',0,'Review','operation',NULL,'awaiting',1,0,0,1798237597826448,NULL,NULL,NULL,NULL,0,NULL,NULL);
+INSERT INTO "steps" VALUES('01MAQN0C4CDGC9H3Q6GNZGKSCF-0000001-00001','step:Prepare#1','a08493f7765e3397',0,'Prepare','operation',NULL,'completed',1,0,250000000,1798237597901749,1798237597907321,NULL,'{"number":"done","amount":"120.50"}',NULL,0,'{"kind":"done"}',NULL);
+INSERT INTO "steps" VALUES('01MAQN0C4CDGC9H3Q6GNZGKSCF-0000004-00001','step:Prepare#1','8589cd5e2ea23232',0,'Prepare','operation',NULL,'completed',1,0,250000000,1798237597902004,1798237597907798,NULL,'{"number":"timer","amount":"120.50"}',NULL,0,'{"kind":"timer"}',NULL);
+INSERT INTO "steps" VALUES('01MAQN0C4CDGC9H3Q6GNZGKSCF-0000002-00001','step:Prepare#1','6ba92a0d801a7637',0,'Prepare','operation',NULL,'completed',1,0,250000000,1798237597904632,1798237597924920,NULL,'{"number":"question","amount":"120.50"}',NULL,0,'{"kind":"question"}',NULL);
+INSERT INTO "steps" VALUES('01MAQN0C4CDGC9H3Q6GNZGKSCF-0000005-00001','step:Prepare#1','076c4c88d64ef962',0,'Prepare','operation',NULL,'completed',1,0,250000000,1798237597904782,1798237597913871,NULL,'{"number":"rule","amount":"120.50"}',NULL,0,'{"kind":"rule"}',NULL);
+INSERT INTO "steps" VALUES('01MAQN0C4CDGC9H3Q6GNZGKSCF-0000003-00001','step:Prepare#1','9f04cc1598abb26c',0,'Prepare','operation',NULL,'completed',1,0,250000000,1798237597904904,1798237597913997,NULL,'{"number":"event","amount":"120.50"}',NULL,0,'{"kind":"event"}',NULL);
+INSERT INTO "steps" VALUES('01MAQN0C4CDGC9H3Q6GNZGKSCF-0000001-00002','step:Pay#1','e085d4ad19cf61fa',0,'Pay','operation','done','completed',1,0,0,1798237597917655,1798237597928467,NULL,'10',NULL,0,'{"claim":{"number":"done","amount":120.5}}',NULL);
+INSERT INTO "steps" VALUES('01MAQN0C4CDGC9H3Q6GNZGKSCF-0000004-00002','sleep:Rest#1','',0,'Rest','operation',NULL,'active',1,0,0,1798237597917843,NULL,1798237617917838,NULL,NULL,0,NULL,NULL);
+INSERT INTO "steps" VALUES('01MAQN0C4CDGC9H3Q6GNZGKSCF-0000005-00002','step:Pay#1','ac63bd8fe784033f',0,'Pay','operation','rule','awaiting',0,0,0,1798237597924049,NULL,NULL,NULL,NULL,0,'{"claim":{"number":"rule","amount":120.5}}',NULL);
+INSERT INTO "steps" VALUES('01MAQN0C4CDGC9H3Q6GNZGKSCF-0000003-00002','event:Wait for the receipt#1','a056b44923fc859c',0,'Wait for the receipt','operation',NULL,'active',1,0,0,1798237597924503,NULL,NULL,NULL,NULL,0,NULL,NULL);
+INSERT INTO "steps" VALUES('01MAQN0C4CDGC9H3Q6GNZGKSCF-0000002-00002','ask:Pay?#1','536fd5a56c585c00',0,'Pay?','operation',NULL,'awaiting',1,0,0,1798237597960593,NULL,NULL,NULL,NULL,0,NULL,NULL);
 CREATE TABLE thread_messages (
 	id TEXT NOT NULL, 
 	text TEXT NOT NULL, 
@@ -491,8 +496,8 @@ CREATE TABLE thread_messages (
 	dropped BOOLEAN NOT NULL, 
 	PRIMARY KEY (id)
 );
-INSERT INTO "thread_messages" VALUES('01MAQM3R7QSAPTB4XVVEBJRM43-0000001','Find the file',0,NULL,'01MAQM3R7QSAPTB4XVVEBJRM43-0000001',NULL,0);
-INSERT INTO "thread_messages" VALUES('01MAQM3R7QSAPTB4XVVEBJRM43-0000002','And the older one?',0,NULL,'01MAQM3R7QSAPTB4XVVEBJRM43-0000003',NULL,0);
+INSERT INTO "thread_messages" VALUES('01MAQN04PZ6BDEQSX8TZS88HV5-0000001','Find the file',0,NULL,'01MAQN04PZ6BDEQSX8TZS88HV5-0000001',NULL,0);
+INSERT INTO "thread_messages" VALUES('01MAQN04PZ6BDEQSX8TZS88HV5-0000002','And the older one?',0,NULL,'01MAQN04PZ6BDEQSX8TZS88HV5-0000003',NULL,0);
 CREATE TABLE threads (
 	id TEXT NOT NULL, 
 	title TEXT NOT NULL, 
@@ -501,7 +506,7 @@ CREATE TABLE threads (
 	updated_at BIGINT NOT NULL, 
 	PRIMARY KEY (id)
 );
-INSERT INTO "threads" VALUES('01MAQM3R7QSAPTB4XVVEBJRM43','Find the file','01MAQM3R7QSAPTB4XVVEBJRM43-0000003',0,1798236666432147);
+INSERT INTO "threads" VALUES('01MAQN04PZ6BDEQSX8TZS88HV5','Find the file','01MAQN04PZ6BDEQSX8TZS88HV5-0000003',0,1798237597754788);
 CREATE TABLE waits (
 	step_id TEXT NOT NULL, 
 	name TEXT NOT NULL, 
@@ -509,7 +514,7 @@ CREATE TABLE waits (
 	form_name TEXT NOT NULL, 
 	PRIMARY KEY (step_id)
 );
-INSERT INTO "waits" VALUES('01MAQM3YMRJ0VZW6QRP29ZT0D9-0000003-00002','receipt','{"properties":{"approved":{"title":"Approved","type":"boolean"}},"required":["approved"],"title":"Review","type":"object"}','casework_agents.claims:Review');
+INSERT INTO "waits" VALUES('01MAQN0C4CDGC9H3Q6GNZGKSCF-0000003-00002','receipt','{"properties":{"approved":{"title":"Approved","type":"boolean"}},"required":["approved"],"title":"Review","type":"object"}','casework_agents.claims:Review');
 CREATE TABLE workflow_drafts (
 	name TEXT NOT NULL, 
 	author TEXT NOT NULL, 
@@ -529,7 +534,7 @@ CREATE TABLE workflow_versions (
 	source TEXT NOT NULL, 
 	PRIMARY KEY (name, number)
 );
-INSERT INTO "workflow_versions" VALUES('approval',1,'workflows/approval.yaml',NULL,'workflows/approval.yaml',1798236659342303,'name: approval
+INSERT INTO "workflow_versions" VALUES('approval',1,'workflows/approval.yaml',NULL,'workflows/approval.yaml',1798237589603722,'name: approval
 inputs:
   amount: {type: integer}
 steps:

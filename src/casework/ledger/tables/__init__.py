@@ -3,7 +3,7 @@
 from casework.ledger.tables.access import audit, credentials, members, people
 from casework.ledger.tables.base import metadata, span, within
 from casework.ledger.tables.chat import chat_agents, governance, thread_messages, threads
-from casework.ledger.tables.cluster import proofs, runners
+from casework.ledger.tables.cluster import proofs, receipts, runners
 from casework.ledger.tables.controls import (
     budgets,
     charges,
@@ -59,6 +59,7 @@ __all__ = [
     "people",
     "proofs",
     "questions",
+    "receipts",
     "reported_cases",
     "reported_jobs",
     "reservations",

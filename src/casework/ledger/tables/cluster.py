@@ -21,3 +21,12 @@ proofs = Table(
     Column("name", Id, primary_key=True),
     Column("value", Text, nullable=False),
 )
+
+# Each writer's last commit on PostgreSQL, for when its answer is lost. The transaction's own id would not do:
+# after a crash, the id of one that never reached the log is given to another.
+receipts = Table(
+    "receipts",
+    metadata,
+    Column("writer", Id, primary_key=True),
+    Column("at", BigInteger, nullable=False),
+)
