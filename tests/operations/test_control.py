@@ -147,7 +147,8 @@ def rows_by_table(world):
     def count(db):
         return {table.name: len(db.execute(table.select()).all()) for table in tables.metadata.sorted_tables}
 
-    return {name: rows for name, rows in world.ledger.read_now(count).items() if rows and name != "audit"}
+    counts = world.ledger.read_now(count)
+    return {name: rows for name, rows in counts.items() if rows and name not in ("audit", "receipts")}
 
 
 async def test_deleting_a_job_leaves_nothing_of_it_but_what_it_cost(world, mission_id):

@@ -30,6 +30,7 @@ def test_many_processes_work_as_one_and_outlive_kills_and_a_deploy(restate, post
         those_who_do_not_belong_are_turned_away(farm, *strangers)
         one_of_each_kind_is_killed_under_load(farm, model)
         a_rolling_deploy_cuts_off_nothing(farm, tmp_path / "release")
+        a_job_runs_while_all_of_restate_is_away(farm)
 
 
 def see_through(farm, job_id):
@@ -136,3 +137,14 @@ def a_rolling_deploy_cuts_off_nothing(farm, release):
     assert auditing.audit(farm, job_id, 100) == 0
     assert [it["steps"][-1]["title"] for it in farm.cases(job_id)[3::10]] == ["Thank"] * 10
     assert "Traceback" not in old.log() + new.log()
+
+
+def a_job_runs_while_all_of_restate_is_away(farm):
+    for it in farm.nodes:
+        it.kill()
+    job_id = farm.launch("orders", {"cases": 10})
+    eventually(lambda: farm.get("/inbox", job_id=job_id)["items"])
+
+    see_through(farm, job_id)
+
+    assert auditing.audit(farm, job_id, 10) == 0
