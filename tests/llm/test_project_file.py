@@ -56,6 +56,7 @@ def test_a_file_as_people_save_it_reads_as_a_clean_one(tmp_path, saved):
         ('"openai"', "openai", "line 4"),
         ('"local:my', '"remote:my', "default_model must be PROVIDER:MODEL"),
         ("15", "[" * 5_000, "not valid TOML"),
+        ("15", "9" * 5_000, "not valid TOML"),
     ],
     ids=lambda text: text[:20],
 )

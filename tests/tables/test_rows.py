@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from datetime import date
 from decimal import Decimal
 
@@ -114,6 +115,11 @@ def test_a_list_of_text_needs_no_heading(content):
         pytest.param(workbook([["name"], *[[]] * 2_000, {"XFD": 1}]), "Delete stray cells", id="sparse"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "binary data"),
         (b"PK\x03\x04 cut short", "workbook cannot be read"),
+        pytest.param(
+            re.sub(rb"(?s)(sheet1\.xml).", b"\\1\xff", workbook([["name"]]), count=1),
+            "workbook cannot be read",
+            id="damaged",
+        ),
         pytest.param(b"name" + b",x" * 1000, "more than 1,000 columns", id="wide"),
     ],
 )
