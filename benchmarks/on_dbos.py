@@ -10,7 +10,7 @@ from dbos import DBOS
 from workload import STEPS, limited, measure_behind_http
 
 STYLE, FOLDER, *DATABASE = sys.argv[1:]
-THREADS = 4 if DATABASE else 1  # the fastest here of 1, 4 and 100
+THREADS = 4  # faster here than 1 or 100
 URL = "".join(DATABASE).replace("@/", "@localhost/") or f"sqlite:///{FOLDER}/dbos.db"
 DBOS(config={"name": "benchmark", "system_database_url": URL, "log_level": "ERROR"})
 
