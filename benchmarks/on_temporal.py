@@ -12,6 +12,12 @@ from temporalio.testing import WorkflowEnvironment
 from temporalio.worker import UnsandboxedWorkflowRunner, Worker
 from workload import STEPS, limited, measure_behind_http
 
+TUNING = (
+    "system.enableEagerWorkflowStart=true",
+    "system.enableActivityEagerExecution=true",
+    "history.transferProcessorMaxPollRPS=10000",  # at its default of 20, every job takes 50 ms
+)
+
 
 @activity.defn
 async def nothing(number: int) -> int:
@@ -44,10 +50,7 @@ async def main() -> None:
         return await (await accept(number, STEPS))
 
     settings = ["--sqlite-pragma=journal_mode=WAL", "--sqlite-pragma=synchronous=FULL"]
-    settings += [
-        f"--dynamic-config-value=system.enable{it}=true"
-        for it in ("EagerWorkflowStart", "ActivityEagerExecution")
-    ]
+    settings += [f"--dynamic-config-value={it}" for it in TUNING]
     server = await WorkflowEnvironment.start_local(
         dev_server_existing_path=shutil.which("temporal"),
         dev_server_database_filename=f"{sys.argv[2]}/temporal.db",
