@@ -1,13 +1,20 @@
 """Times Casework at size: large jobs, many that wait, long cases, and the console on a million steps."""
 
+import argparse
+import os
 import statistics
+import sys
 import threading
 import time
+from contextlib import ExitStack
 from functools import partial
 from typing import Any
 
 from figures import on_disk, spread, timed
 from serving import Served, serving
+
+from support import programs
+from support.postgres import Cluster
 
 SIZE = 100_000
 _IDLE_SECONDS = 30
@@ -129,10 +136,23 @@ def time_import(server: Served) -> None:
     row("Importing 100,000 rows of 6 columns, s", spread([timed(take_in) for _ in range(3)], 1))
 
 
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--postgres", action="store_true", help="keep the ledger in PostgreSQL, not SQLite")
+    with ExitStack() as stack:
+        if parser.parse_args().postgres:
+            found = programs.postgres() or sys.exit(programs.ADVICE["PostgreSQL"])
+            url = stack.enter_context(Cluster(found, durable=True)).new_database()
+        else:
+            url = ""
+        os.environ["CASEWORK_DATABASE_URL"] = url
+        server = stack.enter_context(serving(stack.enter_context(on_disk())))
+        print("| | Measured |\n| --- | --- |")
+        time_pages(server, time_large_jobs(server), time_waiting(server))
+        time_long_case(server)
+        time_beside_a_large_job(server)
+        time_import(server)
+
+
 if __name__ == "__main__":
-    print("| | Measured |\n| --- | --- |")
-    with on_disk() as folder, serving(folder) as served:
-        time_pages(served, time_large_jobs(served), time_waiting(served))
-        time_long_case(served)
-        time_beside_a_large_job(served)
-        time_import(served)
+    main()
