@@ -3,18 +3,14 @@
 import argparse
 import os
 import statistics
-import sys
 import threading
 import time
 from contextlib import ExitStack
 from functools import partial
 from typing import Any
 
-from figures import on_disk, spread, timed
+from figures import durable_postgres, on_disk, spread, timed
 from serving import Served, serving
-
-from support import programs
-from support.postgres import Cluster
 
 SIZE = 100_000
 _IDLE_SECONDS = 30
@@ -139,12 +135,9 @@ def time_import(server: Served) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--postgres", action="store_true", help="keep the ledger in PostgreSQL, not SQLite")
+    options = parser.parse_args()
     with ExitStack() as stack:
-        if parser.parse_args().postgres:
-            found = programs.postgres() or sys.exit(programs.ADVICE["PostgreSQL"])
-            url = stack.enter_context(Cluster(found, durable=True)).new_database()
-        else:
-            url = ""
+        url = stack.enter_context(durable_postgres()).new_database() if options.postgres else ""
         os.environ["CASEWORK_DATABASE_URL"] = url
         server = stack.enter_context(serving(stack.enter_context(on_disk())))
         print("| | Measured |\n| --- | --- |")

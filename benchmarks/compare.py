@@ -16,9 +16,8 @@ from statistics import median
 from typing import Any, NamedTuple
 
 import psycopg
-from figures import on_disk, spread
+from figures import durable_postgres, on_disk, spread
 
-from support import programs
 from support.postgres import Cluster
 
 _PACKAGES = {"Temporal": "temporalio", "Restate": "restate-sdk"}
@@ -103,7 +102,7 @@ def main() -> None:
     if any(it.name == "Temporal" for it in results) and not shutil.which("temporal"):
         sys.exit("Put Temporal's command line program on PATH, or name the others with --only.")
     limits = []
-    with Cluster(programs.postgres() or sys.exit(programs.ADVICE["PostgreSQL"]), durable=True) as postgres:
+    with durable_postgres() as postgres:
         for number in range(options.rounds):
             limits.append(commit_limits(postgres))
             for it, figures in results.items():
