@@ -1,7 +1,6 @@
 """Times Casework at size: large jobs, many that wait, long cases, and the console on a million steps."""
 
 import argparse
-import os
 import statistics
 import threading
 import time
@@ -138,8 +137,7 @@ def main() -> None:
     options = parser.parse_args()
     with ExitStack() as stack:
         url = stack.enter_context(durable_postgres()).new_database() if options.postgres else ""
-        os.environ["CASEWORK_DATABASE_URL"] = url
-        server = stack.enter_context(serving(stack.enter_context(on_disk())))
+        server = stack.enter_context(serving(stack.enter_context(on_disk()), database_url=url))
         print("| | Measured |\n| --- | --- |")
         time_pages(server, time_large_jobs(server), time_waiting(server))
         time_long_case(server)

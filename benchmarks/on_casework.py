@@ -1,6 +1,5 @@
 """A whole `casework dev`. Usage: on_casework.py async|plain FOLDER [DATABASE_URL]"""
 
-import os
 import sys
 import time
 
@@ -10,11 +9,10 @@ from workload import measure
 STYLE, FOLDER, *DATABASE = sys.argv[1:]
 _IDLE_SECONDS = 3
 
-os.environ["CASEWORK_DATABASE_URL"] = "".join(DATABASE)
-with serving(FOLDER) as server:  # a first start makes the data folder
+with serving(FOLDER, database_url="".join(DATABASE)) as server:  # a first start makes the data folder
     server.run("one", number=0, plain=0)
 began = time.perf_counter()
-with serving(FOLDER) as server:
+with serving(FOLDER, database_url="".join(DATABASE)) as server:
     server.run("one", number=0, plain=0)
     ready = time.perf_counter() - began
     time.sleep(_IDLE_SECONDS)

@@ -46,13 +46,21 @@ class Served:
         return sum(it.memory_info().rss for it in self.processes()) / 1e6
 
 
+def environment_for(database_url: str) -> dict[str, str]:
+    """Leave out the caller's own settings, which may name a real database, bucket or Restate cluster."""
+    kept = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith("CASEWORK_") or name in ("CASEWORK_CACHE", "CASEWORK_RESTATE_SERVER")
+    }
+    return kept | {"CASEWORK_TOKEN": "benchmark", "CASEWORK_DATABASE_URL": database_url}
+
+
 @contextlib.contextmanager
-def serving(folder: str, project: Path = Path(__file__).parent) -> Iterator[Served]:
+def serving(folder: str, project: Path = Path(__file__).parent, database_url: str = "") -> Iterator[Served]:
     data = DataFolder(Path(folder))
     command = [sys.executable, "-m", "casework", "dev", str(project), "--data", folder, "--port=0"]
-    with subprocess.Popen(
-        command, env=os.environ | {"CASEWORK_TOKEN": "benchmark"}, stdout=subprocess.DEVNULL
-    ) as process:
+    with subprocess.Popen(command, env=environment_for(database_url), stdout=subprocess.DEVNULL) as process:
         try:
             while (address := data.address()) is None:
                 if process.poll() is not None:

@@ -128,5 +128,5 @@ def shared_server(restate, tmp_path_factory):
         made.model = Model()
         made.script_models(made.model)
         yield made.add(
-            "greeter", "licence_audit", "_licences", "_report", "assorted", "office", "modelled"
+            "greeter", "licence_audit", "_licences", "_report", "assorted", "office", "modelled", "staged"
         ).start()

@@ -106,11 +106,18 @@ def invitation(campaign: Campaign, name: str) -> str:
 
 def invite(campaign: Campaign, contact: Contact) -> None:
     send_mail(contact.email, campaign.topic, invitation(campaign, contact.name), campaign.attachment)
-    contacts.update(contact.email, stage="invited")
+    set_stage(contact, "invited")
 
 
 def set_stage(contact: Contact, stage: str) -> None:
-    contacts.update(contact.email, stage=stage)
+    if contacts.get(contact.email) is not None:  # An operator may have deleted the contact meanwhile.
+        contacts.update(contact.email, stage=stage)
+
+
+def count_invited(cases: list[CaseResult[Finding | None]]) -> int:
+    """Count the cases whose mail went out. The step that sends it also moves the contact on from "new"."""
+    moved_on = {contact.email for contact in contacts.all() if contact.stage != "new"}
+    return sum(case.ok or case.item.contact.email in moved_on for case in cases)
 
 
 def summarise(contact: Contact, reply: Reply) -> str:
@@ -170,7 +177,8 @@ async def run(job: Job, campaign: Campaign) -> dict[str, int]:
     )
     summaries = {f"{r.title} ({r.item.contact.email})": r.value.summary for r in results if r.value}
     await job.start(report, (campaign.topic, summaries), title="Report")
-    return {"invited": len(results), "in_the_report": len(summaries)}
+    invited = await job.step("Count invitations", count_invited, results)
+    return {"invited": invited, "in_the_report": len(summaries)}
 
 
 @agent.preview
@@ -227,7 +235,7 @@ def campaign_results(view: View) -> list[Metric | Chart | Table]:
         "x": {"field": "contacts", "type": "quantitative", "axis": {"tickMinStep": 1}},
     }
     return [
-        Metric("Invited", len(cases)),
+        Metric("Invited", count_invited(cases)),
         Metric("In the report", sum(case.value is not None for case in cases)),
         Metric("Mean score", sum(given) / len(given) if given else "None yet", "out of 10"),
         Chart("The mission's contacts", "stages", {"mark": "bar", "encoding": by_stage}),

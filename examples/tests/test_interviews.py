@@ -2,7 +2,7 @@ from decimal import Decimal
 from unittest.mock import MagicMock
 
 import pytest
-from agents import _mail
+from agents import _mail, interviews
 from agents.interviews import agent
 
 from casework import testing
@@ -39,3 +39,33 @@ def test_replies_are_summarised_and_silence_is_noted(sent):
     assert sorted(call.args[0]["To"] for call in sent) == ["buyer@bakery.example", "owner@bookshop.example"]
     assert b"- Ordering is quick.\n- Delivery is slow.\n" in job.outputs("report")[0]
     assert [contact.stage for contact in job.resources["contacts"]] == ["interviewed", "no reply", "new"]
+
+
+def test_nobody_counts_as_invited_if_no_mail_went_out(monkeypatch):
+    monkeypatch.setattr(_mail.smtplib, "SMTP", MagicMock(side_effect=ConnectionRefusedError))
+
+    job = testing.run(
+        agent, {"topic": "A", "questions": ["B?"]}, settings=SETTINGS, resources={"contacts": CONTACTS}
+    )
+
+    assert job.result == {"invited": 0, "in_the_report": 0}
+
+
+def test_an_approved_summary_outlives_its_contact(sent, monkeypatch):
+    summarise = interviews.summarise
+
+    def summarise_and_delete(contact, reply) -> str:
+        interviews.contacts.delete(contact.email)
+        return summarise(contact, reply)
+
+    monkeypatch.setattr(interviews, "summarise", summarise_and_delete)
+    job = testing.run(
+        agent,
+        {"topic": "A", "questions": ["B?"]},
+        settings=SETTINGS,
+        resources={"contacts": CONTACTS[:1]},
+        events={"reply from buyer@bakery.example": {"text": "Good."}},
+        answers={"Review the summary": {"approved": True}},
+    )
+
+    assert job.result == {"invited": 1, "in_the_report": 1}

@@ -195,3 +195,17 @@ def test_a_public_address_is_used_in_links_and_a_new_token_signs_the_owner_out(s
     assert link.startswith("https://casework.example/join?key=")
     assert {"HttpOnly", "Secure", "SameSite=lax"} <= set(signed_in.headers["set-cookie"].split("; "))
     assert server.client(cookies=cookies).get("/api/me").status_code == 401
+
+
+def test_the_owners_api_tokens_are_listed_and_end_with_the_workspaces_token(server):
+    token = server.start().post("/tokens", {"name": "Nightly script"})["token"]
+
+    def status():
+        return server.client(headers={"authorization": f"Bearer {token}"}).get("/api/me").status_code
+
+    assert (status(), "Nightly script" in server.http.get("/people").text) == (200, True)
+    server.kill()
+    server.environment["CASEWORK_TOKEN"] = "a-new-token"
+    server.start()
+
+    assert (status(), server.get("/tokens")["items"]) == (401, [])

@@ -227,3 +227,12 @@ def test_a_bad_variable_is_said_and_an_old_session_is_emptied_but_knows_its_turn
         for it in ("one", "two")
     ]
     assert (statuses, len(server.get("/workflows/assist/old")["exchanges"])) == ([202, 409], 1)
+
+
+def test_an_exchange_that_repeats_one_failing_call_ends(api):
+    api.model.says("Stuck", *[calling("read_workflow", name="missing")] * 50)
+
+    [ended] = exchange(api, "Stuck")["exchanges"]
+
+    assert (ended["status"], len(api.model.requests["Stuck"])) == ("failed", 5)
+    assert "repeating itself: the same call of read_workflow failed 5 times" in ended["error"]

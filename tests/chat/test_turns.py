@@ -204,3 +204,28 @@ async def test_agents_are_defined_in_the_file_or_the_console_and_take_no_job(beg
     await chat_agents.delete(place.owner, "other")
     with pytest.raises(Conflict, match="can only be read"):
         await chat.send("Hi")
+
+
+async def test_a_message_that_was_stopped_or_rejected_is_not_sent_again(begin, model):
+    chat = await begin()
+    model.says("First", "Hello", HOLD, Fault(400, "Bad content"), "Fine")
+    await chat.say("First")
+    await chat.send("Delete everything")
+    await soon(lambda: len(model.requests["First"]) == 2)
+    await threads.stop(chat.world.owner, chat.id)
+    assert (await chat.say("Something unacceptable")).status == "failed"
+
+    thread = await chat.say("Go on")
+
+    assert said(thread)[-1] == "Fine"
+    assert [it for it in ("Delete everything", "unacceptable") if it in model.sent("First")] == []
+
+
+async def test_a_written_file_does_not_hide_an_upload_of_its_name(begin, model):
+    chat = await begin()
+    await chat.upload("notes.md", b"Mine")
+    model.says("Tidy", *[calls(call("write_file", name="notes.md", content="Theirs"))] * 2, "Done")
+
+    thread = await chat.say("Tidy this")
+
+    assert [(it.name, it.size) for it in thread.files] == [("notes.md", 4), ("notes (2).md", 6)]

@@ -1,7 +1,10 @@
 import socket
+import subprocess
+import sys
 from urllib.parse import parse_qs, urlsplit
 
 import httpx2
+import pytest
 
 from support.server import ROOT, casework
 from support.terminal import Terminal
@@ -38,8 +41,10 @@ def test_a_change_is_reloaded_and_a_broken_file_stops_no_other(server):
     assert server.add("greeter").at_rest(waiting)["result"] == 1
 
 
-def test_the_demo_without_a_terminal_goes_as_far_as_it_can_and_exits_with_0(restate, tmp_path):
-    done = casework("dev", ROOT / "examples", "--demo", "licence-audit", "--data", tmp_path, "--port", 0)
+def test_a_demo_that_is_not_kept_open_goes_as_far_as_it_can_and_exits_with_0(restate, tmp_path):
+    done = casework(
+        "dev", ROOT / "examples", "--demo", "licence-audit", "--data", tmp_path, "--port", 0, "--no-keep-open"
+    )
 
     assert done.returncode == 0
     for words in ("Sign in: http://127.0.0.1:", "Licence audit: awaiting", "Review licence"):
@@ -66,6 +71,35 @@ def test_the_demo_goes_on_after_a_kill_and_delivers_the_report(restate, tmp_path
         assert answer(terminal, 1000) == first
         terminal.shows("Licence audit: completed")
         terminal.shows("Delivered +Licence report")
+    with Terminal(*demo) as terminal:
+        terminal.shows(f"The job {first} of licence-audit has ended")
+
+
+@pytest.mark.parametrize("signs_in", [True, False])
+def test_a_demo_without_a_terminal_stays_open_for_somebody_who_signs_in(server, signs_in):
+    script = "from casework.cli import dev, main; dev._SECONDS_TO_SIGN_IN = 3; main()"
+    places = [
+        server.write(
+            "brief", "import casework\nagent = casework.Agent('brief')\n@agent.job\nasync def run(job): pass"
+        ).project,
+        "--data",
+        server.data,
+        "--port",
+        "0",
+    ]
+    command = [sys.executable, "-c", script, "dev", *places, "--demo", "brief"]
+    server.process = subprocess.Popen(
+        command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+    )
+
+    with server.process.stdout as lines:
+        link = next(it for it in lines if it.startswith("Sign in: ")).split()[-1]
+        if signs_in:
+            httpx2.get(link, trust_env=False)
+        stays_open = any("The console is still open" in it for it in lines)
+
+    assert stays_open == signs_in
+    assert signs_in or server.process.wait(30) == 0
 
 
 def test_a_port_in_use_is_named(server):

@@ -1,9 +1,13 @@
+import contextlib
+from urllib.parse import urlencode
+
 import pytest
 from playwright.sync_api import expect
 
 from support import programs
 from support.browser import launched
-from support.server import TOKEN
+from support.scene import Scene
+from support.server import PASSWORD, TOKEN
 
 expect.set_options(timeout=20_000)
 
@@ -35,9 +39,31 @@ def stranger(browser):
 
 
 @pytest.fixture
+def scene(shared_server):
+    return Scene(shared_server, shared_server.mission())
+
+
+@pytest.fixture
+def sign_in(browser, shared_server):
+    """This opens a page as another person, in a browser of their own."""
+    with contextlib.ExitStack() as stack:
+
+        def go(client, path):
+            page = stack.enter_context(browser.new_context()).new_page()
+            page.request.post(
+                f"{shared_server.url}/api/session",
+                data={"email": client.person["email"], "password": PASSWORD},
+            )
+            page.goto(shared_server.url + path)
+            return page
+
+        yield go
+
+
+@pytest.fixture
 def visit(stranger, shared_server):
     def go(path, server=shared_server):
-        stranger.goto(f"{server.url}/signin?token={TOKEN}&next={path}")
+        stranger.goto(f"{server.url}/signin?{urlencode({'token': TOKEN, 'next': path})}")
         return stranger
 
     return go

@@ -39,7 +39,7 @@ def test_from_an_instruction_to_a_published_workflow(visit, shared_server):
     ] == []
     [(key, session_id)] = page.evaluate("Object.entries(localStorage)")
     assert (key, len(shared_server.get(f"/workflows/assist/{session_id}")["exchanges"])) == (
-        "casework.assist.doubler",
+        "casework.assist.doubler.owner",
         2,
     )
     assert "a taxi" in shared_server.get("/workflows/named/doubler/draft")["source"]

@@ -5,11 +5,9 @@ import secrets
 import pytest
 from playwright.sync_api import expect
 
-from support.browser import press
+from support.browser import MIRROR, press
 from support.server import TOKEN
 from support.workflows import named
-
-MIRROR = "document.querySelector('.CodeMirror').CodeMirror"
 
 
 def retype(page, old, new):

@@ -1,15 +1,8 @@
 """The inbox, drafts, selections and settings, in Chromium."""
 
-import pytest
 from playwright.sync_api import expect
 
 from support.browser import press
-from support.scene import Scene
-
-
-@pytest.fixture
-def scene(shared_server):
-    return Scene(shared_server, shared_server.mission())
 
 
 def greet(scene, *names):

@@ -11,6 +11,7 @@ from casework.ledger.queries.common import Window
 from casework.ledger.queries.costs import CostFilter
 from casework.ledger.queries.people import AuditFilter, audit_log
 from casework.model.clock import DAY
+from casework.model.money import same_precision
 from casework.operations import budgets, costs, jobs, missions
 from casework.testing import Reply
 from support.models import asking, scripted
@@ -137,3 +138,23 @@ async def test_repricing_gives_a_models_charges_their_cost_once(world):
     job, mission = await world.settle(), await world.owner.mission(world.workspace.default_mission_id)
     assert ((first.charges, first.now), again.charges) == ((1, Decimal("0.002")), 0)
     assert (job.cost, job.unpriced, mission.cost, mission.unpriced) == (first.now, 0, Decimal("0.0065"), 0)
+
+
+async def test_a_new_price_leaves_a_charge_that_was_corrected_singly(world):
+    async with scripted(world, lambda _: Reply("Yes", input_tokens=1_000, output_tokens=0)):
+        for _ in range(2):
+            await world.run(asking(model="local:priced"))
+    [charge] = (await world.steps())[0].charges
+    await costs.correct(world.owner, charge.id, costs.Correction(cost=1, reason="As invoiced"))
+
+    for price in (7, 8):
+        new = costs.Repricing(model="local:priced", price={"input": price, "output": 0}, reason="New")
+        assert (await costs.reprice(world.owner, new)).charges == 1
+
+    assert (await world.owner.mission(world.workspace.default_mission_id)).cost == Decimal("1.008")
+
+
+def test_amounts_that_stand_together_have_one_precision():
+    amounts = [Decimal(it) for it in ("0.9", "0.365", "0.1", "1.365")]
+
+    assert list(map(same_precision(amounts), amounts)) == ["$0.900", "$0.365", "$0.100", "$1.365"]

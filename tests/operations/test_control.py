@@ -13,6 +13,7 @@ from casework.ledger.queries.cases import CaseFilter
 from casework.ledger.queries.common import Window
 from casework.model.clock import DAY
 from casework.model.errors import Conflict, NotFound
+from casework.model.failure import Failure
 from casework.operations import cases, events, files, jobs, settings, surfaces
 from support.agents import office
 from support.world import Review, over, single
@@ -220,3 +221,32 @@ async def test_retention_deletes_only_jobs_that_ended_long_enough_ago(world):
     ]
     with pytest.raises(NotFound):
         await jobs.get(world.owner, old.id)
+
+
+async def test_a_retry_counts_as_a_run_and_its_wait_is_no_part_of_a_steps_time(world):
+    outcomes = [1, 0]
+
+    async def work(case, item):
+        await case.step("Divide", lambda: 1 / outcomes.pop())
+
+    await world.run(over([1], work))
+    world.bench.clock.ahead += 3_600_000_000
+    await world.retry()
+
+    [figures] = (await surfaces.job_analytics(world.owner, world.job_id)).slowest_steps
+    assert (figures.count, figures.runs, figures.most_seconds < 60) == (1, 2, True)
+
+
+@pytest.mark.parametrize(
+    ("message", "cause"),
+    [
+        ("Invoice 512 is over 450 dollars", "Invoice … is over … dollars"),
+        ("HTTP 503 for order 404", "HTTP 503 for order …"),
+        (
+            "Client error '404 Not Found' for url 'https://shop.example/1'",
+            "Client error '404 Not Found' for url …",
+        ),
+    ],
+)
+def test_only_an_http_status_splits_a_cause(message, cause):
+    assert Failure(type="Error", message=message).cause() == f"Error: {cause}"

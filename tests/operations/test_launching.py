@@ -136,6 +136,10 @@ async def test_a_schedule_is_turned_off_when_its_agent_has_left_the_mission(worl
     world.bench.clock.ahead += DAY
 
     assert (await start_scheduled(world.workspace), await all_jobs(world)) == (None, [])
+    [schedule] = (await schedules.listing(world.owner, mission_id, Window())).items
+    assert "not one of the agents of the mission 'General'" in schedule.trouble
+    with pytest.raises(Invalid, match="Add it to the mission"):
+        await schedules.edit(world.owner, schedule.id, schedules.ScheduleEdit(enabled=True))
 
 
 @pytest.mark.parametrize(

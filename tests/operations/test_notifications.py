@@ -11,7 +11,7 @@ from casework.ledger.queries.common import Window
 from casework.model.clock import DAY
 from casework.model.costs import Allowance, period_at
 from casework.model.errors import Invalid
-from casework.operations import budgets, inbox, people, settings
+from casework.operations import budgets, inbox, people, sessions, settings
 from support.listener import listening
 from support.mail import Mailbox
 from support.waiting import eventually
@@ -37,13 +37,16 @@ async def ask(case, assignee):
     await case.ask("Pay?\r\nBcc: x@casework.example", Review, assignee=assignee)
 
 
-async def invite(world, **roles):
+async def invite(world, joined=True, **roles):
     for name, role in roles.items():
         mission_ids = [] if role == "admin" or name == "outsider" else [world.workspace.default_mission_id]
-        await people.invite(
-            world.owner,
-            people.NewPerson(email=f"{name}@casework.example", role=role, mission_ids=mission_ids),
+        email = f"{name}@casework.example"
+        made = await people.invite(
+            world.owner, people.NewPerson(email=email, role=role, mission_ids=mission_ids)
         )
+        if joined:
+            await sessions.sign_in_from_provider(world.workspace, name, email)
+    return made.person.id
 
 
 async def send_all(world, most=50):
@@ -168,3 +171,78 @@ def test_a_message_and_a_start_time_outlive_a_kill(server, mailbox):
 
     assert eventually(lambda: mailbox.messages)[0]["Subject"] == "Hello Ada: Send it?"
     assert (job["status"], job["started_at"] >= job["start_at"]) == ("completed", True)
+
+
+@pytest.mark.parametrize(
+    ("scope", "told"), [("workspace", "a"), ("agents/subject", "a"), ("missions/{}", "o")]
+)
+async def test_a_budget_that_stops_work_is_named_to_those_who_can_raise_it(world, mailbox, scope, told):
+    async def spend(case, item):
+        await case.step("Spend", int, estimate=2)
+
+    await settings.change(world.owner, None, None, by_mail(mailbox))
+    await invite(world, r="reviewer", o="operator", a="admin")
+    world.bench.deploy([agent := over([None], spend)])
+    await budgets.put(world.owner, scope.format(world.workspace.default_mission_id), Allowance(limit=1))
+    await world.run(agent)
+
+    await send_all(world)
+
+    [(recipient, subject)] = heard(mailbox)
+    assert (recipient, scope[:5] in subject, "budget holds up 1 step" in subject) == (told, True, True)
+    assert "budget of $1.00" in mailbox.messages[0].get_content()
+
+
+async def test_a_budget_that_is_nearly_spent_when_it_is_set_warns_once(lite, mailbox):
+    async def spend(case, amount):
+        await case.step("Spend", lambda: current_step().add_cost(amount))
+
+    await settings.change(lite.owner, None, None, by_mail(mailbox))
+    await invite(lite, a="admin")
+    await lite.run(over([9], spend))
+
+    for limit in (10, 11):
+        await budgets.put(lite.owner, "workspace", Allowance(limit=limit))
+        await send_all(lite)
+
+    assert heard(mailbox) == [("a", "The workspace has spent $9.00 of $10.00")]
+
+
+@pytest.mark.parametrize("change", [None, {"notify": False}, {"disabled": True}, {"mission_ids": []}])
+async def test_the_admins_hear_of_a_question_that_its_only_reviewer_will_not_see(world, mailbox, change):
+    await settings.change(world.owner, None, None, by_mail(mailbox))
+    await invite(world, a="admin")
+    reviewer = await invite(world, joined=change is not None, r="reviewer")
+    await world.run(over(["r@casework.example"], ask))
+    await send_all(world)
+
+    await people.edit(world.owner, reviewer, people.PersonEdit(**change or {}))
+    await send_all(world)
+
+    assert [name for name, _ in heard(mailbox)] == ["a", "r"]
+
+
+async def test_questions_from_before_mail_was_set_up_are_told_of(world, mailbox):
+    await invite(world, a="admin")
+    await world.run(over([None] * 2, ask))
+    await send_all(world)
+
+    await settings.change(world.owner, None, None, by_mail(mailbox))
+    await send_all(world)
+
+    assert heard(mailbox) == [("a", "2 questions wait for you")]
+
+
+async def test_queued_mail_does_not_go_to_somebody_who_has_left_the_mission(world, mailbox):
+    mailbox.refusing = True
+    await settings.change(world.owner, None, None, by_mail(mailbox))
+    reviewer = await invite(world, r="reviewer")
+    await world.run(over([None], ask))
+    await send_all(world, 3)
+
+    await people.set_member(world.owner, world.workspace.default_mission_id, reviewer, False)
+    mailbox.refusing = False
+    await send_all(world)
+
+    [message] = (await settings.notifications(world.owner, Window())).items
+    assert (mailbox.messages, message.error) == ([], "Its recipient may no longer see this.")

@@ -3,7 +3,9 @@ import contextlib
 import pytest
 
 from casework.governance.throttle import Throttle
+from casework.model import limits
 from casework.model.errors import Throttled, Unidentified
+from casework.operations import people, sessions
 
 
 def fail(throttle, address, account):
@@ -34,3 +36,17 @@ def test_attempts_that_are_still_running_count():
 
         with pytest.raises(Throttled):
             fail(throttle, "another", "mine")
+
+
+async def test_a_reset_by_an_admins_link_ends_a_lock_out(lite):
+    email, workspace = "locked@casework.example", lite.workspace
+    invitation = await people.invite(lite.owner, people.NewPerson(email=email, role="viewer"))
+    for _ in range(limits.FAILURES_PER_ACCOUNT):
+        with pytest.raises(Unidentified):
+            await sessions.sign_in(workspace, email, "wrong", "here")
+    with pytest.raises(Throttled):
+        await sessions.sign_in(workspace, email, "wrong", "here")
+
+    await sessions.accept_invitation(workspace, invitation.link.partition("=")[2], "a new password", "here")
+
+    assert await sessions.sign_in(workspace, email, "a new password", "here")

@@ -85,7 +85,7 @@ def data(tmp_path):
 
 def secrets_under(key, folder):
     with open_database(sqlite_url(folder.ledger)).connect() as db:
-        return [Vault(key).open(it) for _, it in sealed_in(db)]
+        return [Vault(key).open(it.text) for it in sealed_in(db)]
 
 
 def rewritten(file, change):

@@ -140,3 +140,10 @@ def test_the_public_names_are_these_and_each_is_documented():
     for name in casework.__all__:
         assert getattr(casework, name)
         assert f"`{name}" in PAGES["agents.md"].read_text() + PAGES["screens.md"].read_text()
+
+
+def test_a_benchmark_inherits_no_database(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "benchmarks")
+    monkeypatch.setenv("CASEWORK_DATABASE_URL", "postgresql://real")
+
+    assert importlib.import_module("serving").environment_for("")["CASEWORK_DATABASE_URL"] == ""

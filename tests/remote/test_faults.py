@@ -11,6 +11,7 @@ from casework.remote.courier import following_controllers
 from support.controllers import StandIn, asking, case, stand_in, state, step
 from support.listener import listening
 from support.waiting import eventually, soon
+from support.workflows import named
 
 
 @pytest.fixture
@@ -219,3 +220,20 @@ async def test_a_slow_answer_is_never_sent_again_and_polling_backs_off(world, mo
             assert ("not known whether" in again.notice, len(remote.sent("answer"))) == (True, 1)
         go_on.set()
         remote.events.put(None)
+
+
+def test_a_failed_delegation_to_a_controllers_agent_can_be_retried(shared_server, remote):
+    text = (
+        f"steps: [{{id: a, uses: agent.run, with: {{agent: {remote.slug}, input: {{}}}}}}]\ntests: "
+        f"[{{name: t, mocks: {{a: {{result: 1}}}}, expect: {{ran: [a]}}}}]"
+    )
+    name = f"via-{remote.slug}"
+    shared_server.post(f"/workflows/named/{name}/versions", {"spec": named(text, name), "base": None})
+    remote.reports(status="failed", error="Out of stock")
+    job_id = shared_server.launch(name)
+    job_when(shared_server, job_id, lambda job: job["status"] == "failed")
+    remote.reports(status="completed")
+
+    shared_server.post(f"/jobs/{job_id}/retry")
+
+    assert (shared_server.at_rest(job_id)["status"], len(remote.sent("job.start"))) == ("completed", 2)

@@ -67,10 +67,6 @@ def no_json_form() -> threading.Thread:
     return threading.Thread()
 
 
-def secret() -> Login:
-    return Login(password="hunter2")
-
-
 def nested():
     value = []
     for _ in range(limits.NESTING):
@@ -94,7 +90,6 @@ def circular():
         (circular, "cannot be stored"),
         (no_json_form, "has no JSON form"),
         (wrong_type, "does not fit its annotation, int"),
-        (secret, "holds a secret"),
         (nested, "nests more than 100 levels"),
         (lambda: "x" * limits.VALUE_BYTES, "over the limit of 8 MiB. Put large content in an output"),
     ],

@@ -4,6 +4,7 @@ import contextlib
 
 from playwright.sync_api import sync_playwright
 
+MIRROR = "document.querySelector('.CodeMirror').CodeMirror"
 QUIET = [
     "--disable-background-networking",
     "--disable-component-update",

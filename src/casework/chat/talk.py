@@ -16,6 +16,7 @@ from casework.model.clock import SECOND
 from casework.model.conversation import Message, Part, Request, Result, continued
 from casework.model.errors import Forbidden, ModelError
 from casework.model.status import Status
+from casework.runtime import timers
 from casework.runtime.conversations import Conversation
 from casework.runtime.passes import Pass
 from casework.runtime.tools import Callee
@@ -61,7 +62,7 @@ class Talk(Conversation):
         self._task, left = text, (self._deadline - self.run.now()) / SECOND
         limit = asyncio.timeout(left if left > 0 else None)
         try:
-            with self.run.supervisor.busy():
+            with self.run.supervisor.busy(), timers.unrecorded():  # The deadline is recorded in its own way.
                 async with limit:
                     reply: str = await converse(self, self.brief, *continued(past, text), limits.TURNS)
         except TimeoutError:

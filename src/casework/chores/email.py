@@ -24,10 +24,23 @@ def _of_questions(url: str, data: dict[str, Any]) -> tuple[str, list[str]]:
     total, listed = data["count"], data["questions"]
     names = [f"{question['case_title']}: {question['title']}" for question in listed]
     parts = [
-        f"{name}\nIn {question['job_title']}\n{url}/steps/{question['step_id']}"
+        "\n".join(
+            filter(
+                None,
+                (
+                    name,
+                    f"In {question['job_title']}",
+                    question.get("notice"),
+                    f"{url}/steps/{question['step_id']}",
+                ),
+            )
+        )
         for name, question in zip(names, listed, strict=True)
     ]
     more = [f"And {total - len(listed):,} more: {url}/inbox"] if total > len(listed) else []
+    if all(it.get("kind") == "budget" for it in listed):
+        budget = listed[0]["notice"].partition(" budget of ")[0]
+        return f"{budget} budget holds up {count(total, 'step')}", [*parts, *more]
     return names[0] if total == 1 else f"{count(total, 'question')} wait for you", [*parts, *more]
 
 

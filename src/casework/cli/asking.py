@@ -72,6 +72,8 @@ def _fill(field: Field) -> Any:
         return _prompt(field)
     if not field.children:
         _read("Press Enter to go on")
+    if field.nullable and _read(f"Fill in {field.label}? (y/n) [n]").lower() not in ("y", "yes"):
+        return None
     values = {child.name: _fill(child) for child in field.children}
     return {
         c.name: values[c.name]

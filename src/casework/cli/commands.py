@@ -72,15 +72,26 @@ def dev(
         str | None,
         typer.Option(
             metavar="AGENT",
-            help="Start a job of this agent, or go on with its open one, and show its progress. "
-            "Without a terminal, exit once it has ended or needs a person.",
+            help="Start a job of this agent, unless it has one already, and show its progress.",
+        ),
+    ] = None,
+    keep_open: Annotated[
+        bool | None,
+        typer.Option(
+            help="Whether --demo goes on serving once its job has ended or needs a person. By default it "
+            "does in a terminal, and without one if somebody signs in within 45 seconds.",
+            show_default=False,
         ),
     ] = None,
 ) -> None:
     """Serve the console and the API, run jobs, and reload agents when they change."""
     from casework.cli.dev import serve
 
-    raise typer.Exit(serve(project, _data(project, data), host, port, browser=not no_browser, demo=demo))
+    raise typer.Exit(
+        serve(
+            project, _data(project, data), host, port, browser=not no_browser, demo=demo, keep_open=keep_open
+        )
+    )
 
 
 @app.command()

@@ -6,6 +6,7 @@ import sys
 import threading
 import time
 import webbrowser
+from collections.abc import Callable
 from pathlib import Path
 from typing import NoReturn
 
@@ -14,9 +15,18 @@ from casework.cli.terminal import err, has_person, out
 from casework.model.status import ENDED, OPEN, Status
 from casework.server.folder import Address, DataFolder
 
+_SECONDS_TO_SIGN_IN = 45
+
 
 def serve(
-    project: Path, data: DataFolder, host: str, port: int | None, *, browser: bool, demo: str | None
+    project: Path,
+    data: DataFolder,
+    host: str,
+    port: int | None,
+    *,
+    browser: bool,
+    demo: str | None,
+    keep_open: bool | None,
 ) -> int:
     with (
         contextlib.suppress(KeyboardInterrupt),
@@ -24,7 +34,12 @@ def serve(
     ):
         attended = has_person() and out.file.isatty()
         if demo is not None:
-            return _demonstrate(address, demo, attended=attended, browser=browser)
+            return _demonstrate(
+                address,
+                demo,
+                browser=browser and attended,
+                keep_open=attended or None if keep_open is None else keep_open,
+            )
         _announce(address, "/", browser=browser and attended)
         wait_for_a_signal()
     return 0
@@ -47,26 +62,40 @@ def _announce(address: Address, page: str, *, browser: bool) -> None:
         threading.Thread(target=webbrowser.open, args=[address.sign_in_link(page)], daemon=True).start()
 
 
-def _demonstrate(address: Address, agent: str, *, attended: bool, browser: bool) -> int:
+def _demonstrate(address: Address, agent: str, *, browser: bool, keep_open: bool | None) -> int:
     from casework.cli.client import Client
     from casework.cli.following import watch
     from casework.cli.summary import summarise
 
     client = Client(lambda: address)
-    recent = client.get("/jobs", {"agent": agent})["items"]
-    job = next((job for job in recent if job["status"] in OPEN and not job["draft"]), None)
-    going_on = job is not None
-    job = job or client.post("/jobs", {"agent": agent, "draft": False})
-    _announce(address, f"/jobs/{job['id']}", browser=browser and attended)
-    out.print(f"{'Going on with' if going_on else 'Started'} job {job['id']} of {agent}.")
+    recent = [job for job in client.get("/jobs", {"agent": agent})["items"] if not job["draft"]]
+    earlier = next((job for job in recent if job["status"] in OPEN), recent[0] if recent else None)
+    job = earlier or client.post("/jobs", {"agent": agent, "draft": False})
+    newest_entry = client.get("/audit", {"limit": 1})["items"]
+    _announce(address, f"/jobs/{job['id']}", browser=browser)
+    if earlier and earlier["status"] in ENDED:
+        out.print(f"The job {job['id']} of {agent} has ended. For another, choose Run again on its page.")
+    else:
+        out.print(f"{'Going on with' if earlier else 'Started'} job {job['id']} of {agent}.")
     job = watch(client, job["id"], until=(Status.AWAITING, *ENDED))
     summarise(client, job)
-    if not attended:
+    if keep_open is None:
+        # Without a terminal this may be a script, which has always been able to wait for the exit.
+        out.print(f"Sign in within {_SECONDS_TO_SIGN_IN} s to keep the console open, or pass --keep-open.")
+        keep_open = _comes_true(lambda: client.get("/audit", {"limit": 1})["items"] != newest_entry)
+    if not keep_open:
         if job["status"] == Status.AWAITING:
-            out.print("The job is saved. Run this again in a terminal, and answer in the browser.")
+            out.print("The job is saved. Run this again, and answer in the browser.")
         return 0 if job["status"] in (Status.AWAITING, Status.COMPLETED) else 1
     if job["status"] == Status.AWAITING:
         err.print("Answer in the browser. You can kill this process and start it again at any time.")
         summarise(client, watch(client, job["id"], until=ENDED))
     err.print("The console is still open. Press Ctrl-C to stop.")
     wait_for_a_signal()
+
+
+def _comes_true(condition: Callable[[], bool]) -> bool:
+    deadline = time.monotonic() + _SECONDS_TO_SIGN_IN
+    while not (is_true := condition()) and time.monotonic() < deadline:
+        time.sleep(0.5)
+    return is_true

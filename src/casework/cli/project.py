@@ -8,6 +8,7 @@ from casework.cli.hosting import check_project
 from casework.cli.terminal import out, plain
 from casework.model.errors import SetupError
 from casework.model.text import count
+from casework.workflows.field_warnings import warnings_of
 
 _STARTER = Path(__file__).parent / "starter"
 
@@ -64,6 +65,8 @@ def check(given: Path) -> int:
         out.print(f"{slug}: ok")
     for problem in problems:
         out.print(plain(problem, "red"))
+    for warning in (it for workflow in workflows for it in warnings_of(workflow)):
+        out.print(plain(f"Warning: {warning}", "yellow"))
     if not (sound or problems):
         out.print(
             "It defines no Agent and has no workflow. Add one, or start from `casework init`.", style="red"

@@ -25,6 +25,8 @@ def summarise(client: Client, job: Job) -> None:
     _line("Cost", cost_text(job["cost"], job["unpriced"]))
     if job["error"]:
         _line("Error", job["error"])
+    warnings = client.get(f"/jobs/{job['id']}/state", {"limit": 1})["job"].get("warnings", [])
+    _lines("Warnings", [it["text"] for it in warnings], len(warnings))
     if job["result"] is not None:
         _line("Result", clean(json.dumps(job["result"], ensure_ascii=False), 1_000))
     if job["counts"][Status.FAILED]:

@@ -62,7 +62,7 @@ def restore(file: Path, data: DataFolder) -> None:
     )
     with _database(data) as database, database.connect() as db:
         vault = places.vault_of(data)
-        if lost := sum(vault.open(it) is None for _, it in resealing.sealed_in(db)):
+        if lost := sum(vault.open(it.text) is None for it in resealing.sealed_in(db)):
             advice = f"Put the key that they were saved with in CASEWORK_SECRET_KEY or in {data.key_file}."
             err.print(plain(f"{count(lost, 'secret')} cannot be opened. {advice}", "yellow"))
 

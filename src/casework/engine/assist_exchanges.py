@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from collections import Counter
 from collections.abc import Callable, Coroutine
 from datetime import timedelta
 from typing import Any
@@ -26,6 +27,7 @@ log = logging.getLogger(__name__)
 
 _RETRIES, _FIRST_PAUSE = 5, 1.0
 _THOUGHT_CHARS = 1_000
+_MOST_REPEATS = 5
 _ON_OUR_OWN_FAULT = 3
 """Attempts of a step that raises. A failure of the model or of a tool is its result."""
 
@@ -34,6 +36,8 @@ class _Outset(BaseModel):
     context: Context
     call_budget: int | None = None
     fault: str | None = None
+    most_repeats: int | None = None
+    """This is in the journal, so that an exchange which an older release began replays as it ran."""
 
 
 class _Ended(Exception):
@@ -76,7 +80,7 @@ def service(ledger: Ledger, library: Library) -> restate.Service:
     async def set_out() -> _Outset:
         context = await asyncio.to_thread(Context.take, library)
         try:
-            return _Outset(context=context, call_budget=settings.call_budget())
+            return _Outset(context=context, call_budget=settings.call_budget(), most_repeats=_MOST_REPEATS)
         except SetupError as error:
             return _Outset(context=context, fault=str(error))
 
@@ -121,6 +125,7 @@ class _Exchange:
         self._summary: str | None = None
         """Of its proposal, once it has one."""
         self._desk: tools.Desk | None = None
+        self._failed_calls: Counter[tuple[str, str]] = Counter()
 
     async def run(self) -> str:
         job = self._job
@@ -134,6 +139,7 @@ class _Exchange:
     async def ask(self, turn: int, history: list[Message], request: Request) -> Turn:
         if self._summary is not None:
             raise _Ended(reply=self._summary)
+        self._check_repeats()
         said: list[Message] = [request]
         for number in range(_RETRIES + 1):
             self._check_budget()
@@ -174,11 +180,20 @@ class _Exchange:
                 "ASSIST_MAX_ITERATIONS sets. What it has done is kept: send another instruction to go on."
             )
 
+    def _check_repeats(self) -> None:
+        for (tool, _), number in self._failed_calls.most_common(1):
+            if self._outset.most_repeats is not None and number >= self._outset.most_repeats:
+                raise _Ended(
+                    error=f"The assistant was repeating itself: the same call of {tool} failed {number} "
+                    "times. What it has done is kept. Give it a hint, or try another model."
+                )
+
     async def use(self, number: int, call: Part) -> Result:
         if self._summary is not None:
             return told(call, "This call was not made, since a workflow had been proposed.", failed=True)
         options = restate.RunOptions(type_hint=tools.Used, max_attempts=_ON_OUR_OWN_FAULT)
         used = await self._ctx.run_typed("tool", self._use, options, call)
+        self._failed_calls[call.name, call.text] += used.result.failed or used.activity.failed
         said = [Request(role="user", results=[used.result])]
         _tell(
             self._ctx,

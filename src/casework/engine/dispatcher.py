@@ -77,18 +77,21 @@ class Dispatcher:
         while True:
             name = await self._queue.get()
             self._queued.discard(ids.job_of(name))
-            try:
-                await self._client.send_shift(self._service, name)
-            except EngineError as error:
-                log.debug("The shift %s was not sent: %s", name, error)
-                self.sweep_soon()
+            await self._try_to_send(name)
+
+    async def _try_to_send(self, name: str, delay_ms: int = 0) -> None:
+        try:
+            await self._client.send_shift(self._service, name, delay_ms)
+        except EngineError as error:
+            log.debug("The shift %s was not sent: %s", name, error)
+            self.sweep_soon()
 
     async def _keep_sweeping(self) -> NoReturn:
         while True:
             self._sweep_wanted.clear()
             try:
                 await self._sweep()
-            except (EngineError, StorageError) as error:
+            except StorageError as error:
                 log.debug("The sweep broke off: %s", error)
                 self.sweep_soon()
             await asyncio.sleep(_SWEEP_AFTER_FAILURE_SECONDS)
@@ -100,11 +103,14 @@ class Dispatcher:
         found = await ledger.read(
             runnable, ledger.clock.now() + 2 * SWEEP_SECONDS * SECOND, list(self._runner.roster.agents)
         )
+        now = ledger.clock.now()
+        for job_id in (it for it, due_at in found.due.items() if due_at <= now):
+            self._wake(job_id)
         for name, _, runner_id in (holder.partition("@") for holder in found.shifts):
             if runner_id == self._runner.id and not self._runner.has_shift(name):
-                await self._client.send_shift(self._service, name)
+                await self._try_to_send(name)
         for job_id, due_at in found.due.items():
-            if (delay := due_at - ledger.clock.now()) > 0:
-                await self._client.send_shift(self._service, shift_name(job_id, due_at), delay // 1000)
-            else:
-                self._wake(job_id)
+            if due_at > now:
+                await self._try_to_send(
+                    shift_name(job_id, due_at), max(due_at - ledger.clock.now(), 0) // 1000
+                )

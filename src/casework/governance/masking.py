@@ -21,6 +21,12 @@ class Mask:
         spellings = {spelling for secret in secrets if len(secret) >= SHORTEST for spelling in _spell(secret)}
         self._spellings = sorted(spellings, key=len, reverse=True)
 
+    def extended(self, secrets: Iterable[str]) -> "Mask":
+        """Return a mask for these secrets as well."""
+        wider = Mask(secrets)
+        wider._spellings = sorted({*self._spellings, *wider._spellings}, key=len, reverse=True)
+        return wider
+
     def text(self, text: str) -> str:
         for spelling in self._spellings:
             text = text.replace(spelling, MASK)
@@ -58,3 +64,6 @@ def _spell(secret: str) -> set[str]:
         if len(middle := base64.b64encode(bytes(offset) + raw).decode()[skipped:whole]) >= 2 * SHORTEST:
             spellings.add(middle)
     return spellings
+
+
+NO_MASK = Mask()

@@ -47,6 +47,8 @@ class Books:
         self.reported_jobs = Tracked(db, tables.reported_jobs, ReportedJob, "reported job")
         self.purse = Purse(db, now, self.jobs)
         self.notice = Notice()
+        self.size = 0
+        """This is roughly how many bytes the changes have written so far."""
         self.unsettled: set[str] = set()
         """Jobs whose status may have changed."""
         self.workers_ended: set[str] = set()
@@ -69,9 +71,11 @@ class Books:
     def put(self, table: Table, row: NamedTuple) -> None:
         """Insert a row, or replace the one with its key."""
         self._puts[table, row._fields].append(row)
+        self.size += bulk.size_of(row)
 
     def put_step(self, step: StepRow) -> None:
         self._puts[tables.steps, step._fields].append(step)
+        self.size += len(step.result or "") + len(step.exact or "")
         if step.status not in OPEN:
             self.notice.ended.append((step.id, step.status))
 
@@ -83,6 +87,7 @@ class Books:
     def patch(self, table: Table, row_id: str, **values: Any) -> None:
         """Set columns that are not tracked."""
         self._patches[table, tuple(values)].append((*values.values(), row_id))
+        self.size += bulk.size_of(values.values())
 
     def counts(self, job_id: str) -> defaultdict[str, Counter[str]]:
         """A job's cases by lane and status, to read or change."""

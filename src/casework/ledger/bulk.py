@@ -5,7 +5,7 @@ straight to the driver. Only names and types from `tables/` are ever put into th
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import chain
 from operator import itemgetter
@@ -14,6 +14,8 @@ from typing import Any, TypeVar
 from pydantic_core import to_json
 from sqlalchemy import Connection, LargeBinary, Table
 from sqlalchemy.dialects import postgresql
+
+from casework.model import limits
 
 T = TypeVar("T")
 Columns = tuple[str, ...]
@@ -41,10 +43,19 @@ def upsert(db: Connection, table: Table, columns: Columns, rows: list[Values]) -
     """A row that is already there keeps the columns that are only added to."""
     if len(rows) > _FEW and _mark(db) == "?":
         _upsert_as_values(db, table, columns, rows)
-    elif len(rows) > _FEW and (document := _as_json(table, columns, rows)):
-        run(db, _upsert(table, columns, _from_json(table, columns), False), [document])
-    else:
+    elif len(rows) <= _FEW or (document := _as_json(table, columns, rows)) is None:
         _one_by_one(db, _upsert(table, columns, _values((_mark(db),) * len(columns), 1), False), rows)
+    elif len(document) <= limits.COMMIT_BYTES:
+        run(db, _upsert(table, columns, _from_json(table, columns), False), [document])
+    else:  # PostgreSQL refuses a JSON document of over 256 MiB.
+        del document
+        upsert(db, table, columns, rows[: len(rows) // 2])
+        upsert(db, table, columns, rows[len(rows) // 2 :])
+
+
+def size_of(row: Iterable[Any]) -> int:
+    """Return roughly how many bytes a row takes, counting only its texts and its binary content."""
+    return sum([len(cell) for cell in row if type(cell) in (str, bytes)])
 
 
 def add_up(db: Connection, table: Table, columns: Columns, rows: list[Values]) -> None:

@@ -1,18 +1,21 @@
 """What differs between SQLite and PostgreSQL."""
 
+import shutil
 import sqlite3
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from casework.ledger import bulk
+from casework.model import limits
 from casework.model.clock import DAY
-from casework.model.errors import DiskFull, Invalid, SetupError, StorageError
+from casework.model.errors import DiskFull, Invalid, SetupError, StorageError, TooLarge
 
 _NOTICING_SILENCE = {"keepalives_idle": 10, "keepalives_interval": 5, "keepalives_count": 3}
 """Of a server whose machine is gone."""
@@ -59,6 +62,13 @@ class Database(ABC):
     @abstractmethod
     def _is_full(self, error: BaseException | None) -> bool: ...
 
+    @abstractmethod
+    def _is_too_large(self, error: BaseException | None) -> bool: ...
+
+    @abstractmethod
+    def _is_outage(self, error: BaseException | None) -> bool:
+        """Return whether the database is in trouble, so that the same statement may work later."""
+
     @contextmanager
     def connect(self) -> Iterator[Connection]:
         """A connection on which trouble with the database itself is a `StorageError`."""
@@ -74,16 +84,14 @@ class Database(ABC):
                 ) from error
             if isinstance(cause, driver.DataError) and "NUL" in str(cause):
                 raise Invalid("An id or name holds a NUL character. Remove it.") from error
-            if isinstance(cause, driver.OperationalError) or self._is_cut_off(cause):
-                words = " ".join(str(cause).split())
+            words = " ".join(str(cause).split())
+            if self._is_too_large(cause):
+                raise TooLarge(f"The ledger cannot take this much at once: {words}. Send less.") from error
+            if self._is_outage(cause):
                 raise StorageError(
                     f"The ledger ({self}) cannot be used: {words}. Check the database and its disk."
                 ) from error
             raise
-
-    def _is_cut_off(self, error: BaseException | None) -> bool:
-        """PostgreSQL ends a session with an error of any class."""
-        return getattr(getattr(error, "diag", None), "severity_nonlocalized", None) in ("FATAL", "PANIC")
 
 
 class _SQLite(Database):
@@ -108,7 +116,22 @@ class _SQLite(Database):
         return False
 
     def _is_full(self, error: BaseException | None) -> bool:
-        return getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_FULL
+        # If there is no room for its journal or its shared memory, SQLite reports only an I/O error.
+        if _primary_code(error) in (sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN):
+            folder = Path(self.engine.url.database or "").parent
+            return folder.is_dir() and shutil.disk_usage(folder).free < limits.MIB
+        return _primary_code(error) == sqlite3.SQLITE_FULL
+
+    def _is_too_large(self, error: BaseException | None) -> bool:
+        return _primary_code(error) == sqlite3.SQLITE_TOOBIG
+
+    def _is_outage(self, error: BaseException | None) -> bool:
+        # The driver also gives this class to a statement that is wrong, which has the general code.
+        return isinstance(error, sqlite3.OperationalError) and _primary_code(error) != sqlite3.SQLITE_ERROR
+
+
+def _primary_code(error: BaseException | None) -> int:
+    return int(getattr(error, "sqlite_errorcode", 0)) & 0xFF
 
 
 class _PostgreSQL(Database):
@@ -175,6 +198,18 @@ class _PostgreSQL(Database):
 
     def _is_full(self, error: BaseException | None) -> bool:
         return getattr(error, "sqlstate", None) == "53100"
+
+    def _is_too_large(self, error: BaseException | None) -> bool:
+        return str(getattr(error, "sqlstate", "")).startswith("54")  # The class "program limit exceeded".
+
+    def _is_outage(self, error: BaseException | None) -> bool:
+        import psycopg
+
+        # PostgreSQL may end a connection with an error of any class. A standby is read-only.
+        severity = getattr(getattr(error, "diag", None), "severity_nonlocalized", None)
+        return severity in ("FATAL", "PANIC") or isinstance(
+            error, psycopg.OperationalError | psycopg.errors.ReadOnlySqlTransaction
+        )
 
 
 def _begin(db: Connection, statement: str, values: Sequence[Any] = ()) -> None:

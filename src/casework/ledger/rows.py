@@ -39,6 +39,24 @@ class StepRow(NamedTuple):
     unpriced: int = 0
     arguments: str | None = None
     estimate: int | None = None
+    exact: str | None = None
+    once: str | None = None
+    run_time: int | None = None
+
+
+class CallRow(NamedTuple):
+    case_id: str
+    key: str
+    state: Literal["open", "delivered", "cancelled", "in_doubt"]
+    position: int | None = None
+    due_at: int | None = None
+    cause: str | None = None
+
+
+class WarningRow(NamedTuple):
+    id: str
+    case_id: str
+    text: str
 
 
 class ChargeRow(NamedTuple):
@@ -176,6 +194,7 @@ class Credential(NamedTuple):
     person_id: str
     name: str
     expires_at: int | None
+    owner_proof: str | None = None
 
 
 class SettingRow(NamedTuple):
@@ -280,6 +299,7 @@ class NewJob(NamedTuple):
     draft: bool = False
     start_at: int | None = None
     owner: str | None = None
+    timing: str | None = None
 
 
 class NewCase(NamedTuple):
@@ -291,6 +311,7 @@ class NewCase(NamedTuple):
     key: str | None = None
     digest: str | None = None
     round: int = 0
+    exact_input: str | None = None
 
 
 class BatchPlan(NamedTuple):
@@ -370,6 +391,7 @@ class BatchState:
     sealed: bool
     halted: bool
     open_count: int
+    round: int
 
 
 @dataclass(slots=True)

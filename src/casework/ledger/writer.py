@@ -6,6 +6,7 @@ import queue
 import threading
 import time
 from collections.abc import Callable
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 from casework.ledger.books import Books
@@ -15,7 +16,7 @@ from casework.ledger.changes.workers import follow_ended_workers
 from casework.ledger.database import Database, Receipt
 from casework.ledger.notices import Notice, Relay
 from casework.ledger.rows import Lease
-from casework.model import ids
+from casework.model import ids, limits
 from casework.model.clock import Clock
 from casework.model.errors import CaseworkError, StorageError
 
@@ -91,27 +92,33 @@ class Writer:
                 waiting = self._hold_back(left + waiting)
 
     def _try(self, group: list[Request]) -> list[Request]:
-        """Commit a group, and give back the requests that the storage would not take."""
+        """Commit a group, and return the requests that the storage would not take."""
+        while group:
+            if (done := self._try_once(group)) is None:
+                break
+            group = group[done:]
+        return group
+
+    def _try_once(self, group: list[Request]) -> int | None:
+        """Return how many of the first requests were settled, or None if the storage is in trouble."""
         try:
             outcomes, notice = self._commit(group)
         except StorageError as error:
             if self.trouble is None:
                 log.error("%s", error)
             self.trouble = error
-            return group
+            return None
         except Exception as error:
             if len(group) == 1:
                 self._refuse(group, error)
-                return []
+                return 1
             # One change is at fault, and the others must not fail with it.
-            half = len(group) // 2
-            left = self._try(group[:half])
-            return left + group[half:] if left else self._try(group[half:])
+            return self._try_once(group[: len(group) // 2])
         if self.trouble is not None:
             log.info("The ledger can be written again.")
             self.trouble = None
         self._loop.call_soon_threadsafe(self._deliver, outcomes, notice)
-        return []
+        return len(outcomes)
 
     def _hold_back(self, requests: list[Request]) -> list[Request]:
         closing = self._closing.is_set()
@@ -133,7 +140,8 @@ class Writer:
                 self._database.begin_write(db, self._receipt)
                 books = Books(db, self._clock.now())
                 books.cases.load({r.args[0].case_id for r in group if r.args and type(r.args[0]) is Lease})
-                outcomes = [_apply(books, request) for request in group]
+                fitting = takewhile(lambda _: books.size < limits.COMMIT_BYTES, group)
+                outcomes = [_apply(books, request) for request in fitting]
                 follow_ended_workers(books)
                 wake_those_behind(books)
                 settle(books)

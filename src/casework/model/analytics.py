@@ -18,6 +18,7 @@ class StepFigures(Record):
 
     title: str
     count: int
+    runs: int = Field(description="Each attempt is a run, and the seconds are those of one run.")
     cost: Dollars
     mean_seconds: float
     most_seconds: float
@@ -37,6 +38,7 @@ class Cause(Record):
     cause: str = Field(description="An error without its numbers, ids and quoted text.")
     count: int
     example_case_id: str
+    example: str = Field(description="The whole error of that case.")
 
 
 class Analytics(Record):

@@ -87,7 +87,11 @@ class Allowance(BaseModel):
     def _within_limits(self) -> Self:
         most = limits.BUDGET_TOKENS if self.unit == "tokens" else limits.BUDGET_DOLLARS
         if self.limit > most or (self.unit == "tokens" and self.limit % 1):
-            raise ValueError(f"`limit` is at most {most:,}, and in tokens a whole number")
+            raise ValueError(
+                f"`limit` must be at most {most:,}"
+                if self.limit > most
+                else "`limit` must be a whole number of tokens"
+            )
         return self
 
     @property

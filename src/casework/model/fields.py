@@ -98,9 +98,22 @@ def _field(name: str, path: str, written: Schema, definitions: Schema, required:
             )
             for key, part in schema["properties"].items()
         ]
+        if nullable or schema.get("x-optional"):
+            made.nullable = True
+            _start_blank(made)
     elif kind == "array" and isinstance(schema.get("items"), dict):
         _as_list(made, _field(name, "", schema["items"], definitions, True, depth + 1))
     return made
+
+
+def _start_blank(group: Field) -> None:
+    """Show an optional group's defaults as hints, so that a group with nothing in it can stand for None."""
+    for child in group.children:
+        hint = "" if child.default in (None, "", [], {}) else f" By default: {child.default}."
+        child.schema = {name: it for name, it in child.schema.items() if name != "default"}
+        child.schema |= {"description": f"{child.help}{hint}".strip(), "x-may-be-blank": True}
+        if child.kind == "group":
+            _start_blank(child)
 
 
 def _as_list(made: Field, item: Field) -> None:

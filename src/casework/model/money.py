@@ -3,7 +3,9 @@
 In 64 bits that unit holds both the price of one token and nine billion dollars.
 """
 
+from collections.abc import Callable, Iterable
 from decimal import Decimal, InvalidOperation
+from typing import Any
 
 from casework.model import limits
 from casework.model.errors import Invalid
@@ -30,9 +32,9 @@ def to_dollars(nanos: int) -> Decimal:
     return Decimal(nanos) / NANOS
 
 
-def cost_text(cost: Decimal | float | None, unpriced: int) -> str:
+def cost_text(cost: Decimal | float | None, unpriced: int, write: Callable[[Any], str] | None = None) -> str:
     """A total in which `unpriced` charges are of unknown cost."""
-    return "Unknown" if cost is None else as_text(cost) + (" + unknown" if unpriced else "")
+    return "Unknown" if cost is None else (write or as_text)(cost) + (" + unknown" if unpriced else "")
 
 
 def as_text(dollars: Decimal | float) -> str:
@@ -43,3 +45,12 @@ def as_text(dollars: Decimal | float) -> str:
         return f"${dollars:,.2f}"
     digits = f"{dollars:.{max(4, 2 - Decimal(dollars).adjusted())}f}".rstrip("0")
     return f"${digits:0<4}"
+
+
+def same_precision(amounts: Iterable[Decimal | None]) -> Callable[[Decimal], str]:
+    """Return a function that writes these amounts with the same number of places, so that they add up."""
+    known = [it for it in amounts if it]
+    exact = max((-int(it.normalize().as_tuple().exponent) for it in known), default=0)
+    enough = max((1 - it.adjusted() for it in known), default=0)  # Even the smallest amount shows two digits.
+    places = max(2, min(exact, max(4, enough)))
+    return lambda dollars: f"${dollars:,.{places}f}"

@@ -175,6 +175,9 @@ class QuestionRecord(Record):
     answer: Any
     answered_by: str | None
     answered_at: datetime | None
+    least_role: Literal["reviewer", "operator", "admin"] = Field(
+        description="The least role that may answer it."
+    )
 
 
 class AwaitedEvent(Record):
@@ -279,7 +282,15 @@ class JobInformation(Record):
     cost: JobCost
 
 
+class WarningRecord(Record):
+    """Something was accepted, but it may not do what its author meant."""
+
+    text: str
+    case_id: str | None = Field(description="One of the cases that it is about.")
+
+
 class JobDetail(JobRecord):
+    warnings: list[WarningRecord]
     information: JobInformation
     steps: list[StepRecord] = Field(description="The steps of the job's own function.")
 
@@ -300,7 +311,10 @@ class ScheduleRecord(Record):
     cron: str
     timezone: str
     next_at: datetime | None = Field(description="Null while it is turned off.")
+    trouble: str | None = Field(description="If Casework turned it off, this says why.")
     last_job_id: str | None
+    last_run_at: datetime | None
+    last_status: Status | None
     created_by: str
     is_trigger: bool = Field(description="Its workflow declares it, so it can only be turned on and off.")
 

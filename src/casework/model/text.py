@@ -2,8 +2,9 @@
 
 import codecs
 import difflib
+import itertools
 import re
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
 from casework.model import limits
 from casework.model.errors import Invalid
@@ -44,6 +45,13 @@ def label(name: str) -> str:
     """A name from code as a person would write it: `due_date` gives "Due date"."""
     words = re.sub("[-_]+", " ", name).strip()
     return words[:1].upper() + words[1:]
+
+
+def unused_name(name: str, taken: Container[str]) -> str:
+    """Return the file name itself, or if it is taken, one such as "report (2).md"."""
+    stem, dot, ending = name.rpartition(".")
+    others = (f"{stem} ({n}){dot}{ending}" if stem else f"{name} ({n})" for n in itertools.count(2))
+    return next(it for it in itertools.chain([name], others) if it not in taken)
 
 
 def count(number: int, noun: str) -> str:

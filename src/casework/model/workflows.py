@@ -63,6 +63,7 @@ class DraftRecord(Record):
     base: int | None = Field(description="The version that it is an edit of.")
     revision: int
     saved_at: datetime
+    began_at: datetime | None = None
 
 
 class Draft(DraftRecord):

@@ -1,6 +1,7 @@
 """Reading and setting budgets."""
 
 from casework.ledger.changes import budgets as changes
+from casework.ledger.changes.audit import with_old_values
 from casework.ledger.queries import budgets as queries
 from casework.ledger.queries.common import Window
 from casework.model.costs import ASSISTANT, WORKSPACE, Allowance, BudgetRecord, amount_text, in_unit
@@ -31,6 +32,9 @@ async def put(actor: Actor, scope: str, allowance: Allowance | None) -> BudgetRe
     action, detail = (
         ("budget.remove", {}) if allowance is None else ("budget.set", allowance.model_dump(mode="json"))
     )
+    if (old := await beside(actor, scope)) is not None:
+        before = old.model_dump(mode="json", include={"limit", "period", "unit"})
+        detail = with_old_values(detail, before) if detail else {"was": before}
     deed = actor.deed(action, scope.rpartition("/")[2], mission_id, **detail)
     await actor.do(deed, changes.put, scope, mission_id, allowance, actor.who.email)
     return await get(actor, scope)

@@ -15,6 +15,7 @@ from casework.model.errors import NotFound
 from casework.model.people import Role
 from casework.model.records import CaseDetail, CaseRow, Line, OutputRecord, Page, Said
 from casework.operations.actor import Actor
+from casework.operations.redaction import redact_steps
 
 Selection = Annotated[list[Line], Field(min_length=1, max_length=limits.SELECTION)]
 
@@ -60,7 +61,9 @@ async def get(actor: Actor, case_id: str) -> CaseDetail:
     await actor.look("case", case_id)
     if ids.is_root(case_id):
         raise NotFound(f"There is no case {case_id!r}. The steps of a job's own function are in its state.")
-    return await actor.ledger.read(cases.one, case_id)
+    case = await actor.ledger.read(cases.one, case_id)
+    redact_steps(actor, case.steps)
+    return case
 
 
 async def rows(actor: Actor, job_id: str, wanted: CaseFilter, window: Window) -> Page[CaseRow]:

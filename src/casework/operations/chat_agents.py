@@ -2,6 +2,7 @@
 
 from casework.chat.registry import faults_of
 from casework.ledger.changes import threads, workers
+from casework.ledger.changes.audit import with_old_values
 from casework.ledger.queries import threads as queries
 from casework.model.chat import ChatAgentRecord, ChatSettings, Governance
 from casework.model.errors import Conflict, Invalid, NotFound
@@ -43,8 +44,9 @@ async def governance(actor: Actor) -> Governance:
 async def govern(actor: Actor, change: Governance) -> Governance:
     """A lower limit ends no worker that is running."""
     actor.who.require(Role.ADMIN)
+    detail = with_old_values(change.model_dump(exclude_unset=True), (await governance(actor)).model_dump())
     await actor.do(
-        actor.deed("governance.change", "workspace", **change.model_dump(exclude_unset=True)),
+        actor.deed("governance.change", "workspace", **detail),
         workers.govern,
         change,
     )

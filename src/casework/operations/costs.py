@@ -62,11 +62,8 @@ async def exported(actor: Actor, wanted: CostFilter, format: Format) -> Export:
     rows = await grouped(actor, get_args(Dimension), wanted)
 
     def write(file: IO[bytes]) -> None:
-        write_table(
-            file,
-            format,
-            [list(CostRow.model_fields), *(list(row.model_dump(mode="json").values()) for row in rows)],
-        )
+        cells = (list((row.model_dump(mode="json") | {"day": row.day}).values()) for row in rows)
+        write_table(file, format, [list(CostRow.model_fields), *cells])
 
     return await export("costs", format, write)
 

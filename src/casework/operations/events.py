@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field
 
 from casework.ledger.changes import events as changes
-from casework.ledger.queries.events import first_wait
+from casework.ledger.queries.events import first_wait, unclaimed_event_warning
 from casework.ledger.rows import EventRow
 from casework.model import ids, json_text
 from casework.model.people import Role
@@ -25,6 +25,9 @@ class Event(BaseModel):
 class Delivered(BaseModel):
     id: str
     step_id: str | None = Field(description="The step that took it. Null while it is kept for one to come.")
+    warning: str | None = Field(
+        default=None, description="If no step took it, this says what steps wait for."
+    )
 
 
 async def deliver(actor: Actor, noun: str, to: str, event: Event, idempotency_key: str | None) -> Delivered:
@@ -40,4 +43,5 @@ async def deliver(actor: Actor, noun: str, to: str, event: Event, idempotency_ke
         f"{place.job_id}-{ids.new_id()}", to if noun == "case" else None, event.name, data, idempotency_key
     )
     stored = await actor.do(actor.deed("event.deliver", to, place.mission_id), changes.deliver, row, file_ids)
-    return Delivered(id=stored.id, step_id=stored.step_id)
+    warning = None if stored.step_id else await actor.ledger.read(unclaimed_event_warning, to, event.name)
+    return Delivered(id=stored.id, step_id=stored.step_id, warning=warning)

@@ -6,6 +6,7 @@ import re
 import tempfile
 import zipfile
 from collections.abc import Callable, Iterator
+from datetime import datetime
 from itertools import chain
 from typing import IO, Any, Literal, NamedTuple
 
@@ -18,11 +19,13 @@ from casework.model.errors import StorageError
 from casework.model.records import CaseDetail, JobDetail, Page, StepRecord
 from casework.operations import resources
 from casework.operations.actor import Actor
+from casework.operations.redaction import redact_steps
 from casework.tables.writing import MEDIA_TYPES, Format, write_table
 
 JobFormat = Literal["csv", "xlsx", "zip"]
 
 _FIXED = ("id", "title", "lane", "status", "cost", "unpriced", "started_at", "ended_at", "error")
+_TIMES = ("started_at", "ended_at")
 _PARTS = {"item": "input", "result": "result", "metadata": "metadata"}
 _MOST_FIELDS = 100
 """A part whose values have more field names than this stays JSON, in one column."""
@@ -42,7 +45,7 @@ async def of_job(actor: Actor, job_id: str, format: JobFormat, wanted: CaseFilte
 
     def write(file: IO[bytes]) -> None:
         if format == "zip":
-            _write_archive(file, ledger, job, wanted)
+            _write_archive(file, actor, job, wanted)
         else:
             write_table(file, format, _case_rows(ledger, job_id, wanted))
 
@@ -100,7 +103,8 @@ def _case_rows(ledger: Ledger, job_id: str, wanted: CaseFilter) -> Iterator[list
         spool.seek(0)
         for dumped in map(json.loads, spool):
             cells = (_cell(dumped[_PARTS[part]], name, part in whole) for part, name in columns)
-            yield [*(dumped[name] for name in _FIXED), *cells]
+            times = {name: datetime.fromisoformat(dumped[name]) for name in _TIMES if dumped[name]}
+            yield [*(times.get(name, dumped[name]) for name in _FIXED), *cells]
 
 
 def _cell(value: Any, name: str | None, whole: bool) -> Any:
@@ -109,7 +113,9 @@ def _cell(value: Any, name: str | None, whole: bool) -> Any:
     return value if name is None else None
 
 
-def _write_archive(file: IO[bytes], ledger: Ledger, job: JobDetail, wanted: CaseFilter) -> None:
+def _write_archive(file: IO[bytes], actor: Actor, job: JobDetail, wanted: CaseFilter) -> None:
+    ledger = actor.ledger
+    redact_steps(actor, job.steps)
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("job.json", job.model_dump_json(indent=2))
         archive.writestr("input.json", ledger.read_now(jobs.launch_input, job.id))
@@ -118,6 +124,7 @@ def _write_archive(file: IO[bytes], ledger: Ledger, job: JobDetail, wanted: Case
         produced = _output_paths("job", job.steps)
         with archive.open("cases.jsonl", "w", force_zip64=True) as lines:
             for case in _each(ledger, cases.details, job.id, wanted):
+                redact_steps(actor, case.steps)
                 lines.write(f"{case.model_dump_json()}\n".encode())
                 produced |= _output_paths(f"{ids.number_of(case.id)} {case.title}", case.steps)
         for output_id, path in produced.items():

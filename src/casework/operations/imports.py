@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel, Field, model_validator
 
@@ -28,6 +28,11 @@ class Import(Choices):
     text: str | None = Field(default=None, description="CSV, or cells pasted from a spreadsheet.")
     values: dict[str, Any] = Field(default={}, description="What a controller asks beside the table.")
 
+    blank_cells: Literal["clear", "keep"] = Field(
+        default="clear",
+        description="For a row that exists: give the field its default, or keep its stored value.",
+    )
+
     @model_validator(mode="after")
     def _one(self) -> Self:
         if (self.file_id is None) == (self.text is None):
@@ -48,6 +53,10 @@ class Imported(BaseModel):
 class ImportPreview(Imported):
     columns: dict[str, str | None] = Field(description="Each heading, and the field that it is matched to.")
     sample: list[dict[str, Any]]
+    changes: list[dict[str, Any]] = Field(
+        default=[],
+        description="The first stored values that would change, as `key`, `field`, `old` and `new`.",
+    )
     doubts: dict[str, str] = Field(description="The choices still to make, each with a cell that needs it.")
     errors: list[dict[str, str]] = Field(description=f"The first {_ERRORS}, as `field` and `message`.")
     error_count: int
@@ -86,6 +95,6 @@ async def _read(store: Store, columns: FormField, table: Import) -> tuple[Readin
 
     def read() -> tuple[Reading, list[RowEdit]]:
         reading = read_table(path.read_bytes() if path else table.text or "", columns, table)
-        return reading, store.edits_in(reading)
+        return reading, store.edits_in(reading, keep_blanks=table.blank_cells == "keep")
 
     return await asyncio.to_thread(read)

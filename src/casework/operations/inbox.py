@@ -24,6 +24,7 @@ from casework.model.text import clean
 from casework.operations import budgets, cases, files, recorded_forms
 from casework.operations.actor import Actor
 from casework.operations.cases import Selection
+from casework.operations.redaction import redact_questions
 
 
 class Answers(BaseModel):
@@ -42,7 +43,9 @@ class Answered(BaseModel):
 
 
 async def listing(actor: Actor, wanted: InboxFilter, window: Window) -> Page[QuestionRecord]:
-    return await actor.ledger.read(queries.inbox, actor.missions, wanted, window)
+    page = await actor.ledger.read(queries.inbox, actor.missions, wanted, window)
+    redact_questions(actor, page.items)
+    return page
 
 
 async def size(actor: Actor, wanted: InboxFilter) -> int:
@@ -54,7 +57,9 @@ async def get(actor: Actor, step_id: str) -> QuestionRecord:
 
 
 async def several(actor: Actor, step_ids: list[str]) -> list[QuestionRecord]:
-    return await actor.ledger.read(queries.several, actor.missions, step_ids)
+    questions = await actor.ledger.read(queries.several, actor.missions, step_ids)
+    redact_questions(actor, questions)
+    return questions
 
 
 async def alike(actor: Actor, step_id: str) -> list[QuestionRecord]:
@@ -148,7 +153,8 @@ async def _accept(actor: Actor, question: QuestionRecord, values: Any) -> tuple[
     stored = recorded_forms.accept(roster, "The answer", question.form_name, schema, values)
     result: str | None = stored
     if question.kind == "unsure":
-        result = json_text.dump(values.get("result")) if values["happened"] else None
+        usual = schema["properties"].get("result", {}).get("default")
+        result = json_text.dump(values.get("result", usual)) if values["happened"] else None
     return stored, result, await files.named_in(actor, schema, stored)
 
 
@@ -160,7 +166,9 @@ async def _commit(
         raise changes.asked_anew()
     if question.kind != "rule":
         deed = actor.deed("question.answer", step_id, question.mission_id, title=question.title)
-        return await actor.do(deed, changes.answer, step_id, stored, by, result, file_ids)
+        may_fail = question.kind == "unsure" and "run_again" in question.form_schema["properties"]
+        fails = may_fail and result is None and json.loads(stored).get("run_again") is False
+        return await actor.do(deed, changes.answer, step_id, stored, by, result, file_ids, fails)
     values = json.loads(stored)
     approved, note = values["approved"], clean(values.get("note", ""), limits.ERROR_CHARS)
     deed = actor.deed(

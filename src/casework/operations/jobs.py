@@ -2,24 +2,36 @@
 
 import asyncio
 import contextlib
+from collections.abc import Iterable
 
 from casework.ledger.changes import control, deleting
 from casework.ledger.ledger import Ledger
-from casework.ledger.queries import files
+from casework.ledger.queries import files, warnings
 from casework.ledger.queries import jobs as queries
 from casework.ledger.queries.cases import CaseFilter
 from casework.ledger.queries.common import Window
 from casework.ledger.queries.jobs import JobFilter
 from casework.model.people import Role
-from casework.model.records import JobDetail, JobRecord, JobState, Page
+from casework.model.records import JobDetail, JobRecord, JobState, MissionRecord, Page, WarningRecord
 from casework.model.status import Status
 from casework.operations.actor import Actor
+from casework.operations.redaction import redact_steps
 
 
 async def stop(actor: Actor, job_id: str) -> JobRecord:
     """Interrupt the job's running steps and cancel all that waits."""
     place = await actor.place("job", job_id, Role.OPERATOR)
-    await actor.do(actor.deed("job.stop", job_id, place.mission_id), control.stop, job_id, actor.who.email)
+    await actor.do(
+        actor.deed("job.stop", job_id, place.mission_id), control.stop, job_id, actor.who.email, "job"
+    )
+    return await get(actor, job_id)
+
+
+async def resume_stopped(actor: Actor, job_id: str) -> JobRecord:
+    """Let a stopped job go on from where it was stopped."""
+    place = await actor.place("job", job_id, Role.OPERATOR)
+    deed = actor.deed("job.resume", job_id, place.mission_id, was="stopped")
+    await actor.do(deed, control.resume_stopped, job_id)
     return await get(actor, job_id)
 
 
@@ -76,13 +88,32 @@ async def at_rest(actor: Actor, job_id: str, seconds: float) -> JobRecord:
 
 async def detail(actor: Actor, job_id: str) -> JobDetail:
     await actor.look("job", job_id)
-    return await actor.ledger.read(queries.detail, job_id)
+    job = await actor.ledger.read(queries.detail, job_id)
+    redact_steps(actor, job.steps)
+    return job
 
 
 async def state(actor: Actor, job_id: str, wanted: CaseFilter, window: Window) -> JobState:
     await actor.look("job", job_id)
-    return await actor.ledger.read(queries.state, job_id, wanted, window)
+    found = await actor.ledger.read(queries.state, job_id, wanted, window)
+    redact_steps(actor, [*found.job.steps, *(step for case in found.cases for step in case.steps)])
+    return found
 
 
 async def listing(actor: Actor, wanted: JobFilter, window: Window) -> Page[JobRecord]:
     return await actor.ledger.read(queries.many, actor.missions, actor.who.id, wanted, window)
+
+
+async def counts_with_paused(actor: Actor, missions: Iterable[MissionRecord]) -> dict[str, dict[str, int]]:
+    """Return each mission's job counts, with the paused jobs apart from the status that they have."""
+    paused, counts = await actor.ledger.read(queries.paused_counts), {}
+    for mission in missions:
+        own = {status: paused.get((mission.id, status), 0) for status in Status}
+        others = {str(status): max(mission.counts[status] - own[status], 0) for status in Status}
+        counts[mission.id] = others | {"paused": sum(own.values())}
+    return counts
+
+
+async def warnings_about(actor: Actor, case_id: str) -> list[WarningRecord]:
+    place = await actor.place("case", case_id)
+    return [it for it in await actor.ledger.read(warnings.of_job, place.job_id) if it.case_id == case_id]

@@ -22,6 +22,9 @@ from casework.operations.actor import Actor
 from casework.runtime.forms import check_input
 from casework.runtime.views import Stage
 
+Timing = dict[str, str]
+"""A draft keeps the start time or the schedule that was typed for it, as the texts of the form's controls."""
+
 
 class Plan(BaseModel):
     model_config = ConfigDict(extra="forbid")
@@ -72,7 +75,9 @@ def digest_of(launch: Launch) -> str:
     return hashlib.sha256(json.dumps(given, sort_keys=True).encode()).hexdigest()
 
 
-async def create(actor: Actor, launch: Launch, idempotency_key: str | None = None) -> Started:
+async def create(
+    actor: Actor, launch: Launch, idempotency_key: str | None = None, timing: Timing | None = None
+) -> Started:
     """Accept a job. Once this returns it is in the ledger, and unless it is a draft it will be run."""
     mission_id = await missions.to_work_in(actor, launch.mission_id)
     key = digest = None
@@ -96,6 +101,7 @@ async def create(actor: Actor, launch: Launch, idempotency_key: str | None = Non
         _time(actor, launch),
     )
     new = NewJob(agent.slug, title, stored, source, actor.who.email, key, digest, draft, start_at)
+    new = new._replace(timing=json_text.dump(timing) if timing else None)
     file_ids = await files.named_in(actor, agent.job.form.schema, stored)
     job_id, status = await actor.ledger.write(changes.create, mission_id, new, file_ids, launch.budget)
     return Started(id=job_id, status=status)
@@ -121,7 +127,12 @@ async def input_of(actor: Actor, job_id: str) -> JobInput:
     return JobInput(revision=job.revision, input=json.loads(stored), errors=errors)
 
 
-async def configure(actor: Actor, job_id: str, new: Configuration) -> JobInput:
+async def timing_of(actor: Actor, job_id: str) -> Timing:
+    await actor.look("job", job_id)
+    return await actor.ledger.read(queries.timing_of, job_id)
+
+
+async def configure(actor: Actor, job_id: str, new: Configuration, timing: Timing | None = None) -> JobInput:
     """Save a draft's input, complete or not."""
     place, stored = (
         await actor.place("job", job_id, Role.OPERATOR),
@@ -129,7 +140,8 @@ async def configure(actor: Actor, job_id: str, new: Configuration) -> JobInput:
     )
     file_ids = await files.named_in(actor, actor.workspace.roster.find(place.agent).job.form.schema, stored)
     deed = actor.deed("job.configure", job_id, place.mission_id, revision=new.revision + 1)
-    await actor.do(deed, changes.configure, job_id, new.revision, stored, new.title, file_ids)
+    when = json_text.dump(timing) if timing else None
+    await actor.do(deed, changes.configure, job_id, new.revision, stored, new.title, file_ids, when)
     return await input_of(actor, job_id)
 
 

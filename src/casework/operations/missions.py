@@ -5,6 +5,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field
 
 from casework.ledger.changes import missions as changes
+from casework.ledger.changes.audit import with_old_values
 from casework.ledger.queries import missions as queries
 from casework.ledger.queries.common import Window
 from casework.model import ids, json_text, limits
@@ -41,15 +42,16 @@ async def create(actor: Actor, new: NewMission) -> MissionRecord:
 
 
 async def edit(actor: Actor, mission_id: str, change: MissionEdit) -> MissionRecord:
-    await actor.mission(mission_id, Role.ADMIN)
+    old = await actor.mission(mission_id, Role.ADMIN)
     columns = {
         "name": change.name,
         "metadata": _metadata(change.metadata),
         "agents": _agents(actor, change.agents),
     }
     given = {name: columns[name] for name in change.model_fields_set}
+    detail = with_old_values(change.model_dump(include=given.keys() - {"metadata"}), old.model_dump())
     await actor.do(
-        actor.deed("mission.edit", mission_id, mission_id, fields=sorted(given)),
+        actor.deed("mission.edit", mission_id, mission_id, fields=sorted(given), **detail),
         changes.edit,
         mission_id,
         given,

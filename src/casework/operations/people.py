@@ -7,10 +7,11 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from casework.governance.permissions import OWNER
 from casework.ledger.changes import people as changes
+from casework.ledger.changes.audit import with_old_values
 from casework.ledger.queries import people as queries
 from casework.ledger.queries.common import Window, found, moment
 from casework.ledger.queries.people import AuditFilter
-from casework.model import ids, limits
+from casework.model import ids, json_text, limits
 from casework.model.errors import Conflict
 from casework.model.people import AuditRecord, Email, PersonRecord, Role, TokenRecord
 from casework.model.records import Line, Name, Page
@@ -86,8 +87,10 @@ async def edit(actor: Actor, person_id: str, change: PersonEdit) -> PersonRecord
         raise Conflict("You would lock yourself out. Have another admin make this change.")
     given = change.model_dump(exclude_none=True)
     columns = {name: value for name, value in given.items() if name != "mission_ids"}
+    old = await get(actor, person_id)
+    detail = with_old_values(given, old.model_dump() | {"disabled": old.status == "disabled"})
     await actor.do(
-        actor.deed("person.edit", person_id, **given), changes.edit, person_id, columns, change.mission_ids
+        actor.deed("person.edit", person_id, **detail), changes.edit, person_id, columns, change.mission_ids
     )
     return await get(actor, person_id)
 
@@ -103,7 +106,8 @@ async def edit_me(actor: Actor, change: OwnEdit) -> PersonRecord:
     if actor.who is OWNER:
         raise Conflict("The owner's token has no account to edit. Invite yourself as an admin to get one.")
     given = change.model_dump(exclude_none=True)
-    await actor.do(actor.deed("person.edit", actor.who.id, **given), changes.edit, actor.who.id, given, None)
+    detail = with_old_values(given, (await me(actor)).model_dump())
+    await actor.do(actor.deed("person.edit", actor.who.id, **detail), changes.edit, actor.who.id, given, None)
     return await me(actor)
 
 
@@ -135,6 +139,8 @@ async def set_member(actor: Actor, mission_id: str, person_id: str, is_member: b
 async def issue_token(actor: Actor, new: NewToken) -> IssuedToken:
     """It acts as its person, with whatever role and missions they have at the time."""
     secret, token = mint(actor.workspace, "token", actor.who.id, new.days, new.name)
+    if actor.who is OWNER:
+        token = token._replace(owner_proof=actor.workspace.owner_proof)
     await actor.do(actor.deed("token.issue", token.id, name=new.name), changes.issue, token)
     return IssuedToken(id=token.id, token=secret, expires_at=moment(token.expires_at))
 
@@ -142,7 +148,9 @@ async def issue_token(actor: Actor, new: NewToken) -> IssuedToken:
 async def tokens(actor: Actor, person_id: str | None, window: Window) -> Page[TokenRecord]:
     if person_id not in (None, actor.who.id):
         actor.who.require(Role.ADMIN)
-    return await actor.ledger.read(queries.tokens, person_id or actor.who.id, window)
+    person_id = person_id or actor.who.id
+    proof = actor.workspace.owner_proof if person_id == OWNER.id else None
+    return await actor.ledger.read(queries.tokens, person_id, proof, window)
 
 
 async def revoke_token(actor: Actor, token_id: str) -> None:
@@ -152,9 +160,19 @@ async def revoke_token(actor: Actor, token_id: str) -> None:
     await actor.do(actor.deed("token.revoke", token_id, name=name), changes.revoke, token_id)
 
 
-async def audit_log(actor: Actor, wanted: AuditFilter, window: Window) -> Page[AuditRecord]:
+async def audit_log(
+    actor: Actor, wanted: AuditFilter, window: Window, by_words: bool = False
+) -> Page[AuditRecord]:
     actor.who.require(Role.ADMIN)
-    return await actor.ledger.read(queries.audit_log, wanted, window)
+    return await actor.ledger.read(queries.audit_log, wanted, window, by_words)
+
+
+async def names_in(actor: Actor, entries: list[AuditRecord]) -> dict[str, str]:
+    """Return the names of the people, missions, jobs and schedules that these entries refer to by id."""
+    actor.who.require(Role.ADMIN)
+    texts = {text for it in entries for text in (ids.job_of(it.subject), *json_text.leaves(it.detail))}
+    some_ids = [it for it in texts if len(it) == ids.JOB_ID_LENGTH]
+    return await actor.ledger.read(queries.names_of, some_ids[: limits.SELECTION])
 
 
 async def _invitation(actor: Actor, person_id: str, secret: str) -> Invitation:

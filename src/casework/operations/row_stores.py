@@ -23,6 +23,8 @@ from casework.runtime.forms import Form
 from casework.runtime.resources import Shape
 from casework.tables.rows import Reading
 
+_CHANGES_SHOWN = 100
+
 
 @dataclass
 class InLedger:
@@ -72,7 +74,7 @@ class InLedger:
         ]
         return replace(form, kind="rows", children=keyed), None
 
-    def edits_in(self, reading: Reading) -> list[RowEdit]:
+    def edits_in(self, reading: Reading, *, keep_blanks: bool) -> list[RowEdit]:
         """Adds to the reading the faults that the resource's own model finds."""
         matched = {self.shape.key, *filter(None, reading.columns.values())}
         edits: dict[str, tuple[int, RowEdit]] = {}
@@ -83,7 +85,8 @@ class InLedger:
                 faults = error.fields if isinstance(error, Invalid) else [FieldError("", str(error))]
                 reading.faults += [FieldError(f"line {line}, {at}".rstrip(", "), why) for at, why in faults]
                 continue
-            edit = RowEdit(key, {name: value for name, value in values.items() if name in matched}, values)
+            written = {name for name, it in given.items() if it is not None} if keep_blanks else matched
+            edit = RowEdit(key, {name: value for name, value in values.items() if name in written}, values)
             first, earlier = edits.setdefault(key, (line, edit))
             if earlier.values != edit.values:
                 clash = f"line {first} has the same key, {key!r}, and other values; keep one of them"
@@ -94,15 +97,24 @@ class InLedger:
         return [edit for _, edit in edits.values()]
 
     async def foresee(self, edits: list[RowEdit]) -> dict[str, Any]:
-        def outcomes() -> Counter[str]:
+        """Count the edits by outcome, and list the first stored values that they would change."""
+
+        def compare() -> dict[str, Any]:
             keys = [edit.key for edit in edits]
             stored = self.actor.ledger.read_now(queries.stored_rows, self.mission_id, self.shape.name, keys)
-            olds = (json.loads(stored[edit.key][0]) if edit.key in stored else None for edit in edits)
-            return Counter(
-                changes.outcome_of(old, edit.applied_to(old)) for old, edit in zip(olds, edits, strict=True)
-            )
+            outcomes, changed = Counter[str](), list[dict[str, Any]]()
+            for edit in edits:
+                old = json.loads(stored[edit.key][0]) if edit.key in stored else None
+                outcomes[changes.outcome_of(old, edit.applied_to(old))] += 1
+                if old is not None and len(changed) < _CHANGES_SHOWN:
+                    changed += [
+                        {"key": edit.key, "field": name, "old": old.get(name), "new": new}
+                        for name, new in (edit.values or {}).items()
+                        if new != old.get(name)
+                    ]
+            return {**outcomes, "changes": changed}
 
-        return dict(await asyncio.to_thread(outcomes))
+        return await asyncio.to_thread(compare)
 
     async def take_in(self, edits: list[RowEdit], beside: Any) -> dict[str, Any]:
         actor, name = self.actor, self.shape.name
@@ -170,7 +182,7 @@ class AtController:
         schema, beside = await self.shape.import_forms(*self._who)
         return replace(form_of(schema), kind="rows"), beside if beside.schema["properties"] else None
 
-    def edits_in(self, reading: Reading) -> list[RowEdit]:
+    def edits_in(self, reading: Reading, *, keep_blanks: bool) -> list[RowEdit]:
         return [RowEdit(str(line), values, None) for line, values in reading.rows.items()]
 
     async def foresee(self, edits: list[RowEdit]) -> dict[str, Any]:

@@ -3,26 +3,19 @@
 import asyncio
 import json
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
+from casework.governance.vocabulary import Vocabulary
 from casework.ledger.changes import rulings
 from casework.ledger.queries import rules as queries
 from casework.model import limits
 from casework.model.costs import WORKSPACE
 from casework.model.people import Role
 from casework.model.rules import Backtest, Rules
+from casework.operations import missions
 from casework.operations.actor import Actor
 
 _RECENT_STEPS = 2_000
-_SUGGESTIONS = 100
-
-
-class Vocabulary(NamedTuple):
-    """What recent steps had, for an editor to offer."""
-
-    effects: list[str]
-    titles: list[str]
-    arguments: list[str]
 
 
 async def get(actor: Actor, mission_id: str | None) -> Rules:
@@ -61,7 +54,14 @@ async def vocabulary(actor: Actor, mission_id: str | None) -> Vocabulary:
     )
     effects, titles = {step.effect for step in past if step.effect}, {step.title for step in past}
     arguments = {path for text in {step.arguments for step in past} for path in _paths(json.loads(text), "")}
-    return Vocabulary(*(sorted(names)[:_SUGGESTIONS] for names in (effects, titles, arguments)))
+    agents = {agent.slug: agent.title for agent in await missions.agents(actor)}
+    return Vocabulary(sorted(effects), sorted(titles), sorted(arguments), agents)
+
+
+async def warnings(actor: Actor, mission_id: str | None, listed: Rules) -> dict[str, list[str]]:
+    """Return, by each rule's name, why it may never match."""
+    known = await vocabulary(actor, mission_id) if listed.rules else None
+    return {rule.name: list(known.warnings(rule.when)) for rule in listed.rules if known}
 
 
 async def may_edit(actor: Actor, mission_id: str | None) -> None:

@@ -1,8 +1,11 @@
 """Schedules: a job of one agent with one input, again and again."""
 
+from typing import Any
+
 from pydantic import BaseModel, ConfigDict, Field
 
 from casework.ledger.changes import schedules as changes
+from casework.ledger.changes.audit import with_old_values
 from casework.ledger.queries import schedules as queries
 from casework.ledger.queries.common import Window
 from casework.ledger.rows import ScheduleRow
@@ -29,7 +32,8 @@ class ScheduleEdit(BaseModel):
     enabled: bool | None = None
 
 
-async def create(actor: Actor, new: NewSchedule) -> ScheduleRecord:
+async def create(actor: Actor, new: NewSchedule, draft: tuple[str, int] | None = None) -> ScheduleRecord:
+    """Make a schedule. `draft` is the id and the revision of a draft that it takes the place of."""
     mission_id, agent = (
         await missions.to_work_in(actor, new.mission_id),
         await missions.agent(actor, new.agent),
@@ -44,7 +48,12 @@ async def create(actor: Actor, new: NewSchedule) -> ScheduleRecord:
     deed = actor.deed(
         "schedule.create", row.id, mission_id, agent=agent.slug, cron=new.cron, timezone=new.timezone
     )
-    await actor.do(deed, changes.create, row, await files.named_in(actor, agent.job.form.schema, stored))
+    file_ids = await files.named_in(actor, agent.job.form.schema, stored)
+    if draft is None:
+        await actor.do(deed, changes.create, row, file_ids)
+    else:
+        await actor.place("job", draft[0], Role.OPERATOR)
+        await actor.do(deed, changes.create_from_draft, row, file_ids, *draft)
     return await get(actor, row.id)
 
 
@@ -54,7 +63,9 @@ async def edit(actor: Actor, schedule_id: str, change: ScheduleEdit) -> Schedule
     if (change.cron or old.cron, change.timezone or old.timezone) != (old.cron, old.timezone):
         _check_own(old)
     enabled = old.next_at is not None if change.enabled is None else change.enabled
-    deed = actor.deed("schedule.edit", old.id, old.mission_id, **change.model_dump(exclude_none=True))
+    before = {"cron": old.cron, "timezone": old.timezone, "enabled": old.next_at is not None}
+    detail = with_old_values(change.model_dump(exclude_none=True), before)
+    deed = actor.deed("schedule.edit", old.id, old.mission_id, **detail)
     await actor.do(
         deed, changes.retime, old.id, change.cron or old.cron, change.timezone or old.timezone, enabled
     )
@@ -71,6 +82,10 @@ async def delete(actor: Actor, schedule_id: str) -> ScheduleRecord:
 
 async def get(actor: Actor, schedule_id: str) -> ScheduleRecord:
     return await actor.ledger.read(queries.one, schedule_id, actor.missions)
+
+
+async def input_of(actor: Actor, schedule_id: str) -> Any:
+    return await actor.ledger.read(queries.input_of, (await get(actor, schedule_id)).id)
 
 
 async def listing(actor: Actor, mission_id: str | None, window: Window) -> Page[ScheduleRecord]:

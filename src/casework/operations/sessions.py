@@ -34,7 +34,16 @@ async def by_token(workspace: Workspace, token: str) -> Actor | None:
         return Actor(workspace, OWNER)
     if (held := await _holder(workspace, "token", token)) is None:
         return None
-    return Actor(workspace, Principal.of(held[1]) if held[1] else OWNER)
+    credential, person = held
+    if person is None and credential.owner_proof not in (None, workspace.owner_proof):
+        return None
+    return Actor(workspace, Principal.of(person) if person else OWNER)
+
+
+async def bind_owner_tokens(workspace: Workspace) -> None:
+    """Call this as a web server starts, so that a new workspace token ends the owner's API tokens."""
+    if await workspace.ledger.read(queries.has_unbound_tokens, OWNER.id):
+        await workspace.ledger.write(changes.bind_owner_tokens, OWNER.id, workspace.owner_proof)
 
 
 async def by_session(workspace: Workspace, secret: str) -> Actor | None:
@@ -58,8 +67,8 @@ async def sign_in_as_owner(workspace: Workspace, token: str, address: str) -> st
 
 async def sign_in(workspace: Workspace, email: str, password: str, address: str) -> str:
     email = clean_title(email).lower()
-    with workspace.throttle.attempt(address, email):
-        account = await workspace.ledger.read(queries.account, email)
+    account = await workspace.ledger.read(queries.account, email)
+    with workspace.throttle.attempt(address, _guessed_password(email, account)):
         right = await is_password(password, account.password_hash if account else None)
         if account is None or not right or account.person.status == "disabled":
             if account is not None:
@@ -102,7 +111,7 @@ async def change_password(actor: Actor, change: PasswordChange, address: str) ->
     account = await actor.ledger.read(queries.account, actor.who.email)
     if account is None or account.password_hash is None:
         raise Invalid("You do not sign in with a password. To get one, ask an admin for a link.")
-    with actor.workspace.throttle.attempt(address, actor.who.email):
+    with actor.workspace.throttle.attempt(address, _guessed_password(actor.who.email, account)):
         if not await is_password(change.current.get_secret_value(), account.password_hash):
             raise Invalid.listing("Nothing was changed", [FieldError("current", "This is not your password")])
     deed, hashed = (
@@ -115,6 +124,11 @@ async def change_password(actor: Actor, change: PasswordChange, address: str) ->
 async def sign_out(actor: Actor) -> None:
     if actor.session_id is not None:
         await actor.do(actor.deed("session.end", actor.who.id), changes.revoke, actor.session_id)
+
+
+def _guessed_password(email: str, account: queries.Account | None) -> str:
+    """Name what failed attempts count against. A new password starts the count again, in every process."""
+    return f"{email} {digest((account and account.password_hash) or '')}"
 
 
 def _new_session(workspace: Workspace, person: PersonRecord) -> tuple[str, Credential, Actor]:

@@ -110,7 +110,11 @@ async def stop(actor: Actor, thread_id: str) -> Thread:
     place = await _place(actor, thread_id)
     if (thread := await get(actor, thread_id, turns=1)).turns and thread.status in OPEN:
         await actor.do(
-            actor.deed("job.stop", thread_id, place.mission_id), control.stop, thread_id, actor.who.name
+            actor.deed("job.stop", thread_id, place.mission_id),
+            control.stop,
+            thread_id,
+            actor.who.name,
+            "reply",
         )
     return await get(actor, thread_id)
 

@@ -50,6 +50,7 @@ class Labelled(Spec):
 class Checked(BaseModel):
     name: str | None
     faults: list[Fault]
+    warnings: list[Fault] = Field(default=[], description="These do not keep it from being published.")
 
 
 class NewVersion(Spec):
@@ -111,26 +112,33 @@ async def draft(actor: Actor, name: str, author: str | None = None) -> Draft | N
 async def save_draft(actor: Actor, name: str, new: NewDraft) -> Draft:
     """Whatever its faults. It changes nothing that runs."""
     actor.who.require(Role.OPERATOR)
-    if not re.fullmatch(WORKFLOW_NAME, name):
-        raise Invalid(f"{name!r} cannot be a workflow's name. Use 1 to 64 letters, digits, `_`, `-` or `.`.")
+    _check_name(name)
     text = clean(new.text, len(new.text))
     deed = actor.deed("workflow.draft", name)
     return await actor.do(deed, changes.save_draft, name, actor.who.email, text, new.base, new.revision)
 
 
 async def begin(actor: Actor, name: str) -> Draft:
-    """A draft of a new workflow, with an example to write over."""
-    if name in await listing(actor) or name in actor.workspace.roster.agents:
-        raise Conflict(f"There is a workflow or an agent called {name!r} already. Choose another name.")
-    return await save_draft(actor, name, NewDraft(spec=texts.starter(name), base=None, revision=0))
-
-
-async def discard_draft(actor: Actor, name: str) -> None:
+    """Make a draft of a new workflow, with an example to write over."""
     actor.who.require(Role.OPERATOR)
-    await actor.do(actor.deed("workflow.discard", name), changes.discard_draft, name, actor.who.email)
+    _check_name(name)
+    deed, agents = actor.deed("workflow.draft", name), list(actor.workspace.roster.agents)
+    return await actor.do(deed, changes.begin, name, actor.who.email, texts.starter(name), agents)
 
 
-async def publish(actor: Actor, name: str, new: NewVersion) -> VersionRecord:
+def _check_name(name: str) -> None:
+    if not re.fullmatch(WORKFLOW_NAME, name):
+        raise Invalid(f"{name!r} cannot be a workflow's name. Use 1 to 64 letters, digits, `_`, `-` or `.`.")
+
+
+async def discard_draft(actor: Actor, name: str, author: str | None = None) -> None:
+    """Discard their own draft. An admin may name another `author`."""
+    author = author or actor.who.email
+    actor.who.require(Role.OPERATOR if author == actor.who.email else Role.ADMIN)
+    await actor.do(actor.deed("workflow.discard", name, author=author), changes.discard_draft, name, author)
+
+
+async def publish(actor: Actor, name: str, new: NewVersion, own_draft: int | None = None) -> VersionRecord:
     """Needs a clean check, and tests that pass. They are run here, whatever an earlier run said."""
     workflow = await _sound(actor, name, new)
     if not workflow.tests:
@@ -139,7 +147,7 @@ async def publish(actor: Actor, name: str, new: NewVersion) -> VersionRecord:
     if report.failed:
         failed = [FieldError(it.name, it.failures[0]) for it in report.cases if not it.passed]
         raise Invalid.listing(f"It was not published, since {count(report.failed, 'test')} failed", failed)
-    return await _publish(actor, workflow, new.base, None)
+    return await _publish(actor, workflow, new.base, None, own_draft)
 
 
 async def restore(actor: Actor, name: str, number: int) -> VersionRecord:
@@ -170,15 +178,24 @@ async def _sound(actor: Actor, name: str, spec: Spec) -> Workflow:
         raise Invalid.listing(f"It was not published, since it has {count(len(faults), 'fault')}", fields)
     if name in actor.workspace.chat_agents.records:
         raise Conflict(f"It was not published, since a chat agent is called {name!r}. Rename one.")
-    if workflow.name != name:
-        raise Invalid(
-            f"It was not published, since it says `name: {workflow.name}` and this is {name!r}. "
-            "Change that back, or make a new workflow."
-        )
+    if renamed := name_faults(workflow, name):
+        raise Invalid(f"It was not published. {renamed[0].message}")
     return workflow
 
 
-async def _publish(actor: Actor, workflow: Workflow, base: int | None, restores: int | None) -> VersionRecord:
-    number = await actor.ledger.write(changes.publish, edition_of(workflow), base, actor.who.email, restores)
+def name_faults(workflow: Workflow, name: str) -> list[Fault]:
+    """Return a fault if the text has another name than the workflow that it is a draft of."""
+    if workflow.name in ("", name):
+        return []
+    why = f"It says `name: {workflow.name}` and this is {name!r}. Change that back, or make a new workflow."
+    return [workflow.document.fault(("name",), why)]
+
+
+async def _publish(
+    actor: Actor, workflow: Workflow, base: int | None, restores: int | None, own_draft: int | None = None
+) -> VersionRecord:
+    number = await actor.ledger.write(
+        changes.publish, edition_of(workflow), base, actor.who.email, restores, own_draft
+    )
     await actor.workspace.library.refresh()
     return VersionRecord(**dict(await version(actor, workflow.name, number)))

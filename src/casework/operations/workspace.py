@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import hashlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -43,6 +44,15 @@ class Workspace:
     @cached_property
     def metrics(self) -> Metrics:
         return Metrics(self.ledger)
+
+    @cached_property
+    def owner_proof(self) -> str:
+        """Return a slow hash of the workspace's token.
+
+        The owner's API tokens work only while it is the same.
+        """
+        token, salt = self.owner_token.encode(errors="replace"), self.default_mission_id.encode()
+        return hashlib.scrypt(token, salt=salt, n=2**14, r=8, p=1, dklen=32).hex()
 
     @property
     def library(self) -> Library:

@@ -5,6 +5,7 @@ import contextlib
 from collections import Counter
 from collections.abc import AsyncGenerator
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from pydantic import TypeAdapter
@@ -74,9 +75,9 @@ class SteppedModel(WrapperModel):
             run, name, fingerprint, EFFECT, calls.retries, None, False, calls, request, *asked, [request]
         )
         try:
-            return _RESPONSE.validate_json(
-                json_text.dump(await step.result(run.find(name, fingerprint, may_renew=True)))
-            )
+            record = run.find(name, fingerprint, may_renew=True)
+            stored = await run.call(name, record, partial(step.result, record))
+            return _RESPONSE.validate_json(json_text.dump(stored))
         finally:
             calls.latest = run.steps.get(name.key)
             calls.first = calls.first or calls.latest

@@ -49,7 +49,8 @@ class SteppedToolset(WrapperToolset[Any]):
         own = run.name_within(calls.name.key, f"{suffix}.{calls.tools[suffix]}", clean_title(name))
         cause = calls.latest.id if calls.latest else ""
         step = FunctionStep(run, own, cause, *Terms.of(**_USUAL | terms), partial(call, **tool_args), ())
-        stored = await step.result(run.find(own, cause, may_renew=not step.once))
+        record = run.find(own, cause, may_renew=not step.once)
+        stored = await run.call(own, record, partial(step.result, record))
         if isinstance(stored, dict) and stored.keys() == {_MARK}:
             return _WHOLE.validate_json(json_text.dump(stored[_MARK]))
         return tool_return_content_ta.validate_json(json_text.dump(stored))

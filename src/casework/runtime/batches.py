@@ -1,9 +1,10 @@
 """The cases of a job, as one pass of its function adds them and waits for them."""
 
 import asyncio
-from collections import Counter, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import AsyncGenerator, AsyncIterable, Collection, Iterable, Sequence
 from contextlib import aclosing
+from functools import partial
 from itertools import count
 from typing import Any
 
@@ -14,6 +15,7 @@ from casework.ledger.rows import BatchPlan, BatchState, NewCase
 from casework.model import ids, limits
 from casework.model.errors import CaseFailed
 from casework.model.status import OPEN, Status
+from casework.model.text import count as counted
 from casework.runtime.definition import Entry
 from casework.runtime.items import CaseResult, Mould, result_of
 from casework.runtime.names import Matcher, Name
@@ -37,6 +39,7 @@ class Batches:
         self._recorded: dict[str, BatchState] = {}
         self._ids: dict[str, str] = {}
         self._started: dict[str, CaseOutcome] = {}
+        self._awaited: Counter[str] = Counter()
         self._matcher = Matcher(run.namer, self._started)
 
     async def load(self) -> None:
@@ -55,10 +58,15 @@ class Batches:
         await run.check_open()
         with run.supervisor.busy():
             if batch is None or not (batch.sealed or batch.halted):
+                run.calls.goes_on_anew()
                 batch = await self._fill(plan, mould, items)
+            elif run.saw_results and batch.round < run.claim.job.round and not batch.halted:
+                batch = await self._add_what_a_retry_brought(plan, mould, items)
             cases = [] if batch.open_count else await run.read(replay.outcomes_in, batch.id)
         if batch.open_count or any(case.status in OPEN for case in cases):
             await run.supervisor.park(Wait())
+        if batch.round and isinstance(items, Collection):
+            cases = _in_order_of([mould.new_case(item, 0).input for item in items], cases)
         results = self._results(mould.entry, cases)
         if batch.halted and (failed := next((r for r in results if r.status == Status.FAILED), None)):
             raise CaseFailed(f"{failed.title!r} failed with {failed.error}")
@@ -78,6 +86,11 @@ class Batches:
         return ids.case_id(run.claim.job.id, number)
 
     async def result(self, entry: Entry, case_id: str, known: CaseOutcome | None) -> CaseResult[Any]:
+        self._awaited[case_id] += 1
+        key = f"result:{ids.number_of(case_id)}#{self._awaited[case_id]}"
+        return await self._run.calls.run(key, partial(self._result, entry, case_id, known))
+
+    async def _result(self, entry: Entry, case_id: str, known: CaseOutcome | None) -> CaseResult[Any]:
         run = self._run
         if known is None or known.status in OPEN:
             await run.check_open()
@@ -97,35 +110,80 @@ class Batches:
         if plan.key not in self._ids:
             self._count += 1
             self._ids[plan.key] = ids.case_id(self._run.claim.job.id, self._count)
-        return self._run.submit(batches.add_cases, self._ids[plan.key], plan, new, seal)
+        return self._run.submit(
+            batches.add_cases, self._ids[plan.key], plan, new, seal, self._run.claim.job.round
+        )
 
     async def _fill(self, plan: BatchPlan, mould: Mould, items: Items) -> BatchState:
-        """Record the items. A collection goes in one commit, and anything lazy as it gives them."""
+        """Record the items. A collection's are all checked first, and others are added as they come."""
         run, whole = self._run, isinstance(items, Collection)
+        if isinstance(items, Collection):
+            batches.check_case_count(len(items))
         # A pass that was cut off may have recorded some. They stay, and are not made again.
-        earlier = await run.read(replay.outcomes_in, self._ids[plan.key]) if plan.key in self._ids else []
-        recorded = Counter(case.input for case in earlier)
+        recorded = await self._recorded_items(plan)
         writes: deque[asyncio.Future[tuple[BatchState, int]]] = deque()
         new: list[NewCase] = []
-        numbers = count(1)
         try:
-            async with aclosing(_each(items)) as each:
-                async for item in each:
-                    await run.check_open()
-                    case = mould.new_case(item, next(numbers))
-                    if recorded[case.input]:
-                        recorded[case.input] -= 1
-                    elif whole:
+            async with aclosing(self._unrecorded(mould, items, recorded)) as each:
+                async for case in each:
+                    if whole:
                         new.append(case)
                     else:
                         writes.append(self._add(plan, [case], False))
-                    if len(new) > limits.CASES_PER_JOB or await self._halted(writes):
+                    if await self._halted(writes):
                         break
-            writes.append(self._add(plan, new, True))
-            return [await run.committed(write) for write in writes][-1][0]
+            for write in writes:
+                await run.committed(write)
+            return await self._add_and_seal(plan, new)
         finally:
             for write in writes:
                 write.cancel()
+
+    async def _add_what_a_retry_brought(self, plan: BatchPlan, mould: Mould, items: Items) -> BatchState:
+        """Read the items again after a retry has changed the results that they were made from."""
+        recorded = await self._recorded_items(plan)
+        async with aclosing(self._unrecorded(mould, items, recorded)) as each:
+            new = [case async for case in each]
+        if new and +recorded:
+            # An item that has changed looks like a new one, and its case must not run a second time.
+            self._run.warn(
+                f"After the retry, job.map of {mould.entry.name} was given {counted(len(new), 'new item')} "
+                f"and lacked {counted(recorded.total(), 'recorded one')}. No case was added, since the new "
+                "items may be the recorded ones with other values. Start a new job for the missing ones."
+            )
+            new = []
+        return await self._add_and_seal(plan, new)
+
+    async def _recorded_items(self, plan: BatchPlan) -> Counter[str]:
+        if plan.key not in self._ids:
+            return Counter()
+        return Counter(case.input for case in await self._run.read(replay.outcomes_in, self._ids[plan.key]))
+
+    async def _unrecorded(
+        self, mould: Mould, items: Items, recorded: Counter[str]
+    ) -> AsyncGenerator[NewCase]:
+        """Yield a case for each item that is not in `recorded`, and take the other items out of that."""
+        numbers = count(1)
+        async with aclosing(_each(items)) as each:
+            async for item in each:
+                await self._run.check_open()
+                case = mould.new_case(item, number := next(numbers))
+                batches.check_case_count(number)
+                if recorded[case.input]:
+                    recorded[case.input] -= 1
+                else:
+                    yield case
+
+    async def _add_and_seal(self, plan: BatchPlan, new: list[NewCase]) -> BatchState:
+        """Add the cases in as many commits as their size needs."""
+        batches.check_case_count(self._run.claim.job.case_count + len(new))
+        start = size = 0
+        for end, case in enumerate(new, 1):
+            size += len(case.input) + len(case.metadata) + len(case.exact_input or "")
+            if size >= limits.COMMIT_BYTES:
+                await self._run.committed(self._add(plan, new[start:end], False))
+                start, size = end, 0
+        return (await self._run.committed(self._add(plan, new[start:], True)))[0]
 
     async def _halted(self, writes: deque[asyncio.Future[tuple[BatchState, int]]]) -> bool:
         """Take in the writes that are done, and wait for one if we are far ahead."""
@@ -151,3 +209,13 @@ async def _each(items: Items) -> AsyncGenerator[Any]:
         with borrowed_thread() as thread:
             while (item := await thread.call(next, iterator, end)) is not end:
                 yield item
+
+
+def _in_order_of(items: list[str], cases: list[CaseOutcome]) -> list[CaseOutcome]:
+    """Sort the cases as their items are sorted now, since those that a retry added were recorded last."""
+    if Counter(items) != Counter(case.input for case in cases):
+        return cases
+    by_item: defaultdict[str, deque[CaseOutcome]] = defaultdict(deque)
+    for case in cases:
+        by_item[case.input].append(case)
+    return [by_item[item].popleft() for item in items]

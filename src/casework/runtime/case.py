@@ -1,7 +1,7 @@
 """`Case`: what a case function is given."""
 
-import json
 from collections.abc import Coroutine, Mapping
+from functools import partial
 from typing import Any, TypeVar, overload
 
 from pydantic import BaseModel
@@ -13,6 +13,7 @@ from casework.runtime.agent import Agent
 from casework.runtime.digests import digest
 from casework.runtime.events import EventWait
 from casework.runtime.forms import form_for
+from casework.runtime.metadata import watched_metadata
 from casework.runtime.names import Key
 from casework.runtime.options import Duration
 from casework.runtime.questions import Question
@@ -38,9 +39,8 @@ class Case(Scope):
 
     @property
     def metadata(self) -> dict[str, Any]:
-        """A copy of what the job gave the case."""
-        metadata: dict[str, Any] = json.loads(self._run.claim.metadata)
-        return metadata
+        """Return a copy of what the job gave the case. Changing it stores nothing, and gives a warning."""
+        return watched_metadata(self._run.claim.metadata, "case.metadata", self._run.warn)
 
     def ask(
         self,
@@ -74,7 +74,8 @@ class Case(Scope):
             None if due is None else options.microseconds("due", due),
             document,
         )
-        return question.answer(run.find(question.name, question.digest))
+        step = run.find(question.name, question.digest)
+        return run.call(question.name, step, partial(question.answer, step))
 
     @overload
     def wait_for(
@@ -127,13 +128,15 @@ class Case(Scope):
             None if timeout is None else options.microseconds("timeout", timeout),
             self._default(title, form or Any, default),
         )
-        return wait.data(run.find(wait.name, wait.digest))
+        step = run.find(wait.name, wait.digest)
+        return run.call(wait.name, step, partial(wait.data, step))
 
     def sleep(self, title: str, seconds: Duration, *, key: Key | None = None) -> Coroutine[Any, Any, None]:
         """Wait, holding nothing. The time counts from the first pass that gets here."""
         run, duration = self._run, options.microseconds("seconds", seconds)
         name = run.name("sleep", options.title(title), key)
-        return waits.sleep(run, name, run.find(name, ""), duration)
+        step = run.find(name, "")
+        return run.call(name, step, partial(waits.sleep, run, name, step, duration))
 
     def delegate(
         self, title: str, agent: Agent | str, input: Any, *, key: Key | None = None
@@ -145,7 +148,8 @@ class Case(Scope):
         run = self._run
         name = run.name("delegate", options.title(title), key)
         fingerprint = digest(agent.slug if isinstance(agent, Agent) else agent, input)
-        return waits.delegate(run, name, fingerprint, run.find(name, fingerprint), agent, input)
+        step = run.find(name, fingerprint)
+        return run.call(name, step, partial(waits.delegate, run, name, fingerprint, step, agent, input))
 
     def _default(self, title: str, form: Any, default: Any) -> str | None:
         if default is None:

@@ -21,12 +21,12 @@ def find_class(name: str, base: type[T], modules: Mapping[str, ModuleType]) -> t
         found: object = reduce(getattr, path.split("."), module)
     except Exception:
         # Defined inside a function, or made at run time: take the one that was made last.
-        found = next((cls for cls in _descendants(base) if name_of(cls) == name), None)
+        found = next((cls for cls in descendants(base) if name_of(cls) == name), None)
     return found if isinstance(found, type) and issubclass(found, base) else None
 
 
-def _descendants(cls: type) -> Iterator[type]:
+def descendants(cls: type) -> Iterator[type]:
     children: list[type] = type.__subclasses__(cls)
     for child in reversed(children):
         yield child
-        yield from _descendants(child)
+        yield from descendants(child)

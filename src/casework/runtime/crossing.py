@@ -42,7 +42,7 @@ class Crossing:
         step = step._replace(
             status=Status.ACTIVE,
             attempts=step.attempts + 1,
-            started_at=step.started_at if step.attempts else run.now(),
+            started_at=step.started_at if step.attempts and step.failures else run.now(),
             ended_at=None,
             wake_at=None,
             error=None,

@@ -16,6 +16,7 @@ from casework.runtime.items import subject_of
 from casework.runtime.job import Job
 from casework.runtime.passes import Pass
 from casework.runtime.screens import ACTION_PREFIX
+from casework.runtime.values import Stored
 
 _TRIAL_SECONDS = 60
 """How long one suspect may keep the others waiting."""
@@ -36,22 +37,24 @@ async def enter(run: Pass, dock: asyncio.Lock) -> None:
         await run.run(function if await _fail_steps_in_flight(run) else _give_up)
 
 
-async def _run_job(run: Pass) -> str:
+async def _run_job(run: Pass) -> Stored:
     entry, batches = run.agent.job, Batches(run)
     if run.agent.settings is not None and not (run.claim.step_count or run.claim.job.batch_count):
         _ = run.settings.filled  # a job that was scheduled or delegated has not been checked lately
     stored, _ = await asyncio.gather(run.read(jobs.launch_input, run.claim.job.id), batches.load())
     result = await entry.call(Job(run, batches), entry.form.load("The job's input", stored))
-    return entry.result.store(f"The result of {entry.name}", result)[0]
+    return entry.result.store(f"The result of {entry.name}", result, run.mask)
 
 
-async def _run_case(run: Pass) -> str:
+async def _run_case(run: Pass) -> Stored:
     entry = run.agent.case(run.claim.function)
-    result = await entry.call(Case(run), entry.item.load("The case's item", run.claim.input))
-    return entry.result.store(f"The result of {entry.name}", result)[0]
+    result = await entry.call(
+        Case(run), entry.item.load("The case's item", run.claim.input, run.claim.exact_input)
+    )
+    return entry.result.store(f"The result of {entry.name}", result, run.mask)
 
 
-async def _run_action(run: Pass) -> str:
+async def _run_action(run: Pass) -> Stored:
     agent, request = run.agent, json.loads(run.claim.input)
     action = agent.find("action", run.claim.function.removeprefix(ACTION_PREFIX), agent.actions)
     if request["case_id"] is None:
@@ -59,7 +62,7 @@ async def _run_action(run: Pass) -> str:
     else:
         subject = subject_of(agent, await run.read(replay.outcome_of, request["case_id"]))
     result = await action.function(Case(run), *action.arguments(subject, json.dumps(request["values"])))
-    return action.result.store(f"The result of {action.name}", result)[0]
+    return action.result.store(f"The result of {action.name}", result, run.mask)
 
 
 @contextlib.asynccontextmanager
@@ -88,7 +91,7 @@ async def _fail_steps_in_flight(run: Pass) -> bool:
     return bool(in_flight)
 
 
-async def _give_up(run: Pass) -> str:
+async def _give_up(run: Pass) -> Stored:
     raise _crashed(f"the code of {run.claim.title!r} outside its steps")
 
 

@@ -30,10 +30,13 @@ class EventWait:
         run = self.run
         if step is None or step.status in (Status.PENDING, Status.CANCELLED):
             step = await self._begin(step)
-        if step.status == Status.ACTIVE:
+        while step.status == Status.ACTIVE:
             if step.wake_at is None or run.now() < step.wake_at:
-                await run.supervisor.park(Wait(until=step.wake_at))
-            step = await run.time_out(events.expire, step, self.default, f"No event {self.event!r} came")
+                step = await run.wait_on(step)
+            else:
+                step = await run.time_out(events.expire, step, self.default, f"No event {self.event!r} came")
+        if step.status == Status.CANCELLED:  # The case was stopped while this waited.
+            await run.supervisor.park(Wait())
         if step.status == Status.COMPLETED:
             try:
                 return form_for(self.model or Any).load(f"The event {self.event!r}", step.result or "null")

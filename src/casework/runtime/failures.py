@@ -2,8 +2,10 @@
 
 import contextlib
 import json
+import re
 import traceback
 from collections.abc import Mapping
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from types import ModuleType
@@ -16,6 +18,7 @@ from casework.governance.masking import Mask
 from casework.model import limits
 from casework.model.failure import Failure
 from casework.model.text import clean
+from casework.runtime import exact
 from casework.runtime.classes import find_class, name_of
 
 _OUR_CODE = str(Path(__file__).parent)
@@ -26,13 +29,18 @@ _MEMBERS = 20
 def describe(error: BaseException, mask: Mask) -> Failure:
     """Secrets are masked before anything is cut, or half of one could stay."""
     members = error.exceptions[:_MEMBERS] if isinstance(error, BaseExceptionGroup) else ()
+    attributes = _attributes(error)
+    plain = {name: it for name, it in attributes.items() if _is_plain(it)}
+    args = list(error.args) if _is_plain(list(error.args)) else None
+    typed = {name: it for name, it in attributes.items() if name not in plain}
     return Failure(
         type=type(error).__name__,
         message=clean(mask.text(_message(error)), limits.ERROR_CHARS),
         traceback=_traceback(error, mask),
         lineage=[name_of(cls) for cls in type(error).__mro__ if issubclass(cls, Exception)],
-        args=mask.value(list(error.args)) if _is_plain(list(error.args)) else None,
-        attributes={name: mask.value(it) for name, it in _attributes(error).items() if _is_plain(it)},
+        args=mask.value(args),
+        attributes={name: mask.value(it) for name, it in plain.items()},
+        exact=mask.value(_encoded(typed if args is not None else typed | {"args": error.args})),
         members=[describe(member, mask) for member in members],
     )
 
@@ -61,21 +69,26 @@ def _instance(cls: type[Exception], failure: Failure, modules: Mapping[str, Modu
             for kind, message, place in failure.attributes["faults"]
         ]
         return ValidationError.from_exception_data(failure.attributes["title"], faults, hide_input=True)
-    error = _bare(cls, failure)
+    error = _bare(cls, failure, modules)
     if clean(_message(error), limits.ERROR_CHARS) != failure.message:
         # Its message was made from objects that could not be kept.
         names = {"__module__": cls.__module__, "__qualname__": cls.__qualname__}
-        error = _bare(type(cls.__name__, (cls,), names | {"__str__": lambda _: failure.message}), failure)
+        error = _bare(
+            type(cls.__name__, (cls,), names | {"__str__": lambda _: failure.message}), failure, modules
+        )
     return error
 
 
-def _bare(cls: type[Exception], failure: Failure) -> Exception:
+def _bare(cls: type[Exception], failure: Failure, modules: Mapping[str, ModuleType]) -> Exception:
     """Skips `__init__`, whose parameters need not be the exception's `args`."""
     error = cls.__new__(cls)
     error.args = (failure.message,) if failure.args is None else tuple(failure.args)
     for name, value in failure.attributes.items():
         with contextlib.suppress(AttributeError, TypeError):
             object.__setattr__(error, name, value)
+    for name, encoded in failure.exact.items():
+        with contextlib.suppress(AttributeError, TypeError, ValueError):
+            object.__setattr__(error, name, exact.decode(encoded, partial(find_class, modules=modules)))
     return error
 
 
@@ -86,8 +99,34 @@ def _attributes(error: BaseException) -> dict[str, Any]:
         faults = [[fault["type"], fault["msg"][:200], list(fault["loc"])] for fault in error.errors()[:10]]
         return {"title": error.title, "faults": faults}
     built_in = isinstance(error, OSError | ImportError | NameError | AttributeError)
-    slots = {name: getattr(error, name, None) for name in _SLOTS if built_in}
+    own_slots = [name for cls in type(error).__mro__ for name in vars(cls).get("__slots__", ())]
+    slots = {name: getattr(error, name, None) for name in (*(_SLOTS if built_in else ()), *own_slots)}
     return {name: value for name, value in slots.items() if value is not None} | vars(error)
+
+
+def _encoded(values: Mapping[str, Any]) -> dict[str, Any]:
+    """Encode the values that are small data, and leave out objects such as an HTTP response."""
+    encoded = {}
+    for name, value in values.items():
+        with contextlib.suppress(TypeError, ValueError, RecursionError):
+            if _is_plain(tagged := exact.encode(value)):
+                encoded[name] = tagged
+    return encoded
+
+
+def is_timeout(error: BaseException | None) -> bool:
+    """Return whether the error, or its cause, says that a request was sent and no answer came in time.
+
+    HTTP clients have timeout classes of their own, which only their names tell apart.
+    """
+    for _ in range(_MEMBERS):
+        if error is None:
+            break
+        names = " ".join(cls.__name__ for cls in type(error).__mro__)
+        if "Timeout" in names:
+            return not re.search("(Connect|Connection|Pool)Timeout", names)
+        error = error.__cause__ or error.__context__
+    return False
 
 
 def _is_plain(value: Any) -> bool:
@@ -97,7 +136,7 @@ def _is_plain(value: Any) -> bool:
         small = (
             len(text.encode()) <= limits.ERROR_CHARS and text.count("[") + text.count("{") < limits.NESTING
         )
-        return small and bool(json.loads(text) == value)
+        return small and exact.is_same(json.loads(text), value)
     except (TypeError, ValueError, RecursionError):
         return False
 

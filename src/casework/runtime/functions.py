@@ -1,5 +1,6 @@
 """A step that runs a function."""
 
+import functools
 import inspect
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
@@ -61,6 +62,12 @@ class FunctionStep(Operation):
 
     def arguments(self) -> dict[str, Any]:
         return by_name(self.function, self.args)
+
+    def once_name(self) -> str | None:
+        function = self.function
+        while isinstance(function, functools.partial):
+            function = function.func
+        return getattr(function, "__qualname__", type(function).__qualname__) if self.once else None
 
     async def prepare(self, step: StepRow) -> Bound:
         self.codec()  # a result that could never be stored is found before the function has its effect

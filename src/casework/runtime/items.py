@@ -52,16 +52,19 @@ class Mould:
     title: Title[Any]
     metadata: Metadata[Any]
     mask: Mask
+    warn: Callable[[str, str], None]
 
     def new_case(self, item: Any, number: int) -> NewCase:
-        stored, _ = self.entry.item.store(f"Item {number:,} for {self.entry.name}", item)
+        stored = self.entry.item.store(f"Item {number:,} for {self.entry.name}", item, self.mask)
+        if stored.warning:
+            self.warn(stored.warning.replace(f"Item {number:,}", "An item", 1), f"items {self.entry.name}")
         title = self.title(item) if callable(self.title) else self.title or _name_in(item)
         shown = (
             clean_title("" if title is None else self.mask.text(str(title)))
             or f"{label(self.entry.name)} {number}"
         )
         metadata = self.mask.json(self._metadata_of(item))
-        return NewCase(self.lane, shown, self.entry.name, metadata, self.mask.json(stored))
+        return NewCase(self.lane, shown, self.entry.name, metadata, stored.json, exact_input=stored.exact)
 
     def _metadata_of(self, item: Any) -> str:
         metadata = self.metadata(item) if callable(self.metadata) else self.metadata
@@ -69,7 +72,7 @@ class Mould:
             return "{}"
         if not isinstance(metadata, Mapping):
             raise AgentError(f"A case's metadata must be a dict, not a {type(metadata).__name__}.")
-        stored, _ = PLAIN.store("A case's metadata", dict(metadata))
+        stored = PLAIN.store("A case's metadata", dict(metadata)).json
         advice = "Keep it to a few labels, and put the rest in the item."
         limits.check_size("A case's metadata", len(stored.encode()), limits.METADATA_BYTES, advice)
         return stored
@@ -86,9 +89,13 @@ def _name_in(item: Any) -> object:
 
 
 def result_of(entry: Entry, case: CaseOutcome) -> CaseResult[Any]:
-    item = entry.item.load(f"The item of {case.title!r}", case.input)
+    item = entry.item.load(f"The item of {case.title!r}", case.input, case.exact_input)
     done = case.status == Status.COMPLETED
-    value = entry.result.load(f"The result of {case.title!r}", case.result or "null") if done else None
+    value = (
+        entry.result.load(f"The result of {case.title!r}", case.result or "null", case.exact_result)
+        if done
+        else None
+    )
     error = case.error and str(Failure.model_validate_json(case.error))
     return CaseResult(case.id, case.title, item, Status(case.status), value, error, to_dollars(case.cost))
 

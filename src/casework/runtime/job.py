@@ -1,6 +1,7 @@
 """`Job`: what a job function is given."""
 
 from collections.abc import AsyncIterable, Awaitable, Callable, Coroutine, Iterable, Mapping
+from functools import partial
 from typing import Any, Generic, TypeVar
 
 from casework.ledger.queries.replay import CaseOutcome
@@ -75,7 +76,7 @@ class Job(Scope):
         at_once = run.agent.concurrency if concurrency is None else concurrency
         options.whole("concurrency", at_once, 1, limits.CONCURRENCY)
         plan = BatchPlan(run.name("map", mould.entry.name, key).key, at_once, bool(fail_fast))
-        return self._batches.map(plan, mould, items)
+        return run.calls.run(plan.key, partial(self._batches.map, plan, mould, items))
 
     def start(
         self,
@@ -101,11 +102,16 @@ class Job(Scope):
             named = new._replace(key=name.key, digest=fingerprint, round=run.claim.job.round)
             return StartedCase(batches, mould.entry, known.id if known else await batches.start(named), known)
 
-        return started()
+        return run.calls.run(name.key, started)
 
     def _mould(self, fn: object, lane: str | None, title: Title[Any], metadata: Metadata[Any]) -> Mould:
         agent = self._run.agent
         entry = agent.case(getattr(fn, "__name__", repr(fn)))
         return Mould(
-            entry, agent.check_lane(entry.lane if lane is None else lane), title, metadata, self._run.mask
+            entry,
+            agent.check_lane(entry.lane if lane is None else lane),
+            title,
+            metadata,
+            self._run.mask,
+            self._run.warn,
         )

@@ -1,6 +1,7 @@
 """The options of `case.llm`, checked."""
 
 from collections.abc import Callable, Coroutine, Iterable
+from functools import partial
 from typing import Any, TypedDict, get_args
 
 from casework.llm.brief import Brief, Thinking, answer_for
@@ -60,7 +61,7 @@ def call_model(run: Pass, title: str, prompt: str, output: Any, how: CallOptions
     name, fingerprint = run.name("step.llm", title, how.get("key")), digest(prompt)
     record = run.find(name, fingerprint, may_renew=True)
     talk = Conversation(run, name, fingerprint, record, brief, tools, codec, retries, timeout)
-    return converse(talk, brief, [], request, max_turns)
+    return run.calls.run(name.key, partial(converse, talk, brief, [], request, max_turns))
 
 
 def _check(title: str, prompt: object, how: CallOptions) -> None:

@@ -47,6 +47,11 @@ class Namer:
         self._occurrences[series] = number = self._occurrences.get(series, 0) + 1
         return Name(f"{series}#{number}", title, series)
 
+    def has_named(self, key: str) -> bool:
+        """Return whether this pass has made the call with this key."""
+        series, _, number = key.rpartition("#")
+        return key in self._occurrences or (number.isdecimal() and int(number) <= self._occurrences[series])
+
     def repeats(self, series: str) -> bool:
         return self._occurrences[series] > 1
 

@@ -12,9 +12,11 @@ from casework.ledger.blobs import INLINE_BYTES
 from casework.ledger.changes import attempts
 from casework.ledger.changes.attempts import Yield
 from casework.ledger.rows import ExchangeRow, OutputRow, RowEdit, StepRow
+from casework.model import limits
 from casework.model.clock import SECOND
 from casework.model.costs import Bound
 from casework.model.errors import CaseworkError, StorageError
+from casework.model.failure import Failure
 from casework.model.status import Status
 from casework.runtime import failures, questions
 from casework.runtime.crossing import Crossing, is_held, wait_at_gate
@@ -40,6 +42,9 @@ class Outcome(NamedTuple):
     """The least number of seconds until another attempt, or None if none can help."""
     held: bool = False
     """It has not begun."""
+    exact: str | None = None
+    in_doubt: bool = False
+    """The attempt failed, but it may have had an effect that must not be repeated."""
 
 
 @dataclass(slots=True)
@@ -76,6 +81,10 @@ class Operation(ABC):
     def exchange(self, step: StepRow) -> ExchangeRow | None:
         return None
 
+    def once_name(self) -> str | None:
+        """Return the name under which the step is recorded as one that must not happen twice."""
+        return self.name.title if self.once else None
+
     @property
     def subject(self) -> str:
         return f"The result of {self.name.title!r}"
@@ -85,7 +94,9 @@ class Operation(ABC):
         run = self.run
         if step is None:
             await run.check_open()
-            return await self._see_through(run.new_step(self.name, self.digest, effect=self.effect))
+            return await self._see_through(
+                run.new_step(self.name, self.digest, effect=self.effect, once=self.once_name())
+            )
         if step.status == Status.FAILED:
             run.raise_failure(step)
         if is_held(run, step):
@@ -94,13 +105,20 @@ class Operation(ABC):
             step = await Crossing(run, self.arguments(), self.digest, Bound(step.estimate)).review(step)
         if step.status == Status.COMPLETED:
             with run.fatal():
-                return self.codec().load(self.subject, step.result or "null")
-        if self.once and step.attempts and step.status in (Status.ACTIVE, Status.CANCELLED):
+                value = self.codec().load(self.subject, step.result or "null", step.exact, run.vault)
+            run.mask_secrets_in(step, value)
+            return value
+        step = step._replace(effect=self.effect, once=self.once_name())
+        if step.attempts and step.status in (Status.ACTIVE, Status.CANCELLED) and self._must_not_repeat(step):
             await questions.ask_whether_it_happened(run, step, self.codec())
-        return await self._see_through(step._replace(effect=self.effect))
+        return await self._see_through(step)
+
+    def _must_not_repeat(self, step: StepRow) -> bool:
+        return self.once or (step.error is not None and Failure.model_validate_json(step.error).in_doubt)
 
     async def _see_through(self, step: StepRow) -> Any:
         run = self.run
+        run.calls.goes_on_anew()
         with run.supervisor.busy():
             while True:
                 if step.status == Status.PENDING and step.wake_at is not None:
@@ -112,7 +130,10 @@ class Operation(ABC):
                 if outcome.held or step.status == Status.AWAITING:
                     await wait_at_gate(run, step)
                 if step.status == Status.COMPLETED:
+                    run.mask_secrets_in(step, outcome.value)
                     return outcome.value
+                if step.status == Status.ACTIVE:
+                    await questions.ask_whether_it_happened(run, step, self.codec())
                 if step.status == Status.FAILED:
                     run.raise_failure(step, outcome.error)
 
@@ -129,9 +150,11 @@ class Operation(ABC):
                 return await run.refuse(step, error), Outcome(error=error)
             if step.status != Status.ACTIVE:
                 return step, Outcome(held=True)
-            outcome = await self._call(tally, reach)
+            began = run.now()
+            outcome = await self.call(tally, reach)
+            tally.row = step._replace(run_time=(step.run_time or 0) + run.now() - began)
             last = outcome.retry_after is None or step.failures >= self.retries
-            outputs = [await self._store(output) for output in tally.outputs] if last else []
+            outputs = [await self._store(tally, output) for output in tally.outputs] if last else []
         except asyncio.CancelledError:
             if crossing is not None:
                 begun = run.steps.get(step.key, step)
@@ -145,14 +168,21 @@ class Operation(ABC):
             run.spent += spent
         edits = self._masked(reach.edits) if reach.edits and outcome.error is None else None
         left = Yield(charges, bound.reserves, self.exchange(step), outputs, edits)
+        if step.status != Status.PENDING:
+            run.calls.has_finished(step.key)
         return await crossing.end(step, left if any(left) else None), outcome
 
     def _ended(self, tally: Tally, outcome: Outcome, *, last: bool) -> StepRow:
         run, step = self.run, tally.row
         if outcome.error is None:
-            return step._replace(status=Status.COMPLETED, ended_at=run.now(), result=outcome.result)
+            return step._replace(
+                status=Status.COMPLETED, ended_at=run.now(), result=outcome.result, exact=outcome.exact
+            )
         failure = failures.describe(outcome.error, run.mask)
+        failure.in_doubt = outcome.in_doubt
         step = step._replace(failures=step.failures + 1, error=failure.to_json())
+        if self.once and failures.is_timeout(outcome.error):
+            return step  # It stays active, as a crash would leave it, and a person is asked about it.
         if last:
             return step._replace(status=Status.FAILED, ended_at=run.now())
         run.write_line(step, tally.lines + 1, f"Attempt {step.attempts} failed with {failure}")
@@ -166,54 +196,66 @@ class Operation(ABC):
             name: [RowEdit(*mask.value(list(edit))) for edit in rows.values()] for name, rows in edits.items()
         }
 
-    async def _call(self, tally: Tally, reach: Reach) -> Outcome:
-        limit = None if self.timeout is None else asyncio.timeout(self.timeout / SECOND)
+    async def call(self, tally: Tally, reach: Reach) -> Outcome:
+        """Run one attempt within its time limit."""
+        task, limit = asyncio.current_task(), None
         running.set(tally)
         reaching.set(reach)
         try:
-            if limit is None:
+            if self.timeout is None:
                 value = await self.invoke(tally)
             else:
-                async with limit:
+                async with self.run.watchdog.time_limit(self.timeout / SECOND) as limit:
                     value = await self.invoke(tally)
-        except GeneratorExit:
-            raise
         except BaseException as error:
-            task = asyncio.current_task()
-            if isinstance(error, asyncio.CancelledError) and task is not None and task.cancelling():
+            assert task is not None
+            if isinstance(error, GeneratorExit) and asyncio.current_task(task.get_loop()) is not task:
+                raise  # The garbage collector is closing the coroutine.
+            if isinstance(error, asyncio.CancelledError) and task.cancelling():
                 raise
             if limit is not None and limit.expired():
                 seconds = (self.timeout or 0) / SECOND
                 late = TimeoutError(f"{self.name.title!r} took longer than its timeout of {seconds:g} s.")
-                # It may have had its effect all the same.
                 return Outcome(error=late, retry_after=None if self.once else 0)
-            return Outcome(error=error, retry_after=self.retry_after(error))
+            is_unsure = self.once and failures.is_timeout(error)
+            return Outcome(error=error, retry_after=None if is_unsure else self.retry_after(error))
         finally:
             tally.end()
             running.set(None)
             reaching.set(None)
-        return self._stored(value)
+        return self._stored(tally, value)
 
-    def _stored(self, value: Any) -> Outcome:
+    def _stored(self, tally: Tally, value: Any) -> Outcome:
+        run = self.run
         try:
-            codec = self.codec()
-            text, value = codec.store(self.subject, value)
-            masked = self.run.mask.json(text)
-            return Outcome(masked, value if masked is text else codec.load(self.subject, masked))
+            stored = self.codec().store(self.subject, value, run.mask, run.vault)
         except Exception as error:
-            return Outcome(error=error)
+            return Outcome(error=error, in_doubt=self.once or self.effect not in (None, "llm"))
+        if stored.warning:
+            self._warn(tally, stored.warning)
+        return Outcome(stored.json, stored.value, exact=stored.exact)
 
-    async def _store(self, output: OutputRow) -> OutputRow:
+    def _warn(self, tally: Tally, text: str) -> None:
+        tally.lines += 1
+        self.run.write_line(tally.row, tally.lines, text)
+        self.run.warn(text)
+
+    async def _store(self, tally: Tally, output: OutputRow) -> OutputRow:
         """Move large content to the blob store, waiting for room if there is none."""
-        warned = False
+        pause = STORAGE_PAUSE
         while output.content is not None and output.size > INLINE_BYTES:
             try:
                 output = output._replace(
                     blob=await in_thread(self.run.ledger.blobs.put, output.content), content=None
                 )
             except StorageError as error:
-                if not warned:
-                    log.error("%s", error)
-                    warned = True
-                await asyncio.sleep(STORAGE_PAUSE)
+                if pause == STORAGE_PAUSE:
+                    size = limits.in_units(output.size)
+                    text = (
+                        f"The step {self.name.title!r} has had to wait to store an output of {size}. {error}"
+                    )
+                    log.error("%s", text)
+                    self._warn(tally, text)
+                await asyncio.sleep(pause)
+                pause = min(pause * 1.5, 10 * STORAGE_PAUSE)  # Each try fills what is left of the disk.
         return output

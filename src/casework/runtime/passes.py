@@ -2,7 +2,7 @@
 
 import asyncio
 import threading
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import AbstractContextManager
 from typing import Any, NamedTuple, NoReturn, TypeVar
 
@@ -11,17 +11,19 @@ from casework.governance.gate import Gate, Rulebook
 from casework.governance.masking import Mask
 from casework.governance.vault import Vault
 from casework.ledger.books import Stale
-from casework.ledger.changes import attempts, endings, steps
+from casework.ledger.changes import attempts, endings, steps, warnings
 from casework.ledger.changes.claims import Claim
 from casework.ledger.ledger import Ledger
 from casework.ledger.queries import conversations, replay, settings
 from casework.ledger.rows import LogRow, StepRow
 from casework.model import ids, limits
+from casework.model.clock import SECOND
 from casework.model.errors import AgentError, StorageError, TooLarge
 from casework.model.failure import Failure
 from casework.model.status import OPEN, Status
-from casework.runtime import failures
+from casework.runtime import exact, failures, timers
 from casework.runtime.blame import Blame
+from casework.runtime.calls import Calls
 from casework.runtime.definition import Definition
 from casework.runtime.names import Key, Matcher, Name, Namer
 from casework.runtime.preferences import PREFERENCES, Preferences
@@ -29,6 +31,8 @@ from casework.runtime.roster import Roster
 from casework.runtime.settings import Settings
 from casework.runtime.step import running
 from casework.runtime.supervisor import Supervisor, Wait
+from casework.runtime.values import Stored, is_sealed
+from casework.runtime.watchdog import Watchdog
 
 T = TypeVar("T")
 
@@ -43,7 +47,9 @@ class Pass:
     agent: Definition
     """From `load` on."""
 
-    def __init__(self, ledger: Ledger, gate: Gate, vault: Vault, roster: Roster, claim: Claim) -> None:
+    def __init__(
+        self, ledger: Ledger, gate: Gate, vault: Vault, roster: Roster, claim: Claim, watchdog: Watchdog
+    ) -> None:
         self.ledger, self.gate, self.roster, self.claim = ledger, gate, roster, claim
         self.settings = _NO_SETTINGS
         """As they were when the pass began."""
@@ -62,10 +68,14 @@ class Pass:
         self._around: tuple[Rulebook, Surroundings] | None = None
         self._exchanges: dict[str, str] | None = None
         self._matcher = Matcher(self.namer, self.steps)
-        self._vault, self._blame = vault, Blame()
+        self.vault, self.blame, self.watchdog = vault, Blame(), watchdog
+        self.calls = Calls(self, claim.lease.case_id)
+        self.supervisor.on_park = lambda: self.calls.goes_on_anew(to_wait=True)
+        self._warned: set[str] = set()
+        self._next_timer: int | None = None
         self._loop, self._thread = asyncio.get_running_loop(), threading.get_ident()
         self._step_count = claim.step_count
-        self._ending: str | BaseException | None = None
+        self._ending: Stored | BaseException | None = None
         self._leaving = self._lost = False
 
     # From the runner
@@ -78,32 +88,40 @@ class Pass:
             self.agent = await _patiently(roster.recall, job.agent, job.version)
         if self.agent.settings is not None:
             rows = await self.read(settings.in_force, self.agent.slug, self.claim.job.mission_id)
-            self.settings = Settings(self.agent.settings, rows, self._vault)
-        if self._step_count:
-            self.steps.update(
-                (row.key, row) for row in await self.read(replay.steps_of, self.claim.lease.case_id)
-            )
+            self.settings = Settings(self.agent.settings, rows, self.vault)
+        if self.claim.lease.epoch > 1:
+            step_rows, call_rows = await self.read(replay.records_of, self.claim.lease.case_id)
+            self.steps.update((row.key, row) for row in step_rows)
+            self.calls.load(call_rows)
 
-    async def run(self, function: Callable[["Pass"], Awaitable[str]]) -> None:
-        """Run `function`, which gives its result as JSON, and record how it ends."""
-        waits = await self.supervisor.run(self._main(function))
+    async def run(self, function: Callable[["Pass"], Awaitable[Stored]]) -> None:
+        """Run `function`, and record its result, its failure or what it waits for."""
+        waits = await self.supervisor.run(self.main(function), self._come_to_rest)
         has_open_steps = any(step.status in OPEN for step in self.steps.values())
         if self._lost:
             return
-        if isinstance(self._ending, str):
+        if isinstance(result := self._ending, Stored):
+            if result.warning:
+                self.warn(result.warning)
             await self.write(
-                endings.complete, self.mask.json(self._ending), has_open_steps, self.claim.job.round
+                endings.complete, result.json, result.exact, has_open_steps, self.claim.job.round
             )
-        elif self._ending is not None:
-            failure = failures.describe(self._ending, self.mask)
-            failure.steps = self._blame.steps_behind(self._ending)
-            await self.write(endings.fail, failure, has_open_steps)
+        elif isinstance(error := self._ending, BaseException):
+            failure = failures.describe(error, self.mask)
+            failure.steps = self.blame.steps_behind(error)
+            to_forget = self.blame.calls_behind(error) if self.calls.has_rows else None
+            await self.write(endings.fail, failure, has_open_steps, to_forget)
         elif self._leaving:
             await self.write(endings.wait, False, self.now())
         else:
-            times = self.alarm(), *(wait.until for wait in waits)
+            times = self.alarm(), self._next_timer, *(wait.until for wait in waits)
             until = min((it for it in times if it is not None), default=None)
             await self.write(endings.wait, any(wait.for_person for wait in waits), until)
+
+    def _come_to_rest(self) -> None:
+        if self._ending is None and not self._lost:
+            self._next_timer = self.calls.suspend()
+        self.calls.close()
 
     def leave(self, *, at_once: bool) -> None:
         """Hand the case back for a later pass, now or after the steps in flight."""
@@ -113,27 +131,29 @@ class Pass:
         else:
             self.supervisor.close()
 
-    def leave_soon(self) -> None:
-        """Leave at once, from any thread."""
-        self._on_loop(lambda: self.leave(at_once=True))
-
     def abandon(self) -> None:
         """Stop, since the case is no longer ours."""
         if not self._lost:
             self._lost = True
             self.supervisor.interrupt()
 
-    async def _main(self, function: Callable[["Pass"], Awaitable[str]]) -> None:
+    async def main(self, function: Callable[["Pass"], Awaitable[Stored]]) -> None:
         if self.supervisor.closed:
             return
+        task = asyncio.current_task()
+        self.calls.watch_timers()
         try:
             self._end(await function(self))
-        except GeneratorExit:
-            raise
-        except BaseException as error:  # also `sys.exit()`, which must not end the runner
+        except BaseException as error:  # This includes `sys.exit()`, which must not end the runner.
+            if isinstance(error, GeneratorExit) and asyncio.current_task(self._loop) is not task:
+                raise  # The garbage collector is closing the coroutine.
             self._end(error)
 
-    def _end(self, ending: str | BaseException) -> None:
+    def fail(self, error: BaseException) -> None:
+        """Fail the case, whatever its code does next."""
+        self._end(error)
+
+    def _end(self, ending: Stored | BaseException) -> None:
         if not self.supervisor.closed:
             self._ending = ending
             self.supervisor.close()
@@ -147,6 +167,18 @@ class Pass:
 
     def error_of(self, error: BaseException) -> str:
         return failures.describe(error, self.mask).to_json()
+
+    def warn(self, text: str, kind: str | None = None) -> None:
+        """Show a warning on the job's page. Any thread may call this."""
+        if text not in self._warned:
+            self._warned.add(text)
+            self._on_loop(lambda: self.submit(warnings.add, self.mask.text(text), kind).cancel())
+
+    def mask_secrets_in(self, step: StepRow, result: Any) -> None:
+        """Keep the secrets that a step has returned out of everything that is recorded from now on."""
+        if step.exact is not None and is_sealed(step.exact):
+            exact.encode(result, secrets := list[str]())
+            self.settings = self.settings.also_masking(secrets)
 
     def now(self) -> int:
         return self.ledger.clock.now()
@@ -164,12 +196,12 @@ class Pass:
         mask, task = self.mask, asyncio.current_task(self._loop)
         with self.fatal():
             name = self.namer.name(kind, mask.text(title), mask.value(key), task)
-        self._blame.called(name.key, task)
+        self.blame.called(name.key, task)
         return name
 
     def name_within(self, key: str, suffix: str, title: str) -> Name:
         """For a step that follows from the one with `key`."""
-        self._blame.called(key + suffix, asyncio.current_task(self._loop))
+        self.blame.called(key + suffix, asyncio.current_task(self._loop))
         return Name(key + suffix, self.mask.text(title), None)
 
     def surroundings(self, rulebook: Rulebook) -> Surroundings:
@@ -184,6 +216,32 @@ class Pass:
     def find(self, name: Name, digest: str, *, may_renew: bool = False) -> StepRow | None:
         with self.fatal():
             return self._matcher.find(name, digest, self.is_outdated if may_renew else None)
+
+    def call(
+        self, name: Name, step: StepRow | None, work: Callable[[], Awaitable[T]]
+    ) -> Coroutine[Any, Any, T]:
+        """Make a call whose outcome is that of one step, in the same order among others in every pass."""
+        happened_at = None
+        if step is not None and step.status != Status.CANCELLED:
+            is_due = (
+                step.wake_at is not None and step.wake_at <= self.now() and not step.key.startswith("step")
+            )
+            times = step.ended_at, step.wake_at if is_due else None
+            happened_at = min((it for it in times if it is not None), default=None)
+        return self.calls.run(name.key, work, happened_at)
+
+    async def wait_on(self, step: StepRow, *, for_person: bool = False) -> StepRow:
+        """Wait for a step to change or for its time to come, and return it as it is then.
+
+        This returns only while other steps keep the pass going. Otherwise a later pass goes on from here.
+        """
+        seconds = None if step.wake_at is None else (step.wake_at - self.now()) / SECOND
+        with timers.unrecorded():
+            await self.supervisor.pause(Wait(for_person, step.wake_at), seconds)
+        with self.supervisor.busy():
+            stored: StepRow | None = await self.read(replay.step, step.id)
+            self.steps[step.key] = step = stored or step
+        return step
 
     def is_outdated(self, record: StepRow | replay.CaseOutcome) -> bool:
         """Whether the job's function made it from results that a retry has since replaced."""
@@ -207,7 +265,7 @@ class Pass:
 
     def raise_failure(self, step: StepRow, live: BaseException | None = None) -> NoReturn:
         error = failures.rebuild(Failure.model_validate_json(step.error or ""), self.roster.modules, live)
-        self._blame.note(step, error)
+        self.blame.note(step, error)
         raise error
 
     # To the ledger
@@ -217,7 +275,7 @@ class Pass:
 
     async def workspace_settings(self) -> Preferences:
         rows = await self.read(settings.in_force, PREFERENCES.owner, "")
-        preferences: Preferences = Settings(PREFERENCES, rows, self._vault).filled
+        preferences: Preferences = Settings(PREFERENCES, rows, self.vault).filled
         return preferences
 
     async def rulebook(self, outdated: Rulebook | None = None) -> Rulebook:
@@ -302,4 +360,5 @@ async def _patiently(read: Callable[..., Awaitable[T]], *args: Any) -> T:
         try:
             return await read(*args)
         except StorageError:
-            await asyncio.sleep(STORAGE_PAUSE)
+            with timers.unrecorded():
+                await asyncio.sleep(STORAGE_PAUSE)

@@ -1,5 +1,6 @@
 """Steps that wait for a person."""
 
+import contextlib
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
@@ -8,6 +9,7 @@ from casework.ledger.queries import outputs
 from casework.ledger.rows import QuestionRow, StepRow
 from casework.model import ids, json_text, limits
 from casework.model.errors import AgentError, Invalid
+from casework.model.failure import Failure
 from casework.model.fields import document_field
 from casework.model.status import Status
 from casework.runtime.classes import name_of
@@ -35,15 +37,25 @@ class Question:
 
     async def answer(self, step: StepRow | None) -> Any:
         run, notice = self.run, None
-        if step is not None and step.status == Status.AWAITING:
-            step = await self._wait(step)
-        if step is not None and step.status == Status.FAILED:
-            run.raise_failure(step)
-        if step is not None and step.status == Status.COMPLETED:
-            try:
-                return form_for(self.model).load("The earlier answer", step.result or "null")
-            except Invalid as misfit:
-                notice = f"This is asked again because its form has changed. {misfit}"
+        while True:
+            if step is None or step.status in (Status.PENDING, Status.CANCELLED) or notice:
+                step, notice = await self._ask(step, notice), None
+            elif step.status == Status.FAILED:
+                run.raise_failure(step)
+            elif step.status == Status.COMPLETED:
+                try:
+                    return form_for(self.model).load("The earlier answer", step.result or "null")
+                except Invalid as misfit:
+                    notice = f"This is asked again because its form has changed. {misfit}"
+            elif step.wake_at is None or run.now() < step.wake_at:
+                step = await run.wait_on(step, for_person=True)
+            else:
+                step = await run.time_out(
+                    questions.expire, step, self.default, f"Nobody answered {step.title!r}"
+                )
+
+    async def _ask(self, step: StepRow | None, notice: str | None) -> StepRow:
+        run = self.run
         await run.check_open()
         await self._check_document()
         show, now = PLAIN.store(f"`show` of {self.name.title!r}", self.show)[0], run.now()
@@ -63,14 +75,7 @@ class Question:
             due_at=step.wake_at if self.due is None else now + self.due,
             document_id=self.document,
         )
-        await _ask(run, step, question)
-
-    async def _wait(self, step: StepRow) -> StepRow:
-        """Returns only once the time to answer is up."""
-        run = self.run
-        if step.wake_at is None or run.now() < step.wake_at:
-            await run.supervisor.park(Wait(for_person=True, until=step.wake_at))
-        return await run.time_out(questions.expire, step, self.default, f"Nobody answered {step.title!r}")
+        return await _ask(run, step, question)
 
     async def _check_document(self) -> None:
         title, editable = self.name.title, document_field(form_for(self.model).schema)
@@ -90,27 +95,45 @@ class Question:
             limits.check_size("A document to edit", output.size, limits.DOCUMENT_BYTES, "Review it in parts.")
 
 
-async def ask_whether_it_happened(run: Pass, step: StepRow, result: Codec) -> NoReturn:
-    """For a step with `once=True` that was cut off."""
+async def ask_whether_it_happened(
+    run: Pass, step: StepRow, result: Codec, notice: str | None = None, in_place_of: StepRow | None = None
+) -> NoReturn:
+    """Ask a person about a step that must not happen twice, and that may have happened.
+
+    `in_place_of` is the recorded step that this one seems to be a renamed copy of.
+    """
     await run.check_open()
-    notice = (
-        "This step was cut off, and it must not happen twice. Check whether it took effect. "
+    failure = Failure.model_validate_json(step.error) if step.error else None
+    what = f"ended with {str(failure).rstrip('.')}. It" if failure else "was cut off, and it"
+    notice = notice or (
+        f"This step {what} must not happen twice. Check whether it took effect. "
         f"Its idempotency key is {step.id}."
     )
-    schema = json_text.dump(_unsure_schema(result))
-    step = step._replace(wake_at=None)  # no timer of an earlier wait may stand in for the answer
-    await _ask(run, step, QuestionRow(step.id, "unsure", schema, "", None, notice, None, run.now()))
+    if_not = "the code goes on without it" if run.calls.is_cancelled_in_doubt else "the step runs again"
+    schema = _unsure_schema(result, if_not, in_place_of and in_place_of.result)
+    if failure and any("Timeout" in name for name in failure.lineage):
+        about = "If it did not happen and is not to run again, the step fails with its timeout."
+        schema["properties"]["run_again"] = {"type": "boolean", "default": True, "description": about}
+    if in_place_of is not None:
+        # Both changes are queued together, so the old step explains only this one.
+        run.steps[in_place_of.key] = in_place_of._replace(once=None)
+        run.submit(questions.supersede, in_place_of.id).cancel()
+    question = QuestionRow(step.id, "unsure", json_text.dump(schema), "", None, notice, None, run.now())
+    # No timer of an earlier wait may stand in for the answer.
+    await _ask(run, step._replace(wake_at=None), question, step.error)
+    await run.supervisor.park(Wait(for_person=True))
 
 
-async def _ask(run: Pass, step: StepRow, question: QuestionRow) -> NoReturn:
-    run.steps[step.key] = step = step._replace(status=Status.AWAITING, result=None, error=None, ended_at=None)
+async def _ask(run: Pass, step: StepRow, question: QuestionRow, error: str | None = None) -> StepRow:
+    step = step._replace(status=Status.AWAITING, result=None, exact=None, error=error, ended_at=None)
+    run.steps[step.key] = step
     with run.supervisor.busy():
         await run.write(questions.ask, step, question)
-    await run.supervisor.park(Wait(for_person=True, until=step.wake_at))
+    return step
 
 
-def _unsure_schema(result: Codec) -> dict[str, Any]:
-    happened = {"type": "boolean", "title": "Did it happen?", "description": "If not, the step runs again."}
+def _unsure_schema(result: Codec, if_not: str, earlier_result: str | None) -> dict[str, Any]:
+    happened = {"type": "boolean", "title": "Did it happen?", "description": f"If not, {if_not}."}
     schema: dict[str, Any] = {
         "type": "object",
         "properties": {"happened": happened},
@@ -121,6 +144,11 @@ def _unsure_schema(result: Codec) -> dict[str, Any]:
         about = {"title": "Result", "description": "If it happened: what the step would have returned."}
         schema["properties"]["result"] = of_result | about
         schema["$defs"] = definitions
+        if earlier_result is not None:
+            with contextlib.suppress(AgentError, Invalid):
+                result.load("", earlier_result)
+                schema["properties"]["result"]["default"] = json_text.parse("", earlier_result)
+                return schema
     try:
         result.load("", "null")
     except AgentError:

@@ -1,6 +1,7 @@
 """`Resource`: a typed collection that a mission's jobs and operators share."""
 
 import json
+import math
 from functools import cached_property
 from typing import Any, Generic, TypeVar
 
@@ -45,10 +46,18 @@ class Shape(Generic[M]):
         return {it.name: it.label for it in form_of(self.form.schema).children}
 
     def load(self, values: Any, key: str = "") -> M:
-        row: M = self.form.load(
-            f"The row {key!r} of {self.name}" if key else "The row", to_json(values).decode()
-        )
+        subject = f"The row {key!r} of {self.name}" if key else "The row"
+        row: M = self.form.load(subject, to_json(values).decode())
         return row
+
+    def load_stored(self, values: dict[str, Any], key: str) -> M:
+        """Read a row from the ledger. Older releases stored a float that is not finite as null."""
+        try:
+            return self.load(values, key)
+        except Invalid:
+            fields = self.model.model_fields
+            floats = (it.alias or name for name, it in fields.items() if it.annotation is float)
+            return self.load(values | {name: math.nan for name in floats if values.get(name, 0) is None}, key)
 
     def store(self, row: M) -> tuple[str, dict[str, Any]]:
         """Its key, and its JSON value."""
@@ -60,7 +69,27 @@ class Shape(Generic[M]):
         if not (key.strip() and key.isprintable() and len(key) <= limits.TITLE_CHARS):
             fault = FieldError(self.key, f"The key must be one line of 1 to {limits.TITLE_CHARS} characters")
             raise Invalid.listing(f"The row of {self.name} is not valid", [fault])
+        self._check_comes_back(row, values)
         return key, values
+
+    def _check_comes_back(self, row: M, values: dict[str, Any]) -> None:
+        """Refuse a row that would be read back with other values, or could not be read back at all."""
+        subject, given = f"The row of {self.name} cannot be stored", row.model_dump(round_trip=True)
+        if faults := [
+            FieldError(name, "It must be a finite number") for name, it in given.items() if _has_nan(it)
+        ]:
+            raise Invalid.listing(subject, faults)
+        try:
+            read = self.load(values).model_dump(round_trip=True)
+        except Invalid as error:
+            raise Invalid.listing(f"{subject}, since it could not be read again", error.fields) from None
+        if to_json(read) != to_json(given) and read != given:
+            why = (
+                "It would be read back as another value. Look for a validator that changes it, or a subclass"
+            )
+            raise Invalid.listing(
+                subject, [FieldError(it, why) for it in given if read.get(it, ...) != given[it]]
+            )
 
 
 class Resource(Generic[M]):
@@ -123,4 +152,11 @@ class Resource(Generic[M]):
         values = None if stored is None else json.loads(stored)
         if edit := (reach.edits or {}).get(self._shape.name, {}).get(key):
             values = edit.applied_to(values)
-        return None if values is None else self._shape.load(values, key)
+        return None if values is None else self._shape.load_stored(values, key)
+
+
+def _has_nan(value: Any) -> bool:
+    """Return whether there is NaN or an infinity anywhere in the value, which JSON would turn into null."""
+    if isinstance(value, dict | list | tuple | set):
+        return any(map(_has_nan, value.values() if isinstance(value, dict) else value))
+    return isinstance(value, float) and not math.isfinite(value)

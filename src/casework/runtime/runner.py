@@ -14,9 +14,11 @@ from casework.ledger.ledger import Ledger
 from casework.ledger.rows import Lease
 from casework.model import ids
 from casework.model.clock import SECOND
+from casework.runtime.blocking import report_blocking_code
 from casework.runtime.entrance import enter
 from casework.runtime.passes import Pass
 from casework.runtime.roster import Roster
+from casework.runtime.watchdog import Watchdog
 
 log = logging.getLogger(__name__)
 
@@ -48,6 +50,8 @@ class Runner:
         self.is_current.set()
         self.ledger, self.roster, self.gate, self.linger = ledger, roster, Gate(ledger), linger
         self.dock = asyncio.Lock()
+        self.watchdog = Watchdog()
+        report_blocking_code()
         self.draining = False
         self._shifts: dict[str, dict[str, Shift]] = {}
 
@@ -112,6 +116,10 @@ class Shift:
         self.task = asyncio.create_task(self._work(), context=contextvars.Context())
 
     async def _work(self) -> int | None:
+        with self._runner.watchdog.watching():
+            return await self._run_passes()
+
+    async def _run_passes(self) -> int | None:
         runner = self._runner
         try:
             while True:
@@ -143,6 +151,8 @@ class Shift:
         )
         for lease in handout.lost & self.passes.keys():
             self.passes[lease].abandon()
+        for lease in handout.woken & self.passes.keys():
+            self.passes[lease].supervisor.wake()
         if handout.replaced:
             raise RuntimeError(f"Another runner has taken over the shift {self._name}.")
         for run in self.passes.values() if handout.paused else ():
@@ -153,7 +163,9 @@ class Shift:
 
     def _begin(self, claimed: Claim, roster: Roster) -> None:
         runner = self._runner
-        run = self.passes[claimed.lease] = Pass(runner.ledger, runner.gate, runner.vault, roster, claimed)
+        run = self.passes[claimed.lease] = Pass(
+            runner.ledger, runner.gate, runner.vault, roster, claimed, runner.watchdog
+        )
         if runner.draining:
             run.leave(at_once=True)
         task = asyncio.create_task(self._see_through(run))

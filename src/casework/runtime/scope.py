@@ -1,16 +1,15 @@
 """What the code of a job and the code of a case can both do."""
 
-import asyncio
 from collections.abc import Awaitable, Callable, Coroutine
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeVar, TypeVarTuple, Unpack, overload
 
-from casework.ledger.queries import missions
-from casework.model.errors import StorageError
 from casework.model.money import Amount
-from casework.runtime import options
+from casework.runtime import once_steps, options
 from casework.runtime.digests import digest_call
 from casework.runtime.functions import FunctionStep, Terms, check_function
+from casework.runtime.metadata import watched_metadata
 from casework.runtime.model_calls import CallOptions, call_model
 from casework.runtime.names import Key
 from casework.runtime.options import Duration
@@ -39,13 +38,12 @@ class Scope:
 
     @property
     def mission(self) -> Mission:
-        """The mission as it is now. Each use reads the ledger."""
-        try:
-            record = self._run.ledger.read_now(missions.one, self._run.claim.job.mission_id)
-        except StorageError:
-            self._run.leave_soon()
-            raise asyncio.CancelledError from None
-        return Mission(record.id, record.name, record.metadata)
+        """Return the mission as it was when this pass, or the latest step in it, began."""
+        run, mission = self._run, self._run.claim.mission
+        name, metadata = mission.name, mission.metadata
+        if (rulebook := run.gate.known(mission.id)) is not None and rulebook.policy.number > mission.policy:
+            name, metadata = rulebook.policy.name, rulebook.policy.metadata
+        return Mission(mission.id, name, watched_metadata(metadata, "mission.metadata", run.warn))
 
     @property
     def settings(self) -> Any:
@@ -99,14 +97,16 @@ class Scope:
         - `key` names the step in place of its title and occurrence.
         - `effect` labels what it does to the outside world, such as "send_email".
         - `retries` is how many more attempts follow an exception, and `timeout` limits each attempt.
-        - With `once`, a step that was cut off does not run again: a person is asked whether it happened.
+        - With `once`, a step that was cut off or timed out is not repeated: a person says if it happened.
         - `estimate` is the most dollars that one attempt costs. Budgets reserve it before the attempt.
         """
         run, title = self._run, options.title(title)
         check_function(title, fn)
         terms = Terms.of(effect, retries, timeout, once, estimate)
         step = FunctionStep(run, run.name("step", title, key), digest_call(fn, args), *terms, fn, args)
-        return step.result(run.find(step.name, step.digest, may_renew=not once))
+        record = run.find(step.name, step.digest, may_renew=not once)
+        work = partial(once_steps.begin, step) if once and record is None else partial(step.result, record)
+        return run.call(step.name, record, work)
 
     @overload
     def llm(

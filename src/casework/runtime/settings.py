@@ -1,5 +1,6 @@
 """Settings: a model whose values admins fill in for the workspace, and override for a mission."""
 
+import copy
 import json
 from collections.abc import Iterable, Mapping
 from functools import cached_property
@@ -61,6 +62,11 @@ class Settings:
                 self.hidden.add(row.name)
                 secrets += json_text.leaves(self.values[row.name])
         self.mask = Mask(secrets)
+
+    def also_masking(self, secrets: Iterable[str]) -> "Settings":
+        wider = copy.copy(self)
+        wider.mask = self.mask.extended(secrets)
+        return wider
 
     @property
     def missing(self) -> list[str]:

@@ -6,11 +6,11 @@ supervisor cancels what is left. So no `except` clause can turn a wait into a re
 
 import asyncio
 import contextvars
-from collections.abc import Coroutine, Iterator
+from collections.abc import Callable, Coroutine, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple, NoReturn
 
-_QUIET_TURNS = 16
+QUIET_TURNS = 16
 """Turns of the event loop in which a task whose step just ended may begin its next one."""
 
 _REFUSALS = 100
@@ -30,15 +30,21 @@ class Supervisor:
         self._loop = asyncio.get_running_loop()
         self._at_rest: asyncio.Future[None] = self._loop.create_future()
         self._busy: dict[object, asyncio.Task[Any] | None] = {}
-        self._parked: dict[asyncio.Future[NoReturn], Wait] = {}
+        self._parked: dict[asyncio.Future[None], Wait] = {}
+        self._wakeable: set[asyncio.Future[None]] = set()
+        self.on_park: Callable[[], None] = lambda: None
         self._turns_left = 0
         self._refusals = 0
 
-    async def run(self, function: Coroutine[Any, Any, None]) -> list[Wait]:
-        """Run `function` until it is at rest, and give what it waits for. It calls `close` if it ends."""
+    async def run(self, function: Coroutine[Any, Any, None], at_rest: Callable[[], None]) -> list[Wait]:
+        """Run `function` until it is at rest, and return what it waits for. It calls `close` if it ends.
+
+        `at_rest` is called before the tasks that still wait are cancelled.
+        """
         main = self._loop.create_task(function, context=contextvars.Context())
         try:
             await self._at_rest
+            at_rest()
             return list(self._parked.values())
         finally:
             self.interrupt()
@@ -56,20 +62,55 @@ class Supervisor:
             yield
         finally:
             _holds.set(outer)
-            self._busy.pop(hold, None)
-            self._review()
+            self.let_go(hold)
+
+    def keep_going(self, token: object) -> None:
+        """Keep the pass going until `let_go` is called with the same token."""
+        self._busy[token] = None
+
+    def let_go(self, token: object) -> None:
+        self._busy.pop(token, None)
+        self._review()
 
     async def park(self, wait: Wait) -> NoReturn:
-        """Never returns: a later pass goes on from here."""
+        """Wait until the pass ends. This never returns, since a later pass goes on from here."""
+        await self._suspend(self._loop.create_future(), wait)
+        raise AssertionError("Nothing wakes a parked task.")
+
+    async def pause(self, wait: Wait, seconds: float | None) -> None:
+        """Wait as `park` does, but return after `seconds` or a `wake` if other steps keep the pass going."""
+        self._wakeable.add(future := self._loop.create_future())
+        timer = None if seconds is None else self._loop.call_later(seconds, self._wake, future)
+        holds = {hold: self._busy[hold] for hold in _holds.get() if hold in self._busy}
+        try:
+            await self._suspend(future, wait)
+            self._busy |= holds
+        finally:
+            self._wakeable.remove(future)
+            if timer is not None:
+                timer.cancel()
+
+    def wake(self) -> None:
+        """Let the paused tasks look whether what they wait for has happened."""
+        for future in self._wakeable:
+            self._wake(future)
+
+    def _wake(self, future: asyncio.Future[None]) -> None:
+        if not (self.closed or future.done()):
+            future.set_result(None)
+            self._review()
+
+    async def _suspend(self, future: asyncio.Future[None], wait: Wait) -> None:
         if self.closed and self._refusals < _REFUSALS:
             # Let `finally` blocks unwind. Code that keeps catching this is left parked, so it cannot spin.
             self._refusals += 1
             raise asyncio.CancelledError
         if self.closed and (task := asyncio.current_task()):
             asyncio.tasks._unregister_task(task)  # or the event loop, on closing, would wait for it to end
+        if not self.closed:
+            self.on_park()
         for hold in _holds.get():
             self._busy.pop(hold, None)
-        future: asyncio.Future[NoReturn] = self._loop.create_future()
         self._parked[future] = wait
         self._review()
         try:
@@ -97,7 +138,7 @@ class Supervisor:
         elif self._parked:
             if not self._turns_left:
                 self._loop.call_soon(self._count_turn)
-            self._turns_left = _QUIET_TURNS
+            self._turns_left = QUIET_TURNS
 
     def _count_turn(self) -> None:
         if self._busy or not self._parked:

@@ -22,15 +22,15 @@ async def sleep(run: Pass, name: Name, step: StepRow | None, duration: int) -> N
     if step is not None and step.status == Status.COMPLETED:
         return
     await run.check_open()
-    with run.supervisor.busy():
-        if step is None:
-            step = run.new_step(name, "", status=Status.ACTIVE, attempts=1, wake_at=run.now() + duration)
-        if run.now() >= (step.wake_at or 0):
-            await run.save(step._replace(status=Status.COMPLETED, ended_at=run.now()))
-            return
+    step = step or run.new_step(name, "", status=Status.ACTIVE, attempts=1, wake_at=run.now() + duration)
+    while run.now() < (step.wake_at or 0):
         if run.steps.get(name.key) is not step or step.status != Status.ACTIVE:
-            await run.save(step._replace(status=Status.ACTIVE, ended_at=None))
-    await run.supervisor.park(Wait(until=step.wake_at))
+            with run.supervisor.busy():
+                step = await run.save(step._replace(status=Status.ACTIVE, ended_at=None))
+        step = await run.wait_on(step)
+    await run.check_open()
+    with run.supervisor.busy():
+        await run.save(step._replace(status=Status.COMPLETED, ended_at=run.now()))
 
 
 async def delegate(
@@ -41,23 +41,25 @@ async def delegate(
         arguments = {"agent": agent.slug if isinstance(agent, Agent) else agent, "input": input}
         return Crossing(run, arguments, digest, Bound(0))
 
-    if step is None or step.status in (Status.PENDING, Status.CANCELLED):
-        if step is not None and step.result is not None:
-            step = await crossing().review(step)
-        else:
-            await run.check_open()
-            new = _job_for(run, name.title, agent, input)
-            with run.supervisor.busy():
-                step = step or run.new_step(name, digest, activity="delegation", effect=EFFECT)
-                step = await crossing().begin(step, None, delegations.delegate, new)
+    if step is None or (step.status in (Status.PENDING, Status.CANCELLED) and step.result is None):
+        await run.check_open()
+        run.calls.goes_on_anew()
+        new = _job_for(run, name.title, agent, input)
+        with run.supervisor.busy():
+            step = step or run.new_step(name, digest, activity="delegation", effect=EFFECT)
+            step = await crossing().begin(step, None, delegations.delegate, new)
+    while step.status in (Status.ACTIVE, Status.AWAITING):
+        step = await run.wait_on(step, for_person=step.status == Status.AWAITING)
     if step.status == Status.FAILED:
         run.raise_failure(step)
+    if step.result is None:  # A person has approved the step meanwhile, so the next pass begins it.
+        await run.supervisor.park(Wait())
     if step.status != Status.COMPLETED:
-        await run.supervisor.park(Wait(for_person=step.status == Status.AWAITING))
+        step = await crossing().review(step)
     other = run.roster.agents.get(agent.slug if isinstance(agent, Agent) else agent)  # it may be gone by now
     with run.fatal():
         return (other.job.result if other else PLAIN).load(
-            f"The result of {name.title!r}", step.result or "null"
+            f"The result of {name.title!r}", step.result or "null", step.exact
         )
 
 

@@ -15,6 +15,7 @@ from casework.engine.engine import running_engine
 from casework.engine.listening import serving
 from casework.ledger.changes.missions import ensure_default
 from casework.monitoring.traces import tracing
+from casework.operations.sessions import bind_owner_tokens
 from casework.operations.workspace import Workspace
 from casework.remote.courier import following_controllers
 from casework.remote.peer import Premises
@@ -92,6 +93,8 @@ async def assembled(
         workspace, enter = parts.workspace, stack.enter_async_context
         if child is not None:
             await load_agents(workspace, project)
+        if lasting:
+            await bind_owner_tokens(workspace)
         await enter(serving(create_app(workspace), listener, http="httptools", timeout_keep_alive=60))
         if child is not None:
             engine = await enter(running_engine(parts.runner, workspace.library, child))

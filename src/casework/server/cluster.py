@@ -15,6 +15,7 @@ from casework.engine.listening import serving
 from casework.ledger.notices import Notice
 from casework.ledger.queries.runners import all_runners
 from casework.model.errors import SetupError, StorageError
+from casework.operations.sessions import bind_owner_tokens
 from casework.operations.workspace import Workspace
 from casework.remote.courier import following_controllers
 from casework.runtime.runner import Runner
@@ -33,6 +34,7 @@ async def web_server(project: Project, data: DataFolder, listener: socket.socket
     async with _shared(project, data, listener, "") as (parts, client):
         workspace, can_run = parts.workspace, asyncio.Event()
         workspace.engine_ready = can_run.is_set
+        await bind_owner_tokens(workspace)
         async with (
             _in_background(_keep_looking(workspace, client, can_run)),
             serving(create_app(workspace), listener, grace=5, http="httptools", timeout_keep_alive=60),

@@ -4,10 +4,12 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Sequence
+from datetime import UTC, date, datetime
 from decimal import Decimal
 from typing import IO, Any, Literal
 
 from casework.model import json_text
+from casework.model.clock import iso_text
 
 Format = Literal["csv", "xlsx"]
 MEDIA_TYPES = {
@@ -17,6 +19,7 @@ MEDIA_TYPES = {
 }
 _FORMULA = re.compile(r"(?!-\d+(\.\d+)?\Z)'*\s*[-=+@]|[\t\r]")
 _EXACT = 10**15
+_FIRST_EXCEL_DAY = date(1900, 3, 1)
 
 
 def write_table(file: IO[bytes], format: Format, rows: Iterable[Sequence[Any]]) -> None:
@@ -38,6 +41,8 @@ def _write_xlsx(file: IO[bytes], rows: Iterable[Sequence[Any]]) -> None:
 
     with Workbook(file, {"constant_memory": True, "use_zip64": True}) as book:
         sheet, bold = book.add_worksheet(), book.add_format({"bold": True})
+        day = book.add_format({"num_format": "yyyy-mm-dd"})
+        moment = book.add_format({"num_format": 'yyyy-mm-dd hh:mm:ss "UTC"'})
         sheet.freeze_panes(1, 0)
         for number, row in enumerate(rows):
             if number == 0:
@@ -47,11 +52,17 @@ def _write_xlsx(file: IO[bytes], rows: Iterable[Sequence[Any]]) -> None:
                     sheet.write_boolean(number, column, cell)
                 elif isinstance(cell, int | float | Decimal) and -_EXACT < cell < _EXACT:
                     sheet.write_number(number, column, cell)
+                elif isinstance(cell, datetime):
+                    sheet.write_datetime(number, column, cell.astimezone(UTC).replace(tzinfo=None), moment)
+                elif isinstance(cell, date) and cell >= _FIRST_EXCEL_DAY:
+                    sheet.write_datetime(number, column, cell, day)
                 elif cell is not None:
                     sheet.write_string(number, column, _as_text(cell), None if number else bold)
 
 
 def _as_text(cell: Any) -> str:
+    if isinstance(cell, date):
+        return iso_text(cell) if isinstance(cell, datetime) else cell.isoformat()
     if isinstance(cell, Decimal):
         return f"{cell:f}"
     return cell if isinstance(cell, str) else "" if cell is None else json_text.dump(cell)

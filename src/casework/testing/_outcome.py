@@ -39,6 +39,8 @@ class Outcome:
     """Each output's content, by its id."""
     resources: dict[str, list[Any]] = field(repr=False)
     """The rows of each of the agent's resources, as its model."""
+    warnings: list[str] = field(default_factory=list)
+    """These say what was accepted, but may not do what the agent's author meant."""
 
     def outputs(self, type: str) -> list[bytes]:
         """The contents of the outputs of one type, in the order of their cases."""
@@ -56,8 +58,8 @@ async def outcome_after(bench: Bench, agent: Agent, job_id: str) -> Outcome:
             break
     steps = [*job.steps, *(step for case in found for step in case.steps)]
     contents = {o.id: (await cases.content(owner, o.id)).read() for step in steps for o in step.outputs}
-    stored = (await owner.ledger.read(outcome_of, ids.root_id(job_id))).result
-    result = None if stored is None else definition_of(agent).job.result.load("The result", stored)
+    root, codec = await owner.ledger.read(outcome_of, ids.root_id(job_id)), definition_of(agent).job.result
+    result = None if root.result is None else codec.load("The result", root.result, root.exact_result)
     unanswered = (await inbox.listing(owner, InboxFilter(), EVERYTHING)).items
     rows = {
         name: [
@@ -66,6 +68,17 @@ async def outcome_after(bench: Bench, agent: Agent, job_id: str) -> Outcome:
         ]
         for name, shape in definition_of(agent).resources.items()
     }
+    warnings = [it.text for it in job.warnings]
     return Outcome(
-        job.status, result, job.error, job.cost, job.counts, found, job.steps, unanswered, contents, rows
+        job.status,
+        result,
+        job.error,
+        job.cost,
+        job.counts,
+        found,
+        job.steps,
+        unanswered,
+        contents,
+        rows,
+        warnings,
     )

@@ -96,5 +96,5 @@ def _too_large() -> HTTPException:
     return HTTPException(
         413,
         f"The request's body is over the limit of {limits.in_units(limits.REQUEST_BYTES)}. "
-        "Split the work into several jobs, or have a step fetch the data.",
+        "Send less at once: smaller files, or the work split into several jobs.",
     )

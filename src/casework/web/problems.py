@@ -81,7 +81,9 @@ def describe(error: Exception) -> Problem:
 async def respond(request: Request, error: Exception) -> Response:
     problem, path = describe(error), request.scope["path"]
     response: Response
-    if path in ("/healthz", "/mcp", "/metrics") or path.startswith(("/api/", "/w/")):
+    is_for_programs = path in ("/healthz", "/mcp", "/metrics") or path.startswith(("/api/", "/w/"))
+    # A person reaches the API too, by a link to a download.
+    if is_for_programs and request.headers.get("sec-fetch-dest") != "document":
         response = Response(problem.model_dump_json(), problem.status, media_type=MEDIA_TYPE)
     elif problem.status == 401:
         wanted = f"{quote(path)}?{request.url.query}".rstrip("?") if request.method == "GET" else "/"

@@ -21,6 +21,7 @@ from casework.runtime.passes import Pass
 from casework.tools.builtin.data import DEFAULT_OUTPUT_TYPE
 from casework.tools.catalog import Catalog
 from casework.tools.steps import Use
+from casework.workflows.field_warnings import warnings_of
 from casework.workflows.formulas import Facts
 from casework.workflows.interpreter import Branch, Call, Interpreter, items_of
 from casework.workflows.templates import as_text
@@ -30,7 +31,7 @@ _JOBS_KEPT = 64
 
 
 def as_agent(workflow: Workflow, catalog: Catalog, version: int) -> Definition:
-    inputs = _Inputs(workflow)
+    inputs, warnings = _Inputs(workflow), warnings_of(workflow)
     agent = Agent(
         workflow.name,
         title=workflow.title,
@@ -49,6 +50,8 @@ def as_agent(workflow: Workflow, catalog: Catalog, version: int) -> Definition:
         return await Interpreter(workflow, _Live(run, catalog), facts).run()
 
     async def cases(job: Job, launch: BaseModel) -> Any:
+        for warning in warnings:
+            job._run.warn(str(warning))
         facts = {"inputs": values_of(launch), "job": _job(job._run)}
         if (plan := workflow.cases) is None:
             return (await job.map(steps, [None], title=job.title))[0].value

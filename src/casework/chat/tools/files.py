@@ -14,7 +14,7 @@ from casework.ledger.queries import outputs, threads
 from casework.model import json_text, limits
 from casework.model.chat import FILE, ThreadFile
 from casework.model.errors import NotFound
-from casework.model.text import clean, clean_title, suggest
+from casework.model.text import clean, clean_title, suggest, unused_name
 from casework.runtime.passes import Pass
 from casework.runtime.step import current_step
 from casework.runtime.threads import in_thread
@@ -88,7 +88,7 @@ class _Write(Arguments):
 
 
 class WriteFile(BuiltIn, FunctionTool):
-    """Write a text file into this thread, for the person to download. It replaces one of that name."""
+    """Write a text file for the person to download. It replaces one of that name, but never an upload."""
 
     name, takes, defaults = "write_file", _Write, Options(effect="write_file", estimate=0)
 
@@ -98,8 +98,10 @@ class WriteFile(BuiltIn, FunctionTool):
     async def call(self, run: Pass, accepted: _Write) -> str:
         is_prose = accepted.name.lower().endswith((".md", ".txt"))
         text = self._marked(accepted.content) if is_prose else accepted.content
-        current_step().add_output(FILE, text, filename=accepted.name)
-        return f"{accepted.name} was written."
+        name = unused_name(accepted.name, await run.read(threads.upload_names, run.claim.job.id))
+        current_step().add_output(FILE, text, filename=name)
+        why = "" if name == accepted.name else f" The upload {accepted.name} is unchanged."
+        return f"{name} was written.{why}"
 
 
 class _Code(Arguments):
@@ -132,7 +134,8 @@ class RunCode(BuiltIn, FunctionTool):
                 for name, stamp in (await in_thread(_stamps, folder)).items()
                 if before.get(name) != stamp
             ]
-            await in_thread(_keep, folder, written)
+            uploads = await run.read(threads.upload_names, run.claim.job.id)
+            written = await in_thread(_keep, folder, written, uploads)
         except ToolFailed as error:
             raise ToolFailed(
                 f"{error}\nIt had printed: {clean(''.join(printed), 2_000)}" if printed else str(error)
@@ -170,14 +173,17 @@ def _stamps(folder: Path) -> dict[str, int]:
     }
 
 
-def _keep(folder: Path, names: list[str]) -> None:
+def _keep(folder: Path, names: list[str], uploads: set[str]) -> list[str]:
+    """Add the files to the thread, and return their names there. An upload keeps its own name."""
     try:
         if len(names := list(map(file_name, names))) > limits.THREAD_UPLOADS:
             raise ValueError(f"Write at most {limits.THREAD_UPLOADS} files")
     except ValueError as error:
         raise ToolFailed(f"No file was kept. {error}.") from None
-    for name in names:
-        current_step().add_output(FILE, folder / name)
+    kept = {name: unused_name(name, uploads | (set(names) - {name})) for name in names}
+    for name, new_name in kept.items():
+        current_step().add_output(FILE, folder / name, filename=new_name)
+    return list(kept.values())
 
 
 def _shown(value: Any) -> str:

@@ -34,3 +34,9 @@ def audited(books: Books, deed: Deed, change: Callable[..., T], args: tuple[Any,
     result = change(books, *args)
     record(books, deed)
     return result
+
+
+def with_old_values(new: Mapping[str, Any], old: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the detail of an edit: the new values, and under `was` the old ones of those that changed."""
+    was = {name: old[name] for name in new if name in old and old[name] != new[name]}
+    return {**new, "was": was} if was else dict(new)

@@ -25,10 +25,27 @@ _FRESH = {
 
 
 def add_cases(
-    books: Books, lease: Lease, batch_id: str, plan: BatchPlan, new: Sequence[NewCase], seal: bool
+    books: Books,
+    lease: Lease,
+    batch_id: str,
+    plan: BatchPlan,
+    new: Sequence[NewCase],
+    seal: bool,
+    job_round: int,
 ) -> tuple[BatchState, int]:
-    """Add cases to a batch, making it if it is the job's next. Gives the first case's number too."""
-    return add_to(books, books.jobs[books.held(lease).job_id], batch_id, plan, new, seal)
+    """Add cases to a batch, which is made if it is new. Return the batch and the first case's number.
+
+    `job_round` is the round that the pass has seen, which may be behind the job's by now.
+    """
+    _, first = add_to(books, books.jobs[books.held(lease).job_id], batch_id, plan, new, seal)
+    if seal:
+        books.batches[batch_id].round = job_round
+    return replace(books.batches[batch_id]), first
+
+
+def check_case_count(number: int) -> None:
+    if number > limits.CASES_PER_JOB:
+        raise TooLarge(f"A job has at most {limits.CASES_PER_JOB:,} cases. Split the work into several jobs.")
 
 
 def add_action(books: Books, job_id: str, new: NewCase, concurrency: int, file_ids: Sequence[str]) -> str:
@@ -46,8 +63,7 @@ def add_action(books: Books, job_id: str, new: NewCase, concurrency: int, file_i
 def add_to(
     books: Books, job: JobState, batch_id: str, plan: BatchPlan, new: Sequence[NewCase], seal: bool
 ) -> tuple[BatchState, int]:
-    if job.case_count + len(new) > limits.CASES_PER_JOB:
-        raise TooLarge(f"A job has at most {limits.CASES_PER_JOB:,} cases. Split the work into several jobs.")
+    check_case_count(job.case_count + len(new))
     if books.batches.get(batch_id) is None:
         job.batch_count = max(job.batch_count, ids.number_of(batch_id))
         empty = {"id": batch_id, "sealed": False, "halted": False, "open_count": 0}
@@ -68,6 +84,7 @@ def insert_cases(books: Books, job_id: str, batch_id: str | None, first: int, ne
         shared = (job_id, batch_id, *_FRESH.values())
         rows = [(ids.case_id(job_id, number), *shared, *case) for number, case in enumerate(new, first)]
         bulk.upsert(books.db, cases, columns, rows)
+        books.size += sum(map(bulk.size_of, new))
         books.notice.changed.add(job_id)
         books.notice.woken.add(job_id)
 

@@ -15,6 +15,8 @@ from casework.model.costs import Allowance, period_at
 
 def put(books: Books, scope: str, mission_id: str | None, allowance: Allowance | None, by: str) -> None:
     """What its period has already cost counts. None removes it."""
+    old = books.purse.budgets.get(scope)
+    was_told = old is not None and books.purse.renewed(old).nearly_spent and not old.untold
     books.flush()
     books.purse.forget()
     books.db.execute(delete(budgets).where(budgets.c.id == scope))
@@ -25,6 +27,8 @@ def put(books: Books, scope: str, mission_id: str | None, allowance: Allowance |
         new = BudgetState(
             scope, mission_id, allowance.unit, allowance.period, allowance.stored_limit, since, spent, False
         )
+        new.untold = bool(spent) and new.nearly_spent and not was_told
+        books.notice.messages |= new.untold
         books.db.execute(insert(budgets).values(asdict(new)))
         answer = json_text.dump(allowance.model_dump(mode="json", include={"limit"}))
     holding.free_all(books, scope, answer, by)

@@ -40,6 +40,7 @@ class _Statements:
 
 
 _IN_ONE_CASE = _Statements(within)
+_OF_ONE_STEP = _Statements(lambda column: (column >= bindparam("low")) & (column < bindparam("high")))
 
 
 def cancel_job(books: Books, job_id: str, reason: Failure) -> None:
@@ -99,6 +100,11 @@ def cancel_cases(books: Books, job_id: str, error: str, only: ColumnElement[bool
 def cancel_steps(books: Books, case_id: str) -> None:
     """Cancel the open steps of one case."""
     _cancel(books, _IN_ONE_CASE, span(case_id))
+
+
+def cancel_step(books: Books, step_id: str) -> None:
+    """Cancel one step if it is still open."""
+    _cancel(books, _OF_ONE_STEP, span(step_id) | {"low": step_id})
 
 
 def _cancel(books: Books, statements: _Statements, chosen: dict[str, str]) -> None:

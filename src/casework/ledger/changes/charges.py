@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from sqlalchemy import select
+
 from casework.ledger import bulk, tables
 from casework.ledger.books import Books
 from casework.ledger.changes import audit, holding
@@ -12,6 +14,8 @@ from casework.model import ids
 from casework.model.clock import DAY
 from casework.model.costs import ASSISTANT, Price, Tokens
 from casework.model.money import to_dollars
+
+_CORRECTED_SINGLY = select(tables.audit.c.subject).where(tables.audit.c.action == "cost.correct")
 
 
 class Corrected(NamedTuple):
@@ -27,13 +31,19 @@ def add(books: Books, charge: ChargeRow) -> None:
 
 
 def correct(books: Books, deed: audit.Deed, charge_ids: Sequence[str], new: int | Price) -> Corrected:
-    """Give charges a cost, or the cost of their tokens at a price. Every total above them follows."""
+    """Give charges a cost, or the cost of their tokens at a price. Every total above them follows.
+
+    A price leaves alone the charges whose cost a person has corrected one by one.
+    """
     books.flush()
     stored = [
         ChargeRow(*row) for row in bulk.select_by_id(books.db, tables.charges, ChargeRow._fields, charge_ids)
     ]
     if isinstance(new, int):
         found(next(iter(stored), None), "charge", charge_ids[0])
+    elif any(it.corrected for it in stored):
+        singly = set(books.db.scalars(_CORRECTED_SINGLY.where(tables.audit.c.subject.in_(charge_ids))))
+        stored = [it for it in stored if it.id not in singly]
     changed = [
         (it, cost)
         for it in stored

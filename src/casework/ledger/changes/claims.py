@@ -9,7 +9,7 @@ from sqlalchemy import bindparam, select
 
 from casework.ledger import bulk
 from casework.ledger.books import Books
-from casework.ledger.rows import NEW, CaseState, JobState, Lease
+from casework.ledger.rows import NEW, CaseState, JobState, Lease, MissionState
 from casework.ledger.tables import batches, cases, reservations, span, within
 from casework.model import ids
 from casework.model.errors import NotFound
@@ -18,7 +18,7 @@ from casework.model.status import Status
 SUSPECT_AFTER = 3
 """After this many crashes a case runs apart from other suspects, and only those runs count."""
 
-_HELD = select(cases.c.id, cases.c.epoch, cases.c.holder, cases.c.batch_id).where(
+_HELD = select(cases.c.id, cases.c.epoch, cases.c.holder, cases.c.batch_id, cases.c.due_at).where(
     cases.c.job_id == bindparam("job"), cases.c.holder.is_not(None)
 )
 _OPEN_BATCHES = select(batches.c.id, batches.c.concurrency).where(
@@ -32,7 +32,7 @@ _FREE = (
 )
 _RESUMING = _FREE.where(cases.c.due_at > NEW)
 _NEW = _FREE.where(cases.c.due_at == NEW)
-_DESCRIPTION = ("id", "title", "function", "metadata", "input")
+_DESCRIPTION = ("id", "title", "function", "metadata", "input", "exact_input")
 
 
 class Versioned(Protocol):
@@ -44,6 +44,7 @@ class Claim(NamedTuple):
 
     lease: Lease
     job: JobState
+    mission: MissionState
     lane: str
     crashes: int
     step_count: int
@@ -52,6 +53,7 @@ class Claim(NamedTuple):
     function: str
     metadata: str
     input: str
+    exact_input: str | None
 
 
 @dataclass
@@ -59,6 +61,8 @@ class Handout:
     claims: list[Claim] = field(default_factory=list)
     lost: set[Lease] = field(default_factory=set)
     """Passes of the shift that no longer hold their case."""
+    woken: set[Lease] = field(default_factory=set)
+    """These passes are still running, and something that they may wait for has happened."""
     next_due: int | None = None
     """When the job's next timer runs out."""
     replaced: bool = False
@@ -87,14 +91,15 @@ def claim(
         return Handout(lost=running)
     books.flush()
     held = books.db.execute(_HELD, {"job": job_id}).all()
-    ours = {Lease(case_id, epoch) for case_id, epoch, name, _ in held if name == holder}
+    ours = {Lease(it.id, it.epoch) for it in held if it.holder == holder}
     crashed = {lease.case_id for lease in ours - running}
     if any(lease.case_id in crashed for lease in running):
         return Handout(lost=running, replaced=True)
     release(books, job_id, crashed)
-    handout = Handout(lost=running - ours, paused=job.paused)
+    woken = {Lease(it.id, it.epoch) for it in held if it.due_at is not None}
+    handout = Handout(lost=running - ours, woken=woken, paused=job.paused)
     if agents is not None and (job.agent in agents or job.version is not None) and not job.paused:
-        busy = Counter(batch_id for case_id, _, _, batch_id in held if case_id not in crashed)
+        busy = Counter(it.batch_id for it in held if it.id not in crashed)
         here = Counter(
             it.batch_id for it in held if it.id not in crashed and _runner_of(it.holder) == _runner_of(holder)
         )
@@ -160,14 +165,17 @@ def _find_due(
 
 
 def _take(books: Books, job: JobState, holder: str, case_ids: list[str]) -> list[Claim]:
+    if not case_ids:
+        return []
     books.cases.load(case_ids)
-    claims = []
+    claims, mission = [], replace(books.missions[job.mission_id])
     for case_id, *description in sorted(bulk.select_by_id(books.db, cases, _DESCRIPTION, case_ids)):
         case = books.cases[case_id]
         claims.append(
             Claim(
                 _lease(books, case, holder),
                 job,
+                mission,
                 case.lane,
                 case.crashes,
                 case.step_count,

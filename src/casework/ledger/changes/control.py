@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
-from sqlalchemy import ColumnElement, bindparam, delete, select, update
+from sqlalchemy import ColumnElement, delete, select, update
 
+from casework.ledger import bulk
 from casework.ledger.books import Books
 from casework.ledger.changes.cancelling import GAVE_WAY, cancel_cases, cancel_job
 from casework.ledger.queries.jobs import family
@@ -25,13 +26,31 @@ from casework.model.failure import Failure
 from casework.model.status import OPEN, Status
 
 
-def stop(books: Books, job_id: str, by: str) -> None:
-    """Cancel a job and all that is open in it. Stopping a stopped job changes nothing."""
+def stop(books: Books, job_id: str, by: str, noun: str = "job") -> None:
+    """Cancel a job and all that is open in it, which in a stopped job is the cases that were retried."""
     status = books.cases[ids.root_id(job_id)].status
-    if status in OPEN:
-        cancel_job(books, job_id, Failure(type="Stopped", message=f"{by} stopped the job."))
-    elif status != Status.CANCELLED:
+    if status not in (*OPEN, Status.CANCELLED):
         raise Conflict(f"Job {job_id} has already ended as {status}, so there is nothing to stop.")
+    cancel_job(books, job_id, Failure(type="Stopped", message=f"{by} stopped the {noun}."))
+
+
+def resume_stopped(books: Books, job_id: str) -> None:
+    """Take a stop back. The job's function and the cases that the stop cancelled go on."""
+    job, root = books.jobs[job_id], books.cases[ids.root_id(job_id)]
+    if root.status != Status.CANCELLED:
+        raise Conflict(f"Job {job_id} is not stopped: it is {job.status}.")
+    if job.parent_step_id is not None:
+        raise Conflict(f"Job {job_id} is part of job {ids.job_of(job.parent_step_id)}. Retry its case there.")
+    books.flush()
+    is_thread = books.db.scalar(select(jobs.c.owner).filter_by(id=job_id)) is not None
+    if root.started_at is None or is_thread or books.is_reported(root):
+        raise Conflict("This job had not begun, is a chat or runs elsewhere. Run it again as a new job.")
+    error = books.db.scalar(select(cases.c.error).filter_by(id=root.id))
+    stopped = select(cases.c.id).where(within(cases.c.id, job_id), cases.c.error == error)
+    for case in books.cases.several(books.db.scalars(stopped).all()):
+        _reopen(books, case.id)
+    books.wake(root)
+    books.notice.woken.add(job_id)
 
 
 def stop_cases(books: Books, job_id: str, case_ids: Sequence[str], by: str) -> int:
@@ -57,7 +76,7 @@ def pause(books: Books, job_id: str, paused: bool) -> None:
 def retry(books: Books, job_id: str, case_ids: Sequence[str] | None = None, cause: str | None = None) -> int:
     """Run failed cases again from their failed steps, and then the job's function. Gives how many.
 
-    Cases that are named may also be stopped ones.
+    Cases that are named may also be stopped ones. A stopped job stays stopped, and its function does not run.
     """
     books.flush()
     if books.db.scalar(select(jobs.c.owner).filter_by(id=job_id)) is not None:
@@ -82,7 +101,7 @@ def retry(books: Books, job_id: str, case_ids: Sequence[str] | None = None, caus
     work = [row for row in found if row.batch_id != ids.actions_id(job_id)]
     if any(row.batch_id for row in work):
         _begin_round(books, books.jobs[job_id])
-    if work:
+    if work and books.cases[ids.root_id(job_id)].status != Status.CANCELLED:
         _reopen(books, ids.root_id(job_id))
         books.wake(books.cases[ids.root_id(job_id)])
     books.notice.woken.add(job_id)
@@ -97,11 +116,15 @@ def retry_in_mission(books: Books, mission_id: str, cause: str) -> int:
             jobs.c.mission_id == mission_id,
             jobs.c.id.in_(failed),
             jobs.c.owner.is_(None),
+            jobs.c.status != Status.CANCELLED,
             ~select(reported_jobs).where(reported_jobs.c.id == jobs.c.id).exists(),
         )
     )
     if not (number := sum(retry(books, job_id, cause=cause) for job_id in job_ids.all())):
-        raise Conflict("No case of this mission has failed for that cause, so there is nothing to retry.")
+        raise Conflict(
+            "No case has failed for that cause, other than in jobs that are stopped or run elsewhere. "
+            "Retry the cases of a stopped job on its own page."
+        )
     return number
 
 
@@ -109,7 +132,7 @@ def _reopen(books: Books, case_id: str) -> None:
     case = books.cases[case_id]
     if case.status not in OPEN:
         books.move(case, Status.PENDING if case.batch_id else Status.ACTIVE)
-        books.patch(cases, case_id, result=None, error=None, cause=None)
+        books.patch(cases, case_id, result=None, exact_result=None, error=None, cause=None)
         case.crashes, case.due_at = 0, books.now
 
 
@@ -124,12 +147,14 @@ def _reset_steps(books: Books, step_ids: list[str]) -> None:
     """Make failed steps runnable. Their attempts, costs and logs stay, and their approvals lapse."""
     if not step_ids:
         return
-    books.db.execute(
-        update(steps)
-        .where(steps.c.id == bindparam("step"))
-        .values(status=Status.PENDING, failures=0, error=None, ended_at=None, wake_at=None),
-        [{"step": step_id} for step_id in step_ids],
-    )
+    fresh = {"status": Status.PENDING, "failures": 0, "error": None, "ended_at": None, "wake_at": None}
+    for step_id, error in bulk.select_by_id(books.db, steps, ("id", "error"), step_ids):
+        if error is not None and Failure.model_validate_json(error).leaves_doubt:
+            # This is the state in which a crash leaves a step, so one that must not happen twice asks first.
+            books.patch(steps, step_id, **fresh | {"status": Status.CANCELLED, "error": error})
+        else:
+            books.patch(steps, step_id, **fresh)
+    books.flush()
     books.db.execute(delete(outputs).where(within(outputs.c.id)), list(map(span, step_ids)))
     lapse = update(decisions).where(within(decisions.c.id)).values(covers=None)
     books.db.execute(lapse, list(map(span, step_ids)))

@@ -4,7 +4,7 @@ from casework.ledger.books import Books
 from casework.ledger.changes import attempts, control, launching
 from casework.ledger.changes.settling import latest_child, report_to_parent
 from casework.ledger.rows import Lease, NewJob, StepRow
-from casework.model import limits
+from casework.model import ids, limits
 from casework.model.errors import AgentError
 from casework.model.status import Status
 
@@ -23,10 +23,16 @@ def delegate(
         return recorded
     books.flush()
     child_id = latest_child(books, step.id)
-    if child_id is None or books.jobs[child_id].status == Status.CANCELLED:
+    if child_id is None or _needs_a_new_job(books, child_id):
         launching.insert_job(books, parent.mission_id, new, step.id)
     elif books.jobs[child_id].status == Status.FAILED:
         control.retry(books, child_id)
     else:
         report_to_parent(books, books.jobs[child_id], step.id)
     return step
+
+
+def _needs_a_new_job(books: Books, child_id: str) -> bool:
+    """Return whether the job was stopped, or failed at a controller, where Casework cannot retry it."""
+    status, root = books.jobs[child_id].status, books.cases[ids.root_id(child_id)]
+    return status == Status.CANCELLED or (status == Status.FAILED and books.is_reported(root))

@@ -20,6 +20,8 @@ _INSIDE_A_JOB = (
     tables.batches.c.id,
     tables.cases.c.id,
     tables.steps.c.id,
+    tables.calls.c.case_id,
+    tables.warnings.c.id,
     tables.logs.c.step_id,
     tables.outputs.c.id,
     tables.questions.c.step_id,
@@ -82,6 +84,9 @@ def tidy(books: Books) -> None:
     _delete_unused_files(books, files.c.created_at < books.now - DAY)
     books.db.execute(delete(credentials).where(credentials.c.expires_at < books.now))
     books.db.execute(delete(tables.reservations).where(tables.reservations.c.expires_at < books.now))
+    books.db.execute(
+        delete(tables.sent_forms).where(tables.sent_forms.c.at < books.now - _MESSAGE_DAYS * DAY)
+    )
     old = messages.c.created_at < books.now - _MESSAGE_DAYS * DAY
     books.db.execute(delete(messages).where(old, messages.c.due_at.is_(None)))
 

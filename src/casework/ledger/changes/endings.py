@@ -1,8 +1,11 @@
 """The three ways in which a pass ends: it waits, its case completes, or its case fails."""
 
+from collections.abc import Collection
+
 from sqlalchemy import select
 
 from casework.ledger.books import Books
+from casework.ledger.changes import calls
 from casework.ledger.changes.cancelling import GAVE_WAY, cancel_cases, cancel_steps
 from casework.ledger.rows import CaseState, Lease
 from casework.ledger.tables import cases, within
@@ -21,22 +24,33 @@ def wait(books: Books, lease: Lease, for_person: bool, until: int | None) -> Non
     books.move(case, Status.AWAITING if for_person and not woken else Status.ACTIVE)
 
 
-def complete(books: Books, lease: Lease, result: str, has_open_steps: bool, job_round: int) -> None:
+def complete(
+    books: Books, lease: Lease, result: str, exact: str | None, has_open_steps: bool, job_round: int
+) -> None:
     """End a case with its result. A job's function ends only after all of the job's cases."""
     case = books.held(lease)
     if case.batch_id is not None:
-        _end(books, lease, result, None, has_open_steps)
+        _end(books, lease, result, exact, None, has_open_steps)
         return
     totals, job = books.totals(case.job_id), books.jobs[case.job_id]
     if any(totals[status] for status in OPEN) or job.round != job_round:
         wait(books, lease, False, None)
     else:
         error = _all_failed(books, job.id) if totals[Status.FAILED] else None
-        _end(books, lease, result, error, has_open_steps)
+        _end(books, lease, result, exact, error, has_open_steps)
 
 
-def fail(books: Books, lease: Lease, failure: Failure, has_open_steps: bool) -> None:
-    case = _end(books, lease, None, failure.to_json(), has_open_steps)
+def fail(
+    books: Books,
+    lease: Lease,
+    failure: Failure,
+    has_open_steps: bool,
+    calls_to_forget: Collection[str] | None = None,
+) -> None:
+    """End a case with an error. `calls_to_forget` is None for a case that has no rows in `calls`."""
+    case = _end(books, lease, None, None, failure.to_json(), has_open_steps)
+    if calls_to_forget is not None:
+        calls.forget(books, case.id, calls_to_forget)
     if case.batch_id is None:
         cancel_cases(books, case.job_id, GAVE_WAY)
         return
@@ -54,12 +68,12 @@ def _let_go(books: Books, lease: Lease) -> CaseState:
 
 
 def _end(
-    books: Books, lease: Lease, result: str | None, error: str | None, has_open_steps: bool
+    books: Books, lease: Lease, result: str | None, exact: str | None, error: str | None, has_open_steps: bool
 ) -> CaseState:
     case = _let_go(books, lease)
     case.due_at = None
     books.move(case, Status.COMPLETED if error is None else Status.FAILED)
-    books.patch(cases, case.id, result=result, error=error)
+    books.patch(cases, case.id, result=result, exact_result=exact, error=error)
     if has_open_steps:
         cancel_steps(books, case.id)
     books.tell_job(case)

@@ -127,4 +127,5 @@ def _question(books: Books, step: StepRow, budget: BudgetState, bound: Bound) ->
     if budget.unit == "usd":
         limit = {"type": "number", "title": "New limit, in dollars"}
     schema = json_text.dump({"type": "object", "properties": {"limit": limit}, "required": ["limit"]})
+    # `LEAST_ROLE` and the email's subject read from the notice's first words whose budget it is.
     return QuestionRow(step.id, "budget", schema, "", None, notice, None, books.now)

@@ -8,12 +8,14 @@ from sqlalchemy import insert, update
 from casework.ledger.books import Books
 from casework.ledger.changes import audit, budgets, files
 from casework.ledger.changes.batches import insert_cases
+from casework.ledger.changes.cancelling import cancel_job
 from casework.ledger.queries.jobs import started_with
 from casework.ledger.rows import NEW, JobState, NewCase, NewJob
 from casework.ledger.tables import cases, job_inputs, jobs
 from casework.model import ids
 from casework.model.costs import Allowance
 from casework.model.errors import Conflict, Invalid
+from casework.model.failure import Failure
 from casework.model.status import Status
 
 _INSERT_JOB = insert(jobs)
@@ -42,10 +44,10 @@ def create(
 
 
 def check_agent(books: Books, mission_id: str, agent: str) -> None:
-    allowed = books.missions[mission_id].agents
-    if allowed is not None and agent not in json.loads(allowed):
+    mission = books.missions[mission_id]
+    if mission.agents is not None and agent not in json.loads(mission.agents):
         raise Invalid(
-            f"The agent {agent!r} is not one of mission {mission_id}'s agents. "
+            f"The agent {agent!r} is not one of the agents of the mission {mission.name!r}. "
             "Add it to the mission, or choose another mission."
         )
 
@@ -65,7 +67,9 @@ def insert_job(books: Books, mission_id: str, new: NewJob, parent_step_id: str |
         "created_at": books.now,
         **dict.fromkeys(("cost", "round", "case_count", "batch_count"), 0),
     }
-    books.db.execute(_INSERT_INPUT, {"job_id": job_id, "input": columns.pop("input")})
+    books.db.execute(
+        _INSERT_INPUT, {"job_id": job_id, "input": columns.pop("input"), "timing": columns.pop("timing")}
+    )
     books.db.execute(_INSERT_JOB, columns)
     root = NewCase(lane="", title=new.title, function="", metadata="{}", input="null")
     insert_cases(books, job_id, None, 0, [root])
@@ -77,13 +81,21 @@ def insert_job(books: Books, mission_id: str, new: NewJob, parent_step_id: str |
 
 
 def configure(
-    books: Books, job_id: str, revision: int, input: str, title: str | None, file_ids: Sequence[str]
+    books: Books,
+    job_id: str,
+    revision: int,
+    input: str,
+    title: str | None,
+    file_ids: Sequence[str],
+    timing: str | None,
 ) -> None:
     job = _not_begun(books, job_id, revision)
     if not job.draft:
         raise Conflict(f"Job {job_id} has been started, so its input is fixed. Run it again as a new job.")
     job.revision += 1
     books.db.execute(update(job_inputs).where(job_inputs.c.job_id == job_id).values(input=input))
+    if timing is not None:
+        books.db.execute(update(job_inputs).where(job_inputs.c.job_id == job_id).values(timing=timing))
     if title is not None:
         job.title = title
         books.patch(cases, ids.root_id(job_id), title=title)
@@ -100,6 +112,12 @@ def start(books: Books, job_id: str, revision: int, input: str, start_at: int | 
     books.cases[ids.root_id(job_id)].due_at = start_at or NEW
     books.notice.woken.add(job_id)
     books.unsettled.add(job_id)
+
+
+def close_draft(books: Books, job_id: str, revision: int, why: str) -> None:
+    if not _not_begun(books, job_id, revision).draft:
+        raise Conflict(f"Job {job_id} has been started meanwhile. Look at it.")
+    cancel_job(books, job_id, Failure(type="Stopped", message=why))
 
 
 def _not_begun(books: Books, job_id: str, revision: int) -> JobState:

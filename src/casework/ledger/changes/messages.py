@@ -1,19 +1,23 @@
 """The outbox: from new questions and warnings to messages, and from messages to attempts."""
 
+import json
 from collections import defaultdict
-from collections.abc import Collection
-from typing import Any
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
 
 from sqlalchemy import func, insert, select, update
 
 from casework.ledger.books import Books
 from casework.ledger.queries import budgets as budget_queries
 from casework.ledger.queries import people
-from casework.ledger.queries.questions import IN_CONTEXT, record
+from casework.ledger.queries.common import AnySelect
+from casework.ledger.queries.questions import IN_CONTEXT, LEAST_ROLE, record
 from casework.ledger.rows import MessageRow
 from casework.ledger.tables import budgets, jobs, messages, questions
 from casework.model import ids, json_text
 from casework.model.clock import SECOND
+from casework.model.people import Role
 from casework.model.records import QuestionRecord
 
 GATHER = 3 * SECOND
@@ -32,7 +36,20 @@ _SHOWN = {
     "job_title",
     "assignee",
     "due_at",
+    "kind",
+    "least_role",
 }
+
+
+_OPEN = IN_CONTEXT.where(questions.c.closed_at.is_(None))
+
+
+class Audience(NamedTuple):
+    """This says who can deal with something, and so who is told of it."""
+
+    mission_id: str
+    assignee: str | None
+    role: Role
 
 
 def gather(books: Books, channels: Collection[str], gap: int) -> int | None:
@@ -48,7 +65,10 @@ def gather(books: Books, channels: Collection[str], gap: int) -> int | None:
     if due_at > books.now:
         return due_at
     for (channel, recipient), (count, listed) in _digests(books, channels).items():
-        shown = [question.model_dump(mode="json", include=_SHOWN) for question in listed]
+        shown = [
+            it.model_dump(mode="json", include=_SHOWN | {"notice"} if it.kind == "budget" else _SHOWN)
+            for it in listed
+        ]
         _post(books, channel, recipient, "questions.waiting", {"count": count, "questions": shown})
     books.db.execute(update(questions).where(_UNTOLD).values(untold_since=None))
     return None
@@ -62,7 +82,7 @@ def _warn(books: Books, channels: Collection[str]) -> None:
     ):
         budget.untold = False
         [shown] = budget_queries.among_scopes(books.db, [budget.id], books.now)
-        for channel, recipient in _recipients(books, channels, budget.mission_id or "", None):
+        for channel, recipient in _recipients(books, channels, _audience_of(budget.mission_id)):
             _post(books, channel, recipient, "budget.warning", shown.model_dump(mode="json"))
 
 
@@ -71,30 +91,91 @@ def _post(books: Books, channel: str, recipient: str, type: str, data: dict[str,
     books.db.execute(insert(messages).values(**message._asdict(), due_at=books.now, created_at=books.now))
 
 
-def _recipients(
-    books: Books, channels: Collection[str], mission_id: str, assignee: str | None
-) -> list[tuple[str, str]]:
-    everybody = [
-        *(("email", it) for it in people.to_notify(books.db, mission_id, assignee)),
-        ("webhook", "webhook"),
-    ]
+def _audience_of(mission_id: str | None) -> Audience:
+    """Return who can change a budget of this mission, or without a mission one that spans them all."""
+    return Audience(mission_id or "", None, Role.ADMIN if mission_id is None else Role.OPERATOR)
+
+
+def _recipients(books: Books, channels: Collection[str], audience: Audience) -> list[tuple[str, str]]:
+    everybody = [*(("email", it) for it in people.to_notify(books.db, *audience)), ("webhook", "webhook")]
     return [(channel, recipient) for channel, recipient in everybody if channel in channels]
+
+
+def _by_audience(books: Books, chosen: AnySelect) -> Iterator[tuple[Audience, int, AnySelect]]:
+    """Yield each audience of these questions, how many of them are for it, and a query for those."""
+    each = chosen.with_only_columns(jobs.c.mission_id, questions.c.assignee, LEAST_ROLE).subquery()
+    for mission_id, assignee, role, number in books.db.execute(
+        select(each, func.count()).group_by(*each.c)
+    ).all():
+        theirs = chosen.where(
+            jobs.c.mission_id == mission_id, questions.c.assignee == assignee, LEAST_ROLE.in_([role])
+        )
+        yield Audience(mission_id, assignee, Role(role)), number, theirs
 
 
 def _digests(
     books: Books, channels: Collection[str]
 ) -> dict[tuple[str, str], tuple[int, list[QuestionRecord]]]:
     digests: defaultdict[tuple[str, str], tuple[int, list[QuestionRecord]]] = defaultdict(lambda: (0, []))
-    news = IN_CONTEXT.where(_UNTOLD, questions.c.closed_at.is_(None))
-    group = (jobs.c.mission_id, questions.c.assignee)
-    groups = news.with_only_columns(*group, func.count()).group_by(*group)
-    for mission_id, assignee, number in books.db.execute(groups).all() if channels else ():
-        some = news.where(jobs.c.mission_id == mission_id, questions.c.assignee == assignee)
-        first = [record(row) for row in books.db.execute(some.order_by(questions.c.step_id).limit(LISTED))]
-        for recipient in _recipients(books, channels, mission_id, assignee):
+    for audience, number, theirs in _by_audience(books, _OPEN.where(_UNTOLD)) if channels else ():
+        first = [record(row) for row in books.db.execute(theirs.order_by(questions.c.step_id).limit(LISTED))]
+        for recipient in _recipients(books, channels, audience):
             count, listed = digests[recipient]
             digests[recipient] = count + number, [*listed, *first][:LISTED]
     return digests
+
+
+@contextmanager
+def telling_successors(books: Books) -> Iterator[None]:
+    """Around a change to people: if open questions now fall to somebody else, tell of them again."""
+    books.flush()
+    groups = [
+        (it, theirs, set(people.to_notify(books.db, *it))) for it, _, theirs in _by_audience(books, _OPEN)
+    ]
+    yield
+    for audience, theirs, before in groups:
+        after = set(people.to_notify(books.db, *audience))
+        if after - before and (before - after or not before):
+            _tell_again(books, theirs)
+
+
+def tell_of_everything(books: Books) -> None:
+    """Tell a new channel of the open questions, and of the budgets that are nearly spent."""
+    _tell_again(books, _OPEN)
+    for budget in books.purse.budgets.several(books.db.scalars(select(budgets.c.id)).all()):
+        budget.untold = books.purse.renewed(budget).nearly_spent and not budget.id.startswith("jobs/")
+
+
+def _tell_again(books: Books, chosen: AnySelect) -> None:
+    step_ids = chosen.with_only_columns(questions.c.step_id).correlate(None)
+    books.db.execute(
+        update(questions).where(questions.c.step_id.in_(step_ids)).values(untold_since=books.now)
+    )
+    books.notice.messages = True
+
+
+def _as_they_may_see_it(books: Books, message: MessageRow) -> MessageRow | None:
+    """Leave out of a queued email what its recipient has since lost the right to see."""
+    if message.channel != "email":
+        return message
+    type, data = json.loads(message.body)
+    if type == "budget.warning":
+        budget = books.purse.budgets.get(data["scope"])
+        mission_id, _, role = _audience_of(budget.mission_id if budget else None)
+        return message if people.can_answer(books.db, mission_id, message.recipient, role) else None
+    visible = [
+        it
+        for it in data["questions"]
+        if people.can_answer(
+            books.db, it["mission_id"], message.recipient, it.get("least_role", Role.REVIEWER)
+        )
+    ]
+    count = data["count"] - len(data["questions"]) + len(visible)
+    return (
+        message._replace(body=json_text.dump([type, {"count": count, "questions": visible}]))
+        if visible
+        else None
+    )
 
 
 def take_due(books: Books, most: int) -> list[MessageRow]:
@@ -103,8 +184,11 @@ def take_due(books: Books, most: int) -> list[MessageRow]:
     rows = [MessageRow(*row) for row in books.db.execute(due.order_by(messages.c.due_at).limit(most))]
     for row in rows:
         books.patch(messages, row.id, attempts=row.attempts + 1, due_at=books.now + _LEASE)
+    allowed = {row.id: _as_they_may_see_it(books, row) for row in rows}
     books.flush()
-    return rows
+    for message_id in (it for it, row in allowed.items() if row is None):
+        conclude(books, message_id, "Its recipient may no longer see this.", None)
+    return [row for row in allowed.values() if row is not None]
 
 
 def conclude(books: Books, message_id: str, error: str | None, again_in: int | None) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 from sqlalchemy import delete, insert, select, update
 
 from casework.ledger.books import Books
+from casework.ledger.changes.messages import telling_successors
 from casework.ledger.queries.common import found
 from casework.ledger.rows import Credential
 from casework.ledger.tables import credentials, members, people
@@ -17,8 +18,11 @@ def invite(
 ) -> None:
     if books.db.scalar(select(people.c.id).where(people.c.email == columns["email"])):
         raise Conflict(f"{columns['email']} already has an account. Edit it, or make them a new link.")
-    _set_missions(books, invitation.person_id, mission_ids)
-    books.db.execute(insert(people).values(id=invitation.person_id, disabled=False, notify=True, **columns))
+    with telling_successors(books):
+        _set_missions(books, invitation.person_id, mission_ids)
+        books.db.execute(
+            insert(people).values(id=invitation.person_id, disabled=False, notify=True, **columns)
+        )
     issue(books, invitation)
 
 
@@ -26,19 +30,21 @@ def edit(
     books: Books, person_id: str, columns: Mapping[str, Any], mission_ids: Collection[str] | None
 ) -> None:
     _check_exists(books, person_id)
-    if mission_ids is not None:
-        _set_missions(books, person_id, mission_ids)
-    if columns:
-        books.db.execute(update(people).where(people.c.id == person_id).values(**columns))
+    with telling_successors(books):
+        if mission_ids is not None:
+            _set_missions(books, person_id, mission_ids)
+        if columns:
+            books.db.execute(update(people).where(people.c.id == person_id).values(**columns))
     if columns.get("disabled"):
         books.db.execute(delete(credentials).where(credentials.c.person_id == person_id))
 
 
 def set_member(books: Books, mission_id: str, person_id: str, is_member: bool) -> None:
     _check_exists(books, person_id)
-    books.db.execute(delete(members).filter_by(mission_id=mission_id, person_id=person_id))
-    if is_member:
-        books.db.execute(insert(members).values(mission_id=mission_id, person_id=person_id))
+    with telling_successors(books):
+        books.db.execute(delete(members).filter_by(mission_id=mission_id, person_id=person_id))
+        if is_member:
+            books.db.execute(insert(members).values(mission_id=mission_id, person_id=person_id))
 
 
 def issue(books: Books, credential: Credential) -> None:
@@ -46,6 +52,12 @@ def issue(books: Books, credential: Credential) -> None:
     if credential.kind == "invitation":
         books.db.execute(delete(credentials).filter_by(person_id=credential.person_id, kind="invitation"))
     books.db.execute(insert(credentials).values(**credential._asdict(), created_at=books.now))
+
+
+def bind_owner_tokens(books: Books, owner_id: str, proof: str) -> None:
+    """Tie the owner's API tokens that an older release made to the workspace's present token."""
+    unbound = update(credentials).filter_by(person_id=owner_id, kind="token", owner_proof=None)
+    books.db.execute(unbound.values(owner_proof=proof))
 
 
 def revoke(books: Books, credential_id: str) -> bool:

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from sqlalchemy import select, update
 
 from casework.ledger.books import Books
-from casework.ledger.changes import files, steps
+from casework.ledger.changes import cancelling, files, steps, warnings
+from casework.ledger.queries import people
 from casework.ledger.rows import Lease, QuestionRow, StepRow
 from casework.ledger.tables import questions
 from casework.ledger.tables import steps as steps_table
@@ -16,22 +17,55 @@ from casework.model.status import Status
 
 def ask(books: Books, lease: Lease, step: StepRow, question: QuestionRow) -> None:
     steps.save(books, lease, step)
+    if question.assignee and (why := _why_unable(books, step.id, question.assignee)):
+        notice = f"This is assigned to {question.assignee}, who {why}. Anybody in the mission can answer it."
+        question = question._replace(notice=" ".join(filter(None, (question.notice, notice))))
+        text = f"{step.title!r} was assigned to {question.assignee}, who {why}. Check the `assignee`."
+        warnings.add(books, lease, text, f"assignee {question.assignee}")
     books.put(questions, question._replace(untold_since=books.now))
     books.notice.messages = True
 
 
+def _why_unable(books: Books, step_id: str, assignee: str) -> str | None:
+    if assignee == "owner":
+        return None
+    if people.account(books.db, assignee) is None:
+        return "has no account here"
+    mission_id = books.jobs[ids.job_of(step_id)].mission_id
+    return None if people.can_answer(books.db, mission_id, assignee) else "cannot answer in this mission"
+
+
 def answer(
-    books: Books, step_id: str, values: str, by: str, result: str | None, file_ids: Sequence[str]
+    books: Books,
+    step_id: str,
+    values: str,
+    by: str,
+    result: str | None,
+    file_ids: Sequence[str],
+    fails: bool = False,
 ) -> None:
-    """Close an open question. Its step completes with `result`, or with None is free to run."""
+    """Close an open question. Its step completes with `result`, or with None is free to run.
+
+    With `fails`, a step whose outcome was in doubt fails with the error that it has.
+    """
     _change_open(books, step_id, closed_at=books.now, answer=values, answered_by=by)
     job = books.jobs[ids.job_of(step_id)]
     files.use(books, file_ids, job.id, job.mission_id)
-    if result is None:
-        books.patch(steps_table, step_id, status=Status.PENDING)
+    if fails:
+        books.patch(steps_table, step_id, status=Status.FAILED, ended_at=books.now)
+    elif result is None:
+        books.patch(steps_table, step_id, status=Status.PENDING, error=None)
     else:
+        books.patch(steps_table, step_id, error=None)
         books.complete_step(step_id, result)
     books.wake(books.cases[ids.case_of(step_id)])
+
+
+def supersede(books: Books, lease: Lease, step_id: str) -> None:
+    """Note that a renamed step has taken the place of this `once` step, and withdraw its question."""
+    books.held(lease)
+    books.patch(steps_table, step_id, once=None)
+    cancelling.cancel_step(books, step_id)
 
 
 def assign(books: Books, step_id: str, assignee: str | None, notify: bool) -> None:

@@ -57,6 +57,8 @@ def save(books: Books, deed: audit.Deed, scope: str, new: Rules) -> Rules:
         "changed": [rule.model_dump(exclude={"version"}) for rule in rules if rule.version == revision],
         "removed": sorted(before.keys() - {rule.name for rule in rules}),
     }
+    if replaced := [rule.model_dump(exclude={"version"}) for rule in old.rules if rule not in rules]:
+        detail["was"] = replaced
     audit.record(books, deed._replace(detail=detail))
     return Rules(rules=rules, revision=revision)
 

@@ -19,6 +19,15 @@ def create(books: Books, row: ScheduleRow, file_ids: Sequence[str]) -> None:
     files.use(books, file_ids, row.id, row.mission_id)
 
 
+def create_from_draft(
+    books: Books, row: ScheduleRow, file_ids: Sequence[str], job_id: str, revision: int
+) -> None:
+    launching.check_agent(books, row.mission_id, row.agent)
+    next_run(row.cron, row.timezone, books.now)  # Every refusal must come before the first change.
+    launching.close_draft(books, job_id, revision, f"{row.created_by} turned this draft into a schedule.")
+    create(books, row, file_ids)
+
+
 def add(books: Books, row: ScheduleRow) -> None:
     next_at = next_run(row.cron, row.timezone, books.now)
     books.db.execute(insert(schedules).values(**row._asdict(), next_at=next_at))
@@ -27,7 +36,12 @@ def add(books: Books, row: ScheduleRow) -> None:
 
 def retime(books: Books, schedule_id: str, cron: str, timezone: str, enabled: bool) -> None:
     next_at = next_run(cron, timezone, books.now)
-    timing = {"cron": cron, "timezone": timezone, "next_at": next_at if enabled else None}
+    row = books.db.execute(
+        select(schedules.c.mission_id, schedules.c.agent).filter_by(id=schedule_id)
+    ).first()
+    if enabled and row is not None:
+        launching.check_agent(books, *row)
+    timing = {"cron": cron, "timezone": timezone, "next_at": next_at if enabled else None, "trouble": None}
     books.db.execute(update(schedules).where(schedules.c.id == schedule_id).values(timing))
     books.notice.schedules = True
 
@@ -45,7 +59,7 @@ def run_due(books: Books) -> int | None:
             launching.check_agent(books, row.mission_id, row.agent)
             next_at = next_run(row.cron, row.timezone, books.now)
         except Invalid as error:
-            then: dict[str, object] = {"next_at": None}
+            then: dict[str, object] = {"next_at": None, "trouble": str(error)}
             deed = audit.Deed("Casework", "schedule.disable", row.id, row.mission_id, {"why": str(error)})
         else:
             job_id = launching.insert_job(books, row.mission_id, new, None)

@@ -54,8 +54,10 @@ def report_to_parent(books: Books, job: JobState, step_id: str) -> None:
     books.flush()
     if job.id != latest_child(books, step_id):
         return
-    outcome = select(cases.c.result, cases.c.error).where(cases.c.id == ids.root_id(job.id))
-    result, error = books.db.execute(outcome).one()
+    outcome = select(cases.c.result, cases.c.exact_result, cases.c.error).where(
+        cases.c.id == ids.root_id(job.id)
+    )
+    result, exact, error = books.db.execute(outcome).one()
     status = Status.FAILED if job.status == Status.CANCELLED else job.status
     if status == Status.FAILED:
         error = Failure(
@@ -74,6 +76,7 @@ def report_to_parent(books: Books, job: JobState, step_id: str) -> None:
         .values(
             status=status,
             result=result if status == Status.PENDING else None,
+            exact=exact if status == Status.PENDING else None,
             error=error,
             ended_at=job.ended_at,
         )

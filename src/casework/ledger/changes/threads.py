@@ -15,7 +15,7 @@ from casework.model.chat import ASK_USER, TURNS, WORKERS, ThreadFile
 from casework.model.errors import Invalid, TooLarge
 from casework.model.failure import Failure
 from casework.model.status import OPEN, Status
-from casework.model.text import clean, clean_title
+from casework.model.text import clean, clean_title, unused_name
 
 _TITLE_CHARS = 80
 _QUEUED = messages.c.turn_id.is_(None) & ~messages.c.dropped
@@ -107,9 +107,7 @@ def upload(books: Books, job_id: str, row: OutputRow) -> ThreadFile:
     number = books.db.scalars(select(threads.c.uploads).filter_by(id=books.jobs[job_id].id)).one() + 1
     if number > limits.THREAD_UPLOADS:
         raise TooLarge(f"A thread takes {limits.THREAD_UPLOADS} uploads. Begin a new one.")
-    taken, (stem, dot, ending) = queries.files(books.db, job_id), row.title.rpartition(".")
-    names = (f"{stem} ({n}){dot}{ending}" if stem else f"{row.title} ({n})" for n in range(2, len(taken) + 3))
-    name = next(it for it in (row.title, *names) if it not in taken)
+    name = unused_name(row.title, queries.files(books.db, job_id))
     output_id = ids.output_id(queries.uploads_of(job_id), number)
     books.put(outputs, row._replace(id=output_id, title=name, filename=name))
     books.db.execute(update(threads).filter_by(id=job_id).values(uploads=number))

@@ -9,6 +9,7 @@ from sqlalchemy import delete, func, insert, select, update
 from casework.ledger.books import Books
 from casework.ledger.changes import audit, missions
 from casework.ledger.changes import schedules as schedule_changes
+from casework.ledger.queries.common import moment
 from casework.ledger.rows import ScheduleRow
 from casework.ledger.tables import schedules, workflows
 from casework.ledger.tables import workflow_drafts as drafts
@@ -37,8 +38,14 @@ class Edition(NamedTuple):
     timers: Sequence[Timer]
 
 
-def publish(books: Books, new: Edition, base: int | None, by: str, restores: int | None) -> int:
-    """Make the next version, if `base` is the one in force."""
+def publish(
+    books: Books, new: Edition, base: int | None, by: str, restores: int | None, own_draft: int | None = None
+) -> int:
+    """Make the next version, if `base` is the one in force.
+
+    `own_draft` is the revision of the publisher's draft that this text is an edit of. That draft is removed,
+    and so is every draft with this very text.
+    """
     current = books.db.scalar(select(workflows.c.version).filter_by(name=new.name))
     if current != base:
         now = "it has been withdrawn" if current is None else f"version {current} has been published"
@@ -47,7 +54,7 @@ def publish(books: Books, new: Edition, base: int | None, by: str, restores: int
         )
     number = _add_version(books, new, None, by, restores)
     if restores is None:
-        books.db.execute(delete(drafts).filter_by(name=new.name, author=by))
+        books.db.execute(delete(drafts).filter_by(name=new.name, author=by, revision=own_draft or 0))
         books.db.execute(delete(drafts).filter_by(name=new.name, source=new.source))
     return number
 
@@ -82,7 +89,8 @@ def save_draft(
     books: Books, name: str, author: str, source: str, base: int | None, revision: int | None
 ) -> Draft:
     """`revision` is the one that this is an edit of: 0 for a first draft, and None for whichever."""
-    stored = books.db.scalar(select(drafts.c.revision).filter_by(name=name, author=author)) or 0
+    old = select(drafts.c.revision, drafts.c.began_at).filter_by(name=name, author=author)
+    stored, began_at = books.db.execute(old).first() or (0, books.now)
     if revision is not None and stored not in (0, revision):
         raise Conflict(
             f"You have saved another draft of {name!r} elsewhere, so nothing was changed. "
@@ -90,8 +98,19 @@ def save_draft(
         )
     discard_draft(books, name, author)
     columns = {"name": name, "author": author, "base": base, "revision": stored + 1, "source": source}
-    books.db.execute(insert(drafts).values(**columns, saved_at=books.now))
-    return Draft.model_validate(columns | {"saved_at": to_datetime(books.now)})
+    books.db.execute(insert(drafts).values(**columns, saved_at=books.now, began_at=began_at))
+    return Draft.model_validate(columns | {"saved_at": to_datetime(books.now), "began_at": moment(began_at)})
+
+
+def begin(books: Books, name: str, author: str, source: str, agents: Collection[str]) -> Draft:
+    """Make the first draft of a workflow, unless the name is taken in any letter case."""
+    for other in (*agents, *books.db.scalars(select(workflows.c.name))):
+        if other.lower() == name.lower():
+            raise Conflict(f"There is a workflow or an agent called {other!r} already. Choose another name.")
+    alike = select(drafts.c.name, drafts.c.author).where(func.lower(drafts.c.name) == name.lower())
+    if (draft := books.db.execute(alike).first()) is not None:
+        raise Conflict(f"{draft.author} has a draft called {draft.name!r} already. Choose another name.")
+    return save_draft(books, name, author, source, None, 0)
 
 
 def discard_draft(books: Books, name: str, author: str) -> None:

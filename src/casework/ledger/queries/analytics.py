@@ -12,6 +12,7 @@ from casework.ledger.tables import cases, jobs, missions, questions, span, steps
 from casework.model import ids, limits
 from casework.model.analytics import Analytics, Cause, Period, StepFigures, WaitFigures
 from casework.model.clock import SECOND, to_datetime
+from casework.model.failure import Failure
 from casework.model.money import to_dollars
 from casework.model.status import Status
 
@@ -112,24 +113,35 @@ def _latest(db: Connection, chosen: ColumnElement[bool]) -> _Stretch | None:
 
 
 def _steps(db: Connection, of_steps: AnySelect) -> list[tuple[StepFigures, bool]]:
-    """Each with whether it runs a function, as opposed to waiting."""
-    took = steps.c.ended_at - steps.c.started_at
-    works = func.max(case((steps.c.key.startswith("step"), 1), else_=0))
-    columns = (steps.c.title, func.count(), func.sum(steps.c.cost), func.avg(took), func.max(took), works)
+    """Return the figures of each title, and whether its steps run a function as opposed to waiting."""
+    # Without `run_time`, the two times of a step that ran more than once include the waits between its runs.
+    took = func.coalesce(
+        steps.c.run_time, case((steps.c.attempts <= 1, steps.c.ended_at - steps.c.started_at))
+    )
+    runs = case((steps.c.attempts > 1, steps.c.attempts), else_=1)
+    query = of_steps.add_columns(
+        steps.c.title,
+        func.count().label("steps"),
+        func.sum(steps.c.attempts).label("runs"),
+        func.sum(steps.c.cost).label("cost"),
+        func.sum(took).label("took"),
+        func.sum(case((took.is_not(None), runs))).label("timed_runs"),
+        func.max(took // runs).label("most"),
+        func.max(case((steps.c.key.startswith("step"), 1), else_=0)).label("works"),
+    )
     return [
         (
             StepFigures(
-                title=title,
-                count=count,
-                cost=to_dollars(int(cost)),
-                mean_seconds=float(mean or 0) / SECOND,
-                most_seconds=(most or 0) / SECOND,
+                title=row.title,
+                count=row.steps,
+                runs=int(row.runs),
+                cost=to_dollars(int(row.cost)),
+                mean_seconds=int(row.took or 0) / int(row.timed_runs or 1) / SECOND,
+                most_seconds=int(row.most or 0) / SECOND,
             ),
-            bool(runs) and mean is not None,
+            bool(row.works) and row.took is not None,
         )
-        for title, count, cost, mean, most, runs in db.execute(
-            of_steps.add_columns(*columns).group_by(steps.c.title)
-        )
+        for row in db.execute(query.group_by(steps.c.title))
     ]
 
 
@@ -182,7 +194,16 @@ def _failures(db: Connection, chosen: ColumnElement[bool]) -> list[Cause]:
     of_cases = _inside(cases.c.id, chosen).where(cases.c.batch_id.is_not(None))
     query = of_cases.add_columns(cases.c.cause, func.count(), func.min(cases.c.id))
     grouped = query.where(cases.c.cause.is_not(None)).group_by(cases.c.cause)
+    rows = db.execute(grouped.order_by(func.count().desc()).limit(_CAUSES)).all()
+    errors = dict(
+        db.execute(select(cases.c.id, cases.c.error).where(cases.c.id.in_([it[2] for it in rows]))).all()
+    )
     return [
-        Cause(cause=cause, count=count, example_case_id=case_id)
-        for cause, count, case_id in db.execute(grouped.order_by(func.count().desc()).limit(_CAUSES))
+        Cause(
+            cause=cause,
+            count=count,
+            example_case_id=case_id,
+            example=str(Failure.model_validate_json(errors[case_id])),
+        )
+        for cause, count, case_id in rows
     ]

@@ -66,4 +66,4 @@ def _read_tables(db: Connection, state: State) -> None:
         select(outputs.c.blob).where(outputs.c.blob.is_not(None)).order_by(outputs.c.id.desc()).limit(_BLOBS)
     )
     state.blobs = list(filter(None, [proof(db, "outputs"), *db.scalars(latest)]))
-    state.sealed, state.runners = [it for _, it in sealed_in(db)], all_runners(db)
+    state.sealed, state.runners = [it.text for it in sealed_in(db)], all_runners(db)

@@ -103,6 +103,21 @@ def _lowered_sql(element: _Lowered, compiler: SQLCompiler, **options: Any) -> st
     return text if compiler.dialect.name == "sqlite" else f"lower({text})"
 
 
+class ErrorMessage(FunctionElement[str]):
+    """This is the message of a stored `Failure`, without its traceback."""
+
+    inherit_cache, type = True, Text()
+
+
+@compiles(ErrorMessage)
+def _error_message_sql(element: ErrorMessage, compiler: SQLCompiler, **options: Any) -> str:
+    column = compiler.process(element.clauses, **options)
+    if compiler.dialect.name == "sqlite":
+        return f"json_extract({column}, '$.message')"
+    # PostgreSQL's JSON functions refuse a whole document if any text in it has an escaped NUL.
+    return rf"""substring({column} from '"message":"((?:[^"\\]|\\.)*)"')"""
+
+
 def mentions(columns: Sequence[ColumnElement[str]], search: str) -> ColumnElement[bool]:
     """Each word of `search` is in one of the columns, in any letter case."""
     # `lower` knows only ASCII in SQLite, and in PostgreSQL whatever the locale does.

@@ -3,9 +3,10 @@
 from collections import Counter
 from typing import NamedTuple
 
-from sqlalchemy import Connection, bindparam, null, select
+from sqlalchemy import Connection, bindparam, func, null, select, text
 
 from casework.ledger.queries import cases as case_queries
+from casework.ledger.queries import warnings
 from casework.ledger.queries.common import (
     AnyRow,
     Missions,
@@ -21,6 +22,7 @@ from casework.ledger.queries.common import (
 )
 from casework.ledger.queries.steps import steps_of
 from casework.ledger.tables import cases, job_inputs, jobs, within
+from casework.ledger.tables.work import IS_PAUSED
 from casework.model import ids
 from casework.model.clock import to_datetime
 from casework.model.errors import Invalid
@@ -45,6 +47,7 @@ class JobFilter(NamedTuple):
     mission_id: str | None = None
     agent: str | None = None
     status: Status | None = None
+    paused: bool | None = None
 
 
 class Place(NamedTuple):
@@ -88,7 +91,12 @@ def many(
     """Jobs, newest first, without their results and without other people's threads."""
     query = matching(
         select(jobs, null().label("result"), cases.c.error, cases.c.lane).select_from(_WITH_ROOT),
-        {jobs.c.mission_id: wanted.mission_id, jobs.c.agent: wanted.agent, jobs.c.status: wanted.status},
+        {
+            jobs.c.mission_id: wanted.mission_id,
+            jobs.c.agent: wanted.agent,
+            jobs.c.status: wanted.status,
+            jobs.c.paused: wanted.paused,
+        },
     )
     query = query.where(
         among(jobs.c.mission_id, missions), jobs.c.owner.is_(None) | (jobs.c.owner == person_id)
@@ -96,10 +104,18 @@ def many(
     return page(db, query, jobs.c.id, window, _record, descending=True)
 
 
+def paused_counts(db: Connection) -> dict[tuple[str, str], int]:
+    """Count the paused jobs by their mission and their status."""
+    group = jobs.c.mission_id, jobs.c.status
+    rows = db.execute(select(*group, func.count()).where(text(IS_PAUSED)).group_by(*group))
+    return {(mission_id, status): number for mission_id, status, number in rows}
+
+
 def detail(db: Connection, job_id: str) -> JobDetail:
     job, root_id = one(db, job_id), ids.root_id(job_id)
     information = JobInformation(cost=JobCost(total_cost=job.cost))
-    return JobDetail(**dict(job), information=information, steps=steps_of(db, [root_id])[root_id])
+    steps = steps_of(db, [root_id])[root_id]
+    return JobDetail(**dict(job), information=information, steps=steps, warnings=warnings.of_job(db, job_id))
 
 
 def state(db: Connection, job_id: str, wanted: case_queries.CaseFilter, window: Window) -> JobState:
@@ -121,6 +137,12 @@ def started_with(db: Connection, idempotency_key: str, digest: str | None) -> tu
 def launch_input(db: Connection, job_id: str) -> str:
     stored: str = found(db.scalar(_INPUT, {"id": job_id}), "job", job_id)
     return stored
+
+
+def timing_of(db: Connection, job_id: str) -> dict[str, str]:
+    """Return what the console's form said about when this draft is to start."""
+    timing: dict[str, str] = value(db.scalar(select(job_inputs.c.timing).filter_by(job_id=job_id))) or {}
+    return timing
 
 
 def with_input(db: Connection, job_id: str) -> tuple[JobRecord, str]:

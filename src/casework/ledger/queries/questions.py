@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from sqlalchemy import Connection, FromClause, func, select
+from sqlalchemy import Connection, FromClause, case, func, select
 
 from casework.ledger.queries.common import (
     AnyRow,
@@ -20,6 +20,7 @@ from casework.ledger.queries.common import (
 from casework.ledger.tables import cases, jobs, questions, steps, within
 from casework.model import ids
 from casework.model.clock import to_datetime
+from casework.model.people import Role
 from casework.model.records import Page, QuestionKind, QuestionRecord
 
 _WITH_JOB = questions.join(jobs, jobs.c.id == func.substr(questions.c.step_id, 1, ids.JOB_ID_LENGTH))
@@ -30,8 +31,18 @@ _BY_JOB = jobs.join(
 _IN_CONTEXT = _WITH_JOB.join(steps, steps.c.id == questions.c.step_id).join(
     cases, cases.c.id == func.substr(questions.c.step_id, 1, ids.CASE_ID_LENGTH)
 )
+# A budget's question begins by saying whose budget it is. Those that span missions are for admins.
+_SPANS_MISSIONS = questions.c.notice.startswith("The workspace's") | questions.c.notice.startswith(
+    "The agent "
+)
+LEAST_ROLE = case(
+    (questions.c.kind != "budget", Role.REVIEWER.value),
+    (_SPANS_MISSIONS, Role.ADMIN.value),
+    else_=Role.OPERATOR.value,
+).label("least_role")
 IN_CONTEXT = select(
     questions,
+    LEAST_ROLE,
     steps.c.title,
     cases.c.title.label("case_title"),
     jobs.c.title.label("job_title"),
@@ -129,4 +140,5 @@ def record(row: AnyRow) -> QuestionRecord:
         answer=value(row.answer),
         answered_by=row.answered_by,
         answered_at=moment(row.closed_at) if row.answered_by else None,
+        least_role=row.least_role,
     )

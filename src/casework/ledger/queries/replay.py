@@ -3,14 +3,18 @@
 from dataclasses import fields
 from typing import NamedTuple
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, bindparam, select
 
+from casework.ledger import bulk
 from casework.ledger.queries.common import AnySelect, found, matching
-from casework.ledger.rows import BatchState, StepRow
-from casework.ledger.tables import batches, cases, jobs, span, steps, within
+from casework.ledger.rows import BatchState, CallRow, StepRow
+from casework.ledger.tables import batches, calls, cases, jobs, span, steps, within
 from casework.model import ids
 
 _STEPS = select(*(steps.c[name] for name in StepRow._fields)).where(within(steps.c.id)).order_by(steps.c.id)
+
+
+_CALLS = select(calls).where(calls.c.case_id == bindparam("case"))
 
 
 class CaseOutcome(NamedTuple):
@@ -25,6 +29,8 @@ class CaseOutcome(NamedTuple):
     input: str
     result: str | None
     error: str | None
+    exact_input: str | None
+    exact_result: str | None
 
 
 _OUTCOMES = select(*(cases.c[name] for name in CaseOutcome._fields)).order_by(cases.c.id)
@@ -32,6 +38,16 @@ _OUTCOMES = select(*(cases.c[name] for name in CaseOutcome._fields)).order_by(ca
 
 def steps_of(db: Connection, case_id: str) -> list[StepRow]:
     return [StepRow(*row) for row in db.execute(_STEPS, span(case_id))]
+
+
+def records_of(db: Connection, case_id: str) -> tuple[list[StepRow], list[CallRow]]:
+    """Return a case's steps, and the order and the cancellations of its calls."""
+    return steps_of(db, case_id), [CallRow(*row) for row in db.execute(_CALLS, {"case": case_id})]
+
+
+def step(db: Connection, step_id: str) -> StepRow | None:
+    rows = bulk.select_by_id(db, steps, StepRow._fields, [step_id])
+    return StepRow(*rows[0]) if rows else None
 
 
 def batches_of(db: Connection, job_id: str) -> list[BatchState]:

@@ -1,12 +1,18 @@
 """Reading schedules."""
 
+from typing import Any
+
 from sqlalchemy import Connection, select
 
-from casework.ledger.queries.common import AnyRow, Missions, Window, among, as_record, found, page
-from casework.ledger.tables import schedules
+from casework.ledger.queries.common import AnyRow, Missions, Window, among, as_record, found, page, value
+from casework.ledger.tables import jobs, schedules
 from casework.model.records import Page, ScheduleRecord
 
-_ALL = select(*(column for column in schedules.c if column.name != "input"))
+_ALL = select(
+    *(column for column in schedules.c if column.name != "input"),
+    jobs.c.created_at.label("last_run_at"),
+    jobs.c.status.label("last_status"),
+).outerjoin(jobs, jobs.c.id == schedules.c.last_job_id)
 
 
 def one(db: Connection, schedule_id: str, missions: Missions) -> ScheduleRecord:
@@ -16,6 +22,10 @@ def one(db: Connection, schedule_id: str, missions: Missions) -> ScheduleRecord:
 
 def many(db: Connection, missions: Missions, window: Window) -> Page[ScheduleRecord]:
     return page(db, _ALL.where(among(schedules.c.mission_id, missions)), schedules.c.id, window, _record)
+
+
+def input_of(db: Connection, schedule_id: str) -> Any:
+    return value(db.scalar(select(schedules.c.input).filter_by(id=schedule_id)))
 
 
 def _record(row: AnyRow) -> ScheduleRecord:

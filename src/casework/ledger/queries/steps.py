@@ -29,13 +29,13 @@ from casework.model.records import AwaitedEvent, DecisionRecord, LogLine, StepRe
 
 
 def steps_of(db: Connection, case_ids: Sequence[str]) -> defaultdict[str, list[StepRecord]]:
-    """The steps of each case, in the order in which they began. The ids must be sorted."""
+    """The steps of each case, in the order in which they began."""
     by_case: defaultdict[str, list[StepRecord]] = defaultdict(list)
     if not case_ids:
         return by_case
 
     def wanted(column: ColumnElement[str]) -> ColumnElement[bool]:
-        span = (column > f"{case_ids[0]}-") & (column < f"{case_ids[-1]}.")
+        span = (column > f"{min(case_ids)}-") & (column < f"{max(case_ids)}.")
         return span & func.substr(column, 1, ids.CASE_ID_LENGTH).in_(case_ids)
 
     by_id = {}

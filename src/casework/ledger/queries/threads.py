@@ -18,7 +18,7 @@ from casework.ledger.tables import (
 from casework.ledger.tables import thread_messages as messages
 from casework.model import conversation, ids
 from casework.model.chat import TALK, TURNS, WORKERS, ChatSettings, Governance, ThreadFile
-from casework.model.conversation import Message, Request
+from casework.model.conversation import Message, Reply, Request
 from casework.model.failure import Failure
 
 _STEP_OF_OUTPUT = steps.c.id == func.substr(outputs.c.id, 1, ids.STEP_ID_LENGTH)
@@ -46,6 +46,10 @@ def files_within(db: Connection, outer_id: str) -> list[ThreadFile]:
 def files(db: Connection, job_id: str) -> dict[str, ThreadFile]:
     """The latest of each name."""
     return {file.name: file for file in files_within(db, job_id)}
+
+
+def upload_names(db: Connection, job_id: str) -> set[str]:
+    return {file.name for file in files_within(db, uploads_of(job_id))}
 
 
 def as_sent(db: Connection, message_id: str) -> str:
@@ -76,14 +80,16 @@ def past_of(db: Connection, turn_id: str) -> list[Message]:
     for case_id, text, error in db.execute(
         earlier.where(cases.c.id < turn_id).order_by(cases.c.id.desc())
     ).all():
-        sent = conversation.usable(said_in(db, case_id))
+        everything = said_in(db, case_id)
+        sent = conversation.usable(everything)
+        is_withdrawn = _was_stopped(error) and not any(isinstance(it, Reply) for it in everything)
         said = sent or [Request(role="user", text=json.loads(text))]
         fresh = [at for at, it in enumerate(said) if isinstance(it, Request) and it.afresh]
         said = said[max(fresh, default=0) :]
         while (
             said
             and isinstance(last := said[-1], Request)
-            and (carried or (_would_fail_again(error) and not last.afresh))
+            and (carried or ((is_withdrawn or _would_fail_again(error)) and not last.afresh))
         ):
             said.pop()
         past[:0], carried = said, bool(said and sent) or (carried and not said)
@@ -93,10 +99,12 @@ def past_of(db: Connection, turn_id: str) -> list[Message]:
 
 
 def _would_fail_again(error: str | None) -> bool:
-    return error is not None and Failure.model_validate_json(error).attributes.get("reason") in (
-        "too_long",
-        "refused",
-    )
+    reason = error and Failure.model_validate_json(error).attributes.get("reason")
+    return reason in ("too_long", "refused", "rejected")
+
+
+def _was_stopped(error: str | None) -> bool:
+    return error is not None and Failure.model_validate_json(error).type in ("Stopped", "Refused")
 
 
 def times_asked(db: Connection, case_id: str) -> list[tuple[int, int | None]]:

@@ -1,6 +1,6 @@
 """The tables. Times are microseconds in UTC, money is nanodollars, and values are JSON text."""
 
-from casework.ledger.tables.access import audit, credentials, members, people
+from casework.ledger.tables.access import audit, credentials, members, people, sent_forms
 from casework.ledger.tables.base import metadata, span, within
 from casework.ledger.tables.chat import chat_agents, governance, thread_messages, threads
 from casework.ledger.tables.cluster import proofs, receipts, runners
@@ -18,6 +18,7 @@ from casework.ledger.tables.remote import controllers, errands, reported_cases, 
 from casework.ledger.tables.shared import file_uses, files, messages, resource_rows, schedules, settings
 from casework.ledger.tables.work import (
     batches,
+    calls,
     cases,
     events,
     job_inputs,
@@ -28,6 +29,7 @@ from casework.ledger.tables.work import (
     questions,
     steps,
     waits,
+    warnings,
 )
 from casework.ledger.tables.workflows import workflow_drafts, workflow_versions, workflows
 
@@ -35,6 +37,7 @@ __all__ = [
     "audit",
     "batches",
     "budgets",
+    "calls",
     "cases",
     "charges",
     "chat_agents",
@@ -67,6 +70,7 @@ __all__ = [
     "rulesets",
     "runners",
     "schedules",
+    "sent_forms",
     "settings",
     "span",
     "spending",
@@ -74,6 +78,7 @@ __all__ = [
     "thread_messages",
     "threads",
     "waits",
+    "warnings",
     "within",
     "workflow_drafts",
     "workflow_versions",

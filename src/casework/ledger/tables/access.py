@@ -37,6 +37,7 @@ credentials = Table(
     Column("name", Text, nullable=False),
     Column("created_at", BigInteger, nullable=False),
     Column("expires_at", BigInteger),
+    Column("owner_proof", Text),  # This ties an API token of the owner to the workspace's token.
     Index("credentials_by_digest", "digest", unique=True),
 )
 
@@ -51,4 +52,14 @@ audit = Table(
     Column("subject", Id, nullable=False),
     Column("mission_id", Id),
     Column("detail", Text, nullable=False),
+)
+
+
+# The console notes each form that has been sent, so that a reload or a second click does not act again.
+sent_forms = Table(
+    "sent_forms",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("at", BigInteger, nullable=False),
+    Column("location", Text),  # The page that it led to. This is null while the form is being acted on.
 )

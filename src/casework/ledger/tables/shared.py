@@ -64,6 +64,7 @@ schedules = Table(
     Column("created_by", Text, nullable=False),
     Column("input", Text, nullable=False),
     Column("trigger", Text),  # a digest of the workflow's trigger that it stands for
+    Column("trouble", Text),  # If Casework turned the schedule off, this says why.
 )
 
 # The outbox of notifications.

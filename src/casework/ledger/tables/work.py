@@ -16,6 +16,9 @@ from sqlalchemy import (
 from casework.ledger.tables.base import ADDED_TO, Id, metadata, partial
 
 WORKERS_OPEN = "key = 'workers' AND open_count > 0"
+IS_PAUSED = "paused"
+IS_SEALED = "exact LIKE 'gAAAA%'"
+"""This condition finds the steps whose result holds a secret. Every Fernet token begins that way."""
 
 missions = Table(
     "missions",
@@ -65,6 +68,7 @@ jobs = Table(
     Column("follow_at", BigInteger),  # when its controller is next called, as long as it is
     Column("trouble", Text),  # with its controller
     Index("jobs_followed", "follow_at", **partial("follow_at IS NOT NULL")),
+    Index("jobs_paused", "mission_id", **partial(IS_PAUSED)),
     Index("jobs_by_owner", "owner", "id", **partial("owner IS NOT NULL")),
     Index("jobs_by_mission", "mission_id", "id"),
     Index("jobs_by_key", "idempotency_key", unique=True, **partial("idempotency_key IS NOT NULL")),
@@ -77,6 +81,7 @@ job_inputs = Table(
     metadata,
     Column("job_id", Id, primary_key=True),
     Column("input", Text, nullable=False),
+    Column("timing", Text),  # A draft keeps here when it is meant to start.
 )
 
 # The cases of one `job.map`, all that `job.start` made, or as number 0 those of actions.
@@ -91,6 +96,7 @@ batches = Table(
     Column("sealed", Boolean, nullable=False),  # its iterable was read to the end
     Column("halted", Boolean, nullable=False),  # a case failed under `fail_fast`
     Column("open_count", Integer, nullable=False),
+    Column("round", Integer, nullable=False, server_default="0"),  # Its items were last read in this round.
     Index("batches_of_workers", "id", **partial(WORKERS_OPEN)),
 )
 
@@ -122,6 +128,8 @@ cases = Table(
     Column("error", Text),
     Column("cause", Text),  # of its failure, to group it with others
     Column("unpriced", BigInteger, nullable=False, server_default="0"),
+    Column("exact_input", Text),  # These two are like `steps.exact`.
+    Column("exact_result", Text),
     Index("cases_in_lane", "job_id", "lane", "id"),
     Index("cases_failed", "id", "cause", **partial("cause IS NOT NULL")),
     Index("cases_held", "job_id", **partial("holder IS NOT NULL")),
@@ -151,6 +159,31 @@ steps = Table(
     Column("unpriced", BigInteger, nullable=False, server_default="0", info=ADDED_TO),
     Column("arguments", Text),  # null for a step that passes no gate
     Column("estimate", BigInteger),
+    Column("exact", Text),  # The result with its Python types, if the JSON alone would come back changed.
+    Column("once", Text),  # For a step with `once=True`, this is the name of its function.
+    Column("run_time", BigInteger),  # The time that its attempts took, without the waits between them.
+    Index("steps_sealed", "id", **partial(IS_SEALED)),
+)
+
+# A call or an asyncio timer has a row here only if it overlapped with another one, or was cancelled.
+calls = Table(
+    "calls",
+    metadata,
+    Column("case_id", Id, primary_key=True),
+    Column("key", Text, primary_key=True),
+    Column("state", Text, nullable=False),
+    Column("position", Integer),  # The agent's code was given the outcomes in this order.
+    Column("due_at", BigInteger),  # Only a timer has this.
+    Column("cause", Text),  # The key of the outcome after which the code cancelled this call.
+)
+
+# A job has one row for each kind of warning, however many of its cases gave it.
+warnings = Table(
+    "warnings",
+    metadata,
+    Column("id", Id, primary_key=True),  # This is the job's id and a digest of the warning's kind.
+    Column("case_id", Id, nullable=False),
+    Column("text", Text, nullable=False),
 )
 
 logs = Table(

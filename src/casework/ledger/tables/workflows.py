@@ -35,4 +35,5 @@ workflow_drafts = Table(
     Column("revision", Integer, nullable=False),
     Column("saved_at", BigInteger, nullable=False),
     Column("source", Text, nullable=False),
+    Column("began_at", BigInteger),  # This tells a new draft from a discarded one of the same name.
 )

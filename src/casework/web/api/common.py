@@ -12,6 +12,7 @@ from casework.ledger.queries.common import Window
 from casework.model import json_text, limits
 from casework.model.records import Page
 from casework.web import problems
+from casework.web.api import query_names
 
 T = TypeVar("T")
 
@@ -30,15 +31,23 @@ class _ParsedRequest(Request):
 
 
 class StrictRoute(APIRoute):
-    """Reads the body as JSON whatever its Content-Type, and refuses NaN and deep nesting."""
+    """This reads the body as JSON whatever its Content-Type, and refuses NaN and deep nesting.
+
+    It also notices query parameters that the route does not have.
+    """
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
-        handle = super().get_route_handler()
+        handle, known = super().get_route_handler(), set(query_names.names_in(self.dependant))
 
         async def strictly(request: Request) -> Response:
-            return await handle(_ParsedRequest(request, await request.body()))
+            warnings = query_names.check_names(request, self.path, known)
+            if self.body_field is not None:
+                request = _ParsedRequest(request, await request.body())
+            response = await handle(request)
+            query_names.add_warnings(response, warnings)
+            return response
 
-        return handle if self.body_field is None else strictly
+        return strictly
 
 
 def api_router(tag: str) -> APIRouter:

@@ -20,9 +20,10 @@ async def list_jobs(
     mission_id: str | None = None,
     agent: str | None = None,
     status: Status | None = None,
+    paused: bool | None = None,
 ) -> Page[JobRecord]:
     """Newest first, without their results."""
-    return await jobs.listing(actor, JobFilter(mission_id, agent, status), window)
+    return await jobs.listing(actor, JobFilter(mission_id, agent, status, paused), window)
 
 
 @router.get("/jobs/{job_id}")
@@ -49,8 +50,9 @@ async def pause_job(actor: TheActor, job_id: str) -> JobRecord:
 
 
 @router.post("/jobs/{job_id}/resume")
-async def resume_job(actor: TheActor, job_id: str) -> JobRecord:
-    return await jobs.pause(actor, job_id, False)
+async def resume_job(actor: TheActor, job_id: str, stopped: bool = False) -> JobRecord:
+    """Go on after a pause. Only with `stopped=true` does a stopped job go on."""
+    return await (jobs.resume_stopped(actor, job_id) if stopped else jobs.pause(actor, job_id, False))
 
 
 @router.post("/jobs/{job_id}/retry")

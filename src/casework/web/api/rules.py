@@ -1,8 +1,12 @@
 """Routes for rules."""
 
+from fastapi import Response
+
 from casework.model.rules import Backtest, Rules
 from casework.operations import rules
+from casework.operations.actor import Actor
 from casework.web.api.common import api_router
+from casework.web.api.query_names import add_warnings
 from casework.web.given import TheActor
 
 router = api_router("rules")
@@ -14,8 +18,8 @@ async def get_workspace_rules(actor: TheActor) -> Rules:
 
 
 @router.put("/rules")
-async def set_workspace_rules(actor: TheActor, new: Rules) -> Rules:
-    return await rules.save(actor, None, new)
+async def set_workspace_rules(actor: TheActor, new: Rules, response: Response) -> Rules:
+    return await _save(actor, None, new, response)
 
 
 @router.post("/rules/backtest")
@@ -29,12 +33,19 @@ async def get_rules(actor: TheActor, mission_id: str) -> Rules:
 
 
 @router.put("/missions/{mission_id}/rules")
-async def set_rules(actor: TheActor, mission_id: str, new: Rules) -> Rules:
+async def set_rules(actor: TheActor, mission_id: str, new: Rules, response: Response) -> Rules:
     """Replace all of them. They reach running jobs at their next step."""
-    return await rules.save(actor, mission_id, new)
+    return await _save(actor, mission_id, new, response)
 
 
 @router.post("/missions/{mission_id}/rules/backtest")
 async def backtest_rules(actor: TheActor, mission_id: str, tried: Rules) -> Backtest:
     """What these rules would have done to the mission's past steps. Nothing is saved."""
     return await rules.backtest(actor, mission_id, tried)
+
+
+async def _save(actor: Actor, mission_id: str | None, new: Rules, response: Response) -> Rules:
+    saved = await rules.save(actor, mission_id, new)
+    found = await rules.warnings(actor, mission_id, saved)
+    add_warnings(response, [f"In {name!r}: {text}" for name, texts in found.items() for text in texts])
+    return saved

@@ -12,6 +12,7 @@ from casework.operations import hooks, recorded_tests, test_runs, workflows
 from casework.operations.launching import Started
 from casework.web.api.common import Paging, api_router, page_of, slice_of
 from casework.web.given import TheActor, TheWorkspace, VersionNumber
+from casework.workflows.field_warnings import warnings_of
 
 router = api_router("workflows")
 
@@ -38,7 +39,7 @@ async def get_workflow_schema(actor: TheActor) -> dict[str, Any]:
 @router.post("/workflows/check")
 async def check_workflow(actor: TheActor, given: workflows.Labelled) -> workflows.Checked:
     workflow, faults = await workflows.inspect(actor, given, given.label)
-    return workflows.Checked(name=workflow.name or None, faults=faults)
+    return workflows.Checked(name=workflow.name or None, faults=faults, warnings=warnings_of(workflow))
 
 
 @router.post("/workflows/tests", status_code=202)
@@ -80,8 +81,8 @@ async def save_workflow_draft(actor: TheActor, name: str, new: workflows.NewDraf
 
 
 @router.delete(f"{_ONE}/draft", status_code=204)
-async def discard_workflow_draft(actor: TheActor, name: str) -> None:
-    await workflows.discard_draft(actor, name)
+async def discard_workflow_draft(actor: TheActor, name: str, author: str | None = None) -> None:
+    await workflows.discard_draft(actor, name, author)
 
 
 @router.get(f"{_ONE}/versions")

@@ -1,17 +1,18 @@
 """The figures of a job or a mission, as the same blocks that an agent's dashboard has."""
 
-from datetime import timedelta
+from datetime import UTC, timedelta
+from zoneinfo import ZoneInfo
 
 from casework.model.analytics import Analytics
 from casework.model.blocks import Block, Chart, Metric, Surface, Table
-from casework.model.money import as_text, cost_text
+from casework.model.money import as_text, cost_text, same_precision
 from casework.model.status import ENDED
 from casework.model.text import duration
 
 _FEWEST_PERIODS = 12
 
 
-def as_surface(figures: Analytics) -> Surface:
+def as_surface(figures: Analytics, zone: ZoneInfo) -> Surface:
     total, ended = sum(figures.counts.values()), sum(figures.counts[status] for status in ENDED)
     waited = sum(wait.total_seconds for wait in figures.waits)
     blocks: list[Block] = [
@@ -29,20 +30,21 @@ def as_surface(figures: Analytics) -> Surface:
         ),
         Metric("Waiting for people", duration(waited) if waited else "None", "all questions together"),
     ]
+    dollars = same_precision(it.cost for it in figures.dearest_steps)
     tables = {
-        "Dearest steps": [
+        "Most expensive steps": [
             {
                 "step": it.title,
-                "runs": it.count,
-                "cost": as_text(it.cost),
-                "each": as_text(it.cost / it.count),
+                "runs": it.runs,
+                "cost": dollars(it.cost),
+                "each": as_text(it.cost / max(it.runs, 1)),
             }
             for it in figures.dearest_steps
         ],
         "Slowest steps": [
             {
                 "step": it.title,
-                "runs": it.count,
+                "runs": it.runs,
                 "mean": duration(it.mean_seconds),
                 "longest": duration(it.most_seconds),
             }
@@ -60,7 +62,8 @@ def as_surface(figures: Analytics) -> Surface:
         ],
     }
     return Surface(
-        title="Analytics", blocks=[*blocks, *_charts(figures), *(Table(k, v) for k, v in tables.items() if v)]
+        title="Analytics",
+        blocks=[*blocks, *_charts(figures, zone), *(Table(k, v) for k, v in tables.items() if v)],
     )
 
 
@@ -72,8 +75,12 @@ def _rate(per_hour: float | None) -> str:
     return f"{rate:,.{0 if rate >= 10 else 1}f} / {unit}"
 
 
-def _charts(figures: Analytics) -> list[Chart]:
-    size, periods = timedelta(seconds=figures.period_seconds), figures.periods
+def _charts(figures: Analytics, zone: ZoneInfo) -> list[Chart]:
+    size = timedelta(seconds=figures.period_seconds)
+    # Charts are drawn in UTC, so they are given the times that the reader's clock showed, without an offset.
+    periods = [
+        it.model_copy(update={"at": it.at.astimezone(zone).replace(tzinfo=None)}) for it in figures.periods
+    ]
     if not periods:
         return []
     span = [periods[0].at, max(periods[-1].at + size, periods[0].at + _FEWEST_PERIODS * size)]
@@ -83,8 +90,8 @@ def _charts(figures: Analytics) -> list[Chart]:
     time = {
         "field": "from",
         "type": "temporal",
-        "title": "UTC",
-        "scale": {"domain": [moment.timestamp() * 1000 for moment in span]},
+        "title": zone.key,
+        "scale": {"domain": [moment.replace(tzinfo=UTC).timestamp() * 1000 for moment in span]},
         "axis": {"grid": False, "tickCount": 4, "format": labels},
     }
     charts = []
@@ -94,7 +101,7 @@ def _charts(figures: Analytics) -> list[Chart]:
             for it in periods
             if getattr(it, name)
         ]
-        axis = {"format": digits, "tickCount": 4, **({"tickMinStep": 1} if name == "cases" else {})}
+        axis = {"format": digits, "tickCount": 4}
         amount = {"field": name, "type": "quantitative", "title": None, "axis": axis}
         encoding = {"x": time, "x2": {"field": "to"}, "y": amount, "y2": {"datum": 0}}
         if rows:

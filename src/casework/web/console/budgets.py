@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from fastapi import APIRouter, Request, Response
+from fastapi import Request, Response
 
 from casework.model.costs import Allowance, amount_text
 from casework.model.people import Role
@@ -11,9 +11,10 @@ from casework.runtime.forms import checked
 from casework.web.console.dialogs import BOTH, dialog, one_of, schema_of
 from casework.web.console.drawing import go_to
 from casework.web.console.forms import Filled
+from casework.web.console.repeats import page_router
 from casework.web.given import TheActor
 
-router = APIRouter()
+router = page_router()
 
 _PERIODS = {"total": "In total", "day": "Each day", "month": "Each month"}
 _FORM = schema_of(

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from fastapi import APIRouter, Request, Response
+from fastapi import Request, Response
 
 from casework.model import ids
 from casework.model.errors import Conflict, Invalid
@@ -15,10 +15,11 @@ from casework.web.console.drawing import go_to, page
 from casework.web.console.forms import Filled
 from casework.web.console.frames import buttons, trail_to
 from casework.web.console.jobs import lane_labels
+from casework.web.console.repeats import page_router
 from casework.web.console.steps import parts_of
 from casework.web.given import TheActor
 
-router = APIRouter()
+router = page_router()
 
 
 @router.get("/cases/{case_id}")
@@ -36,6 +37,7 @@ async def case_page(actor: TheActor, case_id: str) -> Response:
         lane=lane_labels(actor, job)[case.lane],
         buttons=buttons(actor, job, case.function),
         parts=await parts_of(actor, case.steps),
+        warnings=await jobs.warnings_about(actor, case_id),
     )
 
 

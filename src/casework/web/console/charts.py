@@ -7,16 +7,19 @@ back when it has been idle. In the page the chart is an `<img>`, in which nothin
 import asyncio
 import base64
 import contextlib
+import copy
 import json
 import subprocess
 import sys
 import threading
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 from casework.model.blocks import Chart
 from casework.model.errors import Unavailable
 
+_FEW = 100
 _INK, _LINE = "#5f677b", "#e2e5ec"
 _DARK = (
     "<style>@media (prefers-color-scheme: dark) {"
@@ -83,10 +86,30 @@ class _Painter:
 _paint = lru_cache(maxsize=64)(_Painter().paint)
 
 
+def _with_whole_ticks(chart: Chart) -> dict[str, Any]:
+    """Give an axis of small whole numbers, such as a count of people, no tick between two of them."""
+    spec = copy.deepcopy(dict(chart.spec))
+    encoding = spec.get("encoding")
+    for channel in (encoding.get("x"), encoding.get("y")) if isinstance(encoding, dict) else ():
+        if not isinstance(channel, dict) or not isinstance(axis := channel.get("axis", {}), dict):
+            continue
+        values = [row.get(str(channel.get("field"))) or 0 for row in chart.rows]
+        is_whole = channel.get("type") == "quantitative" and all(it in range(_FEW) for it in values)
+        if channel.get("aggregate") == "count" or (is_whole and channel.get("aggregate") in (None, "sum")):
+            between = {"condition": {"test": "datum.value % 1", "value": 0}, "value": 1}
+            hidden = dict.fromkeys(("tickOpacity", "gridOpacity"), between)
+            channel["axis"] = {
+                "labelExpr": "datum.value % 1 ? '' : format(datum.value, ',')",
+                **hidden,
+                **axis,
+            }
+    return spec
+
+
 async def image_of(chart: Chart) -> str:
     """A `data:` URL."""
     size = {"width": 420, "height": 190} if chart.spec.keys() & {"mark", "layer"} else {}
-    spec = {**size, "config": _THEME, **chart.spec, "data": {"values": chart.rows}}
+    spec = {**size, "config": _THEME, **_with_whole_ticks(chart), "data": {"values": chart.rows}}
     painted = await asyncio.to_thread(_paint, json.dumps(spec))
     if "error" in painted:
         raise Unavailable(

@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from fastapi import APIRouter, Request, Response
+from fastapi import Request, Response
 from starlette.datastructures import UploadFile
 
 from casework.ledger.queries.common import Window
 from casework.ledger.queries.questions import InboxFilter
-from casework.model import ids, limits
+from casework.model import limits
 from casework.model.errors import CaseworkError, Forbidden, NotFound
 from casework.model.text import clean_title, with_plain_line_ends
 from casework.operations import inbox, threads
@@ -15,9 +15,10 @@ from casework.operations.actor import Actor
 from casework.runtime.forms import checked
 from casework.web import problems
 from casework.web.console.drawing import go_to, page
+from casework.web.console.repeats import page_router
 from casework.web.given import TheActor
 
-router = APIRouter()
+router = page_router()
 
 _TURNS = 30
 
@@ -90,7 +91,6 @@ async def _draw(
         approvals=await inbox.size(actor, InboxFilter(thread.id)) if thread else 0,
         threads=await threads.listing(actor, Window(after, 50)),
         agents={agent.slug: agent for agent in await threads.agents(actor)},
-        once=ids.new_id(),
         section="chat",
         **more,
     )

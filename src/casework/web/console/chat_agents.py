@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from fastapi import APIRouter, Request, Response
+from fastapi import Request, Response
 from pydantic import create_model
 
 from casework.chat import grants
@@ -16,9 +16,10 @@ from casework.runtime.forms import checked
 from casework.web.console.dialogs import BOTH, any_of, dialog, one_of, schema_of
 from casework.web.console.drawing import go_to
 from casework.web.console.forms import Filled
+from casework.web.console.repeats import page_router
 from casework.web.given import TheActor
 
-router = APIRouter()
+router = page_router()
 
 _IN_SETTINGS: dict[str, Any] = {
     "button": "Save",

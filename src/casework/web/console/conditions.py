@@ -1,5 +1,6 @@
-"""From the rule editor's menus to a condition in CEL."""
+"""Turn the rule editor's menus into a condition in CEL, and a condition back into the menus."""
 
+import ast
 import json
 import re
 from collections.abc import Callable
@@ -34,6 +35,20 @@ AFTERWARDS = ("step.result", "step.cost")
 
 _WITH_FIELDS = ("step.args", "step.result", "case.metadata")
 _NUMBER = re.compile(r"(-?)\$?((?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?)", re.ASCII)
+_TEXT = r"""(?:"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')"""
+_PLAIN = r"(?:-?\d+(?:\.\d+)?|true|false)"
+_CONDITION = re.compile(
+    rf"(?:(?P<steps>step\.effect|step\.title|job\.agent) *== *(?P<named>{_TEXT})(?: *&& *(?=.)|$))?"
+    r"(?P<guards>(?:has\([\w.]+\) *&& *)*)(?P<comparison>.*)"
+)
+_EITHER = rf"(?P<path>[\w.]+) in \[(?P<other>{_PLAIN}), (?P<value>{_TEXT})\]"
+_COMPARISONS = (
+    (rf"(?P<path>[\w.]+) *(?P<test>>=|>|<|==|!=) *(?P<value>{_PLAIN}|{_TEXT})", None),
+    (rf"double\((?P<path>[\w.]+)\) *(?P<test>>=|>|<|==|!=) *(?P<value>{_PLAIN})", None),
+    (rf"(?P<path>[\w.]+)\.lowerAscii\(\)\.contains\((?P<value>{_TEXT})\.lowerAscii\(\)\)", "contains"),
+    (_EITHER, "=="),
+    (rf"!\({_EITHER}\)", "!="),
+)
 
 
 def written(chosen: Callable[[str], str]) -> str:
@@ -82,3 +97,43 @@ def _text(value: str) -> str:
 
 def _fault(message: str) -> Invalid:
     return Invalid(message, [FieldError("menus", message)])
+
+
+def menus_for(when: str) -> dict[str, str] | None:
+    """Return the choices that show this condition, or None if it says more than the menus can."""
+    if (found := _CONDITION.fullmatch(" ".join(when.split()) if "\n" in when else when.strip())) is None:
+        return None
+    chosen = dict.fromkeys(MENUS, "") | {"test": ">"}
+    try:
+        if found["steps"]:
+            chosen |= {"steps": found["steps"], "named": _value(found["named"])}
+        if found["comparison"]:
+            chosen |= _comparison_in(found["comparison"])
+        written(chosen.__getitem__)
+    except (ValueError, SyntaxError, Invalid):
+        return None
+    path = ".".join(filter(None, (chosen["subject"], chosen["field"])))
+    guards = re.findall(r"has\(([\w.]+)\)", found["guards"])
+    return (
+        chosen
+        if any(chosen[it] for it in ("steps", "subject"))
+        and all(f"{path}.".startswith(f"{it}.") for it in guards)
+        else None
+    )
+
+
+def _comparison_in(text: str) -> dict[str, str]:
+    for pattern, test in _COMPARISONS:
+        if found := re.fullmatch(pattern, text):
+            path = found["path"]
+            subject = next((it for it in SUBJECTS if it and f"{path}.".startswith(f"{it}.")), None)
+            value, other = _value(found["value"]), found.groupdict().get("other")
+            # `in [100, "100"]` is how the menus write "is 100", but `in [1, "2"]` is something else.
+            if subject is not None and (other is None or f"[{other}, " in _comparison(path, "==", value)):
+                field = path.removeprefix(subject).removeprefix(".")
+                return {"subject": subject, "field": field, "test": test or found["test"], "value": value}
+    raise ValueError("The menus have no such comparison.")
+
+
+def _value(literal: str) -> str:
+    return str(ast.literal_eval(literal)) if literal[0] in "'\"" else literal

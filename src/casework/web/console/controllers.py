@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from fastapi import APIRouter, Request, Response
+from fastapi import Request, Response
 
 from casework.model.controllers import ControllerRecord
 from casework.model.people import Role
@@ -12,9 +12,10 @@ from casework.runtime.forms import checked
 from casework.web.console.dialogs import BOTH, dialog, schema_of
 from casework.web.console.drawing import go_to, page
 from casework.web.console.forms import Filled
+from casework.web.console.repeats import page_router, shown_once
 from casework.web.given import TheActor
 
-router = APIRouter(prefix="/settings/controllers")
+router = page_router(prefix="/settings/controllers")
 
 _IN_SETTINGS: dict[str, Any] = {
     "back": "/settings",
@@ -43,6 +44,7 @@ async def connect_page(actor: TheActor, request: Request) -> Response:
 
     async def submit(values: Any, _: Filled) -> Response:
         added = await controllers.add(actor, checked(controllers.NewController, values))
+        shown_once(request, f"/settings/controllers/{added.id}")
         return await _page(actor, added) if added.settings else go_to(f"/settings/controllers/{added.id}")
 
     intro = "Give a Supervaizer controller a name, and you get the settings with which it registers here."
@@ -64,8 +66,10 @@ async def controller_page(actor: TheActor, controller_id: str) -> Response:
 
 
 @router.post("/{controller_id}/key")
-async def renew_key(actor: TheActor, controller_id: str) -> Response:
-    return await _page(actor, await controllers.renew_key(actor, controller_id))
+async def renew_key(actor: TheActor, request: Request, controller_id: str) -> Response:
+    renewed = await controllers.renew_key(actor, controller_id)
+    shown_once(request, f"/settings/controllers/{controller_id}")
+    return await _page(actor, renewed)
 
 
 @router.post("/{controller_id}/delete")

@@ -38,6 +38,12 @@ def texts_of(field: Field, value: Any) -> list[str]:
     return [_text(value)]
 
 
+def shown_as(field: Field, text: str) -> str:
+    """Return the words that the form shows for one of a control's values."""
+    labels = {"True": "Yes", "False": "No"} if field.kind == "boolean" else field.schema.get("x-labels", {})
+    return str(labels.get(text, text))
+
+
 def _as_cells(field: Field, rows: list[dict[str, Any]]) -> str:
     names = list(
         dict.fromkeys([*(column.name for column in field.children), *(name for row in rows for name in row)])

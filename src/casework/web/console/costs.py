@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
+from decimal import Decimal
 from typing import Any
 
-from fastapi import APIRouter, Request, Response
+from fastapi import Request, Response
 
 from casework.ledger.queries.common import FULL_PAGE
 from casework.ledger.queries.costs import CostFilter
@@ -12,7 +13,7 @@ from casework.model import ids
 from casework.model.blocks import Block, Chart, Metric, Surface
 from casework.model.costs import ASSISTANT, CostRow, Dimension
 from casework.model.errors import Invalid
-from casework.model.money import as_text, cost_text
+from casework.model.money import as_text, cost_text, same_precision
 from casework.model.people import Role
 from casework.model.text import count
 from casework.operations import budgets, costs, missions
@@ -21,9 +22,10 @@ from casework.web.console.dialogs import BOTH, dialog, one_of, schema_of
 from casework.web.console.drawing import go_to, link, page
 from casework.web.console.forms import Filled
 from casework.web.console.panels import panels_of
+from casework.web.console.repeats import page_router
 from casework.web.given import TheActor
 
-router = APIRouter()
+router = page_router()
 
 _RANGES = {
     "7": "Last 7 days",
@@ -61,10 +63,12 @@ async def costs_page(actor: TheActor, range: str = "30", mission_id: str = "", a
         for name, rows in groups.items()
     }
     totals = await costs.grouped(actor, [], wanted)
+    dollars = same_precision(row.cost for rows in groups.values() for row in rows)
     return await page(
         actor,
         "costs.html",
-        panels=await panels_of(_overview(totals[0], groups["day"])) if totals else None,
+        in_dollars=dollars,
+        panels=await panels_of(_overview(totals[0], groups["day"], dollars)) if totals else None,
         tables=tables,
         budgets=(await budgets.listing(actor, FULL_PAGE)).items,
         missions={it.id: it.name for it in (await missions.listing(actor, FULL_PAGE)).items},
@@ -97,7 +101,10 @@ async def reprice_page(actor: TheActor, request: Request) -> Response:
         until={"type": "string", "format": "date", "title": "Last day"},
         reason=_REASON,
     )
-    intro = "Works out a model's past charges again from their tokens. New calls go by casework.toml."
+    intro = (
+        "Works out a model's past charges again from their tokens, except those that were corrected singly. "
+        "New calls go by casework.toml."
+    )
     about: dict[str, Any] = {"back": "/costs", "trail": {"/costs": "Costs"}, "section": "costs"}
     return await dialog(
         actor, request, schema, submit, title="Correct a price", intro=intro, button="Correct", **about
@@ -123,14 +130,14 @@ async def charge_page(actor: TheActor, request: Request, charge_id: str) -> Resp
     )
 
 
-def _overview(total: CostRow, days: list[CostRow]) -> Surface:
+def _overview(total: CostRow, days: list[CostRow], dollars: Callable[[Decimal], str]) -> Surface:
     unknown = (
         f"{count(total.unpriced, 'charge')} of unknown cost"
         if total.unpriced
         else count(total.charges, "charge")
     )
     blocks: list[Block] = [
-        Metric("Spent", cost_text(total.cost, total.unpriced), unknown),
+        Metric("Spent", cost_text(total.cost, total.unpriced, dollars), unknown),
         Metric("Input tokens", total.input_tokens, f"{total.cached_tokens:,} from the cache"),
         Metric("Output tokens", total.output_tokens, f"{total.reasoning_tokens:,} of reasoning"),
     ]

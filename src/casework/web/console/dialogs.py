@@ -5,7 +5,6 @@ from typing import Any
 
 from fastapi import Request, Response
 
-from casework.model import ids
 from casework.model.errors import CaseworkError, Forbidden, NotFound
 from casework.model.fields import Schema
 from casework.operations.actor import Actor
@@ -35,13 +34,14 @@ async def dialog(
     else:
         filled = await Filled.receive(actor, request, schema)
         try:
+            filled.check_is_current(values)
             return await submit(await filled.values(), filled)
         except (Forbidden, NotFound):
             raise
         except CaseworkError as error:
             filled.refuse(error)
             status = problems.describe(error).status
-    return await page(actor, template, status, filled=filled, once=ids.new_id(), **context)
+    return await page(actor, template, status, filled=filled, **context)
 
 
 def schema_of(required: tuple[str, ...] = (), /, **properties: Mapping[str, Any]) -> Schema:

@@ -11,7 +11,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse
 
 from casework.ledger.queries.questions import InboxFilter
-from casework.model import costs, limits, money, schemas, text
+from casework.model import costs, ids, limits, money, schemas, text
 from casework.model.chat import WorkerRecord
 from casework.model.people import Role
 from casework.model.records import Progress
@@ -103,7 +103,7 @@ def _environment() -> "Environment":
     )
     environment.filters |= {
         "dollars": money.as_text,
-        "cost": lambda work: money.cost_text(work.cost, work.unpriced),
+        "cost": lambda work, write=None: money.cost_text(work.cost, work.unpriced, write),
         "amount": costs.amount_text,
         "allowance": costs.allowance_text,
         "size": limits.in_units,
@@ -115,5 +115,12 @@ def _environment() -> "Environment":
         "markdown": markdown,
         "type_in_words": _type_in_words,
     }
-    environment.globals |= {"link": link, "OPEN": OPEN, "STATUSES": list(Status), "DOUBTS": QUESTIONS}
+    environment.globals |= {
+        "link": link,
+        "new_id": ids.new_id,
+        "MOST_BYTES": limits.REQUEST_BYTES,
+        "OPEN": OPEN,
+        "STATUSES": list(Status),
+        "DOUBTS": QUESTIONS,
+    }
     return environment

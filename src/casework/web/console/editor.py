@@ -3,11 +3,13 @@
 import asyncio
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Path, Request, Response
+from fastapi import Path, Request, Response
 
 from casework.ledger.queries.common import Window
 from casework.model import limits
+from casework.model.clock import to_micros
 from casework.model.errors import CaseworkError, Conflict, Forbidden, NotFound, TooLarge
+from casework.model.people import Role
 from casework.model.records import ChosenId
 from casework.model.text import with_plain_line_ends
 from casework.model.workflows import WorkflowRecord
@@ -17,12 +19,14 @@ from casework.operations.workflows import NewDraft
 from casework.runtime.forms import checked
 from casework.web import problems
 from casework.web.console.drawing import go_to, page
+from casework.web.console.repeats import page_router
 from casework.web.console.workflows import workflow_frame
 from casework.web.given import TheActor
 from casework.workflows import texts
 from casework.workflows.differences import differences
+from casework.workflows.field_warnings import warnings_of
 
-router = APIRouter()
+router = page_router()
 
 Panel = Literal["graph", "tests", "changes", "assistant"]
 Intent = Literal["check", "test", "save", "rebase", "publish"]
@@ -61,7 +65,11 @@ async def act(actor: TheActor, request: Request, name: str, intent: Intent) -> R
             queued = await test_runs.start(actor, test_runs.NewRun(spec=new.spec, file=name))
             return await _draw(actor, record, new, panel="tests", run_id=queued.run_id)
         if intent == "publish":
-            await workflows.publish(actor, name, new)
+            in_force = actor.workspace.library.shelf.workflows.get(name)
+            if in_force is None or in_force.document.text != new.text or not actor.can(Role.ADMIN):
+                await workflows.publish(actor, name, new, new.revision)
+            elif new.revision:  # This very text is in force, as after a second click.
+                await workflows.discard_draft(actor, name)
         else:
             new.base = _in_force(record) if intent == "rebase" else new.base
             await workflows.save_draft(actor, name, new)
@@ -76,8 +84,8 @@ async def act(actor: TheActor, request: Request, name: str, intent: Intent) -> R
 
 
 @router.post("/workflows/{name}/discard")
-async def discard(actor: TheActor, name: str) -> Response:
-    await workflows.discard_draft(actor, name)
+async def discard(actor: TheActor, name: str, author: str | None = None) -> Response:
+    await workflows.discard_draft(actor, name, author)
     return go_to(f"/workflows/{name}" if name in await workflows.listing(actor) else "/workflows")
 
 
@@ -92,7 +100,10 @@ async def conversation(actor: TheActor, name: str, session_id: Annotated[ChosenI
     frame = workflow_frame(actor, await workflows.get(actor, name), "")
     proposal = (session := await assistant.get(actor, session_id)).proposal
     changes = await asyncio.to_thread(differences, proposal.base, proposal.spec) if proposal else []
-    return await page(actor, "assistant.html", **frame, session=session, changes=changes)
+    is_of_example = proposal is not None and proposal.base == texts.starter(name)
+    return await page(
+        actor, "assistant.html", **frame, is_of_example=is_of_example, session=session, changes=changes
+    )
 
 
 async def _draw(
@@ -100,12 +111,17 @@ async def _draw(
 ) -> Response:
     frame: dict[str, Any] = workflow_frame(actor, record, "") | {"panel": "graph", "opened": new}
     frame["draft"] = next((it for it in record.drafts if it.author == actor.who.email), None)
-    frame["is_example"] = new.spec == texts.starter(record.name)
+    # A browser keeps the id of an assistant's session, which must not pass to a new workflow of the same
+    # name.
+    beginnings = [it.began_at for it in record.drafts if it.began_at and not record.current]
+    frame["began"] = str(to_micros(min(beginnings))) if beginnings else ""
     try:
-        frame["workflow"], frame["faults"] = await workflows.inspect(actor, new, record.name)
+        workflow, faults = await workflows.inspect(actor, new, record.name)
     except TooLarge as error:
         frame["refusal"] = problems.describe(error)
     else:
+        faults = [*workflows.name_faults(workflow, record.name), *faults]
+        frame |= {"workflow": workflow, "faults": faults, "warnings": warnings_of(workflow)}
         published = frame["in_force"].document.text if frame["in_force"] else ""
         frame["changes"] = await asyncio.to_thread(differences, published, new.text)
     return await page(actor, "editor.html", status, **frame | more)

@@ -12,8 +12,9 @@ from starlette.requests import Request
 
 from casework.model import json_text, limits
 from casework.model.cron import zone_named
-from casework.model.errors import CaseworkError, FieldError, Invalid
+from casework.model.errors import CaseworkError, Conflict, FieldError, Invalid
 from casework.model.fields import TEXTS, Field, Schema, form_of
+from casework.model.text import clean, label
 from casework.operations import files
 from casework.operations.actor import Actor
 from casework.runtime.forms import checked
@@ -21,7 +22,10 @@ from casework.runtime.inputs import File
 from casework.tables.cells import Habits, value_of
 from casework.tables.doubts import QUESTIONS, Ambiguous
 from casework.tables.rows import Choices, read_rows
-from casework.web.console.controls import ABSENT, controls_of, part_of, texts_of
+from casework.web.console.controls import ABSENT, controls_of, part_of, shown_as, texts_of
+
+_CODE_NAME = re.compile(r"`([a-z]\w*)`")
+_SECRET_SECONDS = 3_600
 
 
 @dataclass
@@ -35,6 +39,7 @@ class Filled:
     doubts: dict[str, dict[str, str]] = field(default_factory=dict)
     """By the path of a table, what the person has to say about it."""
     _tables: dict[str, Path] = field(default_factory=dict)
+    _lost: list[FieldError] = field(default_factory=list)
 
     @classmethod
     def showing(cls, schema: Schema, values: Any = ABSENT) -> Self:
@@ -54,10 +59,40 @@ class Filled:
                 if isinstance(value, UploadFile) and value.filename:
                     stored = await files.upload(actor, value.filename, await value.read())
                     filled._keep(_owner(filled.form, name.removeprefix("file.")), stored.model_dump_json())
+        filled._carry_secrets(actor, filled.form)
         for name in filled.sent:
             if name.startswith("table."):
                 filled._tables[name] = (await files.get(actor, filled.files(name)[0].file_id))[1]
         return filled
+
+    def check_is_current(self, saved: Any) -> None:
+        """Raise `Conflict` if `saved` is no longer what the form showed when it was opened.
+
+        The controls that the person left alone then take the saved values, so that sending the form again
+        undoes nothing but what they chose to change. A form with a `revision` is checked as it is saved.
+        """
+        if saved is ABSENT or not self.text("was") or self.text("revision"):
+            return
+        was, now = json_text.parse("The form", self.text("was")), json_text.parse("", json_text.dump(saved))
+        if was == now:
+            return
+        old, new, changed = (
+            MultiDict(list(controls_of(self.form, was))),
+            MultiDict(list(controls_of(self.form, now))),
+            {},
+        )
+        for name in dict.fromkeys([*old, *new]):
+            if old.getlist(name) != new.getlist(name):
+                owner = _owner(self.form, name.removeprefix("v."))
+                changed[owner.label] = ", ".join(shown_as(owner, it) for it in new.getlist(name)) or "blank"
+                if [it for it in self.sent.getlist(name) if it] == [it for it in old.getlist(name) if it]:
+                    self.sent.setlist(name, new.getlist(name))
+        self.sent["was"] = json_text.dump(now)
+        theirs = "".join(f" {name} is now: {clean(text, 200)}." for name, text in changed.items())
+        raise Conflict(
+            f"Somebody has changed this since you opened it, so nothing was saved.{theirs} "
+            "Your own changes are still in the form. Check it, and save again."
+        )
 
     def text(self, name: str) -> str:
         return str(self.sent.get(name, ""))
@@ -67,7 +102,7 @@ class Filled:
 
     async def values(self) -> Any:
         """The form's JSON, or `Invalid` with every field that cannot be read."""
-        faults: list[FieldError] = []
+        faults = list(self._lost)
         was = json_text.parse("The form", self.text("was")) if self.text("was") else ABSENT
         values = await asyncio.to_thread(self._read, self.form, was, faults)
         if faults:
@@ -80,6 +115,12 @@ class Filled:
             self.mark(*fault)
 
     def mark(self, path: str, message: str) -> None:
+        """Put a fault beside its field. Names that are meant for programmers become the form's labels."""
+        fields = {it.name: it for it in self.form.children}
+        if not path:
+            path = next((it for it in _CODE_NAME.findall(message) if it in fields), "")
+            message = message.removesuffix(f", `{path}`")
+        message = _CODE_NAME.sub(lambda it: fields[it[1]].label if it[1] in fields else label(it[1]), message)
         owner = _owner(self.form, path)
         within = re.sub(r"^\d+", lambda n: f"Item {int(n[0]) + 1}", path.removeprefix(owner.path).lstrip("."))
         message = "This is required." if message == "Field required" else message
@@ -91,6 +132,27 @@ class Filled:
         if moment.tzinfo is None and self.text("zone"):
             moment = moment.replace(tzinfo=zone_named(self.text("zone")))
         return moment.isoformat()
+
+    def _carry_secrets(self, actor: Actor, field: Field) -> None:
+        """A page never holds a typed secret, so a form that is refused carries it encrypted."""
+        for child in field.children if field.kind == "group" else ():
+            self._carry_secrets(actor, child)
+        if field.kind != "secret":
+            return
+        vault, name, prefix = actor.workspace.vault, f"sealed.{field.path}", f"{actor.who.id} {field.path} "
+        if typed := self.text(f"v.{field.path}"):
+            self.sent[name] = vault.seal(prefix + typed)
+        elif self.text(name):
+            opened = vault.open(self.text(name), _SECRET_SECONDS) or ""
+            if opened.startswith(prefix):
+                self.sent[f"v.{field.path}"] = opened.removeprefix(prefix)
+            else:
+                del self.sent[name]
+                self._lost.append(FieldError(field.path, "What you typed is no longer kept. Type it again."))
+
+    def _has_input(self, group: Field) -> bool:
+        prefixes = f"v.{group.path}.", f"table.{group.path}."
+        return any(name.startswith(prefixes) and it.strip() for name, it in self.sent.multi_items())
 
     def _keep(self, owner: Field, file: str) -> None:
         if owner.kind == "files":
@@ -104,12 +166,11 @@ class Filled:
 
     def _read(self, field: Field, was: Any, faults: list[FieldError]) -> Any:
         if field.kind == "group":
+            if field.nullable and not self._has_input(field):
+                return None
             parts = {child.name: self._read(child, part_of(was, child), faults) for child in field.children}
             given = {name: value for name, value in parts.items() if value is not ABSENT}
-            untouched = all(
-                given[c.name] in (c.default, None, "", []) for c in field.children if c.name in given
-            )
-            return ABSENT if untouched and not field.required and field.default is None else given
+            return given if given or field.required or field.default is not None else ABSENT
         texts = [text for text in self.sent.getlist(f"v.{field.path}") if text]
         if was is not ABSENT and texts == texts_of(field, was) and f"table.{field.path}" not in self._tables:
             return was

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import Query, Request, Response
 from pydantic import AwareDatetime
 
 from casework.ledger.queries.common import FULL_PAGE, Window
@@ -19,10 +19,11 @@ from casework.runtime.forms import checked
 from casework.web import problems
 from casework.web.console.drawing import go_to, link, local, page
 from casework.web.console.forms import Filled
-from casework.web.console.steps import parts_for
+from casework.web.console.repeats import page_router
+from casework.web.console.steps import documents_for, parts_for
 from casework.web.given import Search, TheActor
 
-router = APIRouter()
+router = page_router()
 
 
 @router.get("/inbox")
@@ -158,6 +159,8 @@ async def _many(
     alike = [question for question in questions if inbox.are_alike(question, questions[0])]
     about = {
         "questions": alike,
+        "parts": await documents_for(actor, alike),
+        "editor": inbox.editor_of(questions[0]),
         "unlike": len(questions) - len(alike),
         "back": local(back),
         "section": "inbox",

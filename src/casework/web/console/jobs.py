@@ -1,6 +1,6 @@
 """A job's page, and its buttons."""
 
-from fastapi import APIRouter, Response
+from fastapi import Response
 
 from casework.ledger.queries.cases import CaseFilter
 from casework.ledger.queries.common import Window
@@ -11,10 +11,11 @@ from casework.operations import cases, inbox, jobs, launching
 from casework.operations.actor import Actor
 from casework.web.console.drawing import go_to, page
 from casework.web.console.frames import job_frame
+from casework.web.console.repeats import page_router
 from casework.web.console.steps import parts_of
 from casework.web.given import TheActor, WantedCases
 
-router = APIRouter()
+router = page_router()
 
 _DELIVERABLES = 5
 
@@ -70,8 +71,10 @@ async def pause(actor: TheActor, job_id: str) -> Response:
 
 
 @router.post("/jobs/{job_id}/resume")
-async def resume(actor: TheActor, job_id: str) -> Response:
-    return _back_to(await jobs.pause(actor, job_id, False))
+async def resume(actor: TheActor, job_id: str, stopped: bool = False) -> Response:
+    return _back_to(
+        await (jobs.resume_stopped(actor, job_id) if stopped else jobs.pause(actor, job_id, False))
+    )
 
 
 @router.post("/jobs/{job_id}/retry")

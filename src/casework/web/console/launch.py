@@ -1,11 +1,11 @@
 """The launch form, a draft's Configure page, and schedules."""
 
+from datetime import UTC, datetime
 from typing import Any
 
-from fastapi import APIRouter, Request, Response
+from fastapi import Request, Response
 
 from casework.ledger.queries.common import Window
-from casework.model import ids
 from casework.model.errors import Conflict, Invalid
 from casework.model.people import Role
 from casework.model.records import JobRecord
@@ -18,9 +18,10 @@ from casework.web.console.drawing import go_to, page
 from casework.web.console.forms import Filled
 from casework.web.console.frames import is_editable, job_frame, mission_frame, trail_to
 from casework.web.console.panels import panels_of
+from casework.web.console.repeats import page_router
 from casework.web.given import TheActor
 
-router = APIRouter()
+router = page_router()
 
 
 @router.api_route("/missions/{mission_id}/launch/{slug}", methods=BOTH)
@@ -43,13 +44,9 @@ async def launch_page(actor: TheActor, request: Request, mission_id: str, slug: 
         )
         if intent == "preview":
             panels = await panels_of(await surfaces.preview(actor, checked(launching.Plan, plan)))
-            return await page(actor, "launch.html", filled=filled, panels=panels, once=ids.new_id(), **about)
+            return await page(actor, "launch.html", filled=filled, panels=panels, **about)
         if intent != "save" and filled.text("when") == "repeat":
-            if budget is not None:
-                raise Invalid("A schedule takes no budget. Give the mission one for each day or month.")
-            timing = {"cron": filled.text("cron"), "timezone": filled.text("timezone") or "UTC"}
-            await schedules.create(actor, checked(schedules.NewSchedule, plan | timing))
-            return go_to(f"/missions/{mission_id}/schedules")
+            return await _schedule(actor, plan, filled, has_budget=budget is not None)
         start_at = None if intent == "save" else _start_at(filled)
         launch = checked(
             launching.Launch, plan | {"draft": intent == "save", "start_at": start_at, "budget": budget}
@@ -60,7 +57,7 @@ async def launch_page(actor: TheActor, request: Request, mission_id: str, slug: 
             if filled.text("once")
             else None
         )
-        started = await launching.create(actor, launch, once)
+        started = await launching.create(actor, launch, once, _timing(filled) if launch.draft else None)
         return go_to(f"/jobs/{started.id}{'/configure' if launch.draft else ''}")
 
     form = await stage.launch_form()
@@ -97,7 +94,10 @@ async def configure_page(actor: TheActor, request: Request, job_id: str) -> Resp
     draft, job = await launching.input_of(actor, job_id), await jobs.get(actor, job_id)
     if request.method == "GET" and not is_editable(actor, job):
         return go_to(f"/jobs/{job_id}")
-    about = await job_frame(actor, job, "/configure") | {"draft": draft}
+    about = await job_frame(actor, job, "/configure") | {
+        "draft": draft,
+        "saved_timing": await launching.timing_of(actor, job_id),
+    }
 
     async def submit(values: Any, filled: Filled) -> Response:
         await _save(actor, job, values, filled, draft)
@@ -105,6 +105,15 @@ async def configure_page(actor: TheActor, request: Request, job_id: str) -> Resp
             plan = launching.Plan(agent=job.agent_slug, input=values, mission_id=job.mission_id)
             panels = await panels_of(await surfaces.preview(actor, plan))
             return await page(actor, "configure.html", filled=filled, panels=panels, **about)
+        if filled.text("intent") == "start" and filled.text("when") == "repeat":
+            repeated = {
+                "agent": job.agent_slug,
+                "input": values,
+                "mission_id": job.mission_id,
+                "title": _title(filled),
+            }
+            saved = job_id, int(filled.text("revision"))
+            return await _schedule(actor, repeated, filled, saved, has_budget=about["budget"] is not None)
         if filled.text("intent") == "start":
             when = {"revision": filled.text("revision"), "start_at": _start_at(filled)}
             await launching.start(actor, job_id, checked(launching.Start, when))
@@ -116,13 +125,30 @@ async def configure_page(actor: TheActor, request: Request, job_id: str) -> Resp
     )
 
 
+@router.api_route("/jobs/{job_id}/move", methods=BOTH)
+async def move_page(actor: TheActor, request: Request, job_id: str) -> Response:
+    await actor.place("job", job_id, Role.OPERATOR)
+    job, back = await jobs.get(actor, job_id), f"/jobs/{job_id}"
+
+    async def submit(_: Any, filled: Filled) -> Response:
+        await launching.start(actor, job_id, checked(launching.Start, {"start_at": _start_at(filled)}))
+        return go_to(back)
+
+    trail = trail_to(await actor.mission(job.mission_id), job)
+    return await dialog(
+        actor, request, schema_of(), submit, template="move.html", job=job, back=back, trail=trail
+    )
+
+
 async def _save(
     actor: Actor, job: JobRecord, values: Any, filled: Filled, latest: launching.JobInput
 ) -> None:
     """Afterwards the form has the latest revision, so that sending it again is a choice to overwrite."""
     new = {"revision": filled.text("revision"), "input": values, "title": _title(filled)}
     try:
-        latest = await launching.configure(actor, job.id, checked(launching.Configuration, new))
+        latest = await launching.configure(
+            actor, job.id, checked(launching.Configuration, new), _timing(filled)
+        )
     except Conflict:
         filled.sent["revision"], filled.sent["overtaken"] = str(latest.revision), "yes"
         raise
@@ -163,6 +189,8 @@ async def schedule_page(actor: TheActor, request: Request, schedule_id: str) -> 
         "back": back,
         "trail": trail_to(mission),
         "removal": removal,
+        "schedule": schedule,
+        "launch_input": await schedules.input_of(actor, schedule_id),
     }
     if schedule.is_trigger:
         schema, values = schema_of(("enabled",), enabled={"type": "boolean"}), {"enabled": values["enabled"]}
@@ -171,7 +199,7 @@ async def schedule_page(actor: TheActor, request: Request, schedule_id: str) -> 
             "intro": f"It runs at {schedule.cron} ({schedule.timezone}). "
             f"It is a trigger of the workflow {schedule.agent_slug}, and its times are changed there.",
         }
-    return await dialog(actor, request, schema, submit, values, button="Save", **about)
+    return await dialog(actor, request, schema, submit, values, "schedule.html", button="Save", **about)
 
 
 @router.post("/schedules/{schedule_id}/delete")
@@ -183,11 +211,35 @@ def _title(filled: Filled) -> str | None:
     return clean_title(filled.text("title")) or None
 
 
+async def _schedule(
+    actor: Actor,
+    plan: dict[str, Any],
+    filled: Filled,
+    draft: tuple[str, int] | None = None,
+    *,
+    has_budget: bool,
+) -> Response:
+    if has_budget:
+        raise Invalid("A schedule takes no budget. Give the mission one for each day or month.")
+    timing = {"cron": filled.text("cron"), "timezone": filled.text("timezone") or "UTC"}
+    made = await schedules.create(actor, checked(schedules.NewSchedule, plan | timing), draft)
+    return go_to(f"/missions/{made.mission_id}/schedules")
+
+
+def _timing(filled: Filled) -> launching.Timing:
+    return {name: clean_title(filled.text(name)) for name in ("when", "start_at", "cron", "timezone")}
+
+
 def _start_at(filled: Filled) -> str | None:
     if filled.text("when") != "later":
         return None
     filled.sent["zone"] = filled.text("timezone") or "UTC"
     try:
-        return filled.in_zone(filled.text("start_at"))
+        start_at = filled.in_zone(filled.text("start_at"))
     except ValueError:
         raise Invalid("Choose the day and time at which the job starts.") from None
+    if datetime.fromisoformat(start_at) < datetime.now(UTC):
+        raise Invalid(
+            "That start time has passed. Is the job to start at once? Then choose Now, or else a later time."
+        )
+    return start_at

@@ -1,8 +1,8 @@
 """The pages of all missions and of one."""
 
-from typing import Any
+from typing import Any, Literal
 
-from fastapi import APIRouter, Request, Response
+from fastapi import Request, Response
 
 from casework.ledger.queries.common import FULL_PAGE, Window
 from casework.ledger.queries.jobs import JobFilter
@@ -15,17 +15,20 @@ from casework.web.console.dialogs import BOTH, any_of, dialog, schema_of
 from casework.web.console.drawing import go_to, page
 from casework.web.console.forms import Filled
 from casework.web.console.frames import mission_frame, trail_to
+from casework.web.console.repeats import page_router
 from casework.web.given import TheActor
 
-router = APIRouter()
+router = page_router()
 
 
 @router.get("/")
 async def missions_page(actor: TheActor, after: str | None = None) -> Response:
+    listed = await missions.listing(actor, Window(after, 48))
     return await page(
         actor,
         "missions.html",
-        missions=await missions.listing(actor, Window(after, 48)),
+        missions=listed,
+        counts=await jobs.counts_with_paused(actor, listed.items),
         jobs=await jobs.listing(actor, JobFilter(), Window(limit=8)),
         warnings=[it for it in (await budgets.listing(actor, FULL_PAGE)).items if it.warning or it.waiting],
     )
@@ -39,15 +42,23 @@ async def new_mission(actor: TheActor, request: Request) -> Response:
 
 @router.get("/missions/{mission_id}")
 async def mission_page(
-    actor: TheActor, mission_id: str, status: Status | None = None, after: str | None = None
+    actor: TheActor,
+    mission_id: str,
+    status: Status | Literal["paused"] | None = None,
+    after: str | None = None,
 ) -> Response:
     mission = await actor.mission(mission_id)
+    if status == "paused":
+        wanted = JobFilter(mission_id, paused=True)
+    else:
+        wanted = JobFilter(mission_id, status=status, paused=None if status is None else False)
     return await page(
         actor,
         "mission.html",
+        counts=(await jobs.counts_with_paused(actor, [mission]))[mission_id],
         **await mission_frame(actor, mission),
         agents=[agent.record() for agent in missions.agents_in(actor, mission)],
-        jobs=await jobs.listing(actor, JobFilter(mission_id, status=status), Window(after, 50)),
+        jobs=await jobs.listing(actor, wanted, Window(after, 50)),
         status=status,
     )
 

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, Request, Response
+from fastapi import Depends, Request, Response
 
 from casework.governance.permissions import OWNER
 from casework.ledger.queries.common import FULL_PAGE, Window
@@ -16,9 +16,10 @@ from casework.runtime.forms import checked
 from casework.web.console.dialogs import BOTH, any_of, dialog, one_of, schema_of
 from casework.web.console.drawing import go_to, page
 from casework.web.console.forms import Filled
+from casework.web.console.repeats import page_router, shown_once
 from casework.web.given import ClientAddress, TheActor
 
-router = APIRouter()
+router = page_router()
 
 _TEXT = {"type": "string"}
 _ROLES = "A viewer reads. A reviewer also answers. An operator also runs jobs. An admin does all."
@@ -33,8 +34,14 @@ _IN_ACCOUNT: dict[str, Any] = {
 @router.get("/people")
 async def people_page(actor: TheActor, after: str | None = None) -> Response:
     everybody = await people.listing(actor, Window(after))
+    owner_tokens = await people.tokens(actor, OWNER.id, FULL_PAGE)
     return await page(
-        actor, "people.html", people=everybody, names=await _mission_names(actor), section="people"
+        actor,
+        "people.html",
+        owner_tokens=owner_tokens,
+        people=everybody,
+        names=await _mission_names(actor),
+        section="people",
     )
 
 
@@ -43,7 +50,7 @@ async def invite(actor: TheActor, request: Request) -> Response:
     actor.who.require(Role.ADMIN)
 
     async def submit(values: Any, _: Filled) -> Response:
-        return await _show_link(actor, await people.invite(actor, checked(people.NewPerson, values)))
+        return await _show_link(actor, request, await people.invite(actor, checked(people.NewPerson, values)))
 
     schema = schema_of(("email", "role"), email=_TEXT, name=_TEXT, **await _rights(actor))
     return await dialog(
@@ -71,8 +78,8 @@ async def person_page(actor: TheActor, request: Request, person_id: str) -> Resp
 
 
 @router.post("/people/{person_id}/link")
-async def new_link(actor: TheActor, person_id: str) -> Response:
-    return await _show_link(actor, await people.new_link(actor, person_id))
+async def new_link(actor: TheActor, request: Request, person_id: str) -> Response:
+    return await _show_link(actor, request, await people.new_link(actor, person_id))
 
 
 @router.api_route("/account", methods=BOTH)
@@ -108,6 +115,7 @@ async def password_page(actor: TheActor, request: Request, address: ClientAddres
 async def new_token(actor: TheActor, request: Request) -> Response:
     async def submit(values: Any, _: Filled) -> Response:
         issued = await people.issue_token(actor, checked(people.NewToken, values))
+        shown_once(request, "/account")
         intro = "Send it as a bearer token. It acts as you, and is not shown again."
         return await page(
             actor, "once.html", title="Your new token", intro=intro, secret=issued.token, **_IN_ACCOUNT
@@ -130,10 +138,9 @@ async def audit_page(
     me: TheActor, wanted: Annotated[AuditFilter, Depends()], after: str | None = None
 ) -> Response:
     wanted = AuditFilter(*(text.strip() if text else None for text in wanted))
-    entries = await people.audit_log(me, wanted, Window(after))
-    return await page(
-        me, "audit.html", entries=entries, wanted=wanted, names=await _mission_names(me), section="audit"
-    )
+    entries = await people.audit_log(me, wanted, Window(after), by_words=True)
+    about = {"missions": await _mission_names(me), "names": await people.names_in(me, entries.items)}
+    return await page(me, "audit.html", entries=entries, wanted=wanted, section="audit", **about)
 
 
 async def _mission_names(actor: Actor) -> dict[str, str]:
@@ -147,7 +154,8 @@ async def _rights(actor: Actor) -> dict[str, Schema]:
     }
 
 
-async def _show_link(actor: Actor, invitation: people.Invitation) -> Response:
+async def _show_link(actor: Actor, request: Request, invitation: people.Invitation) -> Response:
+    shown_once(request, f"/people/{invitation.person.id}")
     intro = (
         f"Send this link to them. It works once, for {limits.INVITATION_DAYS} days, and is not shown again."
     )

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from fastapi import APIRouter, Request, Response
+from fastapi import Request, Response
 from starlette.datastructures import FormData, UploadFile
 
 from casework.ledger.queries.common import Window
@@ -20,9 +20,10 @@ from casework.web.console.dialogs import BOTH, dialog, schema_of
 from casework.web.console.drawing import go_to, link, page
 from casework.web.console.forms import Filled
 from casework.web.console.frames import mission_frame, trail_to
+from casework.web.console.repeats import page_router, shown_once
 from casework.web.given import Search, TheActor
 
-router = APIRouter(prefix="/missions/{mission_id}/resources/{resource}")
+router = page_router(prefix="/missions/{mission_id}/resources/{resource}")
 
 
 @router.get("")
@@ -109,6 +110,7 @@ async def import_page(actor: TheActor, request: Request, mission_id: str, resour
                 try:
                     table.values = await filled.values()
                     about["done"] = await imports.run(actor, mission_id, resource, table)
+                    shown_once(request, about["back"])
                     return await page(actor, "import.html", **about)
                 except (Invalid, Unavailable) as error:  # of the table's own faults, the preview tells
                     about["refused"] = error
@@ -143,6 +145,5 @@ async def _table(actor: Actor, sent: FormData) -> imports.Import:
         file_id = (await files.upload(actor, "pasted.txt", str(sent.get("text", "")).encode())).file_id
     pairs = zip(sent.getlist("heading"), sent.getlist("field"), strict=False)
     columns = {str(heading).replace("\r\n", "\n"): name or None for heading, name in pairs}
-    return checked(
-        imports.Import, {"file_id": file_id, "columns": columns} | {it: sent.get(it) for it in QUESTIONS}
-    )
+    table = {"file_id": file_id, "columns": columns, "blank_cells": sent.get("blank_cells", "keep")}
+    return checked(imports.Import, table | {it: sent.get(it) for it in QUESTIONS})

@@ -2,20 +2,23 @@
 
 from typing import Any
 
-from fastapi import APIRouter, Request, Response
+from fastapi import Request, Response
 
+from casework.governance.vocabulary import Vocabulary
 from casework.model.errors import Conflict, FieldError, Invalid, NotFound
+from casework.model.people import Role
 from casework.model.rules import Rule, Rules
 from casework.operations import rules
 from casework.runtime.forms import checked
 from casework.web.console import conditions
 from casework.web.console.dialogs import BOTH, dialog, one_of, schema_of
-from casework.web.console.drawing import go_to, page
+from casework.web.console.drawing import go_to, link, page
 from casework.web.console.forms import Filled
 from casework.web.console.frames import mission_frame, trail_to
+from casework.web.console.repeats import page_router
 from casework.web.given import TheActor
 
-router = APIRouter()
+router = page_router()
 
 DECISIONS = {"pause": "Ask a person", "stop": "Stop the case", "allow": "Only record it"}
 PHASES = {"before": "Before the step", "after": "After the step"}
@@ -38,10 +41,12 @@ _FORM = schema_of(
 
 @router.get("/rules")
 async def workspace_rules(actor: TheActor) -> Response:
+    own = await rules.get(actor, None)
     return await page(
         actor,
         "workspace_rules.html",
-        own=await rules.get(actor, None),
+        own=own,
+        warnings=await rules.warnings(actor, None, own) if actor.can(Role.ADMIN) else {},
         words=DECISIONS | PHASES,
         section="rules",
     )
@@ -51,7 +56,16 @@ async def workspace_rules(actor: TheActor) -> Response:
 async def mission_rules(actor: TheActor, mission_id: str) -> Response:
     frame = await mission_frame(actor, await actor.mission(mission_id), "/rules")
     own, above = await rules.get(actor, mission_id), await rules.get(actor, None)
-    return await page(actor, "mission_rules.html", **frame, own=own, above=above, words=DECISIONS | PHASES)
+    warnings = await rules.warnings(actor, mission_id, own) if actor.can(Role.OPERATOR) else {}
+    return await page(
+        actor,
+        "mission_rules.html",
+        **frame,
+        warnings=warnings,
+        own=own,
+        above=above,
+        words=DECISIONS | PHASES,
+    )
 
 
 @router.api_route("/rules/edit", methods=BOTH)
@@ -73,8 +87,8 @@ async def editor(
     }
 
     async def submit(values: Any, filled: Filled) -> Response:
-        values |= _take_menus(filled)
-        if filled.text("intent") == "add":
+        values |= _take_menus(filled, known)
+        if filled.text("intent") in ("add", "replace"):
             return await page(actor, "rule.html", filled=filled, **about)
         trying = filled.text("intent") == "try"
         rule = checked(Rule, {"name": "This rule"} | values if trying else values)
@@ -95,6 +109,8 @@ async def editor(
                 for at, why in error.fields
             ]
             raise Invalid(str(error), faults) from None
+        if any(known.warnings(rule.when)):  # It is saved, and its editor shows why it may never match.
+            return go_to(link("/rules/edit", mission_id=mission_id, name=rule.name))
         return go_to(_list_of(mission_id))
 
     values = old.model_dump(exclude={"version"}) if old else {"decision": "pause", "phase": "before"}
@@ -110,23 +126,33 @@ async def delete(actor: TheActor, name: str, mission_id: str | None = None) -> R
     return go_to(_list_of(mission_id))
 
 
-def _take_menus(filled: Filled) -> dict[str, str]:
-    """Move what the menus say into the condition, and give the fields that this changes."""
-    if not (added := conditions.written(filled.text)):
-        return {}
-    when = filled.text("v.when").strip()
-    changed = {
-        "when": f"({when}) && {added}"
-        if "||" in when or "?" in when
-        else f"{when} && {added}"
-        if when
-        else added
-    }
-    if filled.text("subject") in conditions.AFTERWARDS:
-        changed["phase"] = "after"
-    filled.sent.update(
-        {f"v.{name}": value for name, value in changed.items()} | dict.fromkeys(conditions.MENUS, "")
-    )
+def _take_menus(filled: Filled, known: Vocabulary) -> dict[str, str]:
+    """Carry a change of the menus into the condition, and return the fields that this changes.
+
+    The form's field `shown` has the condition that the menus were drawn for.
+    """
+    when, shown, intent = filled.text("v.when").strip(), filled.text("shown").strip(), filled.text("intent")
+    chosen = {name: filled.text(name).strip() for name in conditions.MENUS}
+    chosen["named"] = known.real_name(chosen["steps"], chosen["named"])
+    chosen["field"] = known.real_name(chosen["subject"], chosen["field"])
+    drawn = conditions.menus_for(shown)
+    built, changed = conditions.written(chosen.__getitem__), {}
+    is_untouched = built == (conditions.written(drawn.__getitem__) if drawn else "") and intent != "replace"
+    if not is_untouched:
+        if intent == "add" and when and built:
+            built = f"({when}) && {built}" if "||" in when or "?" in when else f"{when} && {built}"
+        elif when and intent != "replace" and (drawn is None or when != shown):
+            why = (
+                "The condition says something else than the menus. Choose whether they replace it or "
+                "add to it."
+            )
+            raise Invalid(why, [FieldError("menus", why)])
+        changed = {"when": built or "true"} | (
+            {"phase": "after"} if chosen["subject"] in conditions.AFTERWARDS else {}
+        )
+    filled.sent.update({f"v.{name}": value for name, value in changed.items()})
+    for name in ("shown", *conditions.MENUS):  # The page draws them anew, for the condition as it is now.
+        filled.sent.pop(name, None)
     return changed
 
 

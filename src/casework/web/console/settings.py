@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from fastapi import APIRouter, Request, Response
+from fastapi import Request, Response
 
 from casework.ledger.queries.common import Window
 from casework.model.fields import Schema, form_of
@@ -13,9 +13,10 @@ from casework.web.console.dialogs import BOTH, dialog
 from casework.web.console.drawing import go_to, page
 from casework.web.console.forms import Filled
 from casework.web.console.frames import trail_to
+from casework.web.console.repeats import page_router
 from casework.web.given import TheActor
 
-router = APIRouter()
+router = page_router()
 
 
 @router.get("/settings")
@@ -85,6 +86,7 @@ def _with_hints(record: SettingsRecord, own: set[str]) -> Schema:
         properties[name] |= {
             "description": f"{written.get('description', '')} {hint}".strip(),
             "x-saved": name in own,
+            "x-optional": True,
         }
         properties[name]["x-needed"] = name in record.form_schema.get("required", ()) and not hint
     return record.form_schema | {"properties": properties, "required": []}

@@ -11,6 +11,7 @@ from casework.web.console.forms import Filled
 from casework.web.console.previews import Preview, preview_of
 
 _PREVIEWS = 20
+_DOCUMENTS = 100
 
 
 @dataclass
@@ -38,6 +39,18 @@ async def parts_for(actor: Actor, questions: Iterable[QuestionRecord]) -> Parts:
             parts.forms[question.step_id] = Filled.showing(question.form_schema, text)
             continue
         parts.forms[question.step_id] = Filled.showing(question.form_schema)
+        if question.document_id:
+            output = parts.documents[question.step_id] = (
+                await cases.content(actor, question.document_id)
+            ).output
+            parts.previews[output.id] = await preview_of(actor, output)
+    return parts
+
+
+async def documents_for(actor: Actor, questions: Sequence[QuestionRecord]) -> Parts:
+    """Return the documents that the first of these questions put under review, with their previews."""
+    parts = Parts()
+    for question in questions[:_DOCUMENTS]:
         if question.document_id:
             output = parts.documents[question.step_id] = (
                 await cases.content(actor, question.document_id)

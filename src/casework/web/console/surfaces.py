@@ -3,11 +3,12 @@
 from collections.abc import Awaitable
 from typing import Any
 
-from fastapi import APIRouter, Request, Response
+from fastapi import Request, Response
 
 from casework.model.analytics import Analytics
 from casework.model.blocks import Surface
-from casework.model.errors import Unavailable
+from casework.model.cron import zone_named
+from casework.model.errors import Invalid, Unavailable
 from casework.model.text import clean_title
 from casework.operations import actions, jobs, surfaces
 from casework.operations.actor import Actor
@@ -17,21 +18,24 @@ from casework.web.console.drawing import go_to, page
 from casework.web.console.forms import Filled
 from casework.web.console.frames import Frame, job_frame, mission_frame, trail_to
 from casework.web.console.panels import panels_of
+from casework.web.console.repeats import page_router
 from casework.web.given import TheActor
 
-router = APIRouter()
+router = page_router()
 
 
 @router.get("/missions/{mission_id}/analytics")
-async def mission_analytics(actor: TheActor, mission_id: str, whole: bool = False) -> Response:
+async def mission_analytics(
+    actor: TheActor, request: Request, mission_id: str, whole: bool = False
+) -> Response:
     frame = await mission_frame(actor, await actor.mission(mission_id), "/analytics")
-    return await _analytics(actor, frame, await surfaces.mission_analytics(actor, mission_id, whole))
+    return await _analytics(actor, request, frame, await surfaces.mission_analytics(actor, mission_id, whole))
 
 
 @router.get("/jobs/{job_id}/analytics")
-async def job_analytics(actor: TheActor, job_id: str, whole: bool = False) -> Response:
+async def job_analytics(actor: TheActor, request: Request, job_id: str, whole: bool = False) -> Response:
     frame = await job_frame(actor, await jobs.get(actor, job_id), "/analytics")
-    return await _analytics(actor, frame, await surfaces.job_analytics(actor, job_id, whole))
+    return await _analytics(actor, request, frame, await surfaces.job_analytics(actor, job_id, whole))
 
 
 @router.get("/missions/{mission_id}/agents/{slug}/dashboards/{dashboard}")
@@ -61,9 +65,13 @@ async def case_action(actor: TheActor, request: Request, case_id: str, action: s
     return await _action(actor, request, "case", case_id, action)
 
 
-async def _analytics(actor: Actor, frame: Frame, figures: Analytics) -> Response:
+async def _analytics(actor: Actor, request: Request, frame: Frame, figures: Analytics) -> Response:
+    try:
+        zone = zone_named(request.headers.get("time-zone", "UTC"))  # A live update sends this header.
+    except Invalid:
+        zone = zone_named("UTC")
     return await page(
-        actor, "analytics.html", **frame, figures=figures, panels=await panels_of(as_surface(figures))
+        actor, "analytics.html", **frame, figures=figures, panels=await panels_of(as_surface(figures, zone))
     )
 
 

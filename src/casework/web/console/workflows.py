@@ -3,7 +3,7 @@
 import asyncio
 from typing import Any
 
-from fastapi import APIRouter, Request, Response
+from fastapi import Request, Response
 
 from casework.ledger.queries.common import Window
 from casework.model.people import Role
@@ -12,12 +12,13 @@ from casework.model.workflows import WorkflowRecord
 from casework.operations import recorded_tests, workflows
 from casework.operations.actor import Actor
 from casework.web.console.drawing import go_to, page
+from casework.web.console.repeats import page_router
 from casework.web.downloads import serve
 from casework.web.given import Search, TheActor, VersionNumber
 from casework.workflows import texts
 from casework.workflows.differences import differences
 
-router = APIRouter()
+router = page_router()
 
 _SECTION: dict[str, Any] = {
     "section": "workflows",

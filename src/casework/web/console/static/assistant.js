@@ -32,10 +32,8 @@ export function startAssistant(text, replaceText) {
     event.stopPropagation();
     const [instruction, about] = [form.elements.instruction.value, fingerprint(text())];
     if (unsure?.instruction !== instruction || !unsure.turnId.startsWith(about)) unsure = { instruction, turnId: about + randomId() };
-    // A new workflow's example is nothing to keep.
-    const spec = "example" in byId("editor").dataset ? text().split("\n")[0] + "\n" : text();
     session.keep(session.id ?? randomId());
-    const refusal = await post("assist", { ...unsure, spec, file: workflow, sessionId: session.id });
+    const refusal = await post("assist", { ...unsure, spec: text(), file: workflow, sessionId: session.id });
     complain(refusal);
     if (!refusal && form.elements.instruction.value === instruction) form.reset();
     if (!refusal) [unsure, talk.scrollTop] = [undefined, talk.scrollHeight];

@@ -1,7 +1,9 @@
 // Every page works without this file. It adds live updates and local times.
 
+import "./in_place.js";
 import "./keys.js";
 import { GONE, fetchPage, localise, sayOffline, show } from "./pages.js";
+import { restoreTyped } from "./typed.js";
 
 let drawing = false;
 let outOfDate = false;
@@ -45,3 +47,4 @@ window.addEventListener("beforeunload", () => stream?.close());
 window.addEventListener("pageshow", listen);
 
 localise(document);
+restoreTyped();

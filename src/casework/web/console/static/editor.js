@@ -4,6 +4,7 @@ import { startAssistant } from "./assistant.js";
 import { toast } from "./forms.js";
 import { fetchPage, show } from "./pages.js";
 import { resumeTests, runTests, showWhetherStale } from "./test_runs.js";
+import { recall, remember } from "./typed.js";
 
 const CHECK_AFTER_MS = 400;
 
@@ -65,6 +66,7 @@ function goTo(place) {
   mirror.scrollIntoView(null, 120);
 }
 
+const unsavedKey = () => `editor.${location.pathname}.${new URLSearchParams(location.search).get("author") ?? ""}`;
 let saved = text();
 let sending = Promise.resolve();
 let timer;
@@ -78,6 +80,7 @@ function send(address, done) {
     if (!page) return;
     if (done && ok) {
       saved = sent;
+      remember(unsavedKey(), null);
       history.replaceState(null, "", location.pathname);
       toast(done);
     }
@@ -96,6 +99,24 @@ function replaceText(spec) {
 function showState() {
   document.getElementById("unsaved").hidden = text() === saved;
   showWhetherStale(text());
+  const { base, revision } = form.elements;
+  remember(unsavedKey(), text() === saved ? null : { text: text(), base: base.value, revision: revision.value });
+}
+
+// The version and the revision come back too, so that a save still notices what was saved elsewhere meanwhile.
+function restoreUnsaved() {
+  const unsaved = recall(unsavedKey());
+  if (!unsaved || unsaved.text === text()) return;
+  [form.elements.base.value, form.elements.revision.value] = [unsaved.base, unsaved.revision];
+  replaceText(unsaved.text);
+  toast("Your unsaved text is back. Undo returns to the saved one.");
+}
+
+function restorePanel() {
+  const choice = document.getElementById("pane-choice");
+  choice.addEventListener("change", ({ target }) => remember(`panel.${location.pathname}`, target.value));
+  const panel = !new URLSearchParams(location.search).has("panel") && recall(`panel.${location.pathname}`);
+  if (panel) choice.querySelector(`[value=${panel}]`).checked = true;
 }
 
 function changed() {
@@ -140,12 +161,16 @@ document.addEventListener("click", (event) => {
 
 // Discarding has asked already.
 document.addEventListener("submit", (event) => {
-  if (!event.defaultPrevented && event.target.dataset.confirm) saved = text();
+  if (event.defaultPrevented || !event.target.dataset.confirm) return;
+  saved = text();
+  showState();
 });
 window.addEventListener("beforeunload", (event) => text() !== saved && event.preventDefault());
 
 const firstChange = document.querySelector("#changes .completed td:nth-child(2)");
 if (firstChange?.checkVisibility()) goTo({ line: firstChange.textContent });
+restorePanel();
+restoreUnsaved();
 resumeTests();
 startAssistant(text, replaceText);
 showState();

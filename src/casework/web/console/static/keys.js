@@ -35,6 +35,10 @@ document.addEventListener("keydown", (event) => {
 });
 
 // After an answer, go on with the question that has taken its place.
-const walked = sessionStorage.getItem("walked");
-sessionStorage.removeItem("walked");
-if (walked !== null) (cards()[walked] ?? cards().at(-1))?.focus();
+export function walkOn() {
+  const walked = sessionStorage.getItem("walked");
+  sessionStorage.removeItem("walked");
+  if (walked !== null) (cards()[walked] ?? cards().at(-1))?.focus();
+}
+
+walkOn();

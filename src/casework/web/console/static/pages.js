@@ -2,6 +2,7 @@
 
 import { prepare, showSelections } from "./forms.js";
 import { morph } from "./morph.js";
+import { rescueTyped, restoreTyped } from "./typed.js";
 
 const localTime = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 const offline = document.getElementById("offline");
@@ -20,12 +21,13 @@ export function sayOffline(why = NOT_CONNECTED) {
 // Without a `page`, the person has been told why. What they typed stays, to be copied.
 export async function fetchPage(address, options) {
   try {
-    const response = await fetch(address, options);
-    const page = new DOMParser().parseFromString(await response.text(), "text/html").getElementById("page");
+    const response = await fetch(address, { ...options, headers: { "time-zone": localTime.resolvedOptions().timeZone } });
+    const answer = new DOMParser().parseFromString(await response.text(), "text/html");
+    const page = answer.getElementById("page");
     if (page) offline.hidden = true;
     else if (GONE.includes(response.status)) sayOffline("You are signed out, or this is no longer there. Reload the page.");
-    else sayOffline();
-    return { page, ok: response.ok, status: response.status };
+    else sayOffline(answer.querySelector("[role=alert]")?.textContent);
+    return { page, ok: response.ok, status: response.status, url: response.url };
   } catch {
     sayOffline();
     return {};
@@ -35,6 +37,8 @@ export async function fetchPage(address, options) {
 export function show(fresh) {
   localise(fresh);
   prepare(fresh);
+  rescueTyped(fresh);
   morph(document.getElementById("page"), fresh);
+  restoreTyped();
   showSelections();
 }

@@ -1,0 +1,74 @@
+"""Store exact values, the order and cancellation of calls, warnings, and the forms that were sent."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0009"
+down_revision = "0008"
+
+_Id = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
+
+# Format 0008 did not say which steps have `once=True`, so any step of an open case may be one.
+_MARK_POSSIBLE_ONCE_STEPS = """
+UPDATE steps SET once = '?'
+WHERE key LIKE 'step%' AND key NOT LIKE 'step.%' AND attempts > 0
+  AND substr(id, 1, 34) IN (SELECT id FROM cases WHERE status NOT IN ('completed', 'cancelled'))
+"""
+
+# If a case has come to rest with a cancelled step, then its own code cancelled that step. A shutdown
+# also cancels steps, but it leaves their case due at once.
+_RECORD_CANCELLED_STEPS = """
+INSERT INTO calls (case_id, key, state, cause)
+SELECT DISTINCT cases.id, steps.key, 'cancelled', 'timer unknown'
+FROM cases JOIN steps ON steps.id > cases.id || '-' AND steps.id < cases.id || '.'
+WHERE cases.status IN ('active', 'awaiting') AND cases.holder IS NULL
+  AND steps.status = 'cancelled' AND steps.key LIKE 'step%'
+  AND (cases.due_at IS NULL OR cases.due_at > steps.ended_at + 10000000)
+  AND EXISTS (
+    SELECT 1 FROM steps AS later
+    WHERE later.id > steps.id AND later.id < cases.id || '.' AND later.status != 'cancelled'
+  )
+"""
+
+
+def upgrade() -> None:
+    for table, name, kind in (
+        ("steps", "exact", sa.Text),
+        ("steps", "once", sa.Text),
+        ("steps", "run_time", sa.BigInteger),
+        ("cases", "exact_input", sa.Text),
+        ("cases", "exact_result", sa.Text),
+        ("job_inputs", "timing", sa.Text),
+        ("schedules", "trouble", sa.Text),
+        ("credentials", "owner_proof", sa.Text),
+        ("workflow_drafts", "began_at", sa.BigInteger),
+    ):
+        op.add_column(table, sa.Column(name, kind))
+    op.add_column("batches", sa.Column("round", sa.Integer, nullable=False, server_default="0"))
+    is_sealed = sa.text("exact LIKE 'gAAAA%'")
+    op.create_index("steps_sealed", "steps", ["id"], sqlite_where=is_sealed, postgresql_where=is_sealed)
+    paused = sa.text("paused")
+    op.create_index("jobs_paused", "jobs", ["mission_id"], sqlite_where=paused, postgresql_where=paused)
+    op.create_table(
+        "calls",
+        sa.Column("case_id", _Id, primary_key=True),
+        sa.Column("key", sa.Text, primary_key=True),
+        sa.Column("state", sa.Text, nullable=False),
+        sa.Column("position", sa.Integer),
+        sa.Column("due_at", sa.BigInteger),
+        sa.Column("cause", sa.Text),
+    )
+    op.create_table(
+        "warnings",
+        sa.Column("id", _Id, primary_key=True),
+        sa.Column("case_id", _Id, nullable=False),
+        sa.Column("text", sa.Text, nullable=False),
+    )
+    op.create_table(
+        "sent_forms",
+        sa.Column("id", _Id, primary_key=True),
+        sa.Column("at", sa.BigInteger, nullable=False),
+        sa.Column("location", sa.Text),
+    )
+    op.execute(_MARK_POSSIBLE_ONCE_STEPS)
+    op.execute(_RECORD_CANCELLED_STEPS)
