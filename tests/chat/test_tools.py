@@ -118,8 +118,8 @@ async def test_code_sees_the_threads_files_and_nothing_else(begin, model, tmp_pa
     assert model.requests["Add"][0].prompt == "Add them\n\n(Uploaded: rows.csv, rows (2).csv)"
     assert (total, written, changed) == (
         "['rows (2).csv', 'rows.csv']\n3",
-        "Files written: rows.csv, total.txt",
-        "changed",
+        "Files written: rows (3).csv, total.txt",  # An upload is never overwritten.
+        "1\n2\n",
     )
     assert ["The code failed" in it for it in refused] == [True, True]
     assert ("There is no file" in absent, "no folder" in escaping, "private" in model.sent("Add")) == (

@@ -87,7 +87,8 @@ class TestOnEachDatabase:
 
 async def test_a_turn_that_fails_or_runs_out_of_time_says_so_and_the_next_goes_on(begin, model, place):
     chat = await begin(turn_seconds=100)
-    model.says("one", Fault(400, "Not so"), Fault(503, retry_after=1_000), "Fine")
+    model.says("one", Fault(400, "Not so"))
+    model.says("two", Fault(503, retry_after=1_000), "Fine")
     assert "Not so" in (await chat.say("one")).error
     with pytest.raises(Conflict, match="another message"):
         await jobs.retry(place.owner, chat.id)
@@ -98,7 +99,7 @@ async def test_a_turn_that_fails_or_runs_out_of_time_says_so_and_the_next_goes_o
     assert "time of 100 s ran out" in (await chat.get()).error
 
     assert said(await chat.say("three"))[-1] == "Fine"
-    assert model.requests["one"][-1].prompt == "one\n\ntwo\n\nthree"
+    assert model.requests["two"][-1].prompt == "two\n\nthree"  # What was rejected is not sent again.
 
 
 async def test_a_message_that_the_model_refused_is_not_sent_again(begin, model):

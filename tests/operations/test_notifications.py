@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from casework import current_step
+from casework.chores import webhook
 from casework.chores.notifications import notify
 from casework.ledger.queries.common import Window
 from casework.model.clock import DAY
@@ -113,6 +114,30 @@ async def test_a_webhook_is_signed_and_tried_again_with_the_same_id(world, monke
     )
     assert [sent["webhook-id"] for sent, _ in calls] == [headers["webhook-id"]] * 3
     assert json.loads(body)["data"]["count"] == 3
+    assert json.loads(body)["text"].startswith("3 questions wait for you")
+
+
+async def test_slack_is_shown_a_title_as_text_and_teams_gets_a_card(lite, monkeypatch):
+    async def shout(case, item):
+        await case.ask("<!channel> [pay](x)", Review)
+
+    monkeypatch.setenv("no_proxy", "*")
+    calls = []
+    with listening(lambda _, body: (calls.append(json.loads(body)) or 200, {})) as url:
+        await settings.change(lite.owner, None, None, {"webhook_url": url, "webhook_secret": "a" * 32})
+        for teams_hosts in ((), ("127.0.0.1",)):
+            monkeypatch.setattr(webhook, "_TEAMS_HOSTS", teams_hosts)
+            await lite.run(over([None], shout))
+            await send_all(lite)
+
+    slack, teams = calls
+    assert "&lt;!channel&gt;" in slack["text"]
+    [run] = teams["attachments"][0]["content"]["body"][0]["inlines"]
+    assert (teams["type"], run["type"], run["text"].endswith("<!channel> [pay](x)")) == (
+        "message",
+        "TextRun",
+        True,
+    )
 
 
 async def test_a_budget_warns_its_people_once_in_each_period_at_80_percent(world, mailbox, monkeypatch):

@@ -141,7 +141,7 @@ async def test_an_operator_adds_searches_and_edits_without_overwriting_anybody(s
 async def test_importing_twice_makes_no_duplicates_and_changes_only_the_tables_columns(shelf):
     first = await shelf.take_in("Code;Name;Price\n007;Nut;1,50\n008;Bolt;2\n007;Nut;1,50\n")
     assert (await shelf.preview("code,price\n007,1.50\n008,3\n009,4")).model_dump(
-        exclude={"columns", "sample"}
+        exclude={"columns", "sample", "changes"}
     ) == {**dict.fromkeys(("added", "changed", "unchanged"), 1), "doubts": {}, "errors": [], "error_count": 0}
 
     second = await shelf.take_in("code,price\n007,1.50\n008,3\n009,4")

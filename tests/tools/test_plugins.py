@@ -1,5 +1,7 @@
 """Plugins in a project's folder, in an installed package, and behind an MCP server."""
 
+import json
+import secrets
 import socket
 import sys
 
@@ -7,6 +9,7 @@ import psutil
 import pytest
 
 from casework.operations import workflows
+from support.listener import listening
 from support.server import ROOT
 from support.waiting import soon
 from support.workflows import named, write_files
@@ -148,3 +151,52 @@ async def test_an_mcp_server_over_http_is_used_once_it_answers(lite):
         "Stock",
         "Counts parts.",
     )
+
+
+async def test_every_block_of_an_mcp_result_is_kept(lite):
+    await lite.load(
+        {"casework.toml": f"mcp.stock = {{command = '{sys.executable}', args = ['{MCP_SERVER}']}}"}
+    )
+
+    job = await lite.run_workflow(
+        "steps: [{id: a, uses: stock.drawing, with: {part: bolt}}]\noutput: ${{ steps.a }}"
+    )
+
+    assert job.result["text"] == "Here it is.\nIt is steel."
+    assert [(it["name"], it["media_type"], it["size"]) for it in job.result["files"]] == [
+        ("drawing.png", "image/png", 2),
+        ("bolt.pdf", "application/pdf", 2),
+    ]
+    assert [it["uri"] for it in job.result["links"]] == ["stock://manual"]
+
+
+async def test_a_restarted_mcp_server_is_initialised_again_within_the_same_attempt(lite):
+    """The stand-in speaks the protocol's version 2025-06-18, which has sessions."""
+    sessions, calls = set(), []
+
+    def answer(request, body):
+        message = json.loads(body) if body else {}
+        reply = {"jsonrpc": "2.0", "id": message.get("id")}
+        if message.get("method") == "initialize":
+            sessions.add(session := secrets.token_hex())
+            about = {"protocolVersion": "2025-06-18", "capabilities": {"tools": {}}}
+            result = about | {"serverInfo": {"name": "old", "version": "1"}}
+            return 200, reply | {"result": result}, {"mcp-session-id": session}
+        if (session := request.headers["mcp-session-id"]) not in sessions:
+            return 404 if session else 400, reply | {
+                "error": {"code": -32001, "message": "Session not found"}
+            }
+        if "id" not in message:
+            return 202 if body else 405, b""
+        if message["method"] == "tools/list":
+            return 200, reply | {"result": {"tools": [{"name": "ping", "inputSchema": {"type": "object"}}]}}
+        calls.append(session)
+        return 200, reply | {"result": {"content": [{"type": "text", "text": "pong"}]}}
+
+    with listening(answer) as url:
+        await lite.load({"casework.toml": f"mcp.old.url = '{url}'"})
+        await lite.run_workflow("steps: [{id: a, uses: old.ping}]\noutput: ${{ steps.a.text }}")
+        sessions.clear()
+        job = await lite.launch("subject")
+
+    assert (job.result, len(calls), len(set(calls))) == ("pong", 2, 2)

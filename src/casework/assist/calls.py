@@ -8,8 +8,8 @@ from casework.ledger.changes import assistant
 from casework.ledger.ledger import Ledger
 from casework.ledger.rows import ChargeRow
 from casework.llm.brief import Brief
-from casework.llm.exchange import Exchange, Spent
-from casework.llm.providers import Providers
+from casework.llm.exchange import Exchange, Spent, outages
+from casework.llm.providers import Choice, Providers
 from casework.model import ids
 from casework.model.conversation import Message
 from casework.model.errors import ModelError
@@ -33,22 +33,25 @@ class Caller:
         self._ledger, self._providers, self._brief = ledger, providers, brief
         self._seconds = timeout_ms / 1_000
 
-    async def attempt(self, call_id: str, history: list[Message], said: list[Message]) -> Attempt:
+    async def attempt(
+        self, call_id: str, history: list[Message], said: list[Message], failures: int
+    ) -> Attempt:
         """`call_id` is the same if a crash has this attempt made again."""
+        choice = await self._providers.choose(self._brief.model, outages(failures, said))
         try:
-            exchange = Exchange(await self._providers.model(self._brief.model), self._brief, history, [*said])
+            exchange = Exchange(await self._providers.model(choice.model), self._brief, history, [*said])
             lost = ChargeRow("", exchange.model.provider.name, str(exchange.model), None)
-            async with self._providers.slot(self._brief.model, ids.ASSISTANT):
+            async with self._providers.slot(choice.model, ids.ASSISTANT):
                 reserving = call_id, exchange.bound(), self._seconds + _GRACE_SECONDS, lost
                 while not await self._ledger.write(assistant.reserve, *reserving):  # noqa: ASYNC110
                     await asyncio.sleep(_LOOK_AGAIN_SECONDS)
-                done = await self._send(call_id, exchange)
+                done = await self._send(call_id, exchange, choice)
         except ModelError as error:
             return Attempt(error=str(error))
         done.said = exchange.said[len(said) :]
         return done
 
-    async def _send(self, call_id: str, exchange: Exchange) -> Attempt:
+    async def _send(self, call_id: str, exchange: Exchange, choice: Choice) -> Attempt:
         done, charges = Attempt(), list[ChargeRow]()
 
         def spend(spent: Spent) -> None:
@@ -59,8 +62,9 @@ class Caller:
             async with asyncio.timeout(self._seconds):
                 done.answer = await exchange.attempt(spend)
         except ModelError as error:
-            done.error, done.retry_after = str(error), exchange.retry_after
-        except TimeoutError:
+            done.error, done.retry_after = str(error), choice.retry_after(error, exchange.retry_after)
+        except TimeoutError as error:
+            done.retry_after = choice.retry_after(error, None)
             done.error = (
                 f"{exchange.model} did not answer within {self._seconds:g} s. "
                 "Send another instruction to try again, or raise ASSIST_CALL_TIMEOUT_MS for a new session."

@@ -38,7 +38,7 @@ def current(declared: ModelSettings) -> Settings:
         raise _bad("ASSIST_PROVIDER", f"There is no such provider. {suggest(provider, declared.providers)}")
     if not model.isprintable():
         raise _bad("ASSIST_MODEL", "Write a model's name.")
-    usual = USUAL_TOKENS if declared.providers[provider].type == "anthropic" else None
+    usual = USUAL_TOKENS if declared.providers[provider].type in ("anthropic", "bedrock") else None
     return Settings(
         model=f"{provider}:{model}",
         effort=_one_of("ASSIST_REASONING_EFFORT", _EFFORTS) or "high",

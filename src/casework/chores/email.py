@@ -3,48 +3,17 @@
 import asyncio
 from typing import Any
 
+from casework.chores.wording import subject_and_paragraphs
 from casework.ledger.rows import MessageRow
-from casework.model.costs import allowance_text, amount_text
-from casework.model.text import count
 from casework.runtime.preferences import Preferences
-from casework.tools.smtp import hand_over, new_mail
+from casework.tools.smtp import hand_over, new_mail, with_ascii_domain
 
 
 async def send(
     preferences: Preferences, url: str, message: MessageRow, type: str, data: dict[str, Any]
 ) -> None:
-    subject, parts = (_of_budget if type == "budget.warning" else _of_questions)(url, data)
+    subject, parts = subject_and_paragraphs(url, type, data)
     text = "\n\n".join([*parts, f"To get no more of these: {url}/account"])
     mail = new_mail(preferences, message.id, subject, text, sender_name="Casework")
-    mail["To"] = message.recipient
+    mail["To"] = with_ascii_domain(message.recipient)
     await asyncio.to_thread(hand_over, preferences, mail)
-
-
-def _of_questions(url: str, data: dict[str, Any]) -> tuple[str, list[str]]:
-    total, listed = data["count"], data["questions"]
-    names = [f"{question['case_title']}: {question['title']}" for question in listed]
-    parts = [
-        "\n".join(
-            filter(
-                None,
-                (
-                    name,
-                    f"In {question['job_title']}",
-                    question.get("notice"),
-                    f"{url}/steps/{question['step_id']}",
-                ),
-            )
-        )
-        for name, question in zip(names, listed, strict=True)
-    ]
-    more = [f"And {total - len(listed):,} more: {url}/inbox"] if total > len(listed) else []
-    if all(it.get("kind") == "budget" for it in listed):
-        budget = listed[0]["notice"].partition(" budget of ")[0]
-        return f"{budget} budget holds up {count(total, 'step')}", [*parts, *more]
-    return names[0] if total == 1 else f"{count(total, 'question')} wait for you", [*parts, *more]
-
-
-def _of_budget(url: str, budget: dict[str, Any]) -> tuple[str, list[str]]:
-    limit = allowance_text(budget["limit"], budget["unit"], budget["period"])
-    subject = f"{budget['title']} has spent {amount_text(budget['spent'], budget['unit'])} of {limit}"
-    return subject, [f"{subject}. When too little is left, its steps wait in the inbox.\n{url}/costs"]

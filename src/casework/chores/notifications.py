@@ -47,6 +47,8 @@ async def notify(workspace: Workspace) -> int | None:
             error = clean(settings.mask.text(f"{type(failure).__name__}: {failure}"), limits.TITLE_CHARS)
             if message.attempts + 1 < _ATTEMPTS:
                 again_in = min(_FIRST_PAUSE * 2**message.attempts, _LONGEST_PAUSE)
+                if isinstance(failure, webhook.Declined):
+                    again_in = max(again_in, round(failure.retry_after * SECOND))
         await ledger.write_patiently(messages.conclude, message.id, error, again_in)
 
     await asyncio.gather(*map(attempt, await ledger.write(messages.take_due, _AT_ONCE)))

@@ -124,11 +124,21 @@ def runner(
 
 
 @app.command()
-def doctor(project: Folder = Path(), data: Data = None) -> None:
+def doctor(
+    project: Folder = Path(),
+    data: Data = None,
+    models: Annotated[
+        bool, typer.Option("--models", help="Also make three tiny paid calls to each model in casework.toml.")
+    ] = False,
+    model: Annotated[
+        list[str] | None,
+        typer.Option(metavar="PROVIDER:MODEL", help="Make those calls to this model instead."),
+    ] = None,
+) -> None:
     """Check the project, the storage, the engine and the keys. Exits with 1 if anything is wrong."""
     from casework.cli.doctor import examine
 
-    raise typer.Exit(examine(project, _data(project, data)))
+    raise typer.Exit(examine(project, _data(project, data), model or ([] if models else None)))
 
 
 @app.command()

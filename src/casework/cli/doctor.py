@@ -5,8 +5,8 @@ import contextlib
 import os
 import shutil
 import sys
-from collections.abc import Callable, Iterator
-from functools import cached_property
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Literal
 
@@ -17,9 +17,11 @@ from casework.engine.client import EngineError, RestateClient
 from casework.ledger.database import open_database
 from casework.ledger.queries import checkup
 from casework.llm.providers import Provider
+from casework.llm.trials import try_out
 from casework.model import limits
 from casework.model.clock import Clock
 from casework.model.errors import CaseworkError
+from casework.model.money import NANOS
 from casework.model.text import count
 from casework.server import places
 from casework.server.folder import DataFolder
@@ -31,7 +33,8 @@ _LEAST_ROOM = 1_024 * limits.MIB
 _OFF_SECONDS = 5
 
 
-def examine(project: Path, data: DataFolder) -> int:
+def examine(project: Path, data: DataFolder, call_models: Sequence[str] | None = None) -> int:
+    """Print the findings, and return the exit code. No model is called unless `call_models` is a list."""
     doctor, wrong = _Doctor(project, data), 0
     checks: dict[str, Callable[[], Iterator[Finding]]] = {
         "Project": doctor.project,
@@ -42,6 +45,8 @@ def examine(project: Path, data: DataFolder) -> int:
         "Models": doctor.models,
         "Address": doctor.address,
     }
+    if call_models is not None:
+        checks["Calls"] = partial(doctor.trials, call_models)
     for name, check in checks.items():
         findings: list[Finding] = []
         try:
@@ -141,19 +146,43 @@ class _Doctor:
 
     def models(self) -> Iterator[Finding]:
         settings = self._loaded.roster.settings
-        used = {
-            (it or "").partition(":")[0]
-            for it in (settings.default_model, *(chat.model for chat in settings.chat.values()))
-        }
+        used = {it.partition(":")[0] for it in self._models_in_use()}
         for name, declared in settings.providers.items():
             provider = Provider.from_environment(name, declared)
-            if provider.key is None and declared.api_key_env and (provider.base_url is None or name in used):
+            is_expected = provider.key is None and name in used and declared.type != "bedrock"
+            if declared.api_key_env and (provider.lacks_key or is_expected):
                 yield (
-                    "wrong" if name in used and provider.base_url is None else "note",
+                    "wrong" if name in used and provider.lacks_key else "note",
                     f"{name} has no key in {declared.api_key_env}.",
                 )
             else:
-                yield "ok", f"{name} is set up. It was not called."
+                yield "ok", f"{name} is set up. `casework doctor --models` calls it."
+
+    def _models_in_use(self) -> list[str]:
+        settings = self._loaded.roster.settings
+        named = [settings.default_model, *(chat.model for chat in settings.chat.values())]
+        named += [it for first, others in settings.fallbacks.items() for it in (first, *others)]
+        return list(dict.fromkeys(filter(None, named)))
+
+    def trials(self, named: Sequence[str]) -> Iterator[Finding]:
+        """Call each of these models, or else each that `casework.toml` names."""
+        if not (models := named or self._models_in_use()):
+            yield "wrong", "casework.toml names no model. Name one with --model PROVIDER:MODEL."
+        for model in models:
+            trials = asyncio.run(try_out(self._loaded.roster.settings.of_models, model))
+            for trial in trials:
+                if trial.fault is None:
+                    yield "ok", f"{model} {trial.ability}."
+                else:
+                    yield (
+                        "wrong" if trial is trials[0] else "note",
+                        f"{model} fails the {trial.name} call. {trial.fault}",
+                    )
+            costs = [spent.cost for trial in trials for spent in trial.spent]
+            if None in costs:
+                yield "note", f"{model} has no known price, so it cannot run under a money budget."
+            elif costs:
+                yield "ok", f"The calls to {model} cost ${sum(filter(None, costs)) / NANOS:.6f}."
 
     def address(self) -> Iterator[Finding]:
         if (url := places.public_url()).startswith("https:"):

@@ -144,7 +144,7 @@ class _Exchange:
         for number in range(_RETRIES + 1):
             self._check_budget()
             call_id = f"{self._ctx.request().id}-{turn}-{number}"
-            done = await self._attempt(call_id, history, said)
+            done = await self._attempt(call_id, history, said, number)
             said, replies = said + done.said, [it for it in done.said if isinstance(it, Reply)]
             self._replies += len(replies)
             again = done.retry_after is not None and number < _RETRIES
@@ -159,9 +159,13 @@ class _Exchange:
             await self._ctx.sleep(timedelta(seconds=max(done.retry_after or 0, _FIRST_PAUSE * 2**number)))
         raise _Ended(error=done.error)
 
-    async def _attempt(self, call_id: str, history: list[Message], said: list[Message]) -> Attempt:
+    async def _attempt(
+        self, call_id: str, history: list[Message], said: list[Message], failures: int
+    ) -> Attempt:
         async def attempt() -> Attempt:
-            return await self._calls.join(call_id, lambda: self._caller.attempt(call_id, history, said))
+            return await self._calls.join(
+                call_id, lambda: self._caller.attempt(call_id, history, said, failures)
+            )
 
         try:
             done = await self._ctx.run_typed(

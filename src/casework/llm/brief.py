@@ -1,14 +1,16 @@
 """What stays the same through a conversation."""
 
+import contextlib
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import Any, Literal, NamedTuple
 
 from pydantic import PydanticUserError, TypeAdapter, ValidationError
 
+from casework.llm import schemas
 from casework.model import json_text
-from casework.model.conversation import Message
 from casework.model.errors import AgentError, Invalid
 
 Thinking = bool | Literal["minimal", "low", "medium", "high", "xhigh"]
@@ -16,13 +18,21 @@ Thinking = bool | Literal["minimal", "low", "medium", "high", "xhigh"]
 ANSWER_TOOL = "final_result"
 """The tool through which a model may give its structured answer."""
 
-_FENCED = re.compile(r"\s*```\w*\s*(.*?)\s*```\s*", re.DOTALL)
+_FENCED = re.compile(r"```\w*(.*?)```", re.DOTALL)
 
 
 class ToolSpec(NamedTuple):
     name: str
     description: str
     schema: dict[str, Any]
+
+
+IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
+
+
+class Image(NamedTuple):
+    media_type: str
+    content: bytes
 
 
 class Answer:
@@ -45,17 +55,27 @@ class Answer:
                 "required": ["response"],
                 **definitions,
             }
-        self.schema = schema
+        self.schema = schemas.explicitly_open(schema)
 
     def read(self, text: str) -> Any:
         """Raises `Invalid`, in words that the model can act on."""
-        value = json_text.parse("The answer", fenced[1] if (fenced := _FENCED.fullmatch(text)) else text)
+        value = _json_in(text)
         if self._wrapped and isinstance(value, dict) and value.keys() == {"response"}:
             value = value["response"]
         try:
             return self._adapter.validate_json(json_text.dump(value))
         except ValidationError as error:
             raise Invalid.from_pydantic("The answer is not valid", error.errors()) from None
+
+
+def _json_in(text: str) -> Any:
+    """Return the one JSON value in a reply, which may stand in a code fence or between sentences."""
+    fenced = _FENCED.findall(text)
+    braced = text[text.find("{") : text.rfind("}") + 1]
+    for candidate in (text, fenced[0] if len(fenced) == 1 else braced):
+        with contextlib.suppress(Invalid):
+            return json_text.parse("The answer", candidate)
+    return json_text.parse("The answer", braced or text)
 
 
 answer_for = lru_cache(maxsize=512)(Answer)
@@ -79,14 +99,6 @@ class Advice(NamedTuple):
     reasoning: str = rejected
 
 
-class Encoded:
-    """The start of one conversation. `middle` is the JSON of all its `messages` but the first."""
-
-    def __init__(self) -> None:
-        self.messages: list[Message] = []
-        self.middle: list[bytes] = []
-
-
 @dataclass(frozen=True)
 class Brief:
     model: str | None = None
@@ -101,13 +113,18 @@ class Brief:
     uncapped: bool = False
     """The provider is not told `max_tokens`, which is then only what budgets reserve."""
     advice: Advice = field(default_factory=Advice)
+    images: Sequence[Image] = ()
+    """They are sent with the first prompt."""
 
     @cached_property
-    def encoded(self) -> Encoded:
-        return Encoded()
+    def offered_tools(self) -> list[ToolSpec]:
+        """The tools, with their parameters in a form that every provider takes."""
+        return [
+            it._replace(schema=schemas.explicitly_open(schemas.as_one_object(it.schema))) for it in self.tools
+        ]
 
     @cached_property
     def size(self) -> int:
         """The bytes that it adds to each request, in which the answer's schema may stand twice."""
         answer = [self.answer.schema] * 2 if self.answer else []
-        return len(json_text.dump([self.instructions, self.tools, answer]).encode())
+        return len(json_text.dump([self.instructions, self.offered_tools, answer]).encode())

@@ -22,6 +22,8 @@ _THINKING_TOKENS = 16_384
 # What a provider adds around a request, around its tools, and around each piece of a message.
 _FRAME_TOKENS, _TOOLS_FRAME_TOKENS, _PART_TOKENS = 100, 1_000, 32
 _BYTES_PER_TOKEN = 4
+_IMAGE_TOKENS = 10_000
+"""What a budget reserves for one picture. Providers scale a large one down."""
 
 
 class Spent(NamedTuple):
@@ -38,8 +40,7 @@ class Exchange:
 
     def __init__(self, model: Model, brief: Brief, history: list[Message], said: list[Message]) -> None:
         self.model, self._brief, self._history, self.said = model, brief, history, said
-        usual = model.provider.settings.max_tokens
-        self.max_tokens = brief.max_tokens or (max(usual, _THINKING_TOKENS) if brief.thinking else usual)
+        self.max_tokens = brief.max_tokens or _default_max_tokens(model, brief)
         self.retry_after: float | None = None
         """After a failed attempt: the least number of seconds until the next, or None if none can help."""
 
@@ -47,6 +48,7 @@ class Exchange:
         """No tokenizer makes more tokens than bytes, and the provider has counted the earlier messages."""
         counted, size = self._input()
         tokens = counted + size + _FRAME_TOKENS + self._brief.size
+        tokens += 0 if counted else _IMAGE_TOKENS * len(self._brief.images)
         if self._brief.tools or self._brief.answer:
             tokens += _TOOLS_FRAME_TOKENS
         if (tariff := self.model.tariff) is None:
@@ -149,6 +151,20 @@ class Exchange:
         else:
             reply.unusable = not reply.text_of("text").strip()  # providers refuse an empty message
             self.said.append(Request(role="user", text=advice))
+
+
+def _default_max_tokens(model: Model, brief: Brief) -> int:
+    """Leave room for thinking. A limit set for the provider holds if no thinking was asked for."""
+    settings = model.provider.settings
+    thinks = brief.thinking or (
+        "max_tokens" not in settings.model_fields_set and model.wire.thinks_unasked(model.name, brief)
+    )
+    return max(settings.max_tokens, _THINKING_TOKENS) if thinks else settings.max_tokens
+
+
+def outages(failures: int, said: list[Message]) -> int:
+    """Return how many of a call's failed attempts got no reply. The others left theirs in `said`."""
+    return max(failures - sum(isinstance(message, Reply) for message in said), 0)
 
 
 def tool_calls(brief: Brief, reply: Reply) -> list[Part]:

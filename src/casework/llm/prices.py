@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Callable
+from urllib.parse import urlsplit
 
 from genai_prices import Usage, calc_price
 
@@ -17,6 +18,9 @@ def tariff_of(provider: ProviderSettings, model: str) -> Tariff | None:
     """None if the price is unknown."""
     if model in provider.prices:
         return provider.prices[model].cost
+    # OpenAI's regional addresses, such as eu.api.openai.com, are not in the price list.
+    is_regional = (urlsplit(provider.base_url or "").hostname or "").endswith(".api.openai.com")
+    prices_of = provider.prices_of or ("openai" if is_regional else None)
 
     def listed(tokens: Tokens) -> int:
         usage = Usage(
@@ -25,8 +29,8 @@ def tariff_of(provider: ProviderSettings, model: str) -> Tariff | None:
             cache_write_tokens=tokens.cache_write_tokens,
             output_tokens=tokens.output_tokens,
         )
-        if provider.prices_of is not None:
-            return round(calc_price(usage, model, provider_id=provider.prices_of).total_price * NANOS)
+        if prices_of is not None:
+            return round(calc_price(usage, model, provider_id=prices_of).total_price * NANOS)
         return round(calc_price(usage, model, provider_api_url=provider.base_url).total_price * NANOS)
 
     # An entry without prices comes out as free, and only a declared price may say that.

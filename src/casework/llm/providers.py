@@ -2,13 +2,16 @@
 
 import asyncio
 import contextlib
+import logging
 import os
+import pkgutil
 from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
+from urllib.parse import urlsplit
 
-from casework.llm.settings import BUILT_IN, ModelSettings, ProviderSettings
+from casework.llm.settings import BUILT_IN, ModelSettings, ProviderSettings, ProviderType
 from casework.llm.slots import Slots
 from casework.model import json_text
 from casework.model.errors import ModelError
@@ -17,6 +20,27 @@ from casework.model.text import suggest
 if TYPE_CHECKING:
     from casework.llm.prices import Tariff
     from casework.llm.wire import Wire
+
+log = logging.getLogger(__name__)
+
+_KNOWN_ADDRESSES: dict[str, ProviderType] = {
+    ".openai.azure.com": "azure",
+    "openrouter.ai": "openrouter",
+    "api.deepseek.com": "deepseek",
+    ":11434": "ollama",
+}
+
+# They are imported when they are first used, since each SDK takes seconds to load.
+_WIRES: dict[ProviderType, str] = {
+    "anthropic": "to_anthropic:AnthropicWire",
+    "openai": "to_openai:OpenAIWire",
+    "azure": "to_openai:AzureWire",
+    "openrouter": "to_openai:OpenRouterWire",
+    "deepseek": "to_openai:DeepSeekWire",
+    "ollama": "to_ollama:OllamaWire",
+    "google": "to_google:GoogleWire",
+    "bedrock": "to_bedrock:BedrockWire",
+}
 
 
 @dataclass(frozen=True)
@@ -31,6 +55,20 @@ class Provider:
         usual = os.environ.get(f"{name.upper()}_BASE_URL", "").strip() if name in BUILT_IN else ""
         key = os.environ.get(settings.api_key_env or "", "").strip()
         return cls(name, settings, settings.base_url or usual or None, key or None)
+
+    @property
+    def lacks_key(self) -> bool:
+        """Whether it cannot be called as it is. Bedrock also takes the machine's AWS credentials."""
+        if self.key is not None or self.settings.type == "bedrock":
+            return False
+        return self.base_url is None or self.settings.type == "azure"
+
+    @property
+    def kind(self) -> ProviderType:
+        """Its type, where `openai` gives way to the type of a service that the address shows."""
+        address = urlsplit(self.base_url or "").netloc
+        known = (kind for ending, kind in _KNOWN_ADDRESSES.items() if address.endswith(ending))
+        return next(known, "openai") if self.settings.type == "openai" else self.settings.type
 
     @property
     def key_setting(self) -> str:
@@ -60,6 +98,24 @@ class Model:
         price = f"prices.{json_text.dump(self.name)} = {{ input = 3.0, output = 15.0 }}"
         place = f"[providers.{self.provider.name}] in casework.toml"
         return f"Under {place}, add {price}, in dollars for a million tokens."
+
+
+class Choice(NamedTuple):
+    """The model that one attempt of a call goes to."""
+
+    model: str | None
+    is_fallback: bool
+    has_next: bool
+
+    def retry_after(self, error: BaseException, usual: float | None) -> float | None:
+        """Return the least pause until the next attempt, or None if no attempt can help.
+
+        A fallback that cannot take the call does not end it, since the first model may come back.
+        """
+        reason = error.reason if isinstance(error, ModelError) else None
+        is_outage = reason == "unavailable" or isinstance(error, TimeoutError)
+        is_unfit = self.is_fallback and reason in ("rejected", "too_long")
+        return 0 if is_unfit or (is_outage and (self.has_next or self.is_fallback)) else usual
 
 
 class Providers:
@@ -95,12 +151,27 @@ class Providers:
             return contextlib.nullcontext()
         return self._slots.setdefault(name, Slots(self.settings.providers[name].concurrency)).held_by(job_id)
 
+    async def choose(self, model: str | None, outages: int) -> Choice:
+        """Return the model to call after so many attempts that got no reply. They go round its fallbacks."""
+        listed = self.settings.fallbacks.get(model or self.settings.default_model or "", [])
+        others = [it for it in listed if await self._can_open(it)] if outages else listed
+        position = outages % (len(others) + 1)
+        return Choice([model, *others][position], is_fallback=position > 0, has_next=position < len(others))
+
     async def model(self, model: str | None) -> Model:
         model = model or self._default()
         async with self._opening:
             if model not in self._models:
                 self._models[model] = await asyncio.to_thread(self._open, model)
         return self._models[model]
+
+    async def _can_open(self, model: str) -> bool:
+        try:
+            await self.model(model)
+        except ModelError as error:
+            log.warning("The fallback %s is left out. %s", model, error)
+            return False
+        return True
 
     async def close(self) -> None:
         for wire in self._wires.values():
@@ -131,7 +202,7 @@ class Providers:
                 "setup",
             )
         provider = self._resolve(name, self._declared(name))
-        if provider.base_url is None and provider.key is None:
+        if provider.lacks_key:
             raise ModelError(
                 f"{model} needs a key. Set {provider.settings.api_key_env}, and start Casework again.",
                 "setup",
@@ -144,13 +215,13 @@ class Providers:
 
 
 def _connect(provider: Provider) -> "Wire":
-    if provider.settings.type == "anthropic":
-        from casework.llm.to_anthropic import AnthropicWire
-
-        return AnthropicWire(provider)
-    from casework.llm.to_openai import OpenAIWire
-
-    return OpenAIWire(provider)
+    try:
+        wire: type[Wire] = pkgutil.resolve_name(f"casework.llm.{_WIRES[provider.kind]}")
+    except ImportError:
+        raise ModelError(
+            f"The provider {provider.name!r} needs more packages. Install casework[{provider.kind}].", "setup"
+        ) from None
+    return wire(provider)
 
 
 class Redirected(Providers):

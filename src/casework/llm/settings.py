@@ -7,10 +7,24 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validat
 from casework.model import limits
 from casework.model.costs import Price
 
+ProviderType = Literal[
+    "openai", "anthropic", "azure", "openrouter", "deepseek", "ollama", "google", "bedrock"
+]
+
 BUILT_IN = {
     name: {"type": name, "api_key_env": f"{name.upper()}_API_KEY", "prices_of": name}
     for name in ("anthropic", "openai")
 }
+
+_DEFAULTS_BY_TYPE: dict[str, dict[str, str]] = {
+    "azure": {"api_key_env": "AZURE_OPENAI_API_KEY", "prices_of": "azure"},
+    "openrouter": {"api_key_env": "OPENROUTER_API_KEY", "prices_of": "openrouter"},
+    "deepseek": {"api_key_env": "DEEPSEEK_API_KEY", "prices_of": "deepseek"},
+    "ollama": {"base_url": "http://127.0.0.1:11434/v1"},
+    "google": {"api_key_env": "GOOGLE_API_KEY", "prices_of": "google"},
+    "bedrock": {"api_key_env": "AWS_BEARER_TOKEN_BEDROCK", "prices_of": "aws"},
+}
+_TYPES_WITHOUT_ADDRESS = ("openai", "anthropic", "azure")
 
 
 def _address(url: str) -> str:
@@ -32,7 +46,7 @@ Variable = Annotated[str, AfterValidator(_variable)]
 class ProviderSettings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    type: Literal["openai", "anthropic"]
+    type: ProviderType
     base_url: Address | None = None
     api_key_env: Variable | None = None
     prices: dict[str, Price] = {}
@@ -41,6 +55,15 @@ class ProviderSettings(BaseModel):
     concurrency: Annotated[int, Field(ge=1, le=limits.CONCURRENCY)] = 16
     max_tokens: Annotated[int, Field(ge=1, le=limits.OUTPUT_TOKENS)] = 4_096
     stream: bool = True
+    region: str | None = None
+    """The AWS region, for Bedrock. By default it is the one in the AWS configuration."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_defaults_of_type(cls, declared: Any) -> Any:
+        if not isinstance(declared, dict):
+            return declared
+        return _DEFAULTS_BY_TYPE.get(str(declared.get("type")), {}) | declared
 
 
 class ModelSettings(BaseModel):
@@ -50,6 +73,8 @@ class ModelSettings(BaseModel):
     providers: dict[Annotated[str, Field(pattern=r"^[\w-]{1,64}$")], ProviderSettings] = Field(
         default={}, validate_default=True
     )
+    fallbacks: dict[str, Annotated[list[str], Field(max_length=limits.FALLBACK_MODELS)]] = {}
+    """For each model, those that are tried in turn while it is unavailable."""
 
     @field_validator("providers", mode="before")
     @classmethod
@@ -62,8 +87,16 @@ class ModelSettings(BaseModel):
     @model_validator(mode="after")
     def _whole(self) -> Self:
         for name, provider in self.providers.items():
-            if name not in BUILT_IN and provider.base_url is None:
+            if name not in BUILT_IN and provider.base_url is None and provider.type in _TYPES_WITHOUT_ADDRESS:
                 raise ValueError(f"[providers.{name}] needs a base_url")
         if self.default_model is not None and self.default_model.partition(":")[0] not in self.providers:
             raise ValueError(f"default_model must be PROVIDER:MODEL, with one of {', '.join(self.providers)}")
+        for first, others in self.fallbacks.items():
+            for model in (first, *others):
+                name, _, model_name = model.partition(":")
+                if name not in self.providers or not model_name:
+                    known = ", ".join(self.providers)
+                    raise ValueError(
+                        f"{model!r} under [fallbacks] must be PROVIDER:MODEL, with one of {known}"
+                    )
         return self

@@ -1,26 +1,45 @@
-"""OpenAI's Chat Completions API, which local servers and gateways speak too."""
+"""OpenAI's APIs, and the services that speak its Chat Completions, such as Azure and OpenRouter."""
 
 from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
 
 from openai import AsyncOpenAI
 from pydantic_ai.models import Model
+from pydantic_ai.models.deepseek import DeepSeekChatModel
 from pydantic_ai.models.openai import (
     OpenAIChatModel,
     OpenAIChatModelSettings,
     OpenAIResponsesModel,
     OpenAIResponsesModelSettings,
 )
+from pydantic_ai.models.openrouter import OpenRouterModel
 from pydantic_ai.profiles.openai import OpenAIModelProfile
+from pydantic_ai.providers import Provider as SdkProvider
+from pydantic_ai.providers.azure import AzureProvider
+from pydantic_ai.providers.deepseek import DeepSeekProvider
 from pydantic_ai.providers.openai import OpenAIProvider
+from pydantic_ai.providers.openai_compatible import OpenAICompatibleProvider
+from pydantic_ai.providers.openrouter import OpenRouterProvider
 
+from casework.llm import local_servers
 from casework.llm.brief import Brief, Reasoning
-from casework.llm.wire import NO_KEY, Wire
+from casework.llm.wire import NO_KEY, Received, Wire
+from casework.model.conversation import Message
+from casework.model.errors import ModelError
 
 if TYPE_CHECKING:
     from casework.llm.providers import Provider
 
+STREAMING = OpenAIModelProfile(
+    openai_chat_streaming_requires_finish_reason=True,
+    # Some servers send a running total in every chunk. For the others, the last total is the only one.
+    openai_chat_streaming_repeats_usage_totals=True,
+)
+
 
 class OpenAIWire(Wire):
+    """OpenAI itself, or a gateway or local server of which only the protocol is known."""
+
     has_grammar = True
 
     def __init__(self, provider: "Provider") -> None:
@@ -28,23 +47,90 @@ class OpenAIWire(Wire):
         client = AsyncOpenAI(
             api_key=provider.key or NO_KEY, base_url=provider.base_url, max_retries=0, http_client=self.http
         )
-        self._provider = OpenAIProvider(openai_client=client)
+        self._openai = OpenAIProvider(openai_client=client)
+        self._compatible = OpenAICompatibleProvider("openai", openai_client=client)
 
     def adapter(self, model: str, brief: Brief) -> Model:
-        known = OpenAIProvider.model_profile(model) or {}
-        if brief.tools and known.get("openai_chat_function_tools_require_reasoning_off"):
-            # These take tools only through the Responses API. The history stays with us.
-            settings = OpenAIResponsesModelSettings(openai_store=False)
-            return OpenAIResponsesModel(model, provider=self._provider, settings=settings)
-        is_theirs = self.provider.base_url is None or bool(known.get("openai_supports_reasoning"))
-        profile = OpenAIModelProfile(
-            openai_chat_streaming_requires_finish_reason=True,
-            # A local server makes a grammar of the schema, and does not show it to the model.
-            native_output_requires_schema_in_instructions=not is_theirs,
-            # Some local servers ignore the newer name, and a budget rests on this limit.
-            openai_chat_supports_max_completion_tokens=is_theirs,
-        )
-        return OpenAIChatModel(model, provider=self._provider, profile=profile)
+        if self._is_from_openai(model):
+            return _openai_model(model, brief, self._openai)
+        profile = STREAMING | local_servers.profile_for(model, brief)
+        return local_servers.ChatModel(model, provider=self._compatible, profile=profile)
 
     def reasoning(self, wanted: Reasoning, max_tokens: int) -> OpenAIChatModelSettings:
         return {} if wanted.effort == "off" else {"openai_reasoning_effort": wanted.effort}
+
+    async def send(
+        self, model: str, brief: Brief, messages: list[Message], max_tokens: int, into: Received
+    ) -> None:
+        await super().send(model, brief, messages, max_tokens, into)
+        if into.reply is not None and not self._is_from_openai(model):
+            local_servers.separate_thinking(into.reply)
+
+    def _is_from_openai(self, model: str) -> bool:
+        host = urlsplit(self.provider.base_url or "").hostname or "api.openai.com"
+        return host.endswith("api.openai.com") or _is_reasoning_model(model)
+
+
+class AzureWire(Wire):
+    """Azure OpenAI's v1 API, in which a model is named by its deployment."""
+
+    has_grammar = True
+
+    def __init__(self, provider: "Provider") -> None:
+        super().__init__(provider)
+        resource = (provider.base_url or "").partition("/openai")[0].rstrip("/")
+        endpoint = resource if resource.endswith("/v1") else f"{resource}/openai/v1"
+        self._azure = AzureProvider(
+            azure_endpoint=endpoint, api_key=provider.key or NO_KEY, http_client=self.http
+        )
+        self._azure.client.max_retries = 0
+
+    def adapter(self, model: str, brief: Brief) -> Model:
+        return _openai_model(model, brief, self._azure)
+
+
+class OpenRouterWire(Wire):
+    has_grammar = True
+
+    def __init__(self, provider: "Provider") -> None:
+        super().__init__(provider)
+        self._openrouter = OpenRouterProvider(
+            api_key=provider.key or NO_KEY, base_url=provider.base_url, http_client=self.http
+        )
+        self._openrouter.client.max_retries = 0
+
+    def adapter(self, model: str, brief: Brief) -> Model:
+        if "/" not in model:
+            raise ModelError(
+                f"OpenRouter names a model with its maker, such as openai/gpt-5.2, not {model!r}.", "setup"
+            )
+        return OpenRouterModel(model, provider=self._openrouter, profile=STREAMING)
+
+
+class DeepSeekWire(Wire):
+    def __init__(self, provider: "Provider") -> None:
+        super().__init__(provider)
+        self._deepseek = DeepSeekProvider(
+            api_key=provider.key or NO_KEY, base_url=provider.base_url, http_client=self.http
+        )
+        self._deepseek.client.max_retries = 0
+
+    def adapter(self, model: str, brief: Brief) -> Model:
+        return DeepSeekChatModel(model, provider=self._deepseek, profile=STREAMING)
+
+
+def _is_reasoning_model(model: str) -> bool:
+    return bool((OpenAIProvider.model_profile(model) or {}).get("openai_supports_reasoning"))
+
+
+def _openai_model(model: str, brief: Brief, provider: SdkProvider[AsyncOpenAI]) -> Model:
+    """Use Chat Completions, unless the model takes these tools only through the Responses API."""
+    has_effort = brief.thinking or (brief.reasoning and brief.reasoning.effort != "off")
+    always = (OpenAIProvider.model_profile(model) or {}).get(
+        "openai_chat_function_tools_require_reasoning_off"
+    )
+    if brief.tools and (always or (has_effort and model.startswith("gpt-5.5"))):
+        # The history stays with us.
+        settings = OpenAIResponsesModelSettings(openai_store=False)
+        return OpenAIResponsesModel(model, provider=provider, settings=settings)
+    return OpenAIChatModel(model, provider=provider, profile=STREAMING)

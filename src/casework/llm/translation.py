@@ -1,21 +1,26 @@
 """Our messages as Pydantic AI's, and its replies as ours. Parts keep their order and their signatures."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from pydantic_ai import messages as theirs
 from pydantic_core import to_jsonable_python
 
+from casework.llm.brief import Image
 from casework.model import json_text
 from casework.model.conversation import Message, Part, Reply, Request, Result
 
 
-def outgoing(messages: list[Message]) -> list[theirs.ModelMessage]:
-    return [
+def outgoing(messages: list[Message], images: Sequence[Image] = ()) -> list[theirs.ModelMessage]:
+    history: list[theirs.ModelMessage] = [
         theirs.ModelResponse(list(map(_part_out, it.parts)), model_name=it.model, provider_name=it.source)
         if isinstance(it, Reply)
         else theirs.ModelRequest(list(_request_out(it)))
         for it in messages
     ]
+    if images and isinstance(first := messages[0], Request):
+        pictures = [theirs.BinaryContent(it.content, media_type=it.media_type) for it in images]
+        history[0] = theirs.ModelRequest([theirs.UserPromptPart([first.text, *pictures])])
+    return history
 
 
 def incoming(response: theirs.ModelResponse) -> Reply:

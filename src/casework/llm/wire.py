@@ -1,7 +1,6 @@
 """One request to a provider, through Pydantic AI. Nothing here retries: the step does."""
 
 import asyncio
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -17,13 +16,11 @@ from pydantic_ai.output import OutputObjectDefinition
 from pydantic_ai.settings import ModelSettings
 from pydantic_ai.tools import ToolDefinition
 
-from casework.governance.masking import Mask
-from casework.llm import splicing, translation
-from casework.llm.brief import ANSWER_TOOL, Advice, Brief, Reasoning
+from casework.llm import failures, schemas, translation
+from casework.llm.brief import ANSWER_TOOL, Brief, Reasoning
 from casework.model.conversation import Message, Part, Reply
 from casework.model.costs import Tokens
 from casework.model.errors import ModelError
-from casework.model.text import clean
 
 if TYPE_CHECKING:
     from casework.llm.providers import Provider
@@ -32,8 +29,6 @@ NO_KEY = "none"
 """Without a key of ours, an SDK would send the one in its own variable, whoever the server is."""
 
 _SHOW_EVERY = 0.25
-_OVERFLOW = re.compile(r"context[ _](length|size|window)|prompt is too long", re.IGNORECASE)
-"""Local servers and gateways say it in words alone."""
 
 
 @dataclass
@@ -57,7 +52,7 @@ class Wire(ABC):
 
     def __init__(self, provider: "Provider") -> None:
         self.provider = provider
-        self.http = splicing.Client(
+        self.http = httpx2.AsyncClient(
             timeout=httpx2.Timeout(None, connect=10),
             limits=httpx2.Limits(
                 max_connections=None, max_keepalive_connections=provider.settings.concurrency
@@ -68,8 +63,13 @@ class Wire(ABC):
     @abstractmethod
     def adapter(self, model: str, brief: Brief) -> Model: ...
 
-    @abstractmethod
-    def reasoning(self, wanted: Reasoning, max_tokens: int) -> ModelSettings: ...
+    def reasoning(self, wanted: Reasoning, max_tokens: int) -> ModelSettings:
+        return {} if wanted.effort == "off" else {"thinking": wanted.effort}
+
+    def thinks_unasked(self, model: str, brief: Brief) -> bool:
+        profile = self.adapter(model, brief).profile
+        by_default = brief.thinking is None and profile.get("thinking_enabled_by_default")
+        return bool(by_default or profile.get("thinking_always_enabled"))
 
     async def close(self) -> None:
         await self.http.aclose()
@@ -77,20 +77,15 @@ class Wire(ABC):
     async def send(
         self, model: str, brief: Brief, messages: list[Message], max_tokens: int, into: Received
     ) -> None:
-        with splicing.shortened(messages, brief.encoded) as shortened:
-            await self._send(model, brief, shortened, max_tokens, into)
-
-    async def _send(
-        self, model: str, brief: Brief, messages: list[Message], max_tokens: int, into: Received
-    ) -> None:
-        adapter, history = self.adapter(model, brief), translation.outgoing(messages)
+        adapter, history = self.adapter(model, brief), translation.outgoing(messages, brief.images)
         reasoning = self.reasoning(brief.reasoning, max_tokens) if brief.reasoning else {}
-        asked: dict[str, Any] = {
-            "model_settings": {**_settings(brief, max_tokens), **reasoning},
-            "model_request_parameters": self._parameters(brief),
-            "instrument": False,
-        }
+        settings: ModelSettings = {**_settings(brief, max_tokens), **reasoning}
         try:
+            asked: dict[str, Any] = {
+                "model_settings": settings,
+                "model_request_parameters": self._parameters(adapter, brief, settings),
+                "instrument": False,
+            }
             if not self.provider.settings.stream:
                 _take(await model_request(adapter, history, **asked), into)
                 return
@@ -105,8 +100,8 @@ class Wire(ABC):
                     _take(stream.get(), into)
         except exceptions.ModelAPIError as error:
             into.whole, into.retry_after = False, error.retry_after
-            into.billable = into.reply is not None or may_be_billed(error)
-            raise self._explain(model, error, brief.advice) from None
+            into.billable = into.reply is not None or failures.may_be_billed(error)
+            raise failures.explain(self.provider, model, error, brief.advice) from None
         except exceptions.UserError as error:
             into.billable = False
             raise ModelError(
@@ -118,47 +113,38 @@ class Wire(ABC):
                 "unavailable",
             ) from None
 
-    def _parameters(self, brief: Brief) -> ModelRequestParameters:
+    def _parameters(self, adapter: Model, brief: Brief, settings: ModelSettings) -> ModelRequestParameters:
         parameters = ModelRequestParameters(
             function_tools=[
                 ToolDefinition(name=it.name, description=it.description, parameters_json_schema=it.schema)
-                for it in brief.tools
+                for it in brief.offered_tools
             ],
             instruction_parts=[InstructionPart(brief.instructions)] if brief.instructions else [],
         )
         if brief.answer is not None:
             schema, about = brief.answer.schema, "Gives your answer, and ends the conversation."
-            parameters.output_mode = "native" if self.has_grammar and not brief.tools else "auto"
+            has_grammar = self.has_grammar and adapter.profile.get("supports_json_schema_output")
+            parameters.output_mode = "native" if has_grammar and not brief.tools else "auto"
             parameters.output_object = OutputObjectDefinition(schema, ANSWER_TOOL)
             parameters.output_tools = [
                 ToolDefinition(
                     name=ANSWER_TOOL, description=about, parameters_json_schema=schema, kind="output"
                 )
             ]
+            if schemas.has_open_object(schema) and _closes_objects(adapter, settings, parameters):
+                parameters.output_mode = "prompted"
         return parameters
 
-    def _explain(self, model: str, error: exceptions.ModelAPIError, advice: Advice) -> ModelError:
-        provider, status = self.provider, getattr(error, "status_code", None)
-        words = clean(Mask([provider.key or ""]).text(_words(error.body) or error.message), 1_000).rstrip(".")
-        said = f"{provider.name}:{model} " + (
-            f"answered {status}: {words}." if status else f"failed: {words}."
-        )
-        if isinstance(error, exceptions.ModelQuotaExceededError):
-            return ModelError(f"{said} Check the credit and the limits of the account.", "rejected")
-        if status in (401, 403):
-            return ModelError(f"{said} Check {provider.key_setting}.", "rejected")
-        if status == 404:
-            return ModelError(f"{said} {advice.no_model}, and {provider.address_setting}.", "rejected")
-        if isinstance(error, exceptions.ModelContextWindowExceededError) or _OVERFLOW.search(words):
-            return ModelError(f"{said} {advice.too_long}", "too_long")
-        if is_rejection(error):
-            about_reasoning = re.search("reasoning|effort|thinking", words, re.IGNORECASE)
-            return ModelError(
-                f"{said} {advice.reasoning if about_reasoning else advice.rejected}", "rejected"
-            )
-        if status is None and not error.in_stream:
-            said += f" If this lasts, check {provider.address_setting}."
-        return ModelError(said, "unavailable")
+
+def _closes_objects(adapter: Model, settings: ModelSettings, parameters: ModelRequestParameters) -> bool:
+    """Whether the provider would be sent a schema of the answer in which no object is open any more."""
+    try:
+        _, prepared = adapter.prepare_request(settings, parameters)
+    except exceptions.UserError:
+        return True
+    sent = [it.parameters_json_schema for it in prepared.output_tools]
+    sent += [prepared.output_object.json_schema] if prepared.output_object else []
+    return not any(map(schemas.has_open_object, sent))
 
 
 def _settings(brief: Brief, max_tokens: int) -> ModelSettings:
@@ -203,28 +189,8 @@ def tokens_of(response: ModelResponse) -> Tokens | None:
     )
 
 
-def is_rejection(error: exceptions.ModelAPIError) -> bool:
-    """Whether the same request would fail again."""
-    status = getattr(error, "status_code", None) or 500
-    is_ours = status < 500 and status not in (408, 409, 429) and not error.in_stream
-    return is_ours or isinstance(error, exceptions.ModelRequestRejectedError)
-
-
 def _take(response: ModelResponse, into: Received) -> None:
     into.tokens = tokens_of(response) or into.tokens
     into.reply, into.finish = translation.incoming(response), response.finish_reason
     into.whole = response.state == "complete"
     into.refusal = str((response.provider_details or {}).get("refusal") or "")
-
-
-def may_be_billed(error: exceptions.ModelAPIError) -> bool:
-    """Not if it never arrived, or was turned away."""
-    if isinstance(error, exceptions.ModelHTTPError | exceptions.ModelRequestRejectedError):
-        return False
-    return getattr(error, "phase", None) not in ("pool", "connect")
-
-
-def _words(body: object) -> str:
-    while isinstance(body, dict):
-        body = body.get("error") or body.get("message") or body.get("detail") or str(body)
-    return " ".join(str(body or "").split())

@@ -62,6 +62,8 @@ TEST_SECONDS = 30
 TEST_RUN_DAYS = 30
 WEBHOOK_MINUTES = 5
 RESPONSE_BYTES = 4 * MIB
+DOWNLOAD_BYTES = 64 * MIB
+FILES_PER_CALL = 20
 REDIRECTS = 5
 RECIPIENTS = 100
 CODE_SECONDS = 300
@@ -132,3 +134,6 @@ def check_size(subject: str, size: int, limit: int, advice: str) -> None:
 def check_count(subject: str, number: int, limit: int, noun: str) -> None:
     if number > limit:
         raise TooLarge(f"{subject} has {number:,} {noun}, over the limit of {limit:,}. Ask for fewer.")
+
+
+FALLBACK_MODELS = 10

@@ -19,6 +19,7 @@ from pydantic_core import to_json
 
 from casework.ledger.changes import attempts
 from casework.ledger.rows import ChargeRow, ExchangeRow, StepRow
+from casework.llm import failures as model_failures
 from casework.llm import translation, wire
 from casework.llm.prices import Tariff, tariff_of
 from casework.llm.settings import ProviderSettings
@@ -148,7 +149,7 @@ class _ModelStep(Operation):
         try:
             response = await self.model.request(self.messages, self.settings, self.parameters)
         except (ModelAPIError, asyncio.CancelledError) as error:
-            if isinstance(error, asyncio.CancelledError) or wire.may_be_billed(error):
+            if isinstance(error, asyncio.CancelledError) or model_failures.may_be_billed(error):
                 tally.charge(ChargeRow("", self.model.system, _named(self.model), None))
             raise
         answered = f"{response.provider_name}:{response.model_name}"  # perhaps with a date after its name
@@ -160,7 +161,7 @@ class _ModelStep(Operation):
         return _RESPONSE.dump_python(response, mode="json")
 
     def retry_after(self, error: BaseException) -> float | None:
-        is_passing = isinstance(error, ModelAPIError) and not wire.is_rejection(error)
+        is_passing = isinstance(error, ModelAPIError) and not model_failures.is_rejection(error)
         return (getattr(error, "retry_after", None) or 0) if is_passing else None
 
     def exchange(self, step: StepRow) -> ExchangeRow:

@@ -1,14 +1,15 @@
 """The tool loop on a case's steps: one for each model call, and one for each tool call."""
 
 from collections.abc import Coroutine
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from casework.ledger.changes import attempts
 from casework.ledger.rows import ChargeRow, ExchangeRow, StepRow
 from casework.llm.brief import Brief
-from casework.llm.exchange import Exchange, tool_calls
+from casework.llm.exchange import Exchange, outages, tool_calls
 from casework.llm.loop import Turn
+from casework.llm.providers import Choice
 from casework.model import conversation, ids
 from casework.model.conversation import Message, Part, Reply, Request, Result
 from casework.model.costs import Bound
@@ -112,6 +113,7 @@ class ModelStep(Operation):
     request: Request
     said: list[Message]
     _exchange: Exchange | None = None
+    _choice: Choice = field(init=False)
 
     FIRST_PAUSE = 1.0
 
@@ -128,13 +130,15 @@ class ModelStep(Operation):
 
     async def attempt(self, step: StepRow) -> tuple[StepRow, Outcome]:
         """The slot comes first, so that a call which waits for one holds no money and uses up no time."""
-        async with self.run.roster.providers.slot(self.talk.brief.model, self.run.claim.job.top_job_id):
+        providers = self.run.roster.providers
+        self._choice = await providers.choose(self.talk.brief.model, outages(step.failures, self.said))
+        async with providers.slot(self._choice.model, self.run.claim.job.top_job_id):
             if self.run.supervisor.closed:
                 return step, Outcome(held=True)
             return await Operation.attempt(self, step)
 
     async def prepare(self, step: StepRow) -> Bound:
-        model = await self.run.roster.providers.model(self.talk.brief.model)
+        model = await self.run.roster.providers.model(self._choice.model)
         if step.status == Status.ACTIVE:
             lost = ChargeRow(ids.charge_id(step.id, step.attempts, 1), model.provider.name, str(model), None)
             await self.run.write(attempts.charge_lost, lost)
@@ -155,7 +159,7 @@ class ModelStep(Operation):
         return {"tool_calls": [call.name for call in calls]} if (calls := self._calls()) else answer
 
     def retry_after(self, error: BaseException) -> float | None:
-        return self._exchange.retry_after if self._exchange else None
+        return self._choice.retry_after(error, self._exchange.retry_after if self._exchange else None)
 
     def exchange(self, step: StepRow) -> ExchangeRow:
         return ExchangeRow(step.id, self.talk.first_step_id or step.id, conversation.dump(self.said))

@@ -16,7 +16,7 @@ Document = Annotated[str, Field(json_schema_extra={"format": "document"})]
 
 
 class File(BaseModel):
-    """A file that a person uploaded."""
+    """A file that a person uploaded, or that a step received."""
 
     model_config = ConfigDict(frozen=True, json_schema_extra={"format": "file", "description": ""})
 

@@ -1,10 +1,10 @@
 """The options of `case.llm`, checked."""
 
-from collections.abc import Callable, Coroutine, Iterable
+from collections.abc import Callable, Coroutine, Iterable, Sequence
 from functools import partial
 from typing import Any, TypedDict, get_args
 
-from casework.llm.brief import Brief, Thinking, answer_for
+from casework.llm.brief import Brief, Image, Thinking, answer_for
 from casework.llm.loop import converse
 from casework.model import limits
 from casework.model.conversation import Request
@@ -40,7 +40,9 @@ class CallOptions(TypedDict, total=False):
     key: Key | None
 
 
-def call_model(run: Pass, title: str, prompt: str, output: Any, how: CallOptions) -> Coroutine[Any, Any, Any]:
+def call_model(
+    run: Pass, title: str, prompt: str, output: Any, how: CallOptions, images: Sequence[Image] = ()
+) -> Coroutine[Any, Any, Any]:
     _check(title, prompt, how)
     tools, max_tokens = toolbox(how.get("tools", ())), how.get("max_tokens")
     output = str if output is None else output
@@ -52,6 +54,7 @@ def call_model(run: Pass, title: str, prompt: str, output: Any, how: CallOptions
         None if max_tokens is None else options.whole("max_tokens", max_tokens, 1, limits.OUTPUT_TOKENS),
         how.get("thinking"),
         how.get("temperature"),
+        images=images,
     )
     request = Request(role="user", text=_to_send(run, "The prompt", prompt), instructions=brief.instructions)
     codec = codec_for(f"The result of {title!r}", output)

@@ -84,7 +84,9 @@ class ProjectSettings(ModelSettings):
 
     @property
     def of_models(self) -> ModelSettings:
-        return ModelSettings.model_construct(default_model=self.default_model, providers=self.providers)
+        return ModelSettings.model_construct(
+            default_model=self.default_model, providers=self.providers, fallbacks=self.fallbacks
+        )
 
 
 def read(project: Path) -> ProjectSettings:

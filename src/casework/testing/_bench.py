@@ -13,7 +13,7 @@ from casework.ledger.ledger import Ledger, open_ledger
 from casework.ledger.notices import Notice
 from casework.ledger.queries.runnable import runnable
 from casework.llm.providers import Provider, Providers, Redirected
-from casework.llm.settings import ModelSettings
+from casework.llm.settings import ModelSettings, ProviderSettings
 from casework.model.clock import SECOND, Clock
 from casework.operations.actor import Actor
 from casework.operations.workspace import Workspace
@@ -74,8 +74,15 @@ class Bench:
         self.workspace.roster = self.runner.roster = roster
 
     def call_models_at(self, provider: ScriptedProvider, settings: ModelSettings) -> None:
-        """Whichever provider a call names. Each keeps its protocol and its prices."""
-        self.providers = Redirected(settings, lambda name, it: Provider(name, it, provider.url, provider.key))
+        """Send every call there. A provider keeps its prices, and Anthropic's keeps its protocol too."""
+
+        def resolve(name: str, declared: ProviderSettings) -> Provider:
+            spoken = (
+                declared if declared.type == "anthropic" else declared.model_copy(update={"type": "openai"})
+            )
+            return Provider(name, spoken, provider.url, provider.key)
+
+        self.providers = Redirected(settings, resolve)
 
     def hear(self, notice: Notice) -> None:
         for job_id in notice.fenced:

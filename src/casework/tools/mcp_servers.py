@@ -18,11 +18,13 @@ from casework.model.schemas import checker_for, usable_part
 from casework.model.text import clean
 from casework.runtime.passes import Pass
 from casework.runtime.project_file import NAME, McpSettings
+from casework.tools import mcp_results
 from casework.tools.catalog import Plugin
 from casework.tools.tool import FunctionTool, Options, ToolFailed, Values
 
 if TYPE_CHECKING:
     from mcp import Client
+    from mcp.types import CallToolResult
 
 _IDLE_SECONDS = 60
 _DEFAULT_TIMEOUT = 300
@@ -66,25 +68,30 @@ class Server:
             if not (cursor := page.next_cursor):
                 return
 
-    async def call(self, name: str, arguments: Values) -> Any:
+    async def call(self, run: Pass, name: str, arguments: Values) -> Any:
+        try:
+            answer = await self._call(name, arguments)
+        except Exception as error:
+            raise ToolFailed(self._explain(error), 0) from None
+        if answer.is_error:
+            said = self._mask.text(mcp_results.text_in(answer))
+            raise ToolFailed(f"{self.name}.{name} failed: {clean(said, limits.ERROR_CHARS)}", 0)
+        return self._mask.value(await mcp_results.result_of(run, name, answer))
+
+    async def _call(self, name: str, arguments: Values, *, may_reconnect: bool = True) -> "CallToolResult":
         if self._link is None or self._link.over:
             self._link = _Link(self)
         link = self._link
         try:
             async with link.borrowed() as client:
-                answer = await client.call_tool(name, arguments)
+                return await client.call_tool(name, arguments)
         except Exception as error:
-            if not _is_an_answer(error):
+            is_forgotten = _is_unknown_session(error)
+            if is_forgotten or not _is_an_answer(error):
                 link.retire()
-            raise ToolFailed(self._explain(error), 0) from None
-        text = self._mask.text("\n".join(part.text for part in answer.content if part.type == "text"))
-        if answer.is_error:
-            raise ToolFailed(f"{self.name}.{name} failed: {clean(text, limits.ERROR_CHARS)}", 0)
-        return (
-            {"text": text}
-            if answer.structured_content is None
-            else self._mask.value(answer.structured_content)
-        )
+            if not (is_forgotten and may_reconnect):
+                raise
+        return await self._call(name, arguments, may_reconnect=False)
 
     @contextlib.asynccontextmanager
     async def connected(self) -> AsyncIterator["Client"]:
@@ -184,7 +191,7 @@ class McpTool(FunctionTool):
         return values
 
     async def call(self, run: Pass, accepted: Values) -> Any:
-        return await self._server.call(self._own_name, accepted)
+        return await self._server.call(run, self._own_name, accepted)
 
 
 @dataclass(kw_only=True)
@@ -209,3 +216,10 @@ def _is_an_answer(error: Exception) -> bool:
     from mcp.types import CONNECTION_CLOSED
 
     return isinstance(error, MCPError) and error.code != CONNECTION_CLOSED
+
+
+def _is_unknown_session(error: Exception) -> bool:
+    """Whether the server has forgotten the session, as after a restart. It has then not run the call."""
+    from mcp import SessionNotFoundError
+
+    return isinstance(error, SessionNotFoundError)

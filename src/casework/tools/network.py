@@ -89,14 +89,17 @@ async def _read(url: httpx2.URL, response: httpx2.Response) -> bytes:
     try:
         async for chunk in response.aiter_bytes():
             content += chunk
-            if len(content) > limits.RESPONSE_BYTES:
-                raise ToolFailed(
-                    f"The answer of {url.host} is over the limit of "
-                    f"{limits.in_units(limits.RESPONSE_BYTES)}. Ask for it in pages."
-                )
+            check_size(url, len(content), limits.DOWNLOAD_BYTES)
     finally:
         await response.aclose()
     return bytes(content)
+
+
+def check_size(url: httpx2.URL, size: int, limit: int) -> None:
+    if size > limit:
+        raise ToolFailed(
+            f"The answer of {url.host} is over the limit of {limits.in_units(limit)}. Ask for it in pages."
+        )
 
 
 async def addresses_of(allowed: HttpSettings, url: httpx2.URL) -> list[Address]:

@@ -1,6 +1,8 @@
 """Searching the web, with the service that `casework.toml` names."""
 
+import html
 import os
+import re
 from typing import Any
 
 import httpx2
@@ -11,6 +13,7 @@ from casework.model.errors import Invalid
 from casework.model.text import clean
 from casework.runtime.project_file import NAME, HttpSettings, SearchSettings
 from casework.tools.network import fetch
+from casework.tools.responses import retry_after
 from casework.tools.tool import ToolFailed
 
 _RESULTS, _SNIPPET_CHARS = 8, 500
@@ -48,9 +51,10 @@ async def search(settings: SearchSettings | None, query: str) -> list[dict[str, 
             if settings.provider == "searxng" and not again
             else ""
         )
-        raise ToolFailed(f"The search service answered {answer.status}: {said}{advice}", 1 if again else None)
+        pause = max(retry_after(answer.headers), 1) if again else None
+        raise ToolFailed(f"The search service answered {answer.status}: {said}{advice}", pause)
     try:
-        return _results(json_text.parse("", answer.content))
+        return _results(json_text.parse("", answer.content), is_html=settings.provider == "brave")
     except (Invalid, AttributeError, KeyError, TypeError):
         raise ToolFailed(
             f"The search service gave no results that can be read. Check [search] in {NAME}."
@@ -68,12 +72,19 @@ def _key(settings: SearchSettings) -> str:
     return key
 
 
-def _results(answer: Any) -> list[dict[str, str]]:
+def _results(answer: Any, *, is_html: bool) -> list[dict[str, str]]:
+    def plain(text: str | None) -> str:
+        return html.unescape(re.sub(r"</?\w[^<>]*>", "", text or "")) if is_html else text or ""
+
+    found = answer.get("web", answer).get("results", [])[:_RESULTS]
+    if not found and (failed := answer.get("unresponsive_engines")):
+        engines = clean(", ".join(f"{name} ({why})" for name, why in failed), 300)
+        raise ToolFailed(f"SearXNG found nothing, and these of its engines did not answer: {engines}.", 1)
     return [
         {
-            "title": clean(it.get("title") or "", limits.TITLE_CHARS),
+            "title": clean(plain(it.get("title")), limits.TITLE_CHARS),
             "url": clean(it["url"], 2_000),
-            "snippet": clean(it.get("content") or it.get("description") or "", _SNIPPET_CHARS),
+            "snippet": clean(plain(it.get("content") or it.get("description")), _SNIPPET_CHARS),
         }
-        for it in answer.get("web", answer).get("results", [])[:_RESULTS]
+        for it in found
     ]

@@ -1,20 +1,38 @@
 """Handing an email to the workspace's SMTP server."""
 
+import contextlib
 import smtplib
 import ssl
+from email import policy
 from email.message import EmailMessage
 from email.utils import formatdate
 
+import idna
+
+from casework.model.errors import Invalid
 from casework.runtime.preferences import Preferences
 
 _SECONDS = 15
+_SENDING_SECONDS = 600
+"""RFC 5321 gives a server ten minutes to accept a message. Giving up sooner would send it twice."""
+
+
+def with_ascii_domain(address: str) -> str:
+    """Return the address with an international domain in the ASCII form that every server takes."""
+    local, _, domain = address.rpartition("@")
+    try:
+        return address if domain.isascii() else f"{local}@{idna.encode(domain, uts46=True).decode()}"
+    except idna.IDNAError as error:
+        raise Invalid(f"The domain of {address} is not valid: {error}. Correct the address.") from None
 
 
 def new_mail(
     preferences: Preferences, key: str, subject: str, text: str, sender_name: str = ""
 ) -> EmailMessage:
     """`key` makes its Message-ID, by which a mailbox can drop a repeat."""
-    mail, sender = EmailMessage(), str(preferences.mail_from)
+    # Seven bits pass through every server, also one without 8BITMIME.
+    mail = EmailMessage(policy.default.clone(cte_type="7bit"))
+    sender = with_ascii_domain(str(preferences.mail_from))
     mail["From"] = f"{sender_name} <{sender}>" if sender_name else sender
     mail["Date"], mail["Subject"], mail["Auto-Submitted"] = formatdate(), subject, "auto-generated"
     mail["Message-ID"] = f"<{key}@{sender.rpartition('@')[2]}>"
@@ -31,9 +49,16 @@ def hand_over(preferences: Preferences, mail: EmailMessage) -> list[str]:
         )
     else:
         server = smtplib.SMTP(host, port, timeout=_SECONDS)
-    with server:
+    with contextlib.closing(server):
         if security == "starttls":
             server.starttls(context=ssl.create_default_context())
         if preferences.smtp_user and preferences.smtp_password:
             server.login(preferences.smtp_user, preferences.smtp_password.get_secret_value())
-        return sorted(server.send_message(mail))
+        server.ehlo_or_helo_if_needed()
+        assert server.sock is not None
+        server.sock.settimeout(_SENDING_SECONDS)
+        refused = sorted(server.send_message(mail))
+        with contextlib.suppress(OSError):  # The message is accepted, however the server says goodbye.
+            server.sock.settimeout(_SECONDS)
+            server.quit()
+        return refused

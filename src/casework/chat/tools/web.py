@@ -39,7 +39,8 @@ class Fetch(BuiltIn, FunctionTool):
     async def call(self, run: Pass, accepted: _Address) -> str:
         import httpx2
 
-        from casework.tools.network import fetch
+        from casework.tools import responses
+        from casework.tools.network import check_size, fetch
 
         allowed = run.roster.settings.http
         public = allowed.model_copy(update={"allowed_hosts": [*allowed.allowed_hosts, "*"]})
@@ -52,20 +53,10 @@ class Fetch(BuiltIn, FunctionTool):
         )
         if answer.status >= 300:
             raise ToolFailed(f"{answer.url.host} answered {answer.status}. Try another page.")
-        content, is_html = answer.content, "html" in answer.headers.get("content-type", "").lower()
-        if answer.charset:
-            content = _in_utf_8(content, answer.charset)
+        content, is_html = answer.content, "html" in responses.media_type_of(answer)
+        if responses.is_text(answer):
+            check_size(answer.url, len(content), limits.RESPONSE_BYTES)
+            # The mark overrides what a page says of its own encoding.
+            content = responses.text_of(answer).encode("utf-8-sig")
         text = await text_of(content, "The page", html_from=str(answer.url) if is_html else None)
         return f"Address: {answer.url}\n\n{page_of(text, accepted.page)}"
-
-
-def _in_utf_8(content: bytes, charset: str) -> bytes:
-    """With the mark that overrides what a page says of itself. What is not in `charset` stays as it is."""
-    try:
-        return (
-            content
-            if content.startswith(b"%PDF-")
-            else content.decode(charset).removeprefix("\ufeff").encode("utf-8-sig")
-        )
-    except (LookupError, UnicodeError):
-        return content

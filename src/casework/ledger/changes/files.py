@@ -16,6 +16,12 @@ def add(books: Books, row: FileRow) -> None:
     books.db.execute(insert(files).values(**row._asdict(), created_at=books.now))
 
 
+def add_for_job(books: Books, row: FileRow, job_id: str, mission_id: str) -> None:
+    """Add a file that a step has received, and keep it for as long as its job exists."""
+    add(books, row)
+    use(books, [row.id], job_id, mission_id)
+
+
 def use(books: Books, file_ids: Iterable[str], holder_id: str, mission_id: str) -> None:
     """Keep files for as long as the holder exists, and let its mission's people see them."""
     if rows := [(file_id, holder_id, mission_id) for file_id in set(file_ids)]:

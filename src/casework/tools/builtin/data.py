@@ -8,6 +8,7 @@ from pydantic import AfterValidator, ConfigDict, Field
 
 from casework.model import limits
 from casework.model.fields import Schema
+from casework.runtime import files
 from casework.tools.sandbox import run_code
 from casework.tools.tool import Arguments, BuiltIn, FunctionTool, Values, having
 
@@ -82,7 +83,7 @@ class RunCode(BuiltIn, FunctionTool):
 
 class _Output(Arguments):
     content: Any
-    """Text, or any other value, which is kept as JSON."""
+    """Text, a file, or any other value, which is kept as JSON."""
     title: str | None = None
     filename: str | None = None
     """Its ending gives the usual media type."""
@@ -102,7 +103,12 @@ class AddOutput(BuiltIn, FunctionTool):
     async def call(self, run: "Pass", accepted: _Output) -> Values:
         from casework.runtime.step import current_step
 
-        return {"id": current_step().add_output(**dict(accepted))}
+        given = dict(accepted)
+        if file := files.as_file(accepted.content):
+            given["content"] = await files.read(run, file)
+            if accepted.filename is None:
+                given |= {"filename": file.name, "media_type": accepted.media_type or file.media_type}
+        return {"id": current_step().add_output(**given)}
 
     async def rehearse(self, accepted: _Output) -> Values:
         return {"id": "output"}

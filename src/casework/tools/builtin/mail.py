@@ -2,11 +2,13 @@
 
 from typing import TYPE_CHECKING, Annotated
 
-from pydantic import AfterValidator
+from pydantic import AfterValidator, Field
 
 from casework.model import limits
 from casework.model.fields import Schema
 from casework.model.text import clean_title, is_email
+from casework.runtime import files
+from casework.runtime.inputs import File
 from casework.tools.tool import Arguments, BuiltIn, FunctionTool, Options, ToolFailed, Values, having
 
 if TYPE_CHECKING:
@@ -33,6 +35,7 @@ class _Mail(Arguments):
     """Plain text."""
     cc: Addresses | None = None
     reply_to: Addresses | None = None
+    attachments: Annotated[list[File], Field(max_length=limits.FILES_PER_CALL)] = []
 
 
 class Send(BuiltIn, FunctionTool):
@@ -49,7 +52,7 @@ class Send(BuiltIn, FunctionTool):
         from casework.governance.masking import Mask
         from casework.runtime.step import current_step
         from casework.runtime.threads import in_thread
-        from casework.tools.smtp import hand_over, new_mail
+        from casework.tools.smtp import hand_over, new_mail, with_ascii_domain
 
         preferences = await run.workspace_settings()
         if not preferences.smtp_host:
@@ -59,7 +62,11 @@ class Send(BuiltIn, FunctionTool):
         )
         for header, addresses in (("To", accepted.to), ("Cc", accepted.cc), ("Reply-To", accepted.reply_to)):
             if addresses:
-                mail[header] = ", ".join(addresses)
+                mail[header] = ", ".join(map(with_ascii_domain, addresses))
+        for file in accepted.attachments:
+            kind, _, subtype = file.media_type.partition("/")
+            content = await files.read(run, file)
+            mail.add_attachment(content, maintype=kind, subtype=subtype, filename=clean_title(file.name))
         try:
             return {
                 "message_id": str(mail["Message-ID"]),
@@ -68,6 +75,7 @@ class Send(BuiltIn, FunctionTool):
         except OSError as error:
             codes = [code for code, _ in getattr(error, "recipients", {}).values()]
             for_good = min(codes or [getattr(error, "smtp_code", 0)]) >= 500
+            for_good |= isinstance(error, smtplib.SMTPNotSupportedError)
             password = preferences.smtp_password
             said = Mask([password.get_secret_value()] if password else []).text(str(error))
             cause = "refused the email" if isinstance(error, smtplib.SMTPException) else "cannot be reached"

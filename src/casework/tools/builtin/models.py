@@ -1,15 +1,20 @@
 """`llm.generate`."""
 
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, cast
 
 from pydantic import Field
 
-from casework.llm.brief import Thinking
-from casework.model import limits
+from casework.llm.brief import IMAGE_TYPES, Image, Thinking
+from casework.model import json_text, limits
 from casework.model.errors import Invalid
 from casework.model.fields import Schema
 from casework.model.schema_forms import model_of, values_of
+from casework.model.text import clean_title
+from casework.runtime import files
+from casework.runtime.inputs import File
+from casework.runtime.model_calls import CallOptions, call_model
 from casework.tools.builtin.waits import filled_in
+from casework.tools.documents import text_of
 from casework.tools.tool import Arguments, BuiltIn, Fields, Options, Values, having
 
 if TYPE_CHECKING:
@@ -21,6 +26,8 @@ _TEXT: Values = {"text": {"type": "string"}}
 class _Generate(Arguments):
     prompt: Annotated[str, Field(min_length=1)]
     instructions: str = ""
+    files: Annotated[list[File], Field(max_length=limits.FILES_PER_CALL)] = []
+    """The model sees a picture as it is, and gets the text of a PDF, DOCX, XLSX or text file."""
     model: str | None = None
     """PROVIDER:MODEL. By default, the project's `default_model`."""
     fields: Fields | None = None
@@ -45,17 +52,39 @@ class Generate(BuiltIn):
     async def perform(self, use: "Use") -> Values:
         it: _Generate = self.accept(use.arguments)
         options = use.options.over(self.defaults)
-        how: Values = it.model_dump(exclude={"prompt", "fields", "tools"}) | {
+        how: Values = it.model_dump(exclude={"prompt", "files", "fields", "tools"}) | {
             "tools": list(map(use.offer, it.tools)),
             "retries": options.retries,
             "timeout": options.timeout,
             "key": use.key,
         }
-        if not it.fields:
-            return {"text": await use.case.llm(use.title, it.prompt, **how)}
-        return values_of(await use.case.llm(use.title, it.prompt, output=model_of(it.fields), **how))
+        prompt, images = it.prompt, []
+        for number, file in enumerate(it.files, 1):
+            if file.media_type in IMAGE_TYPES:
+                images.append(Image(file.media_type, await files.read(use.run, file)))
+                prompt += f"\n\n[Picture {len(images)} is the file {file.name}.]"
+            else:
+                text = await _text_step(use, file, number)
+                prompt += f"\n\n<file name={json_text.dump(file.name)}>\n{text}\n</file>"
+        output = model_of(it.fields) if it.fields else str
+        answer = await call_model(
+            use.run, clean_title(use.title), prompt, output, cast(CallOptions, how), images
+        )
+        return values_of(answer) if it.fields else {"text": answer}
 
     def as_real(self, accepted: _Generate, mocked: Any) -> Values:
         if not accepted.fields and not isinstance(mocked, str | dict):
             raise Invalid("Its result is text, since the step names no fields.")
         return filled_in(accepted.fields or _TEXT, {"text": mocked} if isinstance(mocked, str) else mocked)
+
+
+async def _text_step(use: "Use", file: File, number: int) -> str:
+    """Read a file's text as a step, so that a later pass sends the same prompt whatever the parser has
+    become.
+    """
+
+    async def read() -> str:
+        return await text_of(await files.read(use.run, file), file.name)
+
+    text: str = await use.case.step(f"Read {file.name}", read, key=f"{use.key}/file/{number}")
+    return text

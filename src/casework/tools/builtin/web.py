@@ -8,10 +8,12 @@ from urllib.parse import urlencode
 from pydantic import AfterValidator, Field, model_validator
 
 from casework.governance.arguments import without_secrets
-from casework.model import json_text
+from casework.model import json_text, limits
 from casework.model.errors import Invalid
 from casework.model.fields import Schema
 from casework.model.text import clean
+from casework.runtime import files
+from casework.runtime.inputs import File
 from casework.tools.tool import Arguments, BuiltIn, FunctionTool, Options, ToolFailed, Values, having
 
 if TYPE_CHECKING:
@@ -49,10 +51,12 @@ class _Request(Arguments):
     headers: Annotated[dict[str, Scalar], AfterValidator(_check_headers)] = {}
     data: Any = Field(default=None, alias="json")
     """A value to send as JSON."""
-    form: Pairs | None = None
-    """Fields to send as a form."""
+    form: dict[str, Scalar | list[Scalar] | File | None] | None = None
+    """Fields to send as a form. With a file among them, it is a multipart form."""
     body: Any = None
-    """Text to send as it is. Anything else is sent as JSON."""
+    """Text or a file to send as it is. Anything else is sent as JSON."""
+    as_file: bool = False
+    """Keep the answer as a file, byte for byte, even if it is text."""
     accept: list[int] = []
     """Statuses from 300 up that do not fail the step, such as 404."""
 
@@ -62,9 +66,11 @@ class _Request(Arguments):
             raise ValueError("Give only one of json, form and body")
         return self
 
-    def content(self) -> tuple[bytes | None, dict[str, str]]:
+    async def content(self, run: "Pass") -> tuple[bytes | None, dict[str, str]]:
         if self.form is not None:
-            return _encoded(self.form).encode(), {"content-type": "application/x-www-form-urlencoded"}
+            return await _form(run, self.form)
+        if file := files.as_file(self.body):
+            return await files.read(run, file), {"content-type": file.media_type}
         if isinstance(self.body, str):
             return self.body.encode(), {"content-type": "text/plain; charset=utf-8"}
         if (value := self.data if self.body is None else self.body) is not None:
@@ -73,7 +79,7 @@ class _Request(Arguments):
 
 
 class Request(BuiltIn, FunctionTool):
-    """Call a web service. A JSON answer is parsed, and any other is text.
+    """Call a web service. A JSON answer is parsed, other text is decoded, and anything else becomes a file.
 
     A status from 300 up fails the step. `retries` is for lost connections, timeouts, 429 and 5xx.
     A request other than GET and HEAD carries an `Idempotency-Key` that is the same in every attempt.
@@ -89,22 +95,28 @@ class Request(BuiltIn, FunctionTool):
         import httpx2
 
         from casework.runtime.step import current_step
+        from casework.tools import responses
         from casework.tools.network import fetch
 
         try:
             url = httpx2.URL(accepted.url)
-            if query := _encoded(accepted.query).encode():
+            if query := urlencode(_pairs(accepted.query)).encode():
                 url = url.copy_with(query=b"&".join(filter(None, (url.query, query))))
         except (httpx2.InvalidURL, ValueError) as error:
             raise ToolFailed(f"The URL is not valid: {error}. Correct it.") from None
-        content, headers = accepted.content()
+        content, headers = await accepted.content(run)
         if accepted.method not in ("GET", "HEAD"):
             headers["idempotency-key"] = current_step().idempotency_key
         headers |= {name.lower(): _text(value).strip() for name, value in accepted.headers.items()}
         answer = await fetch(run.roster.settings.http, accepted.method, url, headers, content)
         kept = {name: value for name, value in answer.headers.items() if name != "set-cookie"}
-        # Masked before an error cuts it short, or half of a secret could stay.
-        body = run.mask.value(_body(answer))
+        is_accepted = answer.status < 300 or answer.status in accepted.accept
+        if is_accepted and (accepted.as_file or not responses.is_text(answer)):
+            name, media_type = responses.file_name_of(answer), responses.media_type_of(answer)
+            body = await files.keep(run, run.mask.text(name), media_type, answer.content)
+        else:
+            # Masked before an error cuts it short, or half of a secret could stay.
+            body = run.mask.value(_parsed(answer))
         return self.as_real(accepted, {"status": answer.status, "headers": kept, "body": body})
 
     def as_real(self, accepted: _Request, mocked: Any) -> Values:
@@ -119,26 +131,43 @@ class Request(BuiltIn, FunctionTool):
         text = body if isinstance(body, str) else json_text.dump(without_secrets(body))
         said = clean(text, 300) if body else "nothing more"
         message = f"The service answered {status}, and said {said}"
-        if status < 500 and status not in _PASSING:
+        from casework.tools.responses import retry_after
+
+        is_passing = status in _PASSING or (status == 413 and "retry-after" in headers)
+        if status < 500 and not is_passing:
             raise ToolFailed(f"{message}. To go on all the same, write `accept: [{status}]`.")
-        pause = str(headers.get("retry-after", ""))
-        raise ToolFailed(f"{message}.", int(pause[:9]) if pause.isdecimal() else 0)
+        raise ToolFailed(f"{message}.", retry_after(headers))
 
 
 def _text(value: Scalar) -> str:
     return value if isinstance(value, str) else json_text.dump(value)
 
 
-def _encoded(pairs: Pairs) -> str:
+def _pairs(pairs: Pairs) -> list[tuple[str, str]]:
     lists = {name: it if isinstance(it, list) else [it] for name, it in pairs.items() if it is not None}
-    return urlencode([(name, _text(value)) for name, values in lists.items() for value in values])
+    return [(name, _text(value)) for name, values in lists.items() for value in values]
 
 
-def _body(answer: "Answer") -> Any:
-    try:
-        text = answer.content.decode(answer.charset or "utf-8", errors="replace")
-    except (LookupError, UnicodeError):
-        text = answer.content.decode(errors="replace")
+async def _form(run: "Pass", form: Values) -> tuple[bytes, dict[str, str]]:
+    import httpx2
+
+    fields = _pairs({name: it for name, it in form.items() if not isinstance(it, File)})
+    parts: list[tuple[str, Any]] = [
+        (name, (it.name, await files.read(run, it), it.media_type))
+        for name, it in form.items()
+        if isinstance(it, File)
+    ]
+    if not parts:
+        return urlencode(fields).encode(), {"content-type": "application/x-www-form-urlencoded"}
+    encoded = httpx2.Request("POST", "/", files=[*((name, (None, text)) for name, text in fields), *parts])
+    return encoded.read(), {"content-type": encoded.headers["content-type"]}
+
+
+def _parsed(answer: "Answer") -> Any:
+    from casework.tools import network, responses
+
+    network.check_size(answer.url, len(answer.content), limits.RESPONSE_BYTES)
+    text = responses.text_of(answer)
     if text and "json" in answer.headers.get("content-type", "").lower():
         with contextlib.suppress(Invalid):
             return json_text.parse("", text)
