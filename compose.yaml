@@ -8,6 +8,8 @@ x-casework: &casework
   volumes:
     - ${PROJECT:-./examples}:/project:ro
     - outputs:/outputs
+  env_file:
+    - {path: .env, required: false}  # the keys of providers, MCP servers and single sign-on
   environment:
     CASEWORK_DATABASE_URL: postgresql://casework:${POSTGRES_PASSWORD:?Set it to letters and digits}@postgres/casework
     CASEWORK_SECRET_KEY: ${CASEWORK_SECRET_KEY:?Set it to 32 or more random characters}

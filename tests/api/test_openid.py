@@ -10,7 +10,8 @@ import pytest
 from joserfc import jwt
 from joserfc.jwk import RSAKey
 
-from support.listener import listening
+from support.listener import free_port, listening
+from support.openid import oidc_provider
 from support.server import Server
 
 KEY, OTHER_KEY = (RSAKey.generate_key(parameters={"kid": "one"}) for _ in range(2))
@@ -23,8 +24,11 @@ class Provider:
     def answer(self, request, body):
         if request.path == "/jwks":
             return 200, {"keys": [KEY.as_dict(private=False)]}
+        if request.path == "/userinfo":
+            return 200, self.userinfo
         if request.path != "/token":
             places = {"authorization_endpoint": "/authorize", "token_endpoint": "/token", "jwks_uri": "/jwks"}
+            places["userinfo_endpoint"] = "/userinfo"
             return 200, {"issuer": self.url} | {name: self.url + path for name, path in places.items()}
         form = dict(parse_qsl(body.decode()))
         asked, key, claims = self.grants.pop(form["code"], ({}, None, None))
@@ -39,7 +43,11 @@ class Provider:
             return 400, {"error": "invalid_grant"}
         now = int(time.time())
         usual = {"iss": self.url, "aud": "casework", "iat": now, "exp": now + 60, "nonce": asked["nonce"]}
-        id_token = jwt.encode({"alg": "RS256", "kid": "one"}, usual | claims, key)
+        id_token = jwt.encode(
+            {"alg": "RS256", "kid": "one"},
+            usual | {name: it for name, it in claims.items() if it is not None},
+            key,
+        )
         return 200, {"access_token": "access", "token_type": "Bearer", "id_token": id_token}
 
     def sign_in(self, key=KEY, state=None, **claims):
@@ -106,3 +114,41 @@ def test_a_disabled_person_stays_out(provider):
     provider.server.patch(f"/people/{person['id']}", {"disabled": True})
 
     assert provider.sign_in(email=person["email"])[1].status_code == 401
+
+
+@pytest.mark.parametrize(
+    ("in_token", "in_userinfo", "status"),
+    [
+        ({"xms_edov": True}, {}, 200),
+        ({"xms_edov": False}, {}, 401),
+        ({}, {}, 401),
+        ({}, {"email_verified": True}, 200),
+        ({}, {"email_verified": False}, 401),
+        ({}, {"email_verified": True, "sub": "another"}, 401),
+    ],
+    ids=["entra", "entra unverified", "entra without the claim", "okta", "okta unverified", "other subject"],
+)
+def test_entra_and_okta_vouch_for_an_address_in_their_own_ways(provider, in_token, in_userinfo, status):
+    email = provider.invite()["email"]
+    provider.userinfo = {"sub": email, "email": email} | in_userinfo
+
+    browser, _ = provider.sign_in(email=email, email_verified=None, **in_token)
+
+    assert browser.get("/api/me").status_code == status
+
+
+def test_a_person_signs_in_through_a_real_provider(restate, tmp_path):
+    with Server(tmp_path) as server:
+        server.port, issuer = free_port(), f"http://127.0.0.1:{free_port()}"
+        callback = f"http://127.0.0.1:{server.port}/signin/openid/callback"
+        settings = {"ISSUER": issuer, "CLIENT_ID": "casework", "CLIENT_SECRET": "shh"}
+        server.environment |= {f"CASEWORK_OIDC_{name}": value for name, value in settings.items()}
+        server.environment |= {"no_proxy": "*", "CASEWORK_URL": f"http://127.0.0.1:{server.port}"}
+        with oidc_provider(issuer, callback):
+            server.start().post("/people", {"email": "ada@casework.example", "role": "reviewer"})
+            browser = server.client(follow_redirects=True)
+            page = browser.get("/signin/openid?next=/inbox")
+            page = browser.post(page.url, data={"prompt": "login", "login": "ada@casework.example"})
+            page = browser.post(page.url, data={"prompt": "consent"})
+
+        assert (page.url.path, browser.get("/api/me").json()["email"]) == ("/inbox", "ada@casework.example")

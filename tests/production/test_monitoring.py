@@ -2,9 +2,11 @@
 
 import json
 
+import pytest
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 from prometheus_client.parser import text_string_to_metric_families
 
+from casework.monitoring import traces
 from casework.testing import Reply
 from support.listener import listening
 from support.models import CLAUDE
@@ -53,3 +55,15 @@ def test_a_job_shows_in_metrics_traces_and_logs(server):
 
     lines = [json.loads(line) for line in server.log().splitlines() if line.startswith("{")]
     assert any(it["level"] == "error" and "nowhere" in it["message"] for it in lines)
+
+
+@pytest.mark.parametrize(
+    ("switch", "value"), [("OTEL_SDK_DISABLED", "TRUE"), ("OTEL_TRACES_EXPORTER", "none")]
+)
+def test_opentelemetrys_own_switches_turn_traces_off(monkeypatch, switch, value):
+    monkeypatch.setenv("OTEL_EXPORTER_OTLP_ENDPOINT", "http://127.0.0.1:1")
+    assert traces.is_wanted()
+
+    monkeypatch.setenv(switch, value)
+
+    assert not traces.is_wanted()

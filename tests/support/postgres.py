@@ -16,9 +16,9 @@ from support.waiting import eventually
 
 
 class Cluster:
-    def __init__(self, programs, durable=False):
+    def __init__(self, programs, durable=False, standby_of=None):
         """Tests need no fsync: they kill processes, which leaves the system's cache whole."""
-        self._programs, self._durable = programs, durable
+        self._programs, self._durable, self._primary = programs, durable, standby_of
         self._folder = Path(tempfile.mkdtemp(prefix="casework-pg-", dir="/var/tmp" if durable else None))
         self._numbers = itertools.count()
         self._as = {"cwd": self._folder}
@@ -29,9 +29,11 @@ class Cluster:
 
     def __enter__(self):
         options = ["--no-sync", "--auth=trust", "--username=casework", "--encoding=UTF8", "--locale=C"]
-        subprocess.run(
-            [self._programs / "initdb", *options, "data"], check=True, capture_output=True, **self._as
-        )
+        command = [self._programs / "initdb", *options, "data"]
+        if self._primary is not None:
+            source = f"--dbname={self._primary._url('postgres')}"
+            command = [self._programs / "pg_basebackup", source, "-D", "data", "-R", "-N", "-c", "fast"]
+        subprocess.run(command, check=True, capture_output=True, **self._as)
         self.start()
         return self
 
@@ -49,6 +51,17 @@ class Cluster:
         """End it without a checkpoint."""
         self._process.send_signal(signal.SIGQUIT)
         self._process.wait()
+
+    def set(self, name, value):
+        self._run(f"ALTER SYSTEM SET {name} = '{value}'")
+        self._run("SELECT pg_reload_conf()")
+
+    def promote(self):
+        self._run("SELECT pg_promote()")
+
+    def also_at(self, url):
+        """Return the URL with this server as one more host to try."""
+        return f"{url},{self._folder}"
 
     def new_database(self, like=None):
         """An empty one, or a copy of the one at the URL `like`."""

@@ -15,8 +15,11 @@ ADVICE = {
     "PostgreSQL": "no PostgreSQL server: install postgresql with apt or brew, or put initdb on PATH",
     "Chromium": "no Chromium: install chromium with apt or playwright, or name it in CHROMIUM",
     "Supervaizer": "no Python 3.12 or newer to install it with: put one on PATH, and run scripts/test again",
+    "nginx": "no nginx: install it with apt or brew",
+    "oidc-provider": "no npm to install it with: install Node.js 20 or newer, and run scripts/test again",
 }
 
+_NODE = Path(__file__).parents[2] / ".venv-node"
 _SUPERVAIZER = Path(__file__).parents[2] / ".venv-supervaizer"
 
 restate = find_server
@@ -44,6 +47,21 @@ def chromium():
 def supervaizer():
     """The Python of an environment of its own that has the package."""
     return _SUPERVAIZER / "bin/python" if (_SUPERVAIZER / "installed").exists() else None
+
+
+def nginx():
+    return shutil.which("nginx", path=os.pathsep.join([os.environ["PATH"], "/usr/sbin"]))
+
+
+def oidc_provider():
+    """The folder from which Node.js finds the package."""
+    return _NODE if (_NODE / "node_modules/oidc-provider").exists() and shutil.which("node") else None
+
+
+def _install_oidc_provider():
+    if npm := shutil.which("npm"):
+        quietly = ["--silent", "--no-package-lock", "--no-audit", "--ignore-scripts"]
+        subprocess.run([npm, "install", *quietly, "--prefix", _NODE, "oidc-provider@9.16.1"])
 
 
 def _install_supervaizer():
@@ -76,8 +94,12 @@ def main():
         subprocess.run(
             [sys.executable, "-m", "playwright", "install", "--no-shell", "chromium"], capture_output=True
         )
+    if not oidc_provider():
+        _install_oidc_provider()
     installing.join()
-    for name, find in zip(ADVICE, (restate, postgres, chromium, supervaizer), strict=True):
+    for name, find in zip(
+        ADVICE, (restate, postgres, chromium, supervaizer, nginx, oidc_provider), strict=True
+    ):
         if not find():
             print(f"The tests that need {name} will be skipped. There is {ADVICE[name]}.", file=sys.stderr)
 

@@ -17,6 +17,7 @@ from casework.model import limits
 from casework.model.clock import DAY
 from casework.model.errors import DiskFull, Invalid, SetupError, StorageError, TooLarge
 
+_READ_ONLY = "25006"
 _NOTICING_SILENCE = {"keepalives_idle": 10, "keepalives_interval": 5, "keepalives_count": 3}
 """Of a server whose machine is gone."""
 
@@ -78,6 +79,8 @@ class Database(ABC):
                 yield db
         except (DBAPIError, driver.Error) as error:
             cause = error.orig if isinstance(error, DBAPIError) else error  # `bulk` goes round SQLAlchemy
+            if getattr(cause, "sqlstate", None) == _READ_ONLY:
+                self.engine.dispose()  # The pooled connections lead to a server that is not the primary.
             if self._is_full(cause):
                 raise DiskFull(
                     f"The disk that holds the ledger ({self}) is full. Free some space; work then goes on."
@@ -147,6 +150,10 @@ class _PostgreSQL(Database):
 
     def __init__(self, url: URL) -> None:
         self._is_tidy = False
+        if "," in ",".join(url.normalized_query.get("host", ())) and "target_session_attrs" not in url.query:
+            url = url.update_query_dict(
+                {"target_session_attrs": "read-write"}
+            )  # Of several, take the primary.
         try:
             self.engine = create_engine(
                 url.set(drivername="postgresql+psycopg"),

@@ -17,11 +17,25 @@ _WAITING, _AT_ONCE = 100_000, 500
 """Beyond the first, spans are dropped: tracing must not hold up the work."""
 
 
+def is_wanted() -> bool:
+    """Whether the variables name an endpoint, and neither of OpenTelemetry's two switches is off."""
+    is_disabled = os.environ.get("OTEL_SDK_DISABLED", "").lower() == "true"
+    return bool(_setting("ENDPOINT")) and not is_disabled and os.environ.get("OTEL_TRACES_EXPORTER") != "none"
+
+
+def _setting(name: str) -> str | None:
+    return os.environ.get(f"OTEL_EXPORTER_OTLP_TRACES_{name}") or os.environ.get(f"OTEL_EXPORTER_OTLP_{name}")
+
+
 @contextlib.asynccontextmanager
 async def tracing(ledger: Ledger) -> AsyncIterator[None]:
-    if not any(os.environ.get(f"OTEL_EXPORTER_OTLP_{it}ENDPOINT") for it in ("", "TRACES_")):
+    if not is_wanted():
         yield
         return
+    if _setting("PROTOCOL") == "grpc":
+        log.warning(
+            "Traces are sent over HTTP, not gRPC. Name the collector's HTTP port, which is usually 4318."
+        )
     try:
         from casework.monitoring.spans import Exporter
     except ImportError as error:

@@ -34,9 +34,10 @@ async def opened_ledger(data: DataFolder, *, shared: bool = False) -> AsyncItera
 
 def public_url() -> str:
     url = os.environ.get("CASEWORK_URL", "").strip().rstrip("/")
-    if url and not re.fullmatch(r"https?://[\w.:\[\]-]+", url):
+    if url and not re.fullmatch(r"https?://[\w.:\[\]-]+(/[A-Za-z0-9_~-][A-Za-z0-9_.~-]*)*", url):
         raise SetupError(
-            f"CASEWORK_URL is {url!r}. Write a scheme and a host alone: https://casework.example"
+            f"CASEWORK_URL is {url!r}. Write a scheme, a host and perhaps a plain path, such as "
+            "https://tools.example/casework."
         )
     return url
 

@@ -14,6 +14,7 @@ from casework.model import limits
 from casework.operations import sessions, studio
 from casework.operations.actor import Actor
 from casework.operations.workspace import Workspace
+from casework.web.sub_path import prefix_of
 
 
 class Access:
@@ -21,6 +22,7 @@ class Access:
         self._workspace = workspace
         # A cookie goes to every port of its host, so each workspace has a name of its own for it.
         self.cookie = f"casework_{hashlib.sha256(workspace.default_mission_id.encode()).hexdigest()[:8]}"
+        self._cookie_path = prefix_of(workspace.url) or "/"  # Other programs on the host must not get it.
         named = os.environ.get("CASEWORK_ALLOWED_HOSTS", "").lower().replace(",", " ").split()
         self._hosts = {"localhost", urlsplit(workspace.url).hostname, *named}
 
@@ -43,14 +45,19 @@ class Access:
 
     def set_cookie(self, response: Response, name: str, value: str, seconds: int) -> None:
         secure = self._workspace.url.startswith("https:")
-        response.set_cookie(name, value, seconds, httponly=True, secure=secure, samesite="lax")
+        response.set_cookie(
+            name, value, seconds, path=self._cookie_path, httponly=True, secure=secure, samesite="lax"
+        )
+
+    def delete_cookie(self, response: Response, name: str) -> None:
+        response.delete_cookie(name, path=self._cookie_path)
 
     def sign_in(self, response: Response, secret: str) -> Response:
         self.set_cookie(response, self.cookie, secret, limits.SESSION_DAYS * 86_400)
         return response
 
     def sign_out(self, response: Response) -> Response:
-        response.delete_cookie(self.cookie)
+        self.delete_cookie(response, self.cookie)
         return response
 
 

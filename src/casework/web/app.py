@@ -3,7 +3,9 @@
 from importlib.metadata import version
 
 from fastapi import FastAPI
+from fastapi.routing import iter_route_contexts
 
+from casework.model.errors import SetupError
 from casework.operations.workspace import Workspace
 from casework.web import mcp, probes, problems, studio
 from casework.web.access import Access
@@ -32,10 +34,13 @@ from casework.web.api import (
 from casework.web.console.routes import mount_console
 from casework.web.guard import Guard
 from casework.web.openid import Provider
+from casework.web.sub_path import SubPath, prefix_of
 
 
 def create_app(workspace: Workspace) -> FastAPI:
+    prefix = prefix_of(workspace.url)
     app = FastAPI(
+        servers=[{"url": prefix}] if prefix else None,
         title="Casework",
         version=version("casework"),
         openapi_url="/api/openapi.json",
@@ -74,4 +79,13 @@ def create_app(workspace: Workspace) -> FastAPI:
         app.include_router(module.router)
     mount_console(app)
     app.add_middleware(Guard, access=app.state.access, metrics=workspace.metrics)
+    if prefix:
+        _check_is_free(app, prefix)
+        app.add_middleware(SubPath, prefix=prefix)
     return app
+
+
+def _check_is_free(app: FastAPI, prefix: str) -> None:
+    """Refuse a path that could not be told from one of our own."""
+    if any(f"{route.path}/".startswith(f"{prefix}/") for route in iter_route_contexts(app.routes)):
+        raise SetupError(f"Casework has pages of its own at {prefix}. Give CASEWORK_URL another path.")

@@ -44,13 +44,18 @@ class Provider:
             )
             if (claims := await self._client.parse_id_token(token, kept["nonce"])) is None:
                 raise Unidentified("The provider gave no ID token. Allow this client the scope `openid`.")
-            about = (
-                claims
-                if "email" in claims
-                else await self._client.userinfo(token=token | {"userinfo": claims})
-            )
-        verified = about.get("email_verified") in (True, "true")
-        return f"{claims['iss']} {claims['sub']}", str(about.get("email", "")) if verified else ""
+            about = claims if _has_verdict(claims) else await self._userinfo(token, claims)
+        is_verified = about.get("email_verified", about.get("xms_edov")) in (True, "true", "1")
+        return f"{claims['iss']} {claims['sub']}", str(about.get("email", "")) if is_verified else ""
+
+    async def _userinfo(self, token: Mapping[str, Any], claims: Mapping[str, Any]) -> Mapping[str, Any]:
+        """Ask for the claims that the ID token lacks. Okta says only here whether an address is verified."""
+        if "userinfo_endpoint" not in await self._client.load_server_metadata():
+            return claims
+        about: Mapping[str, Any] = await self._client.userinfo(token={**token, "userinfo": claims})
+        if about.get("sub") != claims["sub"]:
+            raise Unidentified("The provider described another person than it signed in. Tell an admin.")
+        return about
 
     @cached_property
     def _client(self) -> Any:
@@ -77,3 +82,8 @@ class Provider:
             ) from None
         except (httpx2.HTTPError, ValueError, RuntimeError) as error:
             raise Unavailable(f"{self._issuer} cannot be used: {error}. Check {_NAMES[0]}.") from None
+
+
+def _has_verdict(claims: Mapping[str, Any]) -> bool:
+    """Whether they give an address and say if it is verified. Microsoft Entra says that in `xms_edov`."""
+    return "email" in claims and ("email_verified" in claims or "xms_edov" in claims)

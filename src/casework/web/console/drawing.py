@@ -19,6 +19,7 @@ from casework.model.status import OPEN, Status
 from casework.operations import inbox
 from casework.operations.actor import Actor
 from casework.tables.doubts import QUESTIONS
+from casework.web.sub_path import with_prefix
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
 
 
 def draw(template: str, status: int = 200, /, **context: Any) -> HTMLResponse:
-    html = _environment().get_template(template).render(context)
+    html = with_prefix(_environment().get_template(template).render(context))
     return HTMLResponse(html.encode(errors="replace"), status)
 
 

@@ -60,7 +60,7 @@ async def return_from_provider(workspace: TheWorkspace, access: TheAccess, reque
     except CaseworkError as error:
         return _refused(request, error, next=kept.get("next", "/"))
     response = access.sign_in(go_to(kept["next"]), secret)
-    response.delete_cookie(cookie)
+    access.delete_cookie(response, cookie)
     return response
 
 

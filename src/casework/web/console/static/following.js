@@ -3,6 +3,7 @@
 import { morph } from "./morph.js";
 import { fetchPage } from "./pages.js";
 
+const ROOT = document.documentElement.dataset.root;
 const UNKNOWN_AFTER_MS = 30_000;
 
 export const workflow = document.getElementById("editor").dataset.name;
@@ -23,7 +24,7 @@ export function fingerprint(text) {
 export async function post(path, body = {}) {
   try {
     const options = { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(body) };
-    const response = await fetch(`/api/workflows/${path}`, options);
+    const response = await fetch(`${ROOT}api/workflows/${path}`, options);
     if (response.status === 401) return "You are signed out. Sign in again in another tab, and then try again here.";
     return response.ok ? undefined : (await response.json()).detail;
   } catch {
@@ -57,7 +58,7 @@ export class Follower {
   async follow() {
     const [round, since] = [++this.#round, Date.now()];
     for (let wait = 50; this.id && round === this.#round; wait = Math.min(wait * 2, 800)) {
-      const { page, status } = await fetchPage(`/workflows/${workflow}/${this.kind}/${this.id}`);
+      const { page, status } = await fetchPage(`${ROOT}workflows/${workflow}/${this.kind}/${this.id}`);
       const fresh = page?.querySelector(`#${this.element.id}`);
       const state = fresh?.dataset.status;
       if (round !== this.#round) return;
