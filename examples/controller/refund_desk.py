@@ -28,7 +28,7 @@ registration = build_v2_agent_registration(
     agent_slug=SLUG,
     display_name="Refund Desk",
     a2ui_catalog_version="refund-desk.1",
-    surfaces=["job.start", "job.configure", "case.step.awaiting", "orders.import"],
+    surfaces=["job.start", "job.configurator", "case.step.awaiting", "orders.import"],
     actions=["job.stop", "job.configure", {"id": "artifact.get", "mutating": False}],
     job_policy={"sync": {}, "setup": {}},
     rule_checkpoints={"phases": ["before", "after"], "secret_refs": ["context.card"]},
@@ -172,11 +172,20 @@ def start_form(request):
     return {"type": "Form", "fields": [field], "submit": {"action": "job.start"}}
 
 
-@surface("job.configure")
+@surface("job.configurator")
 def configurator(request):
     note = jobs[request.job_id].note if request.job_id in jobs else ""
     field = {"id": "note", "label": "Note on each receipt", "default": note}
-    return {"type": "Configurator", "fields": [field], "submit": {"action": "job.configure"}}
+    save = {"action_id": "job.configure", "target_scope": "job", "payload_source": "component"}
+    form = {"type": "Form", "id": "note", "data": {"fields": [field]}, "bindings": {"save": save}}
+    return {
+        "type": "Configurator",
+        "id": "refunds",
+        "schema_version": "1",
+        "title": "Refunds",
+        "revision": note,  # Anything will do that changes when the configuration does.
+        "sections": [{"id": "receipts", "label": "Receipts", "policy": "editable", "component": form}],
+    }
 
 
 @surface("case.step.awaiting")
@@ -232,7 +241,10 @@ def stop(request):
 
 @server.v2_action("job.configure")
 def configure(request):
-    jobs[request.job_id].note = request.input.get("note", "")
+    job = jobs[request.job_id]
+    if request.input.get("revision") != job.note:
+        return {"status": "error", "effects": [{"type": "configurator.conflict"}]}
+    job.note = request.input["value"].get("note", "")
     return ok("job.configured", message="The note is saved")
 
 
@@ -272,7 +284,7 @@ def delete_order(request):
 
 @server.v2_action("resource.orders.import")
 def import_orders(request):
-    kept = [keep(row) for row in request.input["rows"]]
+    kept = [keep(row) for row in request.input["records"]]
     return ok("resource.imported", message=f"{len(kept)} orders from {request.input['shop']}")
 
 

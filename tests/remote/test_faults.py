@@ -11,7 +11,6 @@ from casework.remote.courier import following_controllers
 from support.controllers import StandIn, asking, case, stand_in, state, step
 from support.listener import listening
 from support.waiting import eventually, soon
-from support.workflows import named
 
 
 @pytest.fixture
@@ -223,17 +222,20 @@ async def test_a_slow_answer_is_never_sent_again_and_polling_backs_off(world, mo
 
 
 def test_a_failed_delegation_to_a_controllers_agent_can_be_retried(shared_server, remote):
-    text = (
-        f"steps: [{{id: a, uses: agent.run, with: {{agent: {remote.slug}, input: {{}}}}}}]\ntests: "
-        f"[{{name: t, mocks: {{a: {{result: 1}}}}, expect: {{ran: [a]}}}}]"
-    )
-    name = f"via-{remote.slug}"
-    shared_server.post(f"/workflows/named/{name}/versions", {"spec": named(text, name), "base": None})
     remote.reports(status="failed", error="Out of stock")
-    job_id = shared_server.launch(name)
-    job_when(shared_server, job_id, lambda job: job["status"] == "failed")
+    job_id = shared_server.launch("delegating", {"slug": remote.slug})
+    job_when(shared_server, job_id, lambda job: job["ended_at"] and job["counts"]["failed"])
     remote.reports(status="completed")
 
     shared_server.post(f"/jobs/{job_id}/retry")
 
     assert (shared_server.at_rest(job_id)["status"], len(remote.sent("job.start"))) == ("completed", 2)
+
+
+def test_a_step_that_waits_for_a_rules_decision_is_no_question(shared_server, remote):
+    remote.reports(case(asking(reason="rule_checkpoint", action="rule.checkpoint.resume")))
+
+    job_id = shared_server.launch(remote.slug)
+
+    job_when(shared_server, job_id, lambda job: job["counts"]["active"])
+    assert shared_server.inbox(job_id) == []

@@ -53,10 +53,8 @@ def test_launch_review_rule_pause_and_output(shared_server, desk, mission):
 
     ada, grace = waiting(server, job_id, "question", 2)
     assert server.http.get(f"/api/outputs/{ada['document_id']}").text.startswith("Dear Ada")
-    action = server.post(f"/jobs/{job_id}/actions/job.configure", {"note": "With thanks"})
-    assert (
-        eventually(lambda: server.get(f"/cases/{action['case_id']}")["result"])[0]["type"] == "job.configured"
-    )
+    note = {"revision": '""', "v.note": "With thanks"}
+    assert server.http.post(f"/jobs/{job_id}/configurator/form?command=receipts.save", data=note).is_redirect
     server.post(f"/steps/{ada['step_id']}/answer", {"approved": True, "letter": "Sorry, Ada"})
     server.post(f"/steps/{grace['step_id']}/answer", {"approved": True})
     (paused,) = waiting(server, job_id, "rule")
@@ -177,3 +175,31 @@ def test_hello_world_is_reached_with_no_handshake(supervaizer, shared_server, tm
             404,
         )
         server.http.delete(f"/api/controllers/{added['id']}").raise_for_status()
+
+
+def test_consumption_is_recorded_on_its_job_once(supervaizer, shared_server, tmp_path):
+    """Version 1.8 of the package cannot send this, so the request is written after its documentation."""
+    server, made = shared_server, shared_server.post("/controllers", {"name": "Billing"})
+    key = dict(line.split("=", 1) for line in made["settings"].splitlines())["SUPERVAIZE_API_KEY"]
+    with refund_desk(supervaizer, server, tmp_path, made) as record:
+        slug = record["agents"][0]["slug"]
+        [order, *_] = server.get(f"/missions/{server.mission()}/resources/{slug}.orders/rows")["items"]
+        job_id = server.launch(slug, {"orders": [order["values"]["id"]]})
+        waiting(server, job_id, "question")
+        used = {"sku": "letter", "quantity": "12.50", "unit": "page", "job_id": job_id, "case_id": None}
+        used |= {"idempotency_key": "a", "occurred_at": "2026-10-30T10:00:00+00:00"}
+        records = [used, used, used | {"idempotency_key": "b"}, used | {"job_id": "other"}]
+
+        answer = server.client(headers={"authorization": f"Api-Key {key}"}).post(
+            "/w/any/api/v1/billing/consumption/", json={"agent_slug": "refund-desk", "records": records}
+        )
+
+        assert [(it["status"], it["reason"]) for it in answer.json()["results"]] == [
+            ("accepted", None),
+            ("duplicate", None),
+            ("accepted", None),
+            ("rejected", "unknown_job"),
+        ]
+        assert server.http.get(f"/jobs/{job_id}").text.count("Consumed 12.50 page of letter") == 2
+        server.post(f"/jobs/{job_id}/stop")
+        server.http.delete(f"/api/controllers/{made['id']}").raise_for_status()

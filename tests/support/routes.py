@@ -18,6 +18,10 @@ class Call(NamedTuple):
         return f"{self.method} {self.address}"
 
     @property
+    def needs_a_controller(self):
+        return bool(re.search("/configurator|/reopen|/binding", self.address))
+
+    @property
     def route(self):
         return self.method, re.sub("<.*?>", "{}", self.address.partition("?")[0])
 

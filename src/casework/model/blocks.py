@@ -1,9 +1,12 @@
 """The blocks of a surface: a screen that an agent describes and Casework draws."""
 
+import operator
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any, Literal
+
+from pydantic import Field
 
 from casework.model.records import Record
 
@@ -50,6 +53,17 @@ class Text:
 Block = Metric | Table | Chart | Text
 
 
+class Filter(Record):
+    """A control above a dashboard. Its value is passed as the query parameter `filter.NAME`."""
+
+    name: str
+    title: str
+    type: str
+    options: dict[str, str]
+    value: str
+
+
 class Surface(Record):
     title: str
     blocks: list[Block]
+    filters: list[Filter] = Field(default=[], exclude_if=operator.not_)

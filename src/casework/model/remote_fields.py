@@ -3,13 +3,14 @@
 from collections.abc import Iterable
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, NonNegativeInt
+from pydantic.alias_generators import to_camel
 
 from casework.model import limits
 from casework.model.fields import Schema
 from casework.model.records import Line
-from casework.model.schemas import checker_for
-from casework.model.text import clean, clean_title
+from casework.model.schemas import checker_for, usable_part
+from casework.model.text import clean, clean_title, label
 
 TheirId = Annotated[Line, BeforeValidator(lambda it: str(it) if type(it) is int else it)]
 Caption = Annotated[str, BeforeValidator(lambda it: "" if it is None else clean_title(it))]
@@ -33,6 +34,7 @@ _TYPES: dict[str, Schema] = {
     }.items()
     for name in names.split()
 }
+_BOUNDS = {"min": "minimum", "max": "maximum"}
 _SEVERAL = ("array", "multiselect", "multi_select")
 
 
@@ -53,6 +55,27 @@ class ChoicesFrom(Theirs):
     label_field: str | None = None
 
 
+class Validation(Theirs):
+    min_length: NonNegativeInt | None = None
+    max_length: NonNegativeInt | None = None
+    pattern: str | None = None
+    min: int | float | None = None
+    max: int | float | None = None
+    min_items: NonNegativeInt | None = None
+    max_items: NonNegativeInt | None = None
+
+    def as_schema(self) -> Schema:
+        rules = self.model_dump(exclude_none=True).items()
+        return usable_part({_BOUNDS.get(name) or to_camel(name): value for name, value in rules})
+
+
+class Dependency(Theirs, populate_by_name=True):
+    """The field counts only while another one has one of these values."""
+
+    field: TheirId
+    values: list[Any] = Field(default=[], alias="in")
+
+
 class FieldSpec(Theirs):
     id: TheirId
     label: Caption = ""
@@ -67,6 +90,10 @@ class FieldSpec(Theirs):
         Annotated[Choice, BeforeValidator(lambda it: it if isinstance(it, dict | Choice) else {"value": it})]
     ] = Field(default=[], max_length=limits.DATASET_ROWS)
     options_source: ChoicesFrom | None = None
+    item_fields: Annotated[list["FieldSpec"], Field(max_length=limits.FORM_FIELDS)] | None = None
+    """The fields of each item, for the type `list`."""
+    validation: Validation | None = None
+    depends_on: Dependency | None = None
 
 
 FieldSpecs = Annotated[list[FieldSpec], Field(max_length=limits.FORM_FIELDS)]
@@ -77,7 +104,7 @@ def schema_of(fields: Iterable[FieldSpec]) -> Schema:
     return {
         "type": "object",
         "properties": {name: _schema_of(field) for name, field in to_fill.items()},
-        "required": [name for name, field in to_fill.items() if field.required],
+        "required": [name for name, field in to_fill.items() if field.required and not field.depends_on],
     }
 
 
@@ -87,6 +114,12 @@ def _schema_of(field: FieldSpec) -> Schema:
         schema, several = {"enum": list(labels)}, field.multiple or field.type.lower() in _SEVERAL
         schema = {"type": "array", "items": schema} if several else schema
         schema["x-labels"] = {str(value): text for value, text in labels.items()}
+    elif field.item_fields:
+        schema = {"type": "array", "items": schema_of(field.item_fields)}
+    schema = schema | (field.validation.as_schema() if field.validation else {})
+    description = field.description
+    if needs := field.depends_on:
+        description += f" Only if {label(needs.field)} is {' or '.join(map(str, needs.values))}."
     fits = field.default is not None and not checker_for(schema).faults(field.default)
-    about = {"title": field.label, "description": field.description}
+    about = {"title": field.label, "description": description.strip()}
     return schema | {k: v for k, v in about.items() if v} | ({"default": field.default} if fits else {})

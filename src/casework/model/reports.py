@@ -79,10 +79,13 @@ class Awaiting(Theirs):
     show: Value = None
     surface: Caption = ""
     action: Caption = ""
+    reopenable: bool = Field(default=False, description="A controller takes a changed answer later.")
 
     @property
     def digest(self) -> str:
-        return digest_of(self.model_dump(mode="json", exclude_defaults=True))[:16]
+        """It leaves out what stored digests lack, so that an upgrade asks no question again."""
+        newer: Any = {"reopenable": True, "fields": {"__all__": {"item_fields", "validation", "depends_on"}}}
+        return digest_of(self.model_dump(mode="json", exclude_defaults=True, exclude=newer))[:16]
 
 
 class StepReport(Theirs):

@@ -1,6 +1,7 @@
 """Pressing an agent's buttons."""
 
 import json
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from pydantic import BaseModel, Field
@@ -63,16 +64,33 @@ async def act(actor: Actor, noun: str, on: str, name: str, values: Any, idempote
         return Acted(surface=await stage.surface(action, *action.arguments(subject, stored)))
     if agent.settings is not None:
         _ = stage.settings.filled
-    request = json_text.dump({"case_id": on if noun == "case" else None, "values": json.loads(stored)})
+    title = f"{action.title}: {title}" if noun == "case" else action.title
+    on_case = on if noun == "case" else None
+    return Acted(
+        case_id=await add_case(actor, place, action, title, on_case, stored, idempotency_key, file_ids)
+    )
+
+
+async def add_case(
+    actor: Actor,
+    place: Place,
+    action: Action,
+    title: str,
+    on_case: str | None,
+    stored: str,
+    idempotency_key: str | None,
+    file_ids: Sequence[str] = (),
+) -> str:
+    """Add the case that runs a mutating action with these values, and return its id."""
+    agent, name, on = actor.workspace.roster.find(place.agent), action.name, on_case or place.job_id
+    request = json_text.dump({"case_id": on_case, "values": json.loads(stored)})
     new = NewCase(
         lane=action.lane,
-        title=clean_title(f"{action.title}: {title}" if noun == "case" else action.title),
+        title=clean_title(title),
         function=ACTION_PREFIX + name,
         metadata=json_text.dump({"started_by": actor.who.email}),
         input=request,
         key=idempotency_key and f"{ACTION_PREFIX}{name} {on} {actor.who.id} {idempotency_key}",
     )
     deed = actor.deed("action.run", on, place.mission_id, name=name)
-    return Acted(
-        case_id=await actor.do(deed, batches.add_action, place.job_id, new, agent.concurrency, file_ids)
-    )
+    return await actor.do(deed, batches.add_action, place.job_id, new, agent.concurrency, file_ids)

@@ -49,7 +49,7 @@ class InLedger:
     async def one(self, key: str) -> RowRecord:
         return await self.actor.ledger.read(queries.one, self.mission_id, self.shape.name, key)
 
-    async def form(self) -> Form:
+    async def form(self, key: str | None = None) -> Form:
         return self.shape.form
 
     async def save(self, key: str | None, values: dict[str, Any], revision: int | None) -> RowRecord:
@@ -164,17 +164,17 @@ class AtController:
         row = next((it for it in await self._matching("") if it.key == key), None)
         return found(row, f"row of {self.shape.title} with the key", key)
 
-    async def form(self) -> Form:
-        return await self.shape.row_form(*self._who)
+    async def form(self, key: str | None = None) -> Form:
+        return await self.shape.row_form(*self._who, await self._their_key(key))
 
     async def save(self, key: str | None, values: dict[str, Any], revision: int | None) -> RowRecord:
-        accepted = json.loads((await self.form()).accept("The row", values))
-        their_key = None if key is None else (await self.one(key)).values.get(self.shape.key, key)
+        accepted = json.loads((await self.form(key)).accept("The row", values))
+        their_key = await self._their_key(key)
         await self._note("row.save", key=key)
         return await self.shape.save(*self._who, their_key, accepted)
 
     async def delete(self, key: str) -> None:
-        their_key = (await self.one(key)).values.get(self.shape.key, key)
+        their_key = await self._their_key(key)
         await self._note("row.delete", key=key)
         await self.shape.delete(*self._who, their_key)
 
@@ -192,6 +192,10 @@ class AtController:
         await self._note("resource.import", rows=len(edits))
         said = await self.shape.take_in(*self._who, [it.values or {} for it in edits], beside)
         return {"sent": len(edits), "message": said or None}
+
+    async def _their_key(self, key: str | None) -> Any:
+        """Return a row's key as the controller has it, which may be a number."""
+        return None if key is None else (await self.one(key)).values.get(self.shape.key, key)
 
     async def _matching(self, search: str) -> list[RowRecord]:
         self._rows = await self.shape.rows(*self._who) if self._rows is None else self._rows

@@ -1,14 +1,19 @@
 """What a controller may do with its key: register, tell of its jobs, and bring their steps to the gate."""
 
 import hmac
-from typing import Any
+from decimal import Decimal
+from typing import Annotated, Any
+
+from pydantic import AwareDatetime, Field
 
 from casework.ledger.changes import audit
+from casework.ledger.changes.remote import consumption
 from casework.ledger.queries import jobs, remote
 from casework.ledger.queries.common import found
 from casework.ledger.rows import ControllerRow, ReportedJob
 from casework.model.errors import Conflict, Forbidden, Unidentified
-from casework.model.remote_fields import Caption, Theirs
+from casework.model.remote_fields import Caption, TheirId, Theirs
+from casework.model.text import clean_title
 from casework.operations.credentials import digest
 from casework.operations.workspace import Workspace
 from casework.remote import checkpoints, discovery, gate, intake, keys, parameters, watching
@@ -17,6 +22,8 @@ from casework.remote.contract import Reply
 from casework.remote.peer import About, Peer
 from casework.runtime.forms import checked
 
+_RECORDS_AT_ONCE = 200
+"""The contract sets this limit."""
 _ENDS = {"agent.job.end": "completed", "agent.job.error": "failed", "agent.job.timeout": "failed"}
 
 
@@ -24,6 +31,23 @@ class Event(Theirs, defer_build=False):
     event_type: Caption
     source: dict[str, Any] = {}
     details: dict[str, Any] = {}
+
+
+class Consumed(Theirs):
+    sku: Caption
+    quantity: Decimal
+    unit: Caption
+    job_id: TheirId
+    case_id: TheirId | None = None
+    idempotency_key: TheirId
+    agent_cost_usd: Decimal | None = None
+    description: Caption = ""
+    occurred_at: AwareDatetime
+
+
+class Consumption(Theirs, defer_build=False):
+    agent_slug: TheirId
+    records: Annotated[list[Consumed], Field(min_length=1, max_length=_RECORDS_AT_ONCE)]
 
 
 def identify(workspace: Workspace, key: str) -> ControllerRow:
@@ -77,6 +101,38 @@ async def checkpoint(
     arrival = checkpoints.arrival_for(posted, declared.secret_refs if declared else (), mask)
     verdict = await gate.decide(ledger, workspace.controllers.gate, mission_id, job_id, arrival)
     return checkpoints.answer_for(job_id, arrival, verdict)
+
+
+async def consume(workspace: Workspace, controller: ControllerRow, report: Consumption) -> dict[str, Any]:
+    """Record each on its job, and return a receipt for each.
+
+    Casework sets no prices, so nothing is charged.
+    """
+    receipts = []
+    for it in report.records:
+        job_id = await workspace.ledger.read(remote.job_known_as, controller.id, it.job_id)
+        reason = await _fault_in(workspace, job_id, report.agent_slug, it)
+        status = "rejected"
+        if job_id and reason is None:
+            title = clean_title(f"Consumed {it.quantity} {it.unit} of {it.sku}")
+            result = it.model_dump_json(exclude={"job_id", "idempotency_key"}, exclude_defaults=True)
+            status = await workspace.ledger.write(
+                consumption.record, job_id, it.idempotency_key, title, result
+            )
+            reason = "too_many_records" if status == "rejected" else None
+        receipts.append({"idempotency_key": it.idempotency_key, "status": status, "reason": reason})
+    return {"results": receipts}
+
+
+async def _fault_in(workspace: Workspace, job_id: str | None, slug: str, record: Consumed) -> str | None:
+    if job_id is None:
+        return "unknown_job"
+    card = (await _peer_of(workspace, job_id))[0].card
+    if card.slug != slug:
+        return "agent_mismatch"
+    if card.billing_catalog is not None and all(it.sku != record.sku for it in card.billing_catalog):
+        return "unknown_sku"
+    return None if record.quantity > 0 else "invalid_quantity"
 
 
 async def _register(workspace: Workspace, controller: ControllerRow, event: Event) -> dict[str, Any]:

@@ -1,13 +1,14 @@
 """Screens: an agent's previews, datasets and dashboards, and the analytics that every job has."""
 
 import json
+from collections.abc import Mapping
 from typing import Any
 
 from casework.ledger.queries import analytics as analytics_queries
 from casework.model.analytics import Analytics
 from casework.model.blocks import Block, Metric, Surface, Table
 from casework.model.errors import NotFound
-from casework.model.text import label
+from casework.model.text import clean_title, label
 from casework.operations import launching, missions
 from casework.operations.actor import Actor
 from casework.runtime.views import Stage
@@ -27,9 +28,24 @@ async def preview(actor: Actor, plan: launching.Plan) -> Surface:
     return await on_stage.surface(agent.preview, agent.job.form.load("The input", stored))
 
 
-async def dashboard(actor: Actor, mission_id: str, slug: str, name: str, job_id: str | None) -> Surface:
+async def dashboard(
+    actor: Actor,
+    mission_id: str,
+    slug: str,
+    name: str,
+    job_id: str | None,
+    query: Mapping[str, str] | None = None,
+) -> Surface:
+    """Those names in `query` that begin with `filter.` set the dashboard's filters."""
     on_stage = await _stage_of(actor, mission_id, slug, job_id)
-    return await on_stage.surface(on_stage.agent.find("dashboard", name, on_stage.agent.dashboards))
+    filters = {
+        key.removeprefix("filter."): clean_title(value)
+        for key, value in (query or {}).items()
+        if key.startswith("filter.")
+    }
+    return await on_stage.dashboard(
+        on_stage.agent.find("dashboard", name, on_stage.agent.dashboards), filters
+    )
 
 
 async def dataset(

@@ -15,6 +15,7 @@ from casework.remote.contract import START, Reply
 from casework.remote.link import Refused, Unreached, Unsure
 from casework.remote.peer import About, Peer
 from casework.remote.resources import RemoteShape
+from casework.remote.screens import SEND, Call
 from casework.remote.stage import RemoteStage
 from casework.runtime.agent import Agent, definition_of
 from casework.runtime.case import Case
@@ -63,6 +64,7 @@ def as_agent(peer: Peer) -> Definition:
     )
     definition.resources = {shape.name: shape for shape in (RemoteShape(peer, it) for it in card.resources)}
     screens.declare(peer, definition, act)
+    definition.actions[SEND] = screens.CallButton(partial(_send_call, peer))
     return definition
 
 
@@ -106,6 +108,19 @@ async def _act(peer: Peer, run: Pass, button: screens.Button, values: Mapping[st
     if job.follow_at is not None:
         await run.ledger.write_patiently(following.sync_soon, peer.controller_id, [about.job_id or ""])
     return [it.model_dump(exclude_defaults=True) for it in reply.effects] or None
+
+
+async def _send_call(peer: Peer, case: Case, subject: Any, values: Any) -> Any:
+    call, run = Call.model_validate(values), case._run
+    job = run.claim.job
+
+    async def send(input: Mapping[str, Any]) -> Any:
+        person = json.loads(run.claim.metadata)["started_by"]
+        about = await RemoteStage.about_of(peer, job.mission_id, person, job.id, call.case_id)
+        reply = await _send(peer, run, about._replace(step_id=call.step_id), call.surface, call.action, input)
+        return [it.model_dump(exclude_defaults=True) for it in reply.effects] or None
+
+    return await case.step(call.title, _with(send, call.input), effect=call.action, retries=10, once=True)
 
 
 async def _submit_action(peer: Peer, about: About, surface: str) -> str | None:

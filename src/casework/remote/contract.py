@@ -3,7 +3,7 @@
 from functools import cached_property
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, ValidationError
 
 from casework.model import limits
 from casework.model.remote_fields import Caption, FieldSpecs, Prose, TheirId, Theirs
@@ -17,6 +17,7 @@ START, PREVIEW, STOP, SYNC, CONFIGURE = (
     "job.configure",
 )
 SUBMIT, AWAITING = "step.awaiting.submit", "case.step.awaiting"
+CONFIGURATOR, JOB_ANALYTICS = "job.configurator", "job.analytics"
 GET_ARTIFACT, RESUME = "artifact.get", "rule.checkpoint.resume"
 
 Few = Field(max_length=limits.FORM_FIELDS)
@@ -30,6 +31,10 @@ class Labelled(Theirs):
 
 class DeclaredAction(Labelled):
     mutating: bool = True
+    kind: Caption = "command"
+    """An action of the kind `help` proposes a value for the launch form's `target_field`."""
+    target_field: TheirId | None = None
+    dry_run: bool = False
 
 
 class ArtifactType(Theirs):
@@ -60,7 +65,32 @@ class Submit(Theirs):
     label: Caption = ""
 
 
+class CostEstimate(Theirs):
+    unit: Caption = ""
+    min: float | None = None
+    max: float | None = None
+    basis: Caption = ""
+
+
+class SetupStep(Theirs):
+    fields: FieldSpecs = []
+
+
+class SetupPlan(Theirs):
+    steps: Annotated[list[SetupStep], Few] = []
+    cost_estimate: CostEstimate | None = None
+
+    @classmethod
+    def within(cls, written: dict[str, Any] | None) -> "SetupPlan":
+        """A plan may be any object. One of another shape has no steps and no estimate."""
+        try:
+            return cls.model_validate(written or {})
+        except ValidationError:
+            return cls()
+
+
 class Setup(Theirs):
+    plan: dict[str, Any] | None = None
     preview_action: TheirId = PREVIEW
     start_action: TheirId = START
     submit_action: TheirId = SUBMIT
@@ -117,10 +147,28 @@ class Dashboard(Labelled):
     widgets: Widgets = []
 
 
+class ExistingBinding(Theirs):
+    action: TheirId = "workspace_binding.options"
+    value_field: str = "agent_workspace_ref"
+    label_field: str = "display_name"
+
+
+class NewBinding(Theirs):
+    surface: TheirId = "workspace_binding.create"
+    action: TheirId = "workspace_binding.create"
+    fields: FieldSpecs = []
+
+
 class Binding(Theirs):
     required: bool = False
+    existing: ExistingBinding | None = None
+    create: NewBinding | None = None
     reference_label: Caption = "Workspace reference"
     reference_help: Prose = ""
+
+
+class Sku(Theirs):
+    sku: TheirId
 
 
 class Endpoint(Theirs):
@@ -150,6 +198,7 @@ class Card(Theirs):
     datasets: Annotated[list[Dataset], Few] = []
     dashboards: Annotated[list[Dashboard], Few] = []
     workspace_binding: Binding | None = None
+    billing_catalog: Annotated[list[Sku], Few] | None = None
 
     @cached_property
     def actions(self) -> dict[str, DeclaredAction]:
@@ -177,7 +226,23 @@ class Effect(Theirs, extra="allow"):
     errors: list[Any] | None = None
     gaps: list[dict[str, Any]] | None = None
     summary: dict[str, Any] | None = None
+    count: Any = None
     data: dict[str, Any] | None = None
+
+
+class Suggestion(Theirs):
+    message: Prose = ""
+    severity: Caption = "info"
+
+
+class Draft(Theirs):
+    field: TheirId
+    value: Any = None
+    suggestions: Annotated[list[Suggestion], Few] = []
+
+
+class DryRun(Theirs):
+    cost_incurred: CostEstimate | None = None
 
 
 class Reply(Theirs, extra="allow"):
@@ -188,6 +253,8 @@ class Reply(Theirs, extra="allow"):
     job_state: Any = None
     observed_at: Any = None
     setup_plan: dict[str, Any] | None = None
+    draft: Draft | None = None
+    dry_run: DryRun | None = None
 
     @property
     def rows(self) -> list[dict[str, Any]]:
@@ -220,6 +287,21 @@ class Section(Theirs):
     fields: FieldSpecs = []
 
 
+class Reducer(Labelled):
+    """One figure that is computed from a dataset's rows."""
+
+    reducer: Caption = "row_count"
+    field: str = ""
+    numerator_field: str = ""
+    denominator_field: str = ""
+    suffix: Caption = ""
+
+
+class ShownDataset(Dataset):
+    input: dict[str, Any] = {}
+    metrics: Annotated[list[Reducer], Field(max_length=limits.WIDGETS)] = []
+
+
 class Document(Theirs):
     """A surface. Each type of document uses some of these, and all are drawn from whichever it has."""
 
@@ -234,6 +316,8 @@ class Document(Theirs):
     columns: list[Any] = []
     rows: Annotated[list[dict[str, Any]], Field(max_length=limits.DATASET_ROWS)] = []
     widgets: Widgets = []
+    datasets: Annotated[list[ShownDataset], Field(max_length=limits.WIDGETS)] = []
+    controls: FieldSpecs = []
     submit: Submit | None = None
     preview: Submit | None = None
 

@@ -80,7 +80,7 @@ async def check_key(link: Link) -> None:
 
 
 def cards_in(registration: Registration) -> list[Card]:
-    around = {"slug", "name", "description", "parameters_setup"}
+    around = {"slug", "name", "description", "parameters_setup", "billing_catalog"}
     agents = registration.agents
     return _some(
         [

@@ -1,17 +1,17 @@
 """A controller's documents and replies as our forms and blocks."""
 
-import asyncio
 from collections.abc import Mapping
 from typing import Any
 
 from casework.model import json_text, limits
-from casework.model.blocks import Block, Chart, Metric, Table, Text
-from casework.model.errors import Invalid, TooLarge, Unavailable
+from casework.model.blocks import Block, Metric, Table, Text
+from casework.model.errors import Invalid
 from casework.model.fields import Schema
 from casework.model.remote_fields import Choice, FieldSpec, schema_of
 from casework.model.schemas import checker_for
-from casework.model.text import clean_title, label
-from casework.remote.contract import Document, Reply, Widget, WidgetData
+from casework.model.text import label
+from casework.remote import dashboards
+from casework.remote.contract import CostEstimate, Document, Reply, SetupPlan
 from casework.remote.peer import About, Peer
 from casework.runtime.forms import Form
 
@@ -35,8 +35,8 @@ class OpenForm(Form):
 ANY_VALUES = OpenForm(schema_of([]))
 
 
-async def load(peer: Peer, about: About, surface: str) -> Document:
-    return peer.link.read(Document, await peer.load(about, surface))
+async def load(peer: Peer, about: About, surface: str, input: Mapping[str, Any] | None = None) -> Document:
+    return peer.link.read(Document, await peer.load(about, surface, input))
 
 
 def fields_in(document: Document) -> list[FieldSpec]:
@@ -81,40 +81,13 @@ async def blocks_in(peer: Peer, about: About, surface: str, written: Mapping[str
     if fixed := {it.label or it.id: it.default for it in fields_in(document) if it.read_only}:
         blocks.append(pairs(document.title, fixed))
     blocks += [Table(document.title, document.rows)] if document.rows else []
-    blocks += await drawn(peer, about, surface, document.widgets)
+    blocks += await dashboards.blocks_in(peer, about, surface, document)
     rest = {
         name: it for name, it in written.items() if name not in ("type", "id", "title", "submit", "state")
     }
     return blocks or (
         [] if fields_in(document) or not rest else [pairs(document.title or label(document.type), rest)]
     )
-
-
-async def drawn(peer: Peer, about: About, surface: str, widgets: list[Widget]) -> list[Block]:
-    async def draw(widget: Widget) -> list[Block]:
-        try:
-            rows = await _rows_for(peer, about, surface, widget.data or WidgetData())
-        except TooLarge as error:
-            raise Unavailable(str(error)) from None
-        if widget.visualization.type == "metric":
-            return list(_metrics(widget.title, rows))
-        if widget.visualization.type == "vega-lite" and (spec := widget.visualization.spec):
-            inline = spec.get("data", {}).get("values") if isinstance(spec.get("data"), dict) else None
-            own = [it for it in inline if isinstance(it, dict)] if isinstance(inline, list) else []
-            return [
-                Chart(
-                    widget.title, rows or own, {k: v for k, v in spec.items() if k not in ("data", "$schema")}
-                )
-            ]
-        return [Table(widget.title, rows)]
-
-    return [block for blocks in await asyncio.gather(*map(draw, widgets)) for block in blocks]
-
-
-async def dataset_rows(
-    peer: Peer, about: About, surface: str, dataset: str, input: Mapping[str, Any]
-) -> list[dict[str, Any]]:
-    return (await peer.invoke(about, surface, f"dataset.{dataset}.query", input)).rows
 
 
 def blocks_of(reply: Reply) -> list[Block]:
@@ -127,36 +100,20 @@ def blocks_of(reply: Reply) -> list[Block]:
             for name, rows in ((title, it.rows or it.items), ("Gaps", it.gaps))
             if rows
         ]
+    if reply.draft:
+        blocks += [Text(f"{label(it.severity)}: {it.message}") for it in reply.draft.suggestions]
+    if reply.dry_run and reply.dry_run.cost_incurred:
+        blocks.append(cost_range("Cost of the test run", reply.dry_run.cost_incurred))
+    if estimate := SetupPlan.within(reply.setup_plan).cost_estimate:
+        return [*blocks, cost_range("Estimated cost", estimate)]
     return blocks + ([pairs("Plan", reply.setup_plan)] if reply.setup_plan else [])
+
+
+def cost_range(title: str, estimate: CostEstimate) -> Metric:
+    if estimate.min is None or estimate.max is None:
+        return Metric(title, "Unknown", estimate.basis)
+    return Metric(title, f"{estimate.min:,.10g} to {estimate.max:,.10g} {estimate.unit}", estimate.basis)
 
 
 def pairs(title: str, values: Mapping[str, Any]) -> Table:
     return Table(title, [{"field": label(name), "value": it} for name, it in values.items()])
-
-
-async def _rows_for(peer: Peer, about: About, surface: str, data: WidgetData) -> list[dict[str, Any]]:
-    if data.dataset_id:
-        return await dataset_rows(peer, about, surface, data.dataset_id, data.input)
-    if data.action:
-        # Looking at a page must change nothing. A resource's list counts as mutating only by default.
-        declared, lists = (
-            peer.card.actions.get(data.action),
-            {f"resource.{it.id}.list" for it in peer.card.resources},
-        )
-        if (declared is None or declared.mutating) and data.action not in lists:
-            raise Unavailable(
-                f"A widget is fed by {data.action}, which is not declared with mutating=False. Declare it so."
-            )
-        return (await peer.invoke(about, surface, data.action, data.input)).rows
-    return [data.values] if isinstance(data.values, dict) else (data.values or [])[: limits.DATASET_ROWS]
-
-
-def _metrics(title: str, rows: list[dict[str, Any]]) -> list[Metric]:
-    if all("value" in row for row in rows):
-        named = [(row.get("label") or title, row["value"]) for row in rows]
-    else:
-        named = [(label(name) if len(rows[0]) > 1 else title, it) for name, it in rows[0].items()]
-    return [
-        Metric(clean_title(name), it if isinstance(it, int | float) else clean_title(it))
-        for name, it in named[: limits.WIDGETS]
-    ]

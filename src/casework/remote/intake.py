@@ -19,7 +19,7 @@ from casework.model.records import Source
 from casework.model.reports import OutputReport, Report
 from casework.model.status import Status
 from casework.model.text import label
-from casework.remote.contract import Reply
+from casework.remote.contract import RESUME, Reply
 from casework.remote.masking import hide
 from casework.remote.peer import About, Peer
 
@@ -152,6 +152,8 @@ def _read(peer: Peer, state: Any, observed_at: Any) -> Report:
             )
             for step in case.get("steps", ()):
                 step["status"] = status_of(step.get("status"))
+                if (step.get("awaiting") or {}).get("action") == RESUME:
+                    step["awaiting"] = None  # It waits for a rule's decision, which the gate asks for.
     return peer.link.read(Report, state)
 
 

@@ -30,6 +30,10 @@ class Refused(Unavailable):
     """The controller said no, or its handler failed."""
 
 
+class StaleRevision(Refused):
+    """The job's configuration has changed since the revision that a save was made from."""
+
+
 class Unsure(Unavailable):
     """The call went out, and no answer came that can be read."""
 

@@ -17,7 +17,7 @@ from casework.model.remote_fields import Prose, Theirs
 from casework.remote import parameters
 from casework.remote.contract import Card, Loaded, Reply
 from casework.remote.keys import Signer, audience_of
-from casework.remote.link import Link, Refused
+from casework.remote.link import Link, Refused, StaleRevision
 from casework.runtime.settings import Settings, SettingsForm
 
 OUR_REQUEST = "casework-"
@@ -101,10 +101,12 @@ class Peer:
     def has(self, surface: str) -> bool:
         return surface in self.card.capabilities.surfaces
 
-    async def load(self, about: About, surface: str) -> dict[str, Any]:
+    async def load(
+        self, about: About, surface: str, input: Mapping[str, Any] | None = None
+    ) -> dict[str, Any]:
         """Its document."""
         result = await self._call(
-            about, "supervaizer/surface.load", surface, {"surface": surface, "input": {}}, None
+            about, "supervaizer/surface.load", surface, {"surface": surface, "input": input or {}}, None
         )
         return self.link.read(Loaded, result).document
 
@@ -119,7 +121,8 @@ class Peer:
         reply = await asyncio.to_thread(self.link.read, Reply, result)
         if reply.status == "error":
             why = reply.words or ", ".join(it.type for it in reply.effects) or "It gave no reason."
-            raise Refused(f"{self.link.subject} refused {action}: {why}")
+            is_stale = any(it.type == "configurator.conflict" for it in reply.effects)
+            raise (StaleRevision if is_stale else Refused)(f"{self.link.subject} refused {action}: {why}")
         return reply
 
     async def _call(

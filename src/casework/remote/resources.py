@@ -8,7 +8,7 @@ from casework.model.errors import Forbidden, Unavailable
 from casework.model.fields import Schema
 from casework.model.records import RowRecord
 from casework.model.remote_fields import FieldSpec, FieldSpecs, Theirs, schema_of
-from casework.model.text import clean_title, label
+from casework.model.text import clean_title, count, label
 from casework.remote import documents, intake
 from casework.remote.contract import DeclaredResource, Document, Reply
 from casework.remote.link import Unsure
@@ -17,6 +17,8 @@ from casework.runtime.forms import Form
 from casework.runtime.resources import Shape
 
 _KEY = "id"
+_VIEWS = {"create": "create", "edit": "update", "import": "import"}
+"""The operation behind each view that a controller may replace with a surface of its own."""
 
 
 class _Columns(Theirs):
@@ -30,7 +32,8 @@ class RemoteShape(Shape[Any]):
         self.title, self.key = declared.label or label(declared.id), _KEY
         self.form = documents.OpenForm(schema_of(declared.fields))
         self._mounted = {it.view: it.surface for it in declared.mounted_views}
-        self.operations = frozenset({*declared.operations, *self._mounted.keys() & {"import"}})
+        mounted = (operation for view, operation in _VIEWS.items() if view in self._mounted)
+        self.operations = frozenset({*declared.operations, *mounted})
 
     def columns(self, rows: list[RowRecord]) -> dict[str, str]:
         labels, display = {it.id: it.label for it in self._declared.fields}, self._declared.display
@@ -43,18 +46,25 @@ class RemoteShape(Shape[Any]):
         reply = await self._peer.invoke(About(mission_id, person), self._surface, self._action("list"), {})
         return [_record(it, str(number)) for number, it in enumerate(reply.rows, 1)]
 
-    async def row_form(self, mission_id: str, person: str) -> Form:
+    async def row_form(self, mission_id: str, person: str, key: Any = None) -> Form:
+        """Return the form of a new row, or of the row with this key."""
         about = About(mission_id, person)
-        return documents.OpenForm(
-            await documents.schema_for(self._peer, about, self._surface, self._declared.fields)
-        )
+        surface, document = await self._row_view(about, key)
+        fields = documents.fields_in(document) or self._declared.fields
+        return documents.OpenForm(await documents.schema_for(self._peer, about, surface, fields))
 
     async def save(self, mission_id: str, person: str, key: Any, values: Mapping[str, Any]) -> RowRecord:
+        usual = self._action("create" if key is None else "update")
+        surface, document = await self._row_view(About(mission_id, person), key)
         values = dict(values) if key is None else {**values, _KEY: key}
-        reply = await self._change(
-            mission_id, person, self._surface, self._action("create" if key is None else "update"), values
-        )
+        action = (document.submit and document.submit.action) or usual
+        reply = await self._change(mission_id, person, surface, action, values)
         return _record(next((it.item for it in reply.effects if it.item), values), "")
+
+    async def _row_view(self, about: About, key: Any) -> tuple[str, Document]:
+        if (surface := self._mounted.get("create" if key is None else "edit")) is None:
+            return self._surface, Document()
+        return surface, await documents.load(self._peer, about, surface, {} if key is None else {_KEY: key})
 
     async def delete(self, mission_id: str, person: str, key: Any) -> None:
         await self._change(mission_id, person, self._surface, self._action("delete"), {_KEY: key})
@@ -75,7 +85,12 @@ class RemoteShape(Shape[Any]):
             (submit and submit.action) or self._action("import"),
             self._mounted.get("import", self._surface),
         )
-        return (await self._change(mission_id, person, surface, action, {**beside, "rows": rows})).words
+        # The contract's name is `records`. Controllers that were written for Casework may read `rows`.
+        reply = await self._change(
+            mission_id, person, surface, action, {**beside, "records": rows, "rows": rows}
+        )
+        counts = (f"It imported {count(it.count, 'row')}." for it in reply.effects if type(it.count) is int)
+        return " ".join([*counts, reply.words]).strip()
 
     async def _import_document(self, mission_id: str, person: str) -> Document:
         self._action("import")

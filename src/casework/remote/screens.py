@@ -4,16 +4,20 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import Any
 
-from casework.model.blocks import Block, Table, Text
+from pydantic import BaseModel
+
+from casework.model.blocks import Block, Text
 from casework.model.text import label
-from casework.remote import contract, documents, intake
-from casework.remote.contract import CONFIGURE, START, Dashboard, Labelled
+from casework.remote import contract, dashboards, documents, intake
+from casework.remote.contract import CONFIGURE, START, Dashboard, Document, Labelled
 from casework.remote.peer import About, Peer
 from casework.runtime.definition import Definition
 from casework.runtime.screens import ACTION_PREFIX, Action, Screen
 
 Show = Callable[[About, Any], Awaitable[list[Block]]]
 """It is given a form's values."""
+
+SEND = "casework.send"
 
 _DRAWN_ELSEWHERE = (
     "resource.",
@@ -27,6 +31,14 @@ _DRAWN_ELSEWHERE = (
 class Page(Screen):
     def __init__(self, name: str, title: str, show: Show) -> None:
         self.name, self.title, self.show = name, title, show
+
+
+class DashboardPage(Page):
+    """A page that is drawn from a surface's document, with the filters that the document has."""
+
+    def __init__(self, peer: Peer, name: str, title: str, surface: str) -> None:
+        super().__init__(name, title, partial(_surface, peer, surface))
+        self.surface, self.needs_job = surface, surface == contract.JOB_ANALYTICS
 
 
 class Button(Action):
@@ -49,6 +61,30 @@ class Button(Action):
         )
 
 
+class Call(BaseModel):
+    """One action with its whole input, as a configurator or a reopened question sends it."""
+
+    title: str
+    surface: str
+    action: str
+    input: dict[str, Any]
+    case_id: str | None = None
+    step_id: str | None = None
+    """The step's id is the controller's, and the case's id is ours."""
+
+
+class CallButton(Action):
+    """The action whose cases send a `Call`. Nobody can press it."""
+
+    def __init__(self, function: Callable[..., Awaitable[Any]]) -> None:
+        self.name, self.title, self.description, self.on = SEND, "Send", "", "job"
+        self.mutating, self.lane, self.is_listed, self.function = True, "actions", False, function
+        self.form = documents.ANY_VALUES
+
+    def fits(self, function: str | None, draft: bool) -> bool:
+        return False
+
+
 def declare(peer: Peer, definition: Definition, act: Callable[..., Awaitable[Any]]) -> None:
     card = peer.card
     mounted = {view.surface for it in card.resources for view in it.mounted_views}
@@ -61,11 +97,18 @@ def declare(peer: Peer, definition: Definition, act: Callable[..., Awaitable[Any
         contract.GET_ARTIFACT,
         contract.RESUME,
     }
-    own |= {"context.assign", *dict(card.setup).values(), *mounted, *(it.surface for it in card.dashboards)}
+    own |= {
+        "context.assign",
+        *card.setup.model_dump(exclude={"plan"}).values(),
+        *mounted,
+        *(it.surface for it in card.dashboards),
+    }
     own |= {widget.data.action or "" for it in card.dashboards for widget in it.widgets if widget.data}
     described = {it: Labelled(id=it) for it in card.capabilities.surfaces} | dict(card.actions)
     described |= {it.id: it for it in card.capabilities.surface_definitions}
-    pages = [Page(it.id, it.label or label(it.id), partial(_dashboard, peer, it)) for it in card.dashboards]
+    pages = [_dashboard(peer, it) for it in card.dashboards]
+    if peer.has(contract.JOB_ANALYTICS) and contract.JOB_ANALYTICS not in own:
+        pages.append(DashboardPage(peer, contract.JOB_ANALYTICS, "Job analytics", contract.JOB_ANALYTICS))
     pages += [
         Page(f"dataset.{it.id}", it.label, partial(_dataset, peer, it))
         for it in card.datasets
@@ -80,15 +123,27 @@ def declare(peer: Peer, definition: Definition, act: Callable[..., Awaitable[Any
             mutating = name not in card.actions or card.actions[name].mutating
             button = Button(it, mutating, partial(_invoke, peer, name), act)
         elif name.startswith("mission."):
-            pages.append(Page(name, _title(it), partial(_surface, peer, name)))
+            title = f"{card.name} analytics" if name == "mission.analytics" and not it.label else _title(it)
+            pages.append(DashboardPage(peer, name, title.strip(), name))
             continue
         else:
             button = Button(it, False, partial(_surface, peer, name), act)
+        button.is_listed = not _is_offered_elsewhere(peer, button)
         definition.actions[button.name] = button
     definition.dashboards = {_in_address(it.name): it for it in pages}
     definition.datasets = {it.id: Page(it.id, it.label, partial(_dataset, peer, it)) for it in card.datasets}
     if card.setup.preview_action in card.actions:
         definition.preview = Page("preview", "Preview", partial(_preview, peer))
+
+
+def _is_offered_elsewhere(peer: Peer, button: Button) -> bool:
+    """Whether its place is a tab, the configurator or the launch form, and not the job's buttons."""
+    name = button.action_id
+    if name in (contract.CONFIGURATOR, contract.JOB_ANALYTICS):
+        return True
+    if name in peer.card.actions and peer.card.actions[name].kind == "help":
+        return True
+    return peer.has(contract.CONFIGURATOR) and button.on == "job" and button.mutating and not peer.has(name)
 
 
 def _in_address(name: str) -> str:
@@ -103,17 +158,19 @@ async def _surface(peer: Peer, surface: str, about: About, _: Any) -> list[Block
     return await documents.blocks_in(peer, about, surface, await peer.load(about, surface))
 
 
-async def _dashboard(peer: Peer, dashboard: Dashboard, about: About, _: Any) -> list[Block]:
-    if not dashboard.widgets:
-        return await _surface(peer, dashboard.surface, about, None)
-    return await documents.drawn(peer, about, dashboard.surface, dashboard.widgets)
+def _dashboard(peer: Peer, dashboard: Dashboard) -> Page:
+    async def show(about: About, _: Any) -> list[Block]:
+        return await dashboards.blocks_in(peer, about, dashboard.surface, Document(widgets=dashboard.widgets))
+
+    title = dashboard.label or label(dashboard.id)
+    if dashboard.widgets:
+        return Page(dashboard.id, title, show)
+    return DashboardPage(peer, dashboard.id, title, dashboard.surface)
 
 
 async def _dataset(peer: Peer, dataset: contract.Dataset, about: About, _: Any) -> list[Block]:
-    rows = await documents.dataset_rows(peer, about, f"mission.agent.dataset.{dataset.id}", dataset.id, {})
-    if columns := dataset.display and dataset.display.columns:
-        rows = [{name: row.get(name) for name in columns} for row in rows]
-    return [Table(dataset.label, rows)]
+    rows = await dashboards.dataset_rows(peer, about, f"mission.agent.dataset.{dataset.id}", dataset.id, {})
+    return [dashboards.table_of(dataset, rows)]
 
 
 async def _invoke(

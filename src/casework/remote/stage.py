@@ -2,20 +2,22 @@
 
 import asyncio
 import contextlib
+import json
+from collections.abc import Mapping
 from typing import Any
 
 from casework.ledger.changes.remote import outputs
-from casework.ledger.queries import remote
+from casework.ledger.queries import jobs, remote
 from casework.ledger.rows import OutputRow
 from casework.model.blocks import Block, Surface, Table
 from casework.model.errors import NotFound
 from casework.model.records import Source
 from casework.model.reports import OutputReport
-from casework.remote import documents, intake
-from casework.remote.contract import GET_ARTIFACT, START, Document, Reply
+from casework.remote import dashboards, documents, intake
+from casework.remote.contract import GET_ARTIFACT, START, Document, Reply, SetupPlan
 from casework.remote.link import Unreached, Unsure
 from casework.remote.peer import About, Peer
-from casework.remote.screens import Button, Page
+from casework.remote.screens import Button, DashboardPage, Page
 from casework.runtime.forms import Form
 from casework.runtime.screens import Action, Screen
 from casework.runtime.views import Offer, Stage
@@ -45,13 +47,32 @@ class RemoteStage(Stage):
             title=screen.title, blocks=await screen.show(await self.about(), args[-1] if args else None)
         )
 
+    async def dashboard(self, screen: Screen, filters: Mapping[str, str]) -> Surface:
+        if not isinstance(screen, DashboardPage):
+            return await self.surface(screen)
+        peer, about, launch = self._peer, await self.about(), {}
+        if screen.needs_job and self.job_id:
+            launch = json.loads((await peer.ledger.read(jobs.with_input, self.job_id))[1])
+        written = await peer.load(about, screen.surface, {**launch, **filters})
+        document = peer.link.read(Document, written)
+        if document.datasets or document.controls:
+            blocks = await dashboards.blocks_in(peer, about, screen.surface, document, launch, filters)
+        else:
+            blocks = await documents.blocks_in(peer, about, screen.surface, written)
+        return Surface(title=screen.title, blocks=blocks, filters=dashboards.filters_of(document, filters))
+
     async def dataset(self, screen: Screen) -> list[dict[str, Any]]:
         (table,) = (await self.surface(screen)).blocks
         assert isinstance(table, Table)
         return list(table.rows)
 
     async def launch_form(self) -> Form:
-        return (await self._offer(START)).form or documents.ANY_VALUES
+        """The fields of its setup plan, and those that only the surface `job.start` has."""
+        peer, about = self._peer, await self.about()
+        planned = {it.id: it for step in SetupPlan.within(peer.card.setup.plan).steps for it in step.fields}
+        shown = documents.fields_in(await documents.load(peer, about, START)) if peer.has(START) else []
+        fields = [*planned.values(), *(it for it in shown if it.id not in planned)]
+        return documents.OpenForm(await documents.schema_for(peer, about, START, fields))
 
     async def accept_launch(self, values: Any, source: Source) -> str:
         """A job is accepted while its controller is down, and starts when that is back."""
@@ -71,7 +92,10 @@ class RemoteStage(Stage):
             raise NotFound(f"The content of {row.title!r} stays with its agent, which has no {GET_ARTIFACT}.")
         named = output.model_dump(exclude_defaults=True) | {"artifact_id": output.id}
         reply = await peer.invoke(
-            (await self.about())._replace(**place), "case.step.detail", GET_ARTIFACT, named
+            (await self.about())._replace(**place),
+            "case.step.detail",
+            GET_ARTIFACT,
+            named | {"artifact": named},
         )
         whole = peer.link.read(OutputReport, named | _content_in(peer, reply))
         row = (await asyncio.to_thread(intake.row_of, peer.ledger.blobs, whole, place))._replace(id=row.id)

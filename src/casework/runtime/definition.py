@@ -147,7 +147,7 @@ class Definition:
             input_schema=self.job.form.schema,
             configure=self.configure,
             settings_schema=self.settings.form.schema if self.settings else None,
-            actions=[action.record() for action in self.actions.values()],
+            actions=[action.record() for action in self.actions.values() if action.is_listed],
             resources=[shape.record() for shape in self.resources.values()],
             datasets=list(self.datasets),
             dashboards={name: screen.title for name, screen in self.dashboards.items()},

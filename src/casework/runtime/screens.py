@@ -18,6 +18,9 @@ ACTION_PREFIX = "action "
 class Screen:
     """A dataset, dashboard or preview. `given` names what its function is called with."""
 
+    needs_job = False
+    """Whether it is shown only on the page of a job."""
+
     def __init__(self, function: Callable[..., Any], title: str | None, *given: str) -> None:
         self.function, self.name = function, function.__name__
         self.title = clean_title(title or label(self.name))
@@ -28,6 +31,9 @@ class Screen:
 
 class Action(Screen):
     """A button. A mutating one runs as a case, and any other gives a surface at once."""
+
+    is_listed = True
+    """Whether it is among the buttons of its job or case."""
 
     def __init__(
         self, function: Callable[..., Any], title: str | None, on: str, mutating: bool, lane: str

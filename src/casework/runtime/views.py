@@ -3,7 +3,7 @@
 import asyncio
 import inspect
 import logging
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from dataclasses import replace
 from itertools import islice
 from typing import Any, NamedTuple, TypeVar
@@ -105,6 +105,9 @@ class Stage:
             return Surface(title=screen.title, blocks=[self._resolve(block) for block in blocks])
 
         return await self._guarded(screen, describe)
+
+    async def dashboard(self, screen: Screen, filters: Mapping[str, str]) -> Surface:
+        return await self.surface(screen)
 
     async def dataset(self, screen: Screen) -> list[dict[str, Any]]:
         return await self._guarded(screen, lambda: self._rows(screen.name))

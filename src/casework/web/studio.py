@@ -42,6 +42,13 @@ async def describe_agent(workspace: TheWorkspace, controller: TheController, nam
     return await studio.agent(workspace, controller, name)
 
 
+@router.post(_IN_WORKSPACE + "/billing/consumption/")
+async def hear_consumption(
+    workspace: TheWorkspace, controller: TheController, report: studio.Consumption
+) -> dict[str, Any]:
+    return await studio.consume(workspace, controller, report)
+
+
 @router.post(checkpoints.PATH)
 async def judge_checkpoint(
     workspace: TheWorkspace,

@@ -72,3 +72,17 @@ groups = Agent("groups")
 @groups.job
 async def give_back(job, launch: Groups) -> Groups:
     return launch
+
+
+delegating = Agent("delegating")
+
+
+@delegating.case
+async def hand_on(case, slug: str):
+    return await case.delegate("Hand on", slug, {})
+
+
+@delegating.job
+async def delegate(job, launch: dict[str, str]) -> None:
+    [done] = await job.map(hand_on, [launch["slug"]])
+    _ = done.value

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from fastapi import Body, Query
+from fastapi import Body, Query, Request
 
 from casework.model.analytics import Analytics
 from casework.model.blocks import Surface
@@ -29,9 +29,9 @@ async def get_job_analytics(actor: TheActor, job_id: str, whole: Whole = False) 
 
 @router.get("/missions/{mission_id}/agents/{slug}/dashboards/{dashboard}")
 async def get_dashboard(
-    actor: TheActor, mission_id: str, slug: str, dashboard: str, job_id: str | None = None
+    actor: TheActor, request: Request, mission_id: str, slug: str, dashboard: str, job_id: str | None = None
 ) -> Surface:
-    return await surfaces.dashboard(actor, mission_id, slug, dashboard, job_id)
+    return await surfaces.dashboard(actor, mission_id, slug, dashboard, job_id, request.query_params)
 
 
 @router.get("/missions/{mission_id}/agents/{slug}/datasets/{dataset}")

@@ -65,6 +65,11 @@ class Filled:
                 filled._tables[name] = (await files.get(actor, filled.files(name)[0].file_id))[1]
         return filled
 
+    def show(self, values: Any) -> None:
+        """Put these values into the form's fields. What was sent beside the fields stays."""
+        beside = [(name, it) for name, it in self.sent.multi_items() if not name.startswith("v.")]
+        self.sent = MultiDict([*beside, *controls_of(self.form, values)])
+
     def check_is_current(self, saved: Any) -> None:
         """Raise `Conflict` if `saved` is no longer what the form showed when it was opened.
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from casework.model.records import JobRecord, MissionRecord
-from casework.operations import budgets, missions, resources
+from casework.operations import budgets, configurator, missions, resources
 from casework.operations.actor import Actor
 
 Frame = dict[str, Any]
@@ -19,7 +19,11 @@ async def mission_frame(actor: Actor, mission: MissionRecord, tab: str = "") -> 
     here = f"/missions/{mission.id}"
     tabs = {"": "Jobs", "/analytics": "Analytics"}
     for agent in missions.agents_in(actor, mission):
-        tabs |= {f"/agents/{agent.slug}/dashboards/{name}": it.title for name, it in agent.dashboards.items()}
+        tabs |= {
+            f"/agents/{agent.slug}/dashboards/{name}": it.title
+            for name, it in agent.dashboards.items()
+            if not it.needs_job
+        }
     tabs |= {f"/resources/{name}": shape.title for name, shape in resources.shapes(actor, mission).items()}
     tabs |= {"/rules": "Rules", "/schedules": "Schedules", "/about": "About"}
     return {
@@ -39,6 +43,8 @@ async def job_frame(actor: Actor, job: JobRecord, tab: str = "") -> Frame:
     tabs = {"": "Cases", "/analytics": "Analytics"}
     tabs |= {f"/dashboards/{name}": it.title for name, it in (agent.dashboards if agent else {}).items()}
     tabs |= {"/configure": "Configure"} if is_editable(actor, job) else {"/input": "Input"}
+    if configurator.is_offered(actor, job):
+        tabs["/configurator"] = "Configure"
     return {
         "frame": "in_job.html",
         "job": job,
@@ -63,5 +69,7 @@ def buttons(actor: Actor, job: JobRecord, function: str | None) -> dict[str, str
     return {
         name: action.title
         for name, action in (agent.actions if agent else {}).items()
-        if action.fits(function, job.draft) and (actor.can("operator") or not action.mutating)
+        if action.is_listed
+        and action.fits(function, job.draft)
+        and (actor.can("operator") or not action.mutating)
     }

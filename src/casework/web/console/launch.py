@@ -6,11 +6,12 @@ from typing import Any
 from fastapi import Request, Response
 
 from casework.ledger.queries.common import Window
+from casework.model.blocks import Surface
 from casework.model.errors import Conflict, Invalid
 from casework.model.people import Role
 from casework.model.records import JobRecord
 from casework.model.text import clean_title
-from casework.operations import jobs, launching, missions, schedules, surfaces
+from casework.operations import controller_setup, jobs, launching, missions, schedules, surfaces
 from casework.operations.actor import Actor
 from casework.runtime.forms import checked
 from casework.web.console.dialogs import BOTH, dialog, schema_of
@@ -34,9 +35,15 @@ async def launch_page(actor: TheActor, request: Request, mission_id: str, slug: 
         "agent": agent.record(),
         "missing": stage.settings.missing,
         "is_remote": agent.stage is not None,
+        "helpers": controller_setup.helpers(actor, slug),
+        "estimate": await panels_of(Surface(title="", blocks=controller_setup.estimate(actor, slug))),
     }
 
     async def submit(values: Any, filled: Filled) -> Response:
+        if helper := filled.text("helper"):
+            surface, draft = await controller_setup.run_helper(actor, mission_id, slug, helper, values)
+            filled.show(values | draft)
+            return await page(actor, "launch.html", filled=filled, panels=await panels_of(surface), **about)
         plan = {"agent": slug, "input": values, "mission_id": mission_id, "title": _title(filled)}
         intent, budget = (
             filled.text("intent"),

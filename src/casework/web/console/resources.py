@@ -69,11 +69,16 @@ async def row_page(
             "removal": removal if "delete" in store.shape.operations else None,
             "intro": row.updated_by and f"Last changed by {row.updated_by}.",
         }
+    schema = (await store.form(key)).schema
     values = row.values if row else ABSENT
+    if row and not row.revision:  # A controller's edit view may have fields that its list leaves out.
+        values = {
+            name: it["default"] for name, it in schema["properties"].items() if "default" in it
+        } | row.values
     return await dialog(
         actor,
         request,
-        (await store.form()).schema,
+        schema,
         submit,
         values,
         title=key or "New row",

@@ -39,19 +39,25 @@ async def job_analytics(actor: TheActor, request: Request, job_id: str, whole: b
 
 
 @router.get("/missions/{mission_id}/agents/{slug}/dashboards/{dashboard}")
-async def mission_dashboard(actor: TheActor, mission_id: str, slug: str, dashboard: str) -> Response:
+async def mission_dashboard(
+    actor: TheActor, request: Request, mission_id: str, slug: str, dashboard: str
+) -> Response:
     frame = await mission_frame(
         actor, await actor.mission(mission_id), f"/agents/{slug}/dashboards/{dashboard}"
     )
-    return await _dashboard(actor, frame, surfaces.dashboard(actor, mission_id, slug, dashboard, None))
+    return await _dashboard(
+        actor, frame, surfaces.dashboard(actor, mission_id, slug, dashboard, None, request.query_params)
+    )
 
 
 @router.get("/jobs/{job_id}/dashboards/{dashboard}")
-async def job_dashboard(actor: TheActor, job_id: str, dashboard: str) -> Response:
+async def job_dashboard(actor: TheActor, request: Request, job_id: str, dashboard: str) -> Response:
     job = await jobs.get(actor, job_id)
     frame = await job_frame(actor, job, f"/dashboards/{dashboard}")
     return await _dashboard(
-        actor, frame, surfaces.dashboard(actor, job.mission_id, job.agent_slug, dashboard, job_id)
+        actor,
+        frame,
+        surfaces.dashboard(actor, job.mission_id, job.agent_slug, dashboard, job_id, request.query_params),
     )
 
 
@@ -77,7 +83,10 @@ async def _analytics(actor: Actor, request: Request, frame: Frame, figures: Anal
 
 async def _dashboard(actor: Actor, frame: Frame, surface: Awaitable[Surface]) -> Response:
     try:
-        return await page(actor, "dashboard.html", **frame, panels=await panels_of(await surface))
+        drawn = await surface
+        return await page(
+            actor, "dashboard.html", **frame, panels=await panels_of(drawn), filters=drawn.filters
+        )
     except Unavailable as error:
         return await page(actor, "dashboard.html", 502, **frame, refusal=str(error))
 

@@ -35,6 +35,17 @@ class Wording(NamedTuple):
     document: OutputRow | None = None
 
 
+RESEND = "x-resend"
+"""In the schema of a question that can be reopened, this says where a changed answer goes."""
+
+
+def _resendable(wording: Wording, asked: Asked) -> Wording:
+    if not asked.awaiting.reopenable:
+        return wording
+    where = asked.model_dump(include={"surface", "action", "step_id"})
+    return wording._replace(schema=json_text.dump(json_text.parse("", wording.schema) | {RESEND: where}))
+
+
 def wording_of(awaiting: Awaiting) -> Wording:
     is_sentence = " " in awaiting.reason  # and not a code, such as human_input
     show = awaiting.reason if awaiting.show is None and is_sentence else awaiting.show
@@ -46,6 +57,7 @@ def begin(
 ) -> StepRow:
     """Ask at once, unless the form has to be fetched first."""
     books, has_surface = mirror.books, surfaces is not None and awaiting.surface in surfaces
+    wording = wording_of(awaiting)
     if surfaces is not None:
         asked = Asked(
             case_id=mirror.their_id,
@@ -54,12 +66,13 @@ def begin(
             action=awaiting.action,
             awaiting=awaiting,
         )
+        wording = _resendable(wording, asked)
         kind = "surface" if has_surface else "answer"
         books.put(
             errands, ErrandRow(f"{row.id}-{QUESTION}", kind, asked.model_dump_json(exclude_defaults=True))
         )
     if not has_surface:
-        return _ask(mirror, row, wording_of(awaiting))
+        return _ask(mirror, row, wording)
     if row.status == Status.AWAITING:
         books.flush()
         holding.let_go(books, row.id)
@@ -79,7 +92,7 @@ def ask_with(books: Books, errand: ErrandRow, asked: Asked, wording: Wording) ->
         books.put(
             errands, errand._replace(kind="answer", detail=asked.model_dump_json(exclude_defaults=True))
         )
-        _ask(mirror, row, wording)
+        _ask(mirror, row, _resendable(wording, asked))
         mirror.keep_open()
         mirror.save()
 

@@ -20,7 +20,7 @@ from casework.model.money import NANOS
 from casework.model.reports import REPORTED, Report
 from casework.model.status import ENDED, OPEN, Status
 
-_START, _OTHER_COSTS = 1, 2
+_START, OTHER_COSTS_STEP = 1, 2
 """The numbers of the steps of the job's own."""
 _LEFT_OPEN = Failure(type="Stopped", message="The job ended before this case did.").to_json()
 
@@ -89,7 +89,7 @@ def count_costs(books: Books, known: ReportedJob, by_steps: int, total: int = 0)
     was = max(known.total_cost - known.steps_cost, 0)
     known.steps_cost, known.total_cost = known.steps_cost + by_steps, max(known.total_cost, total)
     if more := max(known.total_cost - known.steps_cost, 0) - was:
-        step_id, now = ids.step_id(ids.root_id(known.id), _OTHER_COSTS), books.now
+        step_id, now = ids.step_id(ids.root_id(known.id), OTHER_COSTS_STEP), books.now
         if not known.charges:
             row = StepRow(step_id, "other costs", "", 0, "Other costs", status=Status.COMPLETED, attempts=1)
             books.put(tables.steps, row._replace(started_at=now, ended_at=now))
