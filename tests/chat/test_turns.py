@@ -230,3 +230,13 @@ async def test_a_written_file_does_not_hide_an_upload_of_its_name(begin, model):
     thread = await chat.say("Tidy this")
 
     assert [(it.name, it.size) for it in thread.files] == [("notes.md", 4), ("notes (2).md", 6)]
+
+
+async def test_a_model_that_repeats_a_failing_call_is_stopped(begin, model):
+    chat = await begin()
+    absent, other = calls(call("read_file", name="rain")), calls(call("read_file", name="snow"))
+    model.says("Go", *[absent] * 4, other, *[absent] * 5, "Fine")
+
+    assert "same failing call of read_file 5 times" in (await chat.say("Go")).error
+    assert len(model.requests["Go"]) == 10
+    assert said(await chat.say("Again"))[-1] == "Fine"

@@ -13,7 +13,7 @@ from casework.llm.loop import Turn, converse
 from casework.model import limits
 from casework.model.chat import TALK
 from casework.model.clock import SECOND
-from casework.model.conversation import Message, Part, Request, Result, continued
+from casework.model.conversation import Message, Part, Reply, Request, Result, continued
 from casework.model.errors import Forbidden, ModelError
 from casework.model.status import Status
 from casework.runtime import timers
@@ -26,6 +26,8 @@ _RETRIES, _CALL_TIMEOUT = 5, 600 * SECOND
 _FULL = 0.75
 """Of the context, after which a conversation is summed up."""
 _SUMMARY_TOKENS = 4_000
+_MOST_REPEATS = 5
+"""How often in a row a model may make the same calls when all of them fail."""
 
 
 class Talk(Conversation):
@@ -56,6 +58,8 @@ class Talk(Conversation):
             context_tokens,
         )
         self._calls, self._task, self._refusals = 0, "", dict[str, Exception | None]()
+        self._failed_calls: list[tuple[str, str]] = []
+        self._repeats = 0
 
     async def have(self, past: list[Message], text: str) -> str:
         """Gives the last reply. What is recorded is gone through even if the time is up."""
@@ -72,6 +76,7 @@ class Talk(Conversation):
         return reply
 
     async def ask(self, turn: int, history: list[Message], request: Request) -> Turn:
+        self._check_repeats(history, request)
         tokens = compaction.tokens_in([*history, request], self.brief.size)
         room = round(self._context * _FULL) - min(self.brief.max_tokens or 0, self._context // 4)
         is_due = tokens > room and history and self._key(self._calls + 1) not in self.run.steps
@@ -123,6 +128,20 @@ class Talk(Conversation):
         if self.run.now() >= self._deadline:
             raise self._time_is_up()
         return tool
+
+    def _check_repeats(self, history: list[Message], request: Request) -> None:
+        """End a conversation whose model is stuck, which would be paid for until its time ran out."""
+        has_failed = bool(request.results) and all(it.failed for it in request.results)
+        reply = history[-1] if has_failed and history else None
+        failed = [(it.name, it.text) for it in reply.calls] if isinstance(reply, Reply) else []
+        self._repeats = self._repeats + 1 if failed and failed == self._failed_calls else 1
+        self._failed_calls = failed
+        if self._repeats >= _MOST_REPEATS and self._key(self._calls + 1) not in self.run.steps:
+            raise ModelError(
+                f"The model has made the same failing call of {failed[0][0]} {self._repeats} times in a row. "
+                "Put the task in other words, or use a stronger model.",
+                "too_many_turns",
+            )
 
     def _key(self, number: int) -> str:
         return TALK if number == 1 else f"{TALK}/{number}"
