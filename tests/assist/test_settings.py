@@ -12,6 +12,7 @@ from casework.llm.settings import ModelSettings
 from casework.model.conversation import Request
 from casework.model.errors import SetupError
 from casework.testing import Fault, Reply
+from casework.workflows.library import Library
 from support.assisting import HOLD, Model
 from support.models import LOCAL, scripted
 
@@ -30,7 +31,7 @@ def given(monkeypatch):
 
 
 async def attempt(world, frozen, providers=None):
-    brief = prompts.brief_for(frozen, Context.take(world.workspace.library))
+    brief = prompts.brief_for(frozen, Context.take(world.workspace.service(Library)))
     caller = Caller(world.ledger, providers or world.bench.providers, brief, frozen.timeout_ms)
     return await caller.attempt("call", [], [Request(role="user", text="Hello")])
 

@@ -7,6 +7,7 @@ import pytest
 from casework.assist import tools
 from casework.assist.context import Context
 from casework.model.conversation import Part
+from casework.workflows.library import Library
 from casework.workflows.yaml_text import Document
 from support.assisting import doubling
 from support.server import ROOT
@@ -23,13 +24,13 @@ OUTER = """
 @pytest.fixture
 async def context(lite):
     await lite.load(IBAN | {"workflows/inner.yaml": doubling(name="inner")})
-    return Context.model_validate_json(Context.take(lite.workspace.library).model_dump_json())
+    return Context.model_validate_json(Context.take(lite.workspace.service(Library)).model_dump_json())
 
 
 @pytest.fixture
 def use(lite, context):
     async def call(tool, base="", **arguments):
-        desk = tools.Desk(context, await context.shelf(lite.workspace.library), base, "")
+        desk = tools.Desk(context, await context.shelf(lite.workspace.service(Library)), base, "")
         return await tools.use(desk, Part(kind="call", name=tool, text=json.dumps(arguments)))
 
     return call

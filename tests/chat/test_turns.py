@@ -41,7 +41,7 @@ class TestOnEachDatabase:
         assert said(thread) == ["one", "At last", "two", "Second", "three", "Third"]
         assert [it.kind for it in thread.turns[1].entries] == ["user", "aside", "tool", "assistant"]
         assert (model.requests["one"][-1].results, "At last" in model.sent("one")) == (["[]"], True)
-        job = await jobs.get(chat.world.owner, chat.id)
+        job = await chat.world.owner.job(chat.id)
         assert (thread.status, job.status, job.lanes["turns"]["completed"]) == ("completed", "completed", 3)
         assert job.cost == thread.cost > 0
 

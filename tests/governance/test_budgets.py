@@ -83,7 +83,7 @@ async def test_the_same_holds_with_several_runner_processes_on_postgresql(postgr
         finally:
             for runner in runners:
                 runner.kill()
-        job = await jobs.get(world.owner, job.id)
+        job = await world.owner.job(job.id)
 
     assert (sum(ran), job.cost, job.counts["awaiting"]) == (50, 5, 150)
     assert sum(count > 0 for count in ran) > 1

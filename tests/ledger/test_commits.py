@@ -18,7 +18,6 @@ from casework.ledger.queries.replay import steps_of
 from casework.ledger.rows import NewJob, StepRow
 from casework.model import ids
 from casework.model.errors import Invalid, NotFound, StorageError
-from casework.operations import jobs
 from support.waiting import soon
 from support.world import open_world, over
 
@@ -136,4 +135,4 @@ async def test_a_commit_that_a_crash_lost_is_not_taken_for_a_later_one_with_its_
 
 async def test_an_id_with_a_nul_is_refused_and_breaks_nothing(world):
     with pytest.raises((Invalid, NotFound)):
-        await jobs.get(world.owner, "a\0b")
+        await world.owner.job("a\0b")

@@ -76,7 +76,7 @@ async def test_counts_and_costs_are_read_without_the_steps(world):
     sent = []
     event.listen(world.ledger._database.engine, "before_cursor_execute", lambda *call: sent.append(call[2]))
 
-    job = await jobs.get(world.owner, world.job_id)
+    job = await world.owner.job(world.job_id)
     await jobs.listing(world.owner, JobFilter(), Window())
     mission = await world.owner.mission(job.mission_id)
 

@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from casework.assist.state import Instruction, News, Person, State
 from casework.chat.tools.notes import _Checklist
 from casework.governance.signatures import signature
+from casework.kinds.chat.project_settings import SettingsWithChat
 from casework.model import limits
 from casework.model.assist import Activity
 from casework.model.chat import ChatSettings, Governance
@@ -164,11 +165,11 @@ def test_a_table(monkeypatch):
 @pytest.mark.limit("PROJECT_FILE_BYTES")
 def test_the_project_file(tmp_path):
     (file := tmp_path / "casework.toml").write_text("#" * limits.PROJECT_FILE_BYTES)
-    project_file.read(tmp_path)
+    project_file.read(tmp_path, SettingsWithChat)
 
     file.write_text("#" * (limits.PROJECT_FILE_BYTES + 1))
     with pytest.raises(CaseworkError, match="1 MiB"):
-        project_file.read(tmp_path)
+        project_file.read(tmp_path, SettingsWithChat)
 
 
 @pytest.mark.limit("SKILL_BYTES")

@@ -2,6 +2,7 @@ import codecs
 
 import pytest
 
+from casework.kinds.chat.project_settings import SettingsWithChat
 from casework.model.errors import CaseworkError
 from casework.runtime import project_file
 from casework.runtime.loader import Loader
@@ -20,7 +21,7 @@ concurrency = 2
 
 def read(folder, content):
     (folder / "casework.toml").write_bytes(content if isinstance(content, bytes) else content.encode())
-    return project_file.read(folder)
+    return project_file.read(folder, SettingsWithChat)
 
 
 @pytest.mark.parametrize(
@@ -70,7 +71,7 @@ def test_a_fault_is_named_with_what_to_write(tmp_path, old, new, advice):
 
 def test_a_file_that_breaks_while_the_server_runs_keeps_its_earlier_settings(tmp_path):
     read(tmp_path, CLEAN)
-    loader = Loader(tmp_path)
+    loader = Loader(tmp_path, SettingsWithChat)
     first = loader.load()
     (tmp_path / "casework.toml").write_text("[oops")
 

@@ -7,7 +7,7 @@ from collections import Counter
 import pytest
 
 from casework import current_step
-from casework.chores.retention import tidy
+from casework.chores.retention import DeleteOldData
 from casework.ledger import tables
 from casework.ledger.queries.cases import CaseFilter
 from casework.ledger.queries.common import Window
@@ -180,7 +180,7 @@ async def test_deleting_a_job_leaves_nothing_of_it_but_what_it_cost(world, missi
     assert len(world.ledger.blobs.names()) == len(blobs) + 1
     assert (sum(mission.counts.values()), float(mission.cost)) == (1, 0.25)
     with pytest.raises(NotFound):
-        await jobs.get(world.owner, job.id)
+        await world.owner.job(job.id)
 
 
 async def test_an_uploaded_file_goes_with_the_last_job_that_has_it(world, mission_id):
@@ -209,18 +209,18 @@ async def test_retention_deletes_only_jobs_that_ended_long_enough_ago(world):
     await files.upload(world.owner, "unused.txt", b"unused")
     world.bench.clock.ahead += 31 * DAY
     recent = await world.run(office.agent, {"letters": []}, draft=False)
-    await tidy(world.workspace)
+    await DeleteOldData().run(world.workspace)
     assert (rows_by_table(world)["jobs"], world.ledger.blobs.names()) == (3, [])
 
     await settings.change(world.owner, None, None, {"retention_days": 30})
-    await tidy(world.workspace)
+    await DeleteOldData().run(world.workspace)
 
-    assert [(await jobs.get(world.owner, job.id)).status for job in (still_open, recent)] == [
+    assert [(await world.owner.job(job.id)).status for job in (still_open, recent)] == [
         "awaiting",
         "completed",
     ]
     with pytest.raises(NotFound):
-        await jobs.get(world.owner, old.id)
+        await world.owner.job(old.id)
 
 
 async def test_a_retry_counts_as_a_run_and_its_wait_is_no_part_of_a_steps_time(world):

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from casework import current_step
-from casework.governance.permissions import Principal
+from casework.governance.permissions import principal_of
 from casework.ledger.queries.common import Window
 from casework.ledger.queries.questions import InboxFilter
 from casework.model.clock import DAY
@@ -108,7 +108,7 @@ async def test_a_reviewer_takes_a_free_question_and_an_operator_gives_it_to_whoe
 
     async def person(name, role, *mission_ids):
         new = people.NewPerson(email=f"{name}@casework.example", role=role, mission_ids=mission_ids)
-        return replace(world.owner, who=Principal.of((await people.invite(world.owner, new)).person))
+        return replace(world.owner, who=principal_of((await people.invite(world.owner, new)).person))
 
     here = world.workspace.default_mission_id
     reviewer, *unable = [

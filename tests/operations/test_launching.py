@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from casework.chores.rounds import start_scheduled
+from casework.features.schedules.hooks import Schedules
 from casework.ledger.queries.common import Window
 from casework.ledger.queries.jobs import JobFilter
 from casework.model.clock import DAY, to_datetime, to_micros
@@ -88,7 +88,7 @@ async def test_a_preview_checks_the_input_and_starts_nothing(world, mission_id):
 async def test_running_again_makes_a_new_job_with_the_same_input(world):
     old = await world.run(office.agent, {"letters": ["A"]}, draft=False, title="Mail")
 
-    new = await jobs.get(world.owner, (await launching.run_again(world.owner, old.id)).id)
+    new = await world.owner.job((await launching.run_again(world.owner, old.id)).id)
 
     assert (new.id != old.id, new.title, new.draft) == (True, "Mail", True)
     assert (await launching.input_of(world.owner, new.id)).input["letters"] == ["A"]
@@ -115,11 +115,11 @@ async def test_a_job_waits_for_its_time_unless_it_is_started_sooner(world, hurri
 async def test_missed_runs_happen_once_and_a_schedule_that_is_off_runs_never(world, mission_id):
     new = schedules.NewSchedule(agent="office", cron="0 7 * * *", timezone="Asia/Tokyo")
     schedule = await schedules.create(world.owner, new)
-    assert await start_scheduled(world.workspace) == to_micros(schedule.next_at)
+    assert await Schedules().run(world.workspace) == to_micros(schedule.next_at)
     assert (schedule.next_at.hour, await all_jobs(world)) == (22, [])
 
     world.bench.clock.ahead += 10 * DAY
-    soonest, _ = await asyncio.gather(start_scheduled(world.workspace), start_scheduled(world.workspace))
+    soonest, _ = await asyncio.gather(Schedules().run(world.workspace), Schedules().run(world.workspace))
 
     [job] = await all_jobs(world)
     assert (job.draft, (await schedules.get(world.owner, schedule.id)).last_job_id) == (False, job.id)
@@ -127,7 +127,7 @@ async def test_missed_runs_happen_once_and_a_schedule_that_is_off_runs_never(wor
 
     await schedules.edit(world.owner, schedule.id, schedules.ScheduleEdit(enabled=False))
     world.bench.clock.ahead += 10 * DAY
-    assert (await start_scheduled(world.workspace), len(await all_jobs(world))) == (None, 1)
+    assert (await Schedules().run(world.workspace), len(await all_jobs(world))) == (None, 1)
 
 
 async def test_a_schedule_is_turned_off_when_its_agent_has_left_the_mission(world, mission_id):
@@ -135,7 +135,7 @@ async def test_a_schedule_is_turned_off_when_its_agent_has_left_the_mission(worl
     await missions.edit(world.owner, mission_id, missions.MissionEdit(agents=[]))
     world.bench.clock.ahead += DAY
 
-    assert (await start_scheduled(world.workspace), await all_jobs(world)) == (None, [])
+    assert (await Schedules().run(world.workspace), await all_jobs(world)) == (None, [])
     [schedule] = (await schedules.listing(world.owner, mission_id, Window())).items
     assert "not one of the agents of the mission 'General'" in schedule.trouble
     with pytest.raises(Invalid, match="Add it to the mission"):

@@ -7,7 +7,7 @@ import pytest
 
 from casework import current_step
 from casework.chores import webhook
-from casework.chores.notifications import notify
+from casework.chores.notifications import SendNotifications
 from casework.ledger.queries.common import Window
 from casework.model.clock import DAY
 from casework.model.costs import Allowance, period_at
@@ -53,7 +53,7 @@ async def invite(world, joined=True, **roles):
 async def send_all(world, most=50):
     """Skip to each time at which there is something to do."""
     for _ in range(most):
-        if (due_at := await notify(world.workspace)) is None:
+        if (due_at := await SendNotifications().run(world.workspace)) is None:
             return
         world.bench.skip_to(due_at)
 
@@ -84,7 +84,7 @@ async def test_later_questions_wait_for_the_next_digest_and_answered_ones_drop_o
         if title == "Answered":
             await world.answer()
 
-    assert await notify(world.workspace) > sent_at + 200_000_000
+    assert await SendNotifications().run(world.workspace) > sent_at + 200_000_000
     await send_all(world)
     assert heard(mailbox) == [("a", "2 questions wait for you"), ("a", "First: Pay? Bcc: x@casework.example")]
 

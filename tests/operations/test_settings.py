@@ -11,7 +11,7 @@ from casework.governance.vault import Vault
 from casework.ledger import tables
 from casework.model.errors import Invalid, Unavailable
 from casework.operations import launching, missions, settings, surfaces
-from casework.runtime.agent import definition_of
+from casework.runtime.definition import definition_of
 from support.world import Review, over, single
 
 SECRET = 'sk-live/"é+0123456789'

@@ -5,6 +5,7 @@ import threading
 
 import pytest
 
+from casework.app.extensions import EXTENSIONS
 from casework.ledger.buckets import store_at
 from casework.ledger.changes import runners
 from casework.ledger.ledger import open_ledger
@@ -21,7 +22,7 @@ from support.world import over, single
 
 def announce(books, job_ids):
     books.notice.changed.update(job_ids)
-    books.notice.schedules = True
+    books.notice.topics.add("schedules")
 
 
 def fail_after(books, job_ids):
@@ -34,11 +35,11 @@ async def test_another_process_hears_of_each_commit_however_large_and_of_none_th
 ):
     heard, many = [], {ids.new_id() for _ in range(1_000)}
     async with (
-        open_ledger(postgresql_ledger, tmp_path, shared=True) as here,
-        open_ledger(postgresql_ledger, tmp_path, shared=True) as there,
+        open_ledger(postgresql_ledger, tmp_path, EXTENSIONS, shared=True) as here,
+        open_ledger(postgresql_ledger, tmp_path, EXTENSIONS, shared=True) as there,
     ):
         with there.listening(heard.append):
-            while not any(it.schedules for it in heard):  # until it listens
+            while not any("schedules" in it.topics for it in heard):  # until it listens
                 await here.write(announce, [])
             with pytest.raises(RuntimeError):
                 await here.write(fail_after, ["never"])
@@ -53,7 +54,7 @@ async def test_a_process_that_lost_the_database_is_told_that_it_missed_something
     postgres, postgresql_ledger, tmp_path
 ):
     heard = []
-    async with open_ledger(postgresql_ledger, tmp_path, shared=True) as ledger:
+    async with open_ledger(postgresql_ledger, tmp_path, EXTENSIONS, shared=True) as ledger:
         postgres.crash()
         with ledger.listening(heard.append):
             await asyncio.to_thread(postgres.start)

@@ -11,6 +11,7 @@ import pytest
 
 import casework
 from casework import testing
+from casework.kinds.chat.project_settings import SettingsWithChat
 from casework.model import limits
 from casework.runtime import project_file
 from support.server import ROOT, TOKEN
@@ -56,13 +57,13 @@ def test_shell_examples_run(page, shared_server, tmp_path):
 def test_the_example_of_casework_toml_is_valid(tmp_path):
     (tmp_path / "casework.toml").write_text(*blocks("models.md", "toml"))
 
-    assert project_file.read(tmp_path).providers["local"].prices["smollm2"].output == 0
+    assert project_file.read(tmp_path, SettingsWithChat).providers["local"].prices["smollm2"].output == 0
 
 
 def test_the_examples_of_allowed_hosts_and_mcp_servers_are_valid(tmp_path):
     (tmp_path / "casework.toml").write_text("".join(blocks("tools.md", "toml")))
 
-    settings = project_file.read(tmp_path)
+    settings = project_file.read(tmp_path, SettingsWithChat)
 
     assert (len(settings.http.allowed_hosts), list(settings.mcp)) == (3, ["files", "crm"])
 
@@ -71,7 +72,7 @@ def test_the_example_of_a_chat_agent_has_no_fault(tmp_path):
     (tmp_path / "casework.toml").write_text(*blocks("chat.md", "toml"))
 
     assert command("check", tmp_path).returncode == 0
-    assert list(project_file.read(tmp_path).chat) == ["researcher"]
+    assert list(project_file.read(tmp_path, SettingsWithChat).chat) == ["researcher"]
 
 
 def test_the_agent_in_the_integration_skill_passes_the_check(tmp_path):

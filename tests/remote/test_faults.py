@@ -8,6 +8,7 @@ import pytest
 from casework.model import limits
 from casework.operations import controllers, launching
 from casework.remote.courier import following_controllers
+from casework.remote.registry import Controllers
 from support.controllers import StandIn, asking, case, stand_in, state, step
 from support.listener import listening
 from support.waiting import eventually, soon
@@ -178,7 +179,7 @@ def test_what_is_no_controller_is_not_added(shared_server, answer):
 @pytest.mark.limit("ACTION_SECONDS")
 async def test_a_slow_answer_is_never_sent_again_and_polling_backs_off(world, monkeypatch):
     monkeypatch.setattr(limits, "ACTION_SECONDS", 0.5)
-    remote, go_on, known = StandIn("slow"), threading.Event(), world.workspace.controllers
+    remote, go_on, known = StandIn("slow"), threading.Event(), world.workspace.service(Controllers)
     remote.reports(case(asking()))
     remote.on["answer"] = lambda _: go_on.wait(30) and None
 
@@ -186,7 +187,7 @@ async def test_a_slow_answer_is_never_sent_again_and_polling_backs_off(world, mo
         """Skips to it, and gives how far off it was."""
         count, left = len(remote.sent("job.sync")), await soon(due_in)
         world.bench.clock.ahead += left
-        await world.ledger.write(lambda books: setattr(books.notice, "controllers", True))
+        await world.ledger.write(lambda books: books.notice.topics.add("controllers"))
         await soon(lambda: len(remote.sent("job.sync")) > count)
         return left / 1e6
 

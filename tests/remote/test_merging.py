@@ -29,7 +29,7 @@ async def gate(world, name="pay", case_id="one", wait=0, **more):
 
 
 async def record(world):
-    job = await jobs.get(world.owner, world.job_id)
+    job = await world.owner.job(world.job_id)
     own = [
         (it.title, it.status, it.cost, [(s.title, s.status, s.cost, len(s.outputs)) for s in it.steps])
         for it in await world.cases()

@@ -219,7 +219,7 @@ async def test_a_delegation_gives_the_typed_result_and_counts_the_cost_once(worl
     job = await world.answer()
 
     [step] = await world.steps()
-    child = await jobs.get(world.owner, step.child_job_id)
+    child = await world.owner.job(step.child_job_id)
     assert job.result == ["Quote(price=Decimal('9.50'))"]
     assert (step.activity, child.parent_step_id) == ("delegation", step.id)
     assert [step.cost, job.cost, child.cost, (await world.owner.mission(job.mission_id)).cost] == [2] * 4
@@ -253,7 +253,7 @@ async def test_stopping_goes_down_to_a_delegated_job_and_fails_up_from_one(world
     await world.stop()
 
     assert "owner stopped the job" in (await world.cases())[0].result
-    assert (await jobs.get(world.owner, second)).status == "cancelled"
+    assert (await world.owner.job(second)).status == "cancelled"
     assert await world.questions() == []
 
 

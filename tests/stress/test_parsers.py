@@ -13,6 +13,7 @@ import openpyxl
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from casework.governance.rules import condition
+from casework.kinds.chat.project_settings import SettingsWithChat
 from casework.model import json_text
 from casework.model.cron import next_run
 from casework.model.durations import Seconds
@@ -215,7 +216,7 @@ async def test_durations():
 async def test_the_project_file(tmp_path):
     def read(content):
         (tmp_path / project_file.NAME).write_bytes(content)
-        project_file.read(tmp_path)
+        project_file.read(tmp_path, SettingsWithChat)
 
     pages = b"".join(files("docs/*.md"))
     await takes_some_and_refuses_the_rest(

@@ -9,11 +9,12 @@ import sys
 from pathlib import Path
 
 from casework import Agent, current_step
+from casework.app.extensions import EXTENSIONS
 from casework.governance.vault import Vault
 from casework.ledger.ledger import open_ledger
 from casework.ledger.queries import jobs
 from casework.runtime import runner
-from casework.runtime.agent import definition_of
+from casework.runtime.definition import definition_of
 from casework.runtime.roster import Roster
 
 URL, JOB_ID, FOLDER = sys.argv[1:]
@@ -43,7 +44,7 @@ async def run(job):
 
 
 async def main():
-    async with open_ledger(URL, Path(FOLDER)) as ledger:
+    async with open_ledger(URL, Path(FOLDER), EXTENSIONS) as ledger:
         worker = runner.Runner(ledger, Roster({"subject": definition_of(agent)}), Vault(""), linger=0)
         while (await ledger.read(jobs.one, JOB_ID)).status in ("pending", "active"):
             await worker.work(runner.shift_name(JOB_ID))

@@ -12,6 +12,7 @@ from casework.ledger.queries.questions import InboxFilter
 from casework.model.rules import Rules
 from casework.operations import inbox, jobs, launching, rules
 from casework.testing._bench import open_bench
+from casework.workflows.library import Library
 from casework.workflows.project import ProjectLoader
 from support.workflows import named, write_files
 
@@ -64,7 +65,7 @@ class World:
         write_files(self._loader.folder, files)
         project = await asyncio.to_thread(self._loader.load)
         project.roster.providers = self.bench.providers
-        await self.workspace.library.open(project)
+        await self.workspace.service(Library).open(project)
 
     async def launch(self, slug, /, **input):
         self.job_id = (await launching.create(self.owner, launching.Launch(agent=slug, input=input))).id

@@ -7,7 +7,7 @@ import json
 
 import pytest
 
-from casework.chores.rounds import start_scheduled
+from casework.features.schedules.hooks import Schedules
 from casework.ledger.queries.common import Window
 from casework.ledger.queries.jobs import JobFilter
 from casework.model.errors import Conflict, Invalid, NotFound, Unidentified
@@ -121,8 +121,8 @@ async def test_a_cron_trigger_starts_jobs_in_its_zone_and_stays_off_when_turned_
     [schedule] = (await schedules.listing(world.owner, None, Window())).items
     assert f"{schedule.next_at:%H:%M}" == "22:30"
 
-    world.bench.skip_to(await start_scheduled(world.workspace))
-    await start_scheduled(world.workspace)
+    world.bench.skip_to(await Schedules().run(world.workspace))
+    await Schedules().run(world.workspace)
     [job] = await all_jobs(world)
     assert (await world.owner.mission(job.mission_id)).name == "Mornings"
 

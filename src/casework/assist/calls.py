@@ -5,12 +5,12 @@ import asyncio
 from pydantic import BaseModel
 
 from casework.ledger.changes import assistant
+from casework.ledger.changes.assistant import ASSISTANT_PAYER
 from casework.ledger.ledger import Ledger
 from casework.ledger.rows import ChargeRow
 from casework.llm.brief import Brief
 from casework.llm.exchange import Exchange, Spent, outages
 from casework.llm.providers import Choice, Providers
-from casework.model import ids
 from casework.model.conversation import Message
 from casework.model.errors import ModelError
 
@@ -41,7 +41,7 @@ class Caller:
         try:
             exchange = Exchange(await self._providers.model(choice.model), self._brief, history, [*said])
             lost = ChargeRow("", exchange.model.provider.name, str(exchange.model), None)
-            async with self._providers.slot(choice.model, ids.ASSISTANT):
+            async with self._providers.slot(choice.model, ASSISTANT_PAYER.id):
                 reserving = call_id, exchange.bound(), self._seconds + _GRACE_SECONDS, lost
                 while not await self._ledger.write(assistant.reserve, *reserving):  # noqa: ASYNC110
                     await asyncio.sleep(_LOOK_AGAIN_SECONDS)

@@ -16,9 +16,9 @@ from casework.llm.brief import Advice, Brief
 from casework.model.chat import FILE, TURNS, WORKERS, Charter, ChatSettings
 from casework.model.clock import to_datetime
 from casework.model.errors import ModelError
-from casework.runtime.agent import Agent, definition_of
+from casework.runtime.agent import Agent
 from casework.runtime.case import Case
-from casework.runtime.definition import Definition
+from casework.runtime.definition import Definition, definition_of
 from casework.runtime.job import Job
 from casework.runtime.passes import Pass
 from casework.runtime.supervisor import Wait

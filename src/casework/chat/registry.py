@@ -7,6 +7,7 @@ from functools import partial
 from casework.chat import grants
 from casework.chat.agent import as_agent
 from casework.chat.grants import Grant
+from casework.kinds.chat.project_settings import chat_agents_in
 from casework.ledger.ledger import Ledger
 from casework.ledger.queries import threads
 from casework.model.chat import ChatAgentRecord, ChatSettings
@@ -37,8 +38,11 @@ class ChatAgents:
     def _take(self, others: Roster) -> None:
         self._others, shelf = others, self.library.shelf
         agents, problems, self.records, self._grants = {}, [], {}, {}
-        for name, settings in sorted((self._stored | others.settings.chat).items()):
-            in_file, faults = name in others.settings.chat, faults_of(name, settings, others.settings, shelf)
+        for name, settings in sorted((self._stored | chat_agents_in(others.settings)).items()):
+            in_file, faults = (
+                name in chat_agents_in(others.settings),
+                faults_of(name, settings, others.settings, shelf),
+            )
             self.records[name] = ChatAgentRecord(name=name, settings=settings, in_file=in_file, faults=faults)
             place = f"[chat.{name}] in {NAME}" if in_file else f"Part of the chat agent {name}"
             problems += [Problem(place, fault, "The agent works without that.") for fault in faults]

@@ -3,9 +3,14 @@
 import asyncio
 import json
 import logging
+from typing import Any
 
-from casework.chores import email, webhook
+from pydantic import BaseModel, Field
+
+from casework.chores.rounds import PeriodicTask
+from casework.features.notifications.channel import Channel, Declined, Notification
 from casework.ledger.changes import messages
+from casework.ledger.notices import NEWS_FOR_PEOPLE
 from casework.ledger.queries.messages import next_due
 from casework.ledger.rows import MessageRow
 from casework.model import limits
@@ -13,7 +18,7 @@ from casework.model.clock import SECOND
 from casework.model.errors import Invalid
 from casework.model.text import clean
 from casework.operations.workspace import Workspace
-from casework.runtime.preferences import PREFERENCES, Preferences
+from casework.runtime.settings import Settings, workspace_form
 
 log = logging.getLogger(__name__)
 
@@ -23,33 +28,60 @@ _ATTEMPTS = 35
 """With those pauses, about a day."""
 
 
-async def notify(workspace: Workspace) -> int | None:
-    ledger, settings = workspace.ledger, await workspace.settings(PREFERENCES)
-    try:
-        preferences: Preferences = settings.filled
-    except Invalid as error:
-        log.error("Nobody is notified. %s", error)
-        return None
-    channels = [
-        name for name, on in (("email", preferences.smtp_host), ("webhook", preferences.webhook_url)) if on
-    ]
-    gather_at = await ledger.write(messages.gather, channels, round(preferences.digest_minutes * 60 * SECOND))
+class DigestSettings(BaseModel):
+    digest_minutes: float = Field(
+        default=5,
+        ge=0,
+        le=1_440,
+        title="Minutes between notifications",
+        description="Questions in between share a message.",
+    )
 
-    async def attempt(message: MessageRow) -> None:
-        error = again_in = None
+
+class SendNotifications(PeriodicTask):
+    """Turns new questions and budget warnings into messages, and sends those that are due."""
+
+    topic = NEWS_FOR_PEOPLE
+
+    async def run(self, workspace: Workspace) -> int | None:
+        ledger, channels = workspace.ledger, {it.name: it for it in workspace.ledger.extensions.all(Channel)}
         try:
-            if message.channel not in channels:
-                error = "This channel has been turned off."
-            else:
-                send = email.send if message.channel == "email" else webhook.send
-                await send(preferences, workspace.url, message, *json.loads(message.body))
-        except Exception as failure:
-            error = clean(settings.mask.text(f"{type(failure).__name__}: {failure}"), limits.TITLE_CHARS)
-            if message.attempts + 1 < _ATTEMPTS:
-                again_in = min(_FIRST_PAUSE * 2**message.attempts, _LONGEST_PAUSE)
-                if isinstance(failure, webhook.Declined):
-                    again_in = max(again_in, round(failure.retry_after * SECOND))
-        await ledger.write_patiently(messages.conclude, message.id, error, again_in)
+            digest: DigestSettings = (await workspace.settings(workspace_form(DigestSettings))).filled
+            settings = {
+                name: await workspace.settings(workspace_form(it.model)) for name, it in channels.items()
+            }
+            turned_on = {
+                name: it for name, it in channels.items() if getattr(settings[name].filled, it.switch)
+            }
+        except Invalid as error:
+            log.error("Nobody is notified. %s", error)
+            return None
+        gap = round(digest.digest_minutes * 60 * SECOND)
+        gather_at = await ledger.write(messages.gather, list(turned_on.values()), gap)
 
-    await asyncio.gather(*map(attempt, await ledger.write(messages.take_due, _AT_ONCE)))
-    return min(filter(None, (gather_at, await ledger.read(next_due))), default=None)
+        async def attempt(message: MessageRow) -> None:
+            outcome: tuple[str | None, int | None] = "This channel has been turned off.", None
+            if channel := turned_on.get(message.channel):
+                outcome = await _try_to_send(channel, settings[channel.name], message, workspace.url)
+            await ledger.write_patiently(messages.conclude, message.id, *outcome)
+
+        await asyncio.gather(*map(attempt, await ledger.write(messages.take_due, _AT_ONCE)))
+        return min(filter(None, (gather_at, await ledger.read(next_due))), default=None)
+
+
+async def _try_to_send(
+    channel: Channel[Any], settings: Settings, message: MessageRow, console_url: str
+) -> tuple[str | None, int | None]:
+    """Return the error, if there is one, and the time until the next attempt, if there is to be one."""
+    try:
+        type, data = json.loads(message.body)
+        await channel.send(
+            settings.filled, Notification(message.id, message.recipient, type, data, console_url)
+        )
+    except Exception as failure:
+        error = clean(settings.mask.text(f"{failure.__class__.__name__}: {failure}"), limits.TITLE_CHARS)
+        if message.attempts + 1 >= _ATTEMPTS:
+            return error, None
+        asked_for = round(failure.retry_after * SECOND) if isinstance(failure, Declined) else 0
+        return error, max(min(_FIRST_PAUSE * 2**message.attempts, _LONGEST_PAUSE), asked_for)
+    return None, None

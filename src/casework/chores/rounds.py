@@ -3,33 +3,42 @@
 import asyncio
 import contextlib
 import logging
-from collections.abc import AsyncIterator, Awaitable, Callable
+from abc import ABC, abstractmethod
+from collections.abc import AsyncIterator
 from typing import NoReturn
 
-from casework.chores.notifications import notify
-from casework.chores.retention import tidy
-from casework.ledger.changes.schedules import run_due
-from casework.ledger.notices import Notice
 from casework.model.clock import SECOND
 from casework.model.errors import StorageError
 from casework.operations.workspace import Workspace
 
 log = logging.getLogger(__name__)
 
-Chore = Callable[[Workspace], Awaitable[int | None]]
-"""Gives the time at which it is next due, if it knows."""
 
 _SOONEST, _AFTER_FAILURE = 0.2, 10
 
 
+class PeriodicTask(ABC):
+    """The extension point for work that the workspace does by itself.
+
+    Several processes may run the same task at once, so it keeps its state in the ledger.
+    """
+
+    every_seconds: float = 60
+    """It runs at least this often."""
+    topic: str | None = None
+    """It also runs after each commit that has this topic."""
+
+    @abstractmethod
+    async def run(self, workspace: Workspace) -> int | None:
+        """Do what is due, and return the time at which more will be due, if that is known."""
+
+
 @contextlib.asynccontextmanager
 async def doing_chores(workspace: Workspace) -> AsyncIterator[None]:
-    rounds = [
-        _repeat(workspace, start_scheduled, 60, lambda notice: notice.schedules),
-        _repeat(workspace, notify, 60, lambda notice: notice.messages),
-        _repeat(workspace, tidy, 3_600, lambda _: False),
+    """Run every periodic task for as long as the block lasts."""
+    tasks = [
+        asyncio.create_task(_repeat(workspace, it)) for it in workspace.ledger.extensions.all(PeriodicTask)
     ]
-    tasks = list(map(asyncio.create_task, rounds))
     try:
         yield
     finally:
@@ -37,25 +46,19 @@ async def doing_chores(workspace: Workspace) -> AsyncIterator[None]:
             task.cancel()
 
 
-async def start_scheduled(workspace: Workspace) -> int | None:
-    return await workspace.ledger.write(run_due)
-
-
-async def _repeat(
-    workspace: Workspace, chore: Chore, at_least_every: float, matters: Callable[[Notice], bool]
-) -> NoReturn:
-    with workspace.changes(matters) as news:
+async def _repeat(workspace: Workspace, task: PeriodicTask) -> NoReturn:
+    with workspace.changes(lambda notice: task.topic in notice.topics) as news:
         while True:
             news.clear()
             try:
-                due_at = await chore(workspace)
+                due_at = await task.run(workspace)
                 seconds = (
-                    at_least_every if due_at is None else (due_at - workspace.ledger.clock.now()) / SECOND
+                    task.every_seconds if due_at is None else (due_at - workspace.ledger.clock.now()) / SECOND
                 )
             except Exception as error:
                 seconds = _AFTER_FAILURE
                 if not isinstance(error, StorageError):  # the ledger reports those
-                    log.exception("The chore %s broke off, and will be tried again.", chore.__name__)
+                    log.exception("The task %s broke off, and will be tried again.", type(task).__name__)
             await asyncio.sleep(_SOONEST)
             with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(news.wait(), min(seconds, at_least_every) - _SOONEST)
+                await asyncio.wait_for(news.wait(), min(seconds, task.every_seconds) - _SOONEST)

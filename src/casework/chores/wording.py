@@ -2,12 +2,14 @@
 
 from typing import Any
 
-from casework.model.costs import allowance_text, amount_text
+from casework.features.notifications.channel import Notification
+from casework.model.money import allowance_text, amount_text
 from casework.model.text import count
 
 
-def subject_and_paragraphs(url: str, type: str, data: dict[str, Any]) -> tuple[str, list[str]]:
-    return (_of_budget if type == "budget.warning" else _of_questions)(url, data)
+def subject_and_paragraphs(notification: Notification) -> tuple[str, list[str]]:
+    write = _of_budget if notification.type == "budget.warning" else _of_questions
+    return write(notification.console_url, notification.data)
 
 
 def _of_questions(url: str, data: dict[str, Any]) -> tuple[str, list[str]]:

@@ -14,6 +14,7 @@ from casework.cli.hosting import check_project
 from casework.cli.terminal import out, plain
 from casework.engine import binary
 from casework.engine.client import EngineError, RestateClient
+from casework.kinds.chat.project_settings import chat_agents_in
 from casework.ledger.database import open_database
 from casework.ledger.queries import checkup
 from casework.llm.providers import Provider
@@ -95,7 +96,7 @@ class _Doctor:
             yield "wrong", f"PostgreSQL has {setting} off, so a power cut can lose steps. Turn it on."
         if abs(state.clock_ahead) > _OFF_SECONDS:
             yield "wrong", f"The database's clock is {state.clock_ahead:+.0f} s off this machine's. Use NTP."
-        here = {*self._loaded.roster.agents, *self._loaded.roster.settings.chat, *state.defined}
+        here = {*self._loaded.roster.agents, *chat_agents_in(self._loaded.roster.settings), *state.defined}
         for agent in sorted(state.agents_with_work - here):
             yield (
                 "wrong",
@@ -160,7 +161,7 @@ class _Doctor:
 
     def _models_in_use(self) -> list[str]:
         settings = self._loaded.roster.settings
-        named = [settings.default_model, *(chat.model for chat in settings.chat.values())]
+        named = [settings.default_model, *(chat.model for chat in chat_agents_in(settings).values())]
         named += [it for first, others in settings.fallbacks.items() for it in (first, *others)]
         return list(dict.fromkeys(filter(None, named)))
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from casework.cli.hosting import check_project
 from casework.cli.terminal import out, plain
+from casework.kinds.chat.project_settings import chat_agents_in
 from casework.model.errors import SetupError
 from casework.model.text import count
 from casework.workflows.field_warnings import warnings_of
@@ -57,7 +58,7 @@ def check(given: Path) -> int:
         *project.roster.problems,
         *(fault for found in faults.values() for fault in found),
     ]
-    for name, chat in ({} if given.is_file() else project.roster.settings.chat).items():
+    for name, chat in ({} if given.is_file() else chat_agents_in(project.roster.settings)).items():
         wrong = faults_of(name, chat, project.roster.settings, project.shelf.adding(*workflows))
         sound += [] if wrong else [name]
         problems += [f"[chat.{name}] in casework.toml: {fault}" for fault in wrong]

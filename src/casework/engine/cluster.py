@@ -12,22 +12,22 @@ import json
 import logging
 import socket
 from collections import Counter
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from typing import NoReturn
 
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from casework.engine import assist_sessions, service
+from casework.engine import service
 from casework.engine.client import EngineError, RestateClient
 from casework.engine.dispatcher import Dispatcher
 from casework.engine.listening import serving
+from casework.engine.service import RestateService
 from casework.ledger.changes import runners
 from casework.ledger.notices import Notice
 from casework.ledger.rows import RunnerRow
 from casework.model.errors import StorageError
 from casework.runtime.runner import Runner
-from casework.workflows.library import Library
 
 log = logging.getLogger(__name__)
 
@@ -43,7 +43,8 @@ def id_of(url: str) -> str:
 
 
 class Member:
-    def __init__(self, runner: Runner, client: RestateClient, url: str) -> None:
+    def __init__(self, runner: Runner, client: RestateClient, url: str, shared_names: set[str]) -> None:
+        self._shared_names = shared_names
         self.ready = False
         self.dispatcher = Dispatcher(runner, client, service.shifts_at(runner.id))
         self.headers = {_KEY_HEADER: runner.vault.derive("calls from Restate")[0].hex()}
@@ -102,7 +103,7 @@ class Member:
             await client.register(own, self.headers)
         if not self._all or self._all[0].id != self._runner.id:
             return
-        hosts = [it for it in known if assist_sessions.SERVICE in it.services]
+        hosts = [it for it in known if self._shared_names.intersection(it.services)]
         for it in (it for it in hosts if is_new or it.uri != shared):
             await client.move(it.id, shared, self.headers)
         if not hosts:
@@ -117,7 +118,7 @@ class Member:
 @contextlib.asynccontextmanager
 async def joined(
     runner: Runner,
-    library: Library,
+    shared: Sequence[RestateService],
     client: RestateClient,
     listener: socket.socket,
     url: str,
@@ -125,8 +126,8 @@ async def joined(
     drain: float,
 ) -> AsyncIterator[Member]:
     """Take work while the block lasts, and then hand it back. `others` answers what is not from Restate."""
-    member, ledger = Member(runner, client, url), runner.ledger
-    apps = {"shifts": service.shifts_endpoint(runner), "shared": service.shared_endpoint(runner, library)}
+    member, ledger = Member(runner, client, url, {it.name for it in shared}), runner.ledger
+    apps = {"shifts": service.shifts_endpoint(runner), "shared": service.shared_endpoint(shared)}
 
     async def app(scope: Scope, receive: Receive, send: Send) -> None:
         if (part := apps.get(scope["path"].split("/")[1])) is None:

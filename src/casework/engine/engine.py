@@ -5,7 +5,7 @@ import contextlib
 import logging
 import socket
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from pathlib import Path
 from typing import NoReturn
 
@@ -14,11 +14,10 @@ from casework.engine.client import EngineError, RestateClient
 from casework.engine.dispatcher import Dispatcher
 from casework.engine.identity import public_key
 from casework.engine.listening import serving
-from casework.engine.service import SERVICE, endpoint
+from casework.engine.service import SERVICE, RestateService, endpoint
 from casework.ledger.changes.runners import be_alone
 from casework.model.errors import SetupError
 from casework.runtime.runner import Runner
-from casework.workflows.library import Library
 
 log = logging.getLogger(__name__)
 
@@ -84,13 +83,15 @@ class Engine:
 
 
 @contextlib.asynccontextmanager
-async def running_engine(runner: Runner, library: Library, child: RestateChild) -> AsyncIterator[Engine]:
+async def running_engine(
+    runner: Runner, shared: Sequence[RestateService], child: RestateChild
+) -> AsyncIterator[Engine]:
     """Drive `runner` while the block lasts, and then hand its cases back."""
     await runner.ledger.write(be_alone)
     listener = _listen(child.port_file)
     client = RestateClient.over_sockets(child.socket("ingress"), child.socket("admin"))
     engine = Engine(runner, child, client, f"http://127.0.0.1:{listener.getsockname()[1]}")
-    app = endpoint(runner, library, public_key(child.key_file))
+    app = endpoint(runner, shared, public_key(child.key_file))
     async with serving(app, listener, http="zttp", http2=True, timeout_keep_alive=3600):
         tasks: list[asyncio.Task[None]] = []
         try:

@@ -4,16 +4,17 @@ Restate sees to it that a shift is run to its end, again after a crash, and that
 The journal holds only "the shift ran, and this is the next timer", so agent code can change freely.
 """
 
+from collections.abc import Sequence
 from datetime import timedelta
 
 import restate
 from restate.server_types import RestateAppT
 
-from casework.engine import assist_exchanges, assist_sessions, test_runs
 from casework.engine.patience import AS_LONG_AS_IT_TAKES, FOR_A_WHILE, PERSISTENT
 from casework.model import ids
 from casework.runtime.runner import Runner, shift_name
-from casework.workflows.library import Library
+
+RestateService = restate.Service | restate.VirtualObject | restate.Workflow
 
 SERVICE, HANDLER = "CaseworkShift", "work"
 
@@ -26,26 +27,16 @@ def shifts_at(runner_id: str) -> str:
     return f"{SERVICE}_{runner_id}" if runner_id else SERVICE
 
 
-def endpoint(runner: Runner, library: Library, identity_key: str) -> RestateAppT:
-    return restate.app([_shifts(runner), *_shared(runner, library)], identity_keys=[identity_key])
+def endpoint(runner: Runner, shared: Sequence[RestateService], identity_key: str) -> RestateAppT:
+    return restate.app([_shifts(runner), *shared], identity_keys=[identity_key])
 
 
 def shifts_endpoint(runner: Runner) -> RestateAppT:
     return restate.app([_shifts(runner)])
 
 
-def shared_endpoint(runner: Runner, library: Library) -> RestateAppT:
-    return restate.app(_shared(runner, library))
-
-
-def _shared(
-    runner: Runner, library: Library
-) -> list[restate.Service | restate.VirtualObject | restate.Workflow]:
-    return [
-        test_runs.service(library),
-        assist_sessions.service(library),
-        assist_exchanges.service(runner.ledger, library),
-    ]
+def shared_endpoint(shared: Sequence[RestateService]) -> RestateAppT:
+    return restate.app(shared)
 
 
 def _shifts(runner: Runner) -> restate.VirtualObject:

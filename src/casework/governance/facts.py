@@ -57,10 +57,6 @@ class Facts:
     cost: int | None = None
     result: str = "null"
 
-    def named(self, names: Iterable[str]) -> dict[str, Any]:
-        """Without those that are unknown, so that a rule which reads one cannot be evaluated."""
-        return {name: value for name in names if (value := _READERS[name](self)) is not _UNKNOWN}
-
 
 def _read(stored: str) -> Any:
     return {} if stored == "{}" else plain(from_json(stored))
@@ -87,3 +83,8 @@ _READERS: dict[str, Callable[[Facts], Any]] = {
     "mission.name": attrgetter("around.mission_name"),
     "mission.metadata": attrgetter("around.mission_labels"),
 }
+
+
+def variables_of(facts: Facts, names: Iterable[str]) -> dict[str, Any]:
+    """Return the values of these variables. Unknown ones are left out, so a rule that reads one pauses."""
+    return {name: value for name in names if (value := _READERS[name](facts)) is not _UNKNOWN}

@@ -1,54 +1,45 @@
-"""The rules that hold in each mission, ready to use.
+"""Keeps the rules of each mission in memory, ready to judge steps.
 
 The ledger turns away a step that was judged by outdated rules, so no process acts on a stale copy.
 """
 
 import asyncio
-import hashlib
-from typing import TYPE_CHECKING, Any
+from abc import ABC, abstractmethod
+from collections.abc import Container
 
-from casework.governance.arguments import to_keep
+from casework.governance.facts import Facts
 from casework.ledger.ledger import Ledger
-from casework.ledger.queries import rules as queries
-from casework.ledger.queries.rules import Policy
-from casework.ledger.rows import Ruling, StepRow
-from casework.model import limits
-from casework.model.rules import Match
-
-if TYPE_CHECKING:
-    from casework.governance.rules import Judge
+from casework.ledger.rows import StepRow
 
 
-class Rulebook:
-    def __init__(self, policy: Policy) -> None:
-        self.policy = policy
-        self.judges: dict[str, Judge] = {}
-        """By phase, for those that have rules."""
-        if policy.rules:
-            from casework.governance import rules  # CEL is large, and many missions have no rules
+class Rulebook(ABC):
+    """One revision of the rules that hold in a mission, together with what they can read of the mission."""
 
-            self.judges = {
-                phase: rules.Judge(phase, policy.rules) for phase in {it.phase for _, it in policy.rules}
-            }
+    revision: int
+    mission_name: str
+    mission_metadata: str
+    phases: Container[str]
+    """These are the phases, "before" and "after", in which it has any rules."""
+
+    @abstractmethod
+    def judge(self, phase: str, facts: Facts, step: StepRow, digest: str) -> object | None:
+        """Return the decision that goes to the gate with the step, or None if no rule applies.
+
+        `digest` stands for the step's real arguments, also where the facts have a mask.
+        """
 
 
-def ruling_on(
-    matches: list[Match], phase: str, step: StepRow, arguments: dict[str, Any], digest: str
-) -> Ruling | None:
-    """`digest` stands for the arguments as they are, also where rules see a mask."""
-    if not matches:
-        return None
-    if matches[0].decision != "pause":
-        return Ruling(phase, matches[0].decision, matches)
-    if phase == "before":
-        show = to_keep(arguments, limits.VALUE_BYTES)
-        covered = f"{step.effect} {digest} {show}"
-    else:
-        show, covered = f'{{"arguments":{step.arguments},"result":{step.result}}}', step.result or ""
-    return Ruling(phase, "pause", matches, show, hashlib.sha256(covered.encode()).hexdigest())
+class RuleSource(ABC):
+    """The extension point from which the gate gets its rulebooks."""
+
+    @abstractmethod
+    async def load(self, ledger: Ledger, mission_id: str, known: Rulebook | None) -> Rulebook:
+        """Return the mission's current rulebook, which is `known` itself if nothing has changed."""
 
 
 class Gate:
+    """A process's cache of rulebooks."""
+
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
         self._rulebooks: dict[str, Rulebook] = {}
@@ -58,12 +49,9 @@ class Gate:
         return self._rulebooks.get(mission_id)
 
     async def load(self, mission_id: str, outdated: Rulebook | None) -> Rulebook:
-        """Read the ledger, unless another pass has just replaced `outdated`."""
+        """Read the mission's rules from the ledger, unless another pass has just replaced `outdated`."""
         async with self._loading:
             if self.known(mission_id) is outdated:
-                policy = await self._ledger.read(queries.policy, mission_id)
-                if outdated is None or outdated.policy.number != policy.number:
-                    self._rulebooks[mission_id] = (
-                        await asyncio.to_thread(Rulebook, policy) if policy.rules else Rulebook(policy)
-                    )
+                source = self._ledger.extensions.one(RuleSource)
+                self._rulebooks[mission_id] = await source.load(self._ledger, mission_id, outdated)
             return self._rulebooks[mission_id]

@@ -16,11 +16,6 @@ class Principal:
     missions: frozenset[str] | None
     """The ids of those that they see. None is all."""
 
-    @classmethod
-    def of(cls, person: PersonRecord) -> "Principal":
-        missions = None if person.role == Role.ADMIN else frozenset(person.mission_ids)
-        return cls(person.id, person.email, person.name, person.role, missions)
-
     def sees(self, mission_id: str) -> bool:
         return self.missions is None or mission_id in self.missions
 
@@ -31,3 +26,8 @@ class Principal:
 
 OWNER = Principal("owner", "owner", "Owner", Role.ADMIN, None)
 """The holder of the workspace's own token, who needs no account."""
+
+
+def principal_of(person: PersonRecord) -> Principal:
+    missions = None if person.role == Role.ADMIN else frozenset(person.mission_ids)
+    return Principal(person.id, person.email, person.name, person.role, missions)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
 
 from casework.governance.expressions import ANYTHING, FIELDS, NUMBER, TEXT, Expression, Language, Unevaluable
-from casework.governance.facts import Facts
+from casework.governance.facts import Facts, variables_of
 from casework.model.errors import FieldError, Invalid
 from casework.model.records import Phase
 from casework.model.rules import STRICTNESS, Match, Rule
@@ -78,7 +78,7 @@ class Judge:
             facts.title, facts.effect or "", facts.around.lane, facts.around.agent
         )
         if not rules or (
-            any_of_them is not None and any_of_them.is_false(facts.named(any_of_them.variables))
+            any_of_them is not None and any_of_them.is_false(variables_of(facts, any_of_them.variables))
         ):
             return []
         matches = [match for scope, rule in rules if (match := self._match(scope, rule, facts))]
@@ -98,7 +98,7 @@ class Judge:
     def _match(self, scope: str, rule: Rule, facts: Facts) -> Match | None:
         try:
             expression = condition(rule.when, self._phase)
-            value = expression.evaluate(facts.named(expression.variables))
+            value = expression.evaluate(variables_of(facts, expression.variables))
         except (Unevaluable, Invalid) as error:
             return Match(scope, rule, str(error))
         if not isinstance(value, bool):

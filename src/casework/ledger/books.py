@@ -1,34 +1,79 @@
 """The ledger as one commit's changes see it. Counts and costs roll up here and nowhere else."""
 
 import json
+from abc import ABC, abstractmethod
 from collections import Counter, defaultdict
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self, cast
 
 from sqlalchemy import Connection, Table
 
+from casework.core.extensions import Extensions
 from casework.ledger import bulk, tables
 from casework.ledger.notices import Notice
-from casework.ledger.purse import Purse
 from casework.ledger.rows import (
     BatchState,
     CaseState,
     JobState,
     Lease,
     MissionState,
-    ReportedJob,
-    SpendingRow,
     StepRow,
 )
 from casework.ledger.tracked import Tracked
 from casework.model import ids
-from casework.model.chat import WORKERS
 from casework.model.errors import CaseworkError
-from casework.model.reports import REPORTED
 from casework.model.status import OPEN, Status
 
 
 class Stale(CaseworkError):
     """The pass has lost its case, to a stop or to a later pass."""
+
+
+class Payer(NamedTuple):
+    """Everything that a charge counts against.
+
+    Each job is a payer. Work that belongs to no job lists a payer of its own among the extensions.
+    """
+
+    id: str
+    """The ids of its charges and reservations begin with this. It is as long as a job's id."""
+    title: str
+    mission_id: str
+    """This is the empty string for work that is in no mission."""
+    agents: tuple[str, ...]
+    """The agent that did the work comes first, followed by those that delegated it."""
+    job_ids: tuple[str, ...] = ()
+    """The job that did the work comes first, followed by those that delegated it."""
+
+
+class CommitState:
+    """What a feature keeps in memory during one commit, such as the rows that it has loaded."""
+
+    def __init__(self, books: "Books") -> None:
+        """Prepare the state. This is called when a change first asks for it."""
+
+    @classmethod
+    def of(cls, books: "Books") -> Self:
+        """Return this commit's instance, making it if needed."""
+        if cls not in books.states:
+            books.states[cls] = cls(books)
+        return cast(Self, books.states[cls])
+
+    def flush(self) -> None:
+        """Write what has changed in memory to the database."""
+
+    def forget_job(self, job_id: str) -> None:
+        """Drop what is held about a job that has been deleted."""
+
+
+class CaseDriver(ABC):
+    """Something other than a runner that moves cases forward, so that they have no passes."""
+
+    key: str
+    """It drives the cases of the batch with this key, and a job's root case whose lane is this."""
+
+    @abstractmethod
+    def wake(self, books: "Books", case: CaseState) -> None:
+        """Note that something has happened which the case may be waiting for."""
 
 
 class Books:
@@ -38,27 +83,24 @@ class Books:
     of your own that must see them. A change that refuses must do so before it changes anything.
     """
 
-    def __init__(self, db: Connection, now: int) -> None:
-        self.db, self.now = db, now
+    def __init__(self, db: Connection, now: int, extensions: Extensions) -> None:
+        self.db, self.now, self.extensions = db, now, extensions
         self.missions = Tracked(db, tables.missions, MissionState, "mission")
         self.jobs = Tracked(db, tables.jobs, JobState, "job")
         self.batches = Tracked(db, tables.batches, BatchState, "batch")
         self.cases = Tracked(db, tables.cases, CaseState, "case")
-        self.reported_jobs = Tracked(db, tables.reported_jobs, ReportedJob, "reported job")
-        self.purse = Purse(db, now, self.jobs)
+        self.states: dict[type[CommitState], CommitState] = {}
         self.notice = Notice()
         self.size = 0
         """This is roughly how many bytes the changes have written so far."""
         self.unsettled: set[str] = set()
         """Jobs whose status may have changed."""
-        self.workers_ended: set[str] = set()
-        """The threads in which one has."""
-        self.stirred: set[str] = set()
-        """Jobs in which something has happened that their controllers may have to hear."""
+        self.batches_with_ended_cases: set[tuple[str, str]] = set()
+        """Each is given as its job's id and its own key."""
         self._counts: dict[str, defaultdict[str, Counter[str]]] = {}
         self._puts: defaultdict[tuple[Table, bulk.Columns], list[bulk.Values]] = defaultdict(list)
         self._patches: defaultdict[tuple[Table, bulk.Columns], list[bulk.Values]] = defaultdict(list)
-        self._spending: list[bulk.Values] = []
+        self._payers = {payer.id: payer for payer in extensions.all(Payer)}
 
     def held(self, lease: Lease) -> CaseState:
         """The case of a pass that may still write to it."""
@@ -108,8 +150,8 @@ class Books:
             counts[old] -= number
         if opened := (new in OPEN) - (old in OPEN):
             (batch := self.batches[batch_id]).open_count += opened * number
-            if opened < 0 and batch.key == WORKERS:
-                self.workers_ended.add(job_id)
+            if opened < 0:
+                self.batches_with_ended_cases.add((job_id, batch.key))
         self.unsettled.add(job_id)
 
     def recount_job(self, job: JobState, old: str | None, new: str | None) -> None:
@@ -125,8 +167,10 @@ class Books:
         self._counts.pop(job_id, None)
         self.notice.changed.add(job_id)
         self.notice.moved.add(job_id)
-        for tracked in (self.cases, self.batches, self.jobs, self.reported_jobs):
+        for tracked in (self.cases, self.batches, self.jobs):
             tracked.forget(job_id)
+        for state in self.states.values():
+            state.forget_job(job_id)
 
     def move(self, case: CaseState, status: Status) -> None:
         """Give a case a new status."""
@@ -143,15 +187,16 @@ class Books:
         if case.status not in (Status.ACTIVE, Status.AWAITING):
             return
         self.move(case, Status.ACTIVE)
-        if self.is_reported(case):
-            self.stirred.add(case.job_id)
+        if driver := self.driver_of(case):
+            driver.wake(self, case)
         else:
             case.due_at = min(case.due_at or self.now, self.now)
             self.notice.woken.add(case.job_id)
 
-    def is_reported(self, case: CaseState) -> bool:
-        """Whether it runs elsewhere, and so has no passes."""
-        return (case.lane if case.batch_id is None else self.batches[case.batch_id].key) == REPORTED
+    def driver_of(self, case: CaseState) -> CaseDriver | None:
+        """Return what drives the case, or None for an ordinary case, which runners run in passes."""
+        key = case.lane if case.batch_id is None else self.batches[case.batch_id].key
+        return next((driver for driver in self.extensions.all(CaseDriver) if driver.key == key), None)
 
     def tell_job(self, case: CaseState) -> None:
         """Wake the job's function if it waits for this case, which has ended."""
@@ -171,8 +216,15 @@ class Books:
             total.cost += nanos
             total.unpriced += unpriced
 
-    def add_up(self, spent: SpendingRow) -> None:
-        self._spending.append(spent)
+    def payer(self, inner_id: str) -> Payer:
+        """Return the payer of a job, or of the case, step or charge with this id."""
+        if (job_id := ids.job_of(inner_id)) not in self._payers:
+            chain = [job := self.jobs[job_id]]
+            while (step_id := chain[-1].parent_step_id) is not None:
+                chain.append(self.jobs[ids.job_of(step_id)])
+            agents, job_ids = tuple(dict.fromkeys(it.agent for it in chain)), tuple(it.id for it in chain)
+            self._payers[job_id] = Payer(job_id, job.title, job.mission_id, agents, job_ids)
+        return self._payers[job_id]
 
     def flush(self) -> None:
         for job_id, counts in self._counts.items():
@@ -181,10 +233,9 @@ class Books:
             bulk.upsert(self.db, table, columns, rows)
         for (table, columns), rows in self._patches.items():
             bulk.update_by_id(self.db, table, columns, rows)
-        if self._spending:
-            bulk.add_up(self.db, tables.spending, SpendingRow._fields, self._spending)
-        self._spending = []
         self._puts.clear()
         self._patches.clear()
-        for tracked in (self.cases, self.batches, self.jobs, self.missions, self.reported_jobs, self.purse):
+        for tracked in (self.cases, self.batches, self.jobs, self.missions):
             tracked.flush()
+        for state in self.states.values():
+            state.flush()

@@ -9,6 +9,7 @@ from typing import TypeVar, TypeVarTuple
 
 from sqlalchemy import Connection
 
+from casework.core.extensions import Extensions
 from casework.ledger.blobs import BlobStore
 from casework.ledger.books import Books
 from casework.ledger.database import Database, open_database
@@ -25,15 +26,23 @@ Args = TypeVarTuple("Args")
 class Ledger:
     """Runs the functions of `queries/` and `changes/`."""
 
-    def __init__(self, database: Database, blobs: BlobStore, clock: Clock, *, shared: bool = False) -> None:
-        self.blobs, self.clock = blobs, clock
+    def __init__(
+        self,
+        database: Database,
+        blobs: BlobStore,
+        extensions: Extensions,
+        clock: Clock,
+        *,
+        shared: bool = False,
+    ) -> None:
+        self.blobs, self.extensions, self.clock = blobs, extensions, clock
         self._database = database
         self._listeners: list[Callable[[Notice], None]] = []
         # Not the loop's default pool, which agents' code can fill.
         self._readers = ThreadPoolExecutor(4, thread_name_prefix="casework-read")
         soon = asyncio.get_running_loop().call_soon_threadsafe
         self._relay = Relay(database, lambda notice: soon(self._announce, notice)) if shared else None
-        self._writer = Writer(database, clock, self._announce, self._relay)
+        self._writer = Writer(database, clock, extensions, self._announce, self._relay)
 
     @property
     def trouble(self) -> StorageError | None:
@@ -81,12 +90,21 @@ class Ledger:
 
 @asynccontextmanager
 async def open_ledger(
-    url: str, blobs: BlobStore | Path, clock: Clock | None = None, *, shared: bool = False
+    url: str,
+    blobs: BlobStore | Path,
+    extensions: Extensions,
+    clock: Clock | None = None,
+    *,
+    shared: bool = False,
 ) -> AsyncIterator[Ledger]:
     """Open the ledger at `url`, making or upgrading its tables."""
     database = open_database(url)
     ledger = Ledger(
-        database, BlobStore(blobs) if isinstance(blobs, Path) else blobs, clock or Clock(), shared=shared
+        database,
+        BlobStore(blobs) if isinstance(blobs, Path) else blobs,
+        extensions,
+        clock or Clock(),
+        shared=shared,
     )
     try:
         await asyncio.to_thread(migrate, database)

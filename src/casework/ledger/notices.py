@@ -13,6 +13,9 @@ from casework.model.errors import StorageError
 
 log = logging.getLogger(__name__)
 
+NEWS_FOR_PEOPLE = "messages"
+"""A commit has this topic if there may be something new to notify people of."""
+
 _IDS_PER_MESSAGE = 200
 """PostgreSQL takes 8,000 bytes."""
 _RETRY_SECONDS = 0.25
@@ -33,12 +36,8 @@ class Notice:
     """They have passes under way that must end."""
     missions: set[str] = field(default_factory=set)
     """The ids of the missions in which anything changed."""
-    messages: bool = False
-    """There may be a new time at which to notify people."""
-    schedules: bool = False
-    """There may be a new time at which to run a schedule."""
-    controllers: bool = False
-    """There may be a new time at which to call a controller."""
+    topics: set[str] = field(default_factory=set)
+    """Features name here what else has changed, so that their background tasks look for new work."""
     agents: bool = False
     """The agents that the ledger defines have changed."""
     runners: bool = False
@@ -67,9 +66,11 @@ class Relay:
         self._thread.join()
 
     def messages(self, notice: Notice) -> Iterator[str]:
-        told: dict[str, object] = {}
+        told: dict[str, object] = dict.fromkeys(notice.topics, True)
         room = _IDS_PER_MESSAGE
-        for name, value in ((it.name, getattr(notice, it.name)) for it in fields(notice)):
+        for name, value in (
+            (it.name, getattr(notice, it.name)) for it in fields(notice) if it.name != "topics"
+        ):
             left = list(value) if isinstance(value, set) else []
             told |= {name: True} if value is True else {}
             while left:
@@ -95,6 +96,7 @@ class Relay:
 def _notice_of(told: dict[str, Any]) -> Notice:
     """A newer release may say more than this one knows."""
     notice = Notice(foreign=True)
+    notice.topics = {name for name, value in told.items() if value is True} - vars(notice).keys()
     for name in told.keys() & vars(notice).keys():
         setattr(notice, name, told[name] is True or set(told[name]))
     return notice

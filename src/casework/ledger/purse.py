@@ -6,11 +6,11 @@ from typing import NamedTuple
 from sqlalchemy import Connection, bindparam, delete, func, select
 
 from casework.ledger import bulk, tables
-from casework.ledger.rows import BudgetState, JobState
+from casework.ledger.books import Books, CommitState
+from casework.ledger.rows import BudgetState
 from casework.ledger.tables import reservations
 from casework.ledger.tracked import Tracked
-from casework.model import ids
-from casework.model.costs import ASSISTANT, WORKSPACE, Bound, period_at
+from casework.model.costs import WORKSPACE, Bound, period_at
 
 _IN_FORCE = (
     select(reservations.c.scopes, func.sum(reservations.c.cost), func.sum(reservations.c.tokens))
@@ -24,10 +24,9 @@ Reserved = Counter[tuple[str, str]]
 
 
 class Above(NamedTuple):
-    """What a job's spending counts in: also the jobs that delegated it, and their agents."""
+    """The scopes in which a payer's spending counts, and the budgets that those scopes have."""
 
     scopes: str
-    via: str
     budgets: list[BudgetState]
 
 
@@ -44,10 +43,10 @@ def _count(reserved: Reserved, scopes: str, cost: int, tokens: int) -> None:
         reserved[scope, "tokens"] += tokens
 
 
-class Purse:
-    def __init__(self, db: Connection, now: int, jobs: Tracked[JobState]) -> None:
-        self._db, self._now, self._jobs = db, now, jobs
-        self.budgets = Tracked(db, tables.budgets, BudgetState, "budget")
+class Purse(CommitState):
+    def __init__(self, books: Books) -> None:
+        self._db, self._now, self._payer = books.db, books.now, books.payer
+        self.budgets = Tracked(books.db, tables.budgets, BudgetState, "budget")
         self.eased: set[str] = set()
         """Budgets that may have room again for the steps that wait behind others."""
         self._above: dict[str, Above] = {}
@@ -56,21 +55,18 @@ class Purse:
         self._released: list[dict[str, str]] = []
         self._overcounted = False
 
-    def above(self, job_id: str) -> Above:
-        if job_id not in self._above and job_id == ids.ASSISTANT:
-            self._above[job_id] = self._of([f"agents/{ASSISTANT}", WORKSPACE], "")
-        elif job_id not in self._above:
-            chain = [self._jobs[job_id]]
-            while (step_id := chain[-1].parent_step_id) is not None:
-                chain.append(self._jobs[ids.job_of(step_id)])
-            agents = dict.fromkeys(job.agent for job in chain)
-            scopes = [f"jobs/{job.id}" for job in chain] + [f"agents/{agent}" for agent in agents]
-            scopes += [f"missions/{chain[0].mission_id}", WORKSPACE]
-            self._above[job_id] = self._of(scopes, " ".join(list(agents)[1:]))
-        return self._above[job_id]
-
-    def _of(self, scopes: list[str], via: str) -> Above:
-        return Above(" ".join(scopes), via, [self.renewed(budget) for budget in self.budgets.several(scopes)])
+    def above(self, payer_id: str) -> Above:
+        if payer_id not in self._above:
+            payer = self._payer(payer_id)
+            scopes = [
+                *(f"jobs/{it}" for it in payer.job_ids),
+                *(f"agents/{it}" for it in payer.agents),
+                *([f"missions/{payer.mission_id}"] if payer.mission_id else []),
+                WORKSPACE,
+            ]
+            budgets = [self.renewed(budget) for budget in self.budgets.several(scopes)]
+            self._above[payer_id] = Above(" ".join(scopes), budgets)
+        return self._above[payer_id]
 
     def renewed(self, budget: BudgetState) -> BudgetState:
         if (since := period_at(budget.period, self._now)[0]) > budget.since:

@@ -359,7 +359,6 @@ class JobState:
     version: int | None
     started_at: int | None
     ended_at: int | None
-    follow_at: int | None
     trouble: str | None
 
 

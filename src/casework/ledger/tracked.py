@@ -5,15 +5,17 @@ from collections.abc import Iterable, Sequence
 from dataclasses import fields
 from itertools import compress
 from operator import attrgetter, ne
-from typing import Generic, TypeVar
+from typing import TYPE_CHECKING, Generic, TypeVar
 
 from sqlalchemy import Connection, Table
 
 from casework.ledger import bulk
-from casework.ledger.rows import BatchState, BudgetState, CaseState, JobState, MissionState, ReportedJob
 from casework.model.errors import NotFound
 
-S = TypeVar("S", MissionState, JobState, BatchState, CaseState, BudgetState, ReportedJob)
+if TYPE_CHECKING:
+    from _typeshed import DataclassInstance
+
+S = TypeVar("S", bound="DataclassInstance")
 
 
 class Tracked(Generic[S]):

@@ -9,10 +9,10 @@ from collections.abc import Callable
 from itertools import takewhile
 from typing import Any, NamedTuple
 
+from casework.core.extensions import Extensions
+from casework.core.ledger.hooks import CommitListener
 from casework.ledger.books import Books
-from casework.ledger.changes.holding import wake_those_behind
 from casework.ledger.changes.settling import settle
-from casework.ledger.changes.workers import follow_ended_workers
 from casework.ledger.database import Database, Receipt
 from casework.ledger.notices import Notice, Relay
 from casework.ledger.rows import Lease
@@ -41,13 +41,18 @@ class Writer:
     """Takes changes on the event loop and resolves their futures there, after the commit."""
 
     def __init__(
-        self, database: Database, clock: Clock, announce: Callable[[Notice], None], relay: Relay | None
+        self,
+        database: Database,
+        clock: Clock,
+        extensions: Extensions,
+        announce: Callable[[Notice], None],
+        relay: Relay | None,
     ) -> None:
         self.trouble: StorageError | None = None
         """Why changes are being held back, while they are."""
         self._database, self._clock, self._announce = database, clock, announce
         self._relay, self._loop = relay, asyncio.get_running_loop()
-        self._receipt = Receipt(ids.new_id(), 0)
+        self._extensions, self._receipt = extensions, Receipt(ids.new_id(), 0)
         self._gathered: list[Request] = []
         self._queue: queue.SimpleQueue[list[Request]] = queue.SimpleQueue()
         self._closing = threading.Event()
@@ -138,12 +143,12 @@ class Writer:
         try:
             with self._database.connect() as db:
                 self._database.begin_write(db, self._receipt)
-                books = Books(db, self._clock.now())
+                books = Books(db, self._clock.now(), self._extensions)
                 books.cases.load({r.args[0].case_id for r in group if r.args and type(r.args[0]) is Lease})
                 fitting = takewhile(lambda _: books.size < limits.COMMIT_BYTES, group)
                 outcomes = [_apply(books, request) for request in fitting]
-                follow_ended_workers(books)
-                wake_those_behind(books)
+                for listener in self._extensions.all(CommitListener):
+                    listener.before_commit(books)
                 settle(books)
                 books.flush()
                 if self._relay is not None and (messages := list(self._relay.messages(books.notice))):

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from casework.model import limits
 from casework.model.clock import DAY, to_datetime, to_micros
-from casework.model.money import NANOS, as_text
+from casework.model.money import NANOS
 from casework.model.records import Dollars, Record
 
 Unit = Literal["usd", "tokens"]
@@ -52,10 +52,6 @@ class Price(BaseModel):
             (tokens.output_tokens, self.output),
         )
         return round(sum(n * (self.input if rate is None else rate) for n, rate in parts) * NANOS / 10**6)
-
-
-ASSISTANT = "workflow-assistant"
-"""The agent under whose name the assistant's spending counts. It is in no mission."""
 
 
 class Bound(NamedTuple):
@@ -143,11 +139,3 @@ def period_at(period: str, now: int) -> tuple[int, int | None]:
 
 def in_unit(stored: int, unit: str) -> Decimal:
     return Decimal(stored) if unit == "tokens" else Decimal(stored) / NANOS
-
-
-def amount_text(amount: Decimal | float, unit: str) -> str:
-    return f"{amount:,.0f} tokens" if unit == "tokens" else as_text(amount)
-
-
-def allowance_text(limit: Decimal | float, unit: str, period: str) -> str:
-    return amount_text(limit, unit) + ("" if period == "total" else f" a {period}")

@@ -16,9 +16,6 @@ JOB_ID_LENGTH = 26
 CASE_ID_LENGTH = JOB_ID_LENGTH + 8
 STEP_ID_LENGTH = CASE_ID_LENGTH + 6
 
-ASSISTANT = "0" * JOB_ID_LENGTH
-"""Takes a job's place in the ids of what the workflow assistant spends."""
-
 
 def new_id() -> str:
     return str(ULID())

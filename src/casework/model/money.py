@@ -54,3 +54,13 @@ def same_precision(amounts: Iterable[Decimal | None]) -> Callable[[Decimal], str
     enough = max((1 - it.adjusted() for it in known), default=0)  # Even the smallest amount shows two digits.
     places = max(2, min(exact, max(4, enough)))
     return lambda dollars: f"${dollars:,.{places}f}"
+
+
+def amount_text(amount: Decimal | float, unit: str) -> str:
+    """Write an amount of tokens or of dollars."""
+    return f"{amount:,.0f} tokens" if unit == "tokens" else as_text(amount)
+
+
+def allowance_text(limit: Decimal | float, unit: str, period: str) -> str:
+    """Write an amount together with its period, such as "$5.00 a day"."""
+    return amount_text(limit, unit) + ("" if period == "total" else f" a {period}")

@@ -33,13 +33,16 @@ class Metrics:
             buckets=_SECONDS,
             registry=registry,
         )
-        self.requests = Histogram(
+        self._requests = Histogram(
             "casework_request_seconds",
             "Until an answer begins.",
             ["route", "status"],
             buckets=_SECONDS,
             registry=registry,
         )
+
+    def observe_request(self, route: str, status: int, seconds: float) -> None:
+        self._requests.labels(route, status).observe(seconds)
 
     def hear(self, notice: Notice) -> None:
         if notice.seconds:

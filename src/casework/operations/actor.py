@@ -14,7 +14,7 @@ from casework.ledger.queries.common import Missions, found
 from casework.ledger.queries.jobs import Place
 from casework.model import ids
 from casework.model.people import Role
-from casework.model.records import MissionRecord
+from casework.model.records import JobRecord, MissionRecord
 from casework.operations.workspace import Workspace
 from casework.runtime.definition import Definition
 from casework.runtime.views import Stage
@@ -47,6 +47,11 @@ class Actor:
         mission = await self.ledger.read(missions.one, mission_id)
         self.who.require(role)
         return mission
+
+    async def job(self, job_id: str) -> JobRecord:
+        place, job = await self.ledger.read(jobs.with_place, job_id)
+        self.admit("job", job_id, place)
+        return job
 
     async def place(
         self, noun: str, inner_id: str, role: Role = Role.VIEWER, *, unread: bool = False

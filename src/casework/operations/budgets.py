@@ -1,11 +1,13 @@
 """Reading and setting budgets."""
 
+from casework.ledger.books import Payer
 from casework.ledger.changes import budgets as changes
 from casework.ledger.changes.audit import with_old_values
 from casework.ledger.queries import budgets as queries
 from casework.ledger.queries.common import Window
-from casework.model.costs import ASSISTANT, WORKSPACE, Allowance, BudgetRecord, amount_text, in_unit
+from casework.model.costs import WORKSPACE, Allowance, BudgetRecord, in_unit
 from casework.model.errors import Conflict, FieldError, Invalid, NotFound
+from casework.model.money import amount_text
 from casework.model.people import Role
 from casework.model.records import Page
 from casework.operations.actor import Actor
@@ -73,8 +75,8 @@ async def mission_of(actor: Actor, scope: str, role: Role) -> str | None:
     if scope != WORKSPACE and kind != "agents":
         raise NotFound(f"{scope!r} can have no budget. Use workspace, agents/SLUG, missions/ID or jobs/ID.")
     actor.who.require(Role.ADMIN)
-    if (
-        kind == "agents" and name != ASSISTANT and not await beside(actor, scope)
-    ):  # one that is gone can still lose its budget
+    is_jobless = any(name in payer.agents for payer in actor.ledger.extensions.all(Payer))
+    # An agent that is gone is not looked for, so that its budget can still be removed.
+    if kind == "agents" and not is_jobless and not await beside(actor, scope):
         actor.workspace.roster.find(name)
     return None

@@ -1,6 +1,7 @@
 """Defining chat agents, and the workspace's limit on their workers."""
 
-from casework.chat.registry import faults_of
+from casework.chat.registry import ChatAgents, faults_of
+from casework.kinds.chat.project_settings import chat_agents_in
 from casework.ledger.changes import threads, workers
 from casework.ledger.changes.audit import with_old_values
 from casework.ledger.queries import threads as queries
@@ -9,11 +10,12 @@ from casework.model.errors import Conflict, Invalid, NotFound
 from casework.model.people import Role
 from casework.model.text import suggest
 from casework.operations.actor import Actor
+from casework.workflows.library import Library
 
 
 def listing(actor: Actor) -> dict[str, ChatAgentRecord]:
     actor.who.require(Role.ADMIN)
-    return actor.workspace.chat_agents.records
+    return actor.workspace.service(ChatAgents).records
 
 
 def get(actor: Actor, name: str) -> ChatAgentRecord:
@@ -25,7 +27,7 @@ def get(actor: Actor, name: str) -> ChatAgentRecord:
 async def save(actor: Actor, name: str, settings: ChatSettings) -> ChatAgentRecord:
     """What is taken away is refused from the next call on, also in turns and workers that are running."""
     workspace, known = actor.workspace, listing(actor).get(name)
-    faults = faults_of(name, settings, workspace.roster.settings, workspace.library.shelf)
+    faults = faults_of(name, settings, workspace.roster.settings, workspace.service(Library).shelf)
     if new := [it for it in faults if known is None or it not in known.faults]:
         raise Invalid(" ".join(new))
     await _store(actor, name, settings.model_dump_json(exclude_defaults=True))
@@ -54,8 +56,8 @@ async def govern(actor: Actor, change: Governance) -> Governance:
 
 
 async def _store(actor: Actor, name: str, settings: str | None) -> None:
-    if name in actor.workspace.roster.settings.chat:
+    if name in chat_agents_in(actor.workspace.roster.settings):
         raise Conflict(f"The chat agent {name!r} is defined in casework.toml. Change it there.")
     deed = actor.deed("chat_agent.save" if settings else "chat_agent.delete", name)
     await actor.do(deed, threads.save_agent, name, settings)
-    await actor.workspace.chat_agents.refresh()
+    await actor.workspace.service(ChatAgents).refresh()

@@ -15,6 +15,7 @@ from casework.remote.configurator import Command, Configurator
 from casework.remote.contract import CONFIGURATOR
 from casework.remote.documents import OpenForm
 from casework.remote.peer import About, Peer
+from casework.remote.registry import Controllers
 from casework.remote.screens import Call
 from casework.remote.stage import RemoteStage
 
@@ -35,7 +36,7 @@ class Opened(NamedTuple):
 
 
 def is_offered(actor: Actor, job: JobRecord) -> bool:
-    peer = actor.workspace.controllers.peers.get(job.agent_slug)
+    peer = actor.workspace.service(Controllers).peers.get(job.agent_slug)
     return peer is not None and peer.has(CONFIGURATOR) and job.reported and actor.can("operator")
 
 

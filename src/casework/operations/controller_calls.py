@@ -22,6 +22,7 @@ from casework.remote.contract import AWAITING
 from casework.remote.documents import OpenForm
 from casework.remote.link import StaleRevision
 from casework.remote.peer import Peer
+from casework.remote.registry import Controllers
 from casework.remote.screens import SEND, Call
 
 _WAIT_SECONDS = 10
@@ -29,7 +30,7 @@ _LOOK_AGAIN_SECONDS = 0.1
 
 
 def peer_named(actor: Actor, slug: str) -> Peer:
-    return found(actor.workspace.controllers.peers.get(slug), "agent of a controller", slug)
+    return found(actor.workspace.service(Controllers).peers.get(slug), "agent of a controller", slug)
 
 
 async def send(actor: Actor, place: Place, call: Call, idempotency_key: str | None) -> str | None:

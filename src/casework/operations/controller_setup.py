@@ -1,63 +1,19 @@
 """What a controller offers before any job: binding the workspace, help with a launch form, and test runs."""
 
 import json
-from typing import Any, NamedTuple
+from typing import Any
 
-from casework.ledger.changes import audit
 from casework.model import ids
-from casework.model.blocks import Block, Surface, Text
 from casework.model.errors import NotFound
 from casework.model.fields import Schema
 from casework.model.people import Role
-from casework.model.text import label
 from casework.operations import settings
 from casework.operations.actor import Actor
 from casework.operations.controller_calls import peer_named
 from casework.remote import documents
-from casework.remote.contract import START, Binding, SetupPlan
+from casework.remote.contract import Binding
 from casework.remote.parameters import BINDING
 from casework.remote.peer import About, Peer
-
-
-class Help(NamedTuple):
-    surface: Surface
-    draft: dict[str, Any]
-    """The values that the controller proposes for the launch form."""
-
-
-def helpers(actor: Actor, slug: str) -> dict[str, str]:
-    """Return the titles of an agent's help actions and test runs, by their ids."""
-    peer = actor.workspace.controllers.peers.get(slug)
-    return {
-        it.id: it.label
-        or (f"Suggest: {label(it.target_field)}" if it.target_field else label(it.id.replace(".", " ")))
-        for it in (peer.card.actions.values() if peer else ())
-        if it.dry_run or it.kind == "help"
-    }
-
-
-def estimate(actor: Actor, slug: str) -> list[Block]:
-    peer = actor.workspace.controllers.peers.get(slug)
-    given = peer and SetupPlan.within(peer.card.setup.plan).cost_estimate
-    return [documents.cost_range("Estimated cost", given)] if given else []
-
-
-async def run_helper(actor: Actor, mission_id: str, slug: str, name: str, values: dict[str, Any]) -> Help:
-    await actor.mission(mission_id, Role.OPERATOR)
-    if name not in helpers(actor, slug):
-        raise NotFound(f"The agent {slug!r} has no help action or test run {name!r}. Open its form again.")
-    peer = peer_named(actor, slug)
-    declared, about = peer.card.actions[name], About(mission_id, actor.who.email)
-    if declared.dry_run:
-        await actor.ledger.write(audit.record, actor.deed("action.run", slug, mission_id, name=name))
-        reply = await peer.invoke(about, START, name, values, key=ids.new_id())
-    else:
-        reply = await peer.invoke(about, START, name, {"field": declared.target_field, "values": values})
-    draft = {it.field: it.value for it in [reply.draft] if it and it.value is not None}
-    blocks = documents.blocks_of(reply)
-    if draft:
-        blocks.insert(0, Text("The proposed value is in the form. Check it before you start the job."))
-    return Help(Surface(title=helpers(actor, slug)[name], blocks=blocks), draft)
 
 
 async def binding_form(actor: Actor, slug: str, *, create: bool) -> Schema:

@@ -20,6 +20,7 @@ from casework.remote.discovery import Address, ApiKey
 from casework.remote.keys import ISSUER
 from casework.remote.link import Link
 from casework.remote.peer import Peer
+from casework.remote.registry import Controllers
 
 KEYS_PATH = "/.well-known/jwks.json"
 
@@ -42,12 +43,12 @@ class NewController(BaseModel):
 
 def listing(actor: Actor) -> dict[str, ControllerRecord]:
     actor.who.require(Role.ADMIN)
-    return {it: get(actor, it) for it in actor.workspace.controllers.rows}
+    return {it: get(actor, it) for it in actor.workspace.service(Controllers).rows}
 
 
 def get(actor: Actor, controller_id: str) -> ControllerRecord:
     actor.who.require(Role.ADMIN)
-    known = actor.workspace.controllers
+    known = actor.workspace.service(Controllers)
     row = found(known.rows.get(controller_id), "controller", controller_id)
     return ControllerRecord(
         id=row.id,
@@ -63,7 +64,7 @@ def get(actor: Actor, controller_id: str) -> ControllerRecord:
 async def add(actor: Actor, new: NewController) -> ControllerRecord:
     """An address that is known already is read again, and keeps its agents and jobs."""
     actor.who.require(Role.ADMIN)
-    known, name = actor.workspace.controllers, new.name or urlsplit(new.url or "").netloc
+    known, name = actor.workspace.service(Controllers), new.name or urlsplit(new.url or "").netloc
     if new.url is None or new.api_key is None:
         await actor.do(actor.deed("controller.add", made := ids.new_id(), name=name), changes.add, made, name)
         await known.refresh()
@@ -89,7 +90,7 @@ async def renew_key(actor: Actor, controller_id: str) -> ControllerRecord:
     await actor.do(
         actor.deed("controller.key", record.id), changes.change, record.id, {"key_digest": digest(key)}
     )
-    await workspace.controllers.refresh()
+    await workspace.service(Controllers).refresh()
     settings = {
         "SUPERVAIZE_API_URL": workspace.url,
         "SUPERVAIZE_WORKSPACE_ID": workspace.default_mission_id,
@@ -104,7 +105,7 @@ async def renew_key(actor: Actor, controller_id: str) -> ControllerRecord:
 async def remove(actor: Actor, controller_id: str) -> None:
     record = get(actor, controller_id)
     await actor.do(actor.deed("controller.remove", record.id, name=record.name), changes.remove, record.id)
-    await actor.workspace.controllers.refresh()
+    await actor.workspace.service(Controllers).refresh()
 
 
 def _described(peer: Peer) -> ControllerAgent:

@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
 
-from casework.governance.permissions import Principal
+from casework.governance.permissions import principal_of
 from casework.ledger.changes import questions as changes
 from casework.ledger.changes import rulings
 from casework.ledger.queries import people
@@ -136,7 +136,7 @@ async def assign(actor: Actor, step_id: str, assignee: str | None) -> QuestionRe
     actor.who.require(Role.REVIEWER if own_business else Role.OPERATOR)
     if assignee not in (me, None):
         account = await actor.ledger.read(people.account, assignee or "")
-        who = account and account.person.status != "disabled" and Principal.of(account.person)
+        who = account and account.person.status != "disabled" and principal_of(account.person)
         if not (who and who.sees(question.mission_id) and who.role.covers(Role.REVIEWER)):
             raise Invalid(f"{assignee} cannot answer in this mission. Choose one of its people.")
     deed = actor.deed("question.assign", step_id, question.mission_id, assignee=assignee)

@@ -24,7 +24,7 @@ async def stop(actor: Actor, job_id: str) -> JobRecord:
     await actor.do(
         actor.deed("job.stop", job_id, place.mission_id), control.stop, job_id, actor.who.email, "job"
     )
-    return await get(actor, job_id)
+    return await actor.job(job_id)
 
 
 async def resume_stopped(actor: Actor, job_id: str) -> JobRecord:
@@ -32,7 +32,7 @@ async def resume_stopped(actor: Actor, job_id: str) -> JobRecord:
     place = await actor.place("job", job_id, Role.OPERATOR)
     deed = actor.deed("job.resume", job_id, place.mission_id, was="stopped")
     await actor.do(deed, control.resume_stopped, job_id)
-    return await get(actor, job_id)
+    return await actor.job(job_id)
 
 
 async def pause(actor: Actor, job_id: str, paused: bool) -> JobRecord:
@@ -42,14 +42,14 @@ async def pause(actor: Actor, job_id: str, paused: bool) -> JobRecord:
         actor.workspace.roster.check_can_hold(place.agent)
     deed = actor.deed("job.pause" if paused else "job.resume", job_id, place.mission_id)
     await actor.do(deed, control.pause, job_id, paused)
-    return await get(actor, job_id)
+    return await actor.job(job_id)
 
 
 async def retry(actor: Actor, job_id: str) -> JobRecord:
     """Run the failed cases again from their failed steps, and then the job's function."""
     place = await actor.place("job", job_id, Role.OPERATOR)
     await actor.do(actor.deed("job.retry", job_id, place.mission_id), control.retry, job_id)
-    return await get(actor, job_id)
+    return await actor.job(job_id)
 
 
 async def delete(actor: Actor, job_id: str) -> None:
@@ -68,22 +68,16 @@ async def discard_unused(ledger: Ledger, left: deleting.Leavings) -> None:
     await asyncio.to_thread(discard)
 
 
-async def get(actor: Actor, job_id: str) -> JobRecord:
-    place, job = await actor.ledger.read(queries.with_place, job_id)
-    actor.admit("job", job_id, place)
-    return job
-
-
 async def at_rest(actor: Actor, job_id: str, seconds: float) -> JobRecord:
     """The job once it has ended or needs a person, or as it is after `seconds`."""
     rested = actor.workspace.changes(lambda notice: job_id in notice.moved and job_id not in notice.busy)
     with rested as changed, contextlib.suppress(TimeoutError):
         async with asyncio.timeout(seconds):
-            while (job := await get(actor, job_id)).status in (Status.PENDING, Status.ACTIVE):
+            while (job := await actor.job(job_id)).status in (Status.PENDING, Status.ACTIVE):
                 await changed.wait()
                 changed.clear()
             return job
-    return await get(actor, job_id)
+    return await actor.job(job_id)
 
 
 async def detail(actor: Actor, job_id: str) -> JobDetail:

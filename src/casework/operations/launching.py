@@ -103,7 +103,9 @@ async def create(
     new = NewJob(agent.slug, title, stored, source, actor.who.email, key, digest, draft, start_at)
     new = new._replace(timing=json_text.dump(timing) if timing else None)
     file_ids = await files.named_in(actor, agent.job.form.schema, stored)
-    job_id, status = await actor.ledger.write(changes.create, mission_id, new, file_ids, launch.budget)
+    job_id, status = await actor.ledger.write(
+        changes.create_with_budget, mission_id, new, file_ids, launch.budget
+    )
     return Started(id=job_id, status=status)
 
 

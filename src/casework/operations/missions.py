@@ -14,6 +14,7 @@ from casework.model.people import Role
 from casework.model.records import Line, MissionRecord, Name, Page
 from casework.operations.actor import Actor
 from casework.runtime.definition import Definition
+from casework.runtime.resources import Shape
 from casework.runtime.roster import Roster
 
 Slugs = Annotated[list[Line] | None, Field(description="The agents that may work on it; null means all.")]
@@ -105,3 +106,7 @@ def _agents(actor: Actor, slugs: list[str] | None) -> str | None:
         if slugs is None
         else json_text.dump(sorted({actor.workspace.roster.find(slug).slug for slug in slugs}))
     )
+
+
+def resources_in(actor: Actor, mission: MissionRecord) -> dict[str, Shape[Any]]:
+    return {name: it for agent in agents_in(actor, mission) for name, it in agent.resources.items()}

@@ -12,6 +12,7 @@ from casework.model.status import Status
 from casework.model.workflows import Draft
 from casework.operations import workflows
 from casework.operations.actor import Actor
+from casework.workflows.library import Library
 from casework.workflows.recording import Record, test_from, with_test
 
 
@@ -20,7 +21,7 @@ async def add_to_draft(actor: Actor, case_id: str) -> Draft:
     place, ledger, library = (
         await actor.place("case", case_id, Role.OPERATOR),
         actor.ledger,
-        actor.workspace.library,
+        actor.workspace.service(Library),
     )
     case = await ledger.read(replay.outcome_of, case_id)
     job, inputs = await ledger.read(jobs.with_input, place.job_id)

@@ -19,6 +19,7 @@ from casework.model.text import SLUG, label
 from casework.operations import missions
 from casework.operations.actor import Actor
 from casework.remote import gate, intake
+from casework.remote.registry import Controllers
 
 T = TypeVar("T")
 
@@ -52,7 +53,12 @@ async def ask_gate(actor: Actor, job_id: str, asked: Checkpoint, seconds: float)
         nonlocal is_first
         insist, is_first = is_first, False
         return await gate.decide(
-            actor.ledger, actor.workspace.controllers.gate, place.mission_id, job_id, arrival, insist=insist
+            actor.ledger,
+            actor.workspace.service(Controllers).gate,
+            place.mission_id,
+            job_id,
+            arrival,
+            insist=insist,
         )
 
     return await _until(actor, job_id, seconds, decide, lambda it: it.decision != "pause")

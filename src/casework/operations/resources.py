@@ -7,12 +7,11 @@ from pydantic import BaseModel, ConfigDict, Field
 from casework.ledger.queries.common import Window
 from casework.model.errors import NotFound
 from casework.model.people import Role
-from casework.model.records import MissionRecord, Page, ResourceRecord, RowRecord
+from casework.model.records import Page, ResourceRecord, RowRecord
 from casework.model.text import suggest
 from casework.operations import missions
 from casework.operations.actor import Actor
-from casework.operations.row_stores import AtController, InLedger, Store
-from casework.remote.resources import RemoteShape
+from casework.operations.row_stores import InLedger, Store, StoreKind
 from casework.runtime.resources import Shape
 
 
@@ -27,12 +26,8 @@ class RowChange(BaseModel):
     revision: int | None = Field(default=None, description="Refuse if the row is no longer at this one.")
 
 
-def shapes(actor: Actor, mission: MissionRecord) -> dict[str, Shape[Any]]:
-    return {name: it for agent in missions.agents_in(actor, mission) for name, it in agent.resources.items()}
-
-
 async def store(actor: Actor, mission_id: str, name: str, role: Role = Role.VIEWER) -> Store:
-    known = shapes(actor, await actor.mission(mission_id, role))
+    known = missions.resources_in(actor, await actor.mission(mission_id, role))
     if name not in known:
         raise NotFound(f"No agent of this mission has a resource {name!r}. {suggest(name, known)}")
     return _store_of(actor, mission_id, known[name])
@@ -41,7 +36,7 @@ async def store(actor: Actor, mission_id: str, name: str, role: Role = Role.VIEW
 async def listing(actor: Actor, mission_id: str) -> list[SizedResource]:
     return [
         SizedResource(**dict(it.record()), rows=await _store_of(actor, mission_id, it).known_size())
-        for _, it in sorted(shapes(actor, await actor.mission(mission_id)).items())
+        for _, it in sorted(missions.resources_in(actor, await actor.mission(mission_id)).items())
     ]
 
 
@@ -65,6 +60,6 @@ async def delete(actor: Actor, mission_id: str, name: str, key: str) -> None:
 
 
 def _store_of(actor: Actor, mission_id: str, shape: Shape[Any]) -> Store:
-    if isinstance(shape, RemoteShape):
-        return AtController(actor, mission_id, shape)
-    return InLedger(actor, mission_id, shape)
+    kinds = actor.ledger.extensions.all(StoreKind)
+    store = next((it.store for it in kinds if isinstance(shape, it.shape)), InLedger)
+    return store(actor, mission_id, shape)

@@ -2,10 +2,11 @@
 
 import asyncio
 import json
+from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from casework.ledger.changes import audit
 from casework.ledger.changes import resources as changes
@@ -27,11 +28,65 @@ _CHANGES_SHOWN = 100
 
 
 @dataclass
-class InLedger:
+class Store(ABC):
+    """The rows of one resource in one mission, as one person sees and changes them."""
+
     actor: Actor
     mission_id: str
     shape: Shape[Any]
 
+    @abstractmethod
+    async def known_size(self) -> int | None:
+        """Return the number of rows, or None if finding it out would take a call to another program."""
+
+    @abstractmethod
+    async def size(self, search: str) -> int: ...
+
+    @abstractmethod
+    async def page(self, search: str, window: Window) -> Page[RowRecord]: ...
+
+    @abstractmethod
+    async def everything(self, search: str) -> tuple[list[str], Iterable[dict[str, Any]]]:
+        """Return the names of the columns, and all the rows that match."""
+
+    @abstractmethod
+    async def one(self, key: str) -> RowRecord: ...
+
+    @abstractmethod
+    async def form(self, key: str | None = None) -> Form:
+        """Return the form that edits the row `key`, or without a key the form for a new row."""
+
+    @abstractmethod
+    async def save(self, key: str | None, values: dict[str, Any], revision: int | None) -> RowRecord: ...
+
+    @abstractmethod
+    async def delete(self, key: str) -> None: ...
+
+    @abstractmethod
+    async def import_forms(self) -> tuple[Field, Form | None]:
+        """Return the columns of a table to import, and the form of whatever is asked beside the table."""
+
+    @abstractmethod
+    def edits_in(self, reading: Reading, *, keep_blanks: bool) -> list[RowEdit]:
+        """Turn the rows of a table into edits, and add to `reading` the faults that are found in them."""
+
+    @abstractmethod
+    async def foresee(self, edits: list[RowEdit]) -> dict[str, Any]:
+        """Return the fields of `ImportPreview` that say what the edits would change."""
+
+    @abstractmethod
+    async def take_in(self, edits: list[RowEdit], beside: Any) -> dict[str, Any]:
+        """Apply the edits, and return the fields of `Imported`."""
+
+
+class StoreKind(NamedTuple):
+    """The extension point for resources whose rows are not in the ledger."""
+
+    shape: type[Shape[Any]]
+    store: type[Store]
+
+
+class InLedger(Store):
     async def known_size(self) -> int | None:
         return await self.size("")
 
@@ -42,7 +97,6 @@ class InLedger:
         return await self.actor.ledger.read(queries.many, self.mission_id, self.shape.name, search, window)
 
     async def everything(self, search: str) -> tuple[list[str], Iterable[dict[str, Any]]]:
-        """The names of the columns, and the rows."""
         stored = await self.actor.ledger.read(queries.everything, self.mission_id, self.shape.name, search)
         return list(self.shape.form.schema["properties"]), map(json.loads, stored.values())
 
@@ -66,7 +120,6 @@ class InLedger:
         await self._edit("row.delete", RowEdit(key, None, None), None, [])
 
     async def import_forms(self) -> tuple[Field, Form | None]:
-        """The table, and what is asked beside it."""
         form = form_of(self.shape.form.schema)
         columns = [column for column in form.children if column.kind not in ("file", "files")]
         keyed = [
@@ -75,7 +128,6 @@ class InLedger:
         return replace(form, kind="rows", children=keyed), None
 
     def edits_in(self, reading: Reading, *, keep_blanks: bool) -> list[RowEdit]:
-        """Adds to the reading the faults that the resource's own model finds."""
         matched = {self.shape.key, *filter(None, reading.columns.values())}
         edits: dict[str, tuple[int, RowEdit]] = {}
         for line, given in reading.rows.items():
@@ -130,11 +182,9 @@ class InLedger:
 
 
 @dataclass
-class AtController:
+class AtController(Store):
     """It gives all its rows at once, and they are searched and paged here."""
 
-    actor: Actor
-    mission_id: str
     shape: RemoteShape
     _rows: list[RowRecord] | None = None
 
@@ -211,6 +261,3 @@ class AtController:
         await self.actor.ledger.write(
             audit.record, self.actor.deed(action, self.shape.name, self.mission_id, **detail)
         )
-
-
-Store = InLedger | AtController

@@ -4,7 +4,8 @@ import hmac
 
 from pydantic import BaseModel, ConfigDict, Field, SecretStr
 
-from casework.governance.permissions import OWNER, Principal
+from casework.governance.permissions import OWNER, principal_of
+from casework.governance.throttle import Throttle
 from casework.ledger.changes import audit
 from casework.ledger.changes import people as changes
 from casework.ledger.queries import people as queries
@@ -37,7 +38,7 @@ async def by_token(workspace: Workspace, token: str) -> Actor | None:
     credential, person = held
     if person is None and credential.owner_proof not in (None, workspace.owner_proof):
         return None
-    return Actor(workspace, Principal.of(person) if person else OWNER)
+    return Actor(workspace, principal_of(person) if person else OWNER)
 
 
 async def bind_owner_tokens(workspace: Workspace) -> None:
@@ -52,11 +53,11 @@ async def by_session(workspace: Workspace, secret: str) -> Actor | None:
     session, person = held
     if person is None and session.name != _seal_of_owner(workspace, secret):
         return None
-    return Actor(workspace, Principal.of(person) if person else OWNER, session.id)
+    return Actor(workspace, principal_of(person) if person else OWNER, session.id)
 
 
 async def sign_in_as_owner(workspace: Workspace, token: str, address: str) -> str:
-    with workspace.throttle.attempt(address):
+    with workspace.service(Throttle).attempt(address):
         if not _is_owners(workspace, token):
             raise Unidentified("That is not this workspace's token.")
     secret, session = mint(workspace, "session", OWNER.id, limits.SESSION_DAYS)
@@ -68,7 +69,7 @@ async def sign_in_as_owner(workspace: Workspace, token: str, address: str) -> st
 async def sign_in(workspace: Workspace, email: str, password: str, address: str) -> str:
     email = clean_title(email).lower()
     account = await workspace.ledger.read(queries.account, email)
-    with workspace.throttle.attempt(address, _guessed_password(email, account)):
+    with workspace.service(Throttle).attempt(address, _guessed_password(email, account)):
         right = await is_password(password, account.password_hash if account else None)
         if account is None or not right or account.person.status == "disabled":
             if account is not None:
@@ -92,7 +93,7 @@ async def sign_in_from_provider(workspace: Workspace, identity: str, verified_em
 
 
 async def invited(workspace: Workspace, link: str, address: str) -> tuple[Credential, PersonRecord]:
-    with workspace.throttle.attempt(address):
+    with workspace.service(Throttle).attempt(address):
         held = await _holder(workspace, "invitation", link)
         if held is None or held[1] is None:
             raise Unidentified("This link has been used or has run out. Ask an admin for a new one.")
@@ -111,7 +112,7 @@ async def change_password(actor: Actor, change: PasswordChange, address: str) ->
     account = await actor.ledger.read(queries.account, actor.who.email)
     if account is None or account.password_hash is None:
         raise Invalid("You do not sign in with a password. To get one, ask an admin for a link.")
-    with actor.workspace.throttle.attempt(address, _guessed_password(actor.who.email, account)):
+    with actor.workspace.service(Throttle).attempt(address, _guessed_password(actor.who.email, account)):
         if not await is_password(change.current.get_secret_value(), account.password_hash):
             raise Invalid.listing("Nothing was changed", [FieldError("current", "This is not your password")])
     deed, hashed = (
@@ -133,7 +134,7 @@ def _guessed_password(email: str, account: queries.Account | None) -> str:
 
 def _new_session(workspace: Workspace, person: PersonRecord) -> tuple[str, Credential, Actor]:
     secret, session = mint(workspace, "session", person.id, limits.SESSION_DAYS)
-    return secret, session, Actor(workspace, Principal.of(person))
+    return secret, session, Actor(workspace, principal_of(person))
 
 
 async def _holder(

@@ -2,10 +2,12 @@
 
 import json
 from collections.abc import Mapping
+from functools import cache
 from typing import Any, Literal
 
-from pydantic import Field
+from pydantic import Field, create_model
 
+from casework.core.extensions import Extensions
 from casework.governance.masking import SHORTEST
 from casework.ledger.changes import settings as changes
 from casework.ledger.queries import messages
@@ -18,8 +20,7 @@ from casework.model.people import Role
 from casework.model.records import NotificationRecord, Page, Record
 from casework.model.text import suggest
 from casework.operations.actor import Actor
-from casework.runtime.preferences import PREFERENCES
-from casework.runtime.settings import Settings, SettingsForm
+from casework.runtime.settings import Settings, SettingsForm, SettingsSection
 
 
 class SettingsRecord(Record):
@@ -71,12 +72,21 @@ async def _form(actor: Actor, slug: str | None, mission_id: str | None) -> Setti
     if mission_id is not None:
         await actor.mission(mission_id)
     actor.who.require(Role.ADMIN)
-    form = PREFERENCES if slug is None else actor.workspace.roster.find(slug).settings
+    form = (
+        _whole_form(actor.ledger.extensions) if slug is None else actor.workspace.roster.find(slug).settings
+    )
     if form is None:
         raise NotFound(
             f"The agent {slug!r} has no settings. It declares them with Agent(..., settings=Model)."
         )
     return form
+
+
+@cache
+def _whole_form(extensions: Extensions) -> SettingsForm:
+    """Return one form with the fields of all the sections of the workspace's settings, in their order."""
+    sections = tuple(section.model for section in reversed(extensions.all(SettingsSection)))
+    return SettingsForm("", create_model("Preferences", __base__=sections))
 
 
 def _check_each(form: SettingsForm, given: Mapping[str, str]) -> None:

@@ -20,6 +20,7 @@ from casework.remote import checkpoints, discovery, gate, intake, keys, paramete
 from casework.remote.checkpoints import Posted
 from casework.remote.contract import Reply
 from casework.remote.peer import About, Peer
+from casework.remote.registry import Controllers
 from casework.runtime.forms import checked
 
 _RECORDS_AT_ONCE = 200
@@ -51,7 +52,7 @@ class Consumption(Theirs, defer_build=False):
 
 
 def identify(workspace: Workspace, key: str) -> ControllerRow:
-    for it in workspace.controllers.rows.values():
+    for it in workspace.service(Controllers).rows.values():
         if it.key_digest is not None and hmac.compare_digest(it.key_digest, digest(key)):
             return it
     raise Unidentified("This is not the key of a controller here. An admin gets one under Settings.")
@@ -63,14 +64,14 @@ async def hear(workspace: Workspace, controller: ControllerRow, event: Event) ->
     if isinstance(their_id := event.source.get("job"), str) and their_id.isprintable():
         if job_id := await workspace.ledger.read(remote.job_known_as, controller.id, their_id):
             await _take_event(workspace, job_id, their_id, event)
-        await watching.sync_named(workspace.controllers, controller.id, {their_id})
+        await watching.sync_named(workspace.service(Controllers), controller.id, {their_id})
     return {"received": event.event_type}
 
 
 async def agent(workspace: Workspace, controller: ControllerRow, name: str) -> dict[str, Any]:
     """By our id for it, or by its own slug. With its parameters, which only that controller can read."""
-    await workspace.controllers.refresh()  # another web server may just have taken its handshake
-    own = workspace.controllers.peers_of(controller.id)
+    await workspace.service(Controllers).refresh()  # another web server may just have taken its handshake
+    own = workspace.service(Controllers).peers_of(controller.id)
     peer = found(next((it for it in own if name in (it.id, it.card.slug)), None), "agent", name)
     declared, given = (
         {it.name for it in peer.card.parameters_setup} - {parameters.BINDING},
@@ -99,7 +100,7 @@ async def checkpoint(
     peer, mission_id = await _peer_of(workspace, job_id)
     declared, mask = peer.card.capabilities.rule_checkpoints, (await peer.settings()).mask
     arrival = checkpoints.arrival_for(posted, declared.secret_refs if declared else (), mask)
-    verdict = await gate.decide(ledger, workspace.controllers.gate, mission_id, job_id, arrival)
+    verdict = await gate.decide(ledger, workspace.service(Controllers).gate, mission_id, job_id, arrival)
     return checkpoints.answer_for(job_id, arrival, verdict)
 
 
@@ -136,7 +137,7 @@ async def _fault_in(workspace: Workspace, job_id: str | None, slug: str, record:
 
 
 async def _register(workspace: Workspace, controller: ControllerRow, event: Event) -> dict[str, Any]:
-    given, known = checked(discovery.Registration, event.details), workspace.controllers
+    given, known = checked(discovery.Registration, event.details), workspace.service(Controllers)
     columns = {
         "url": given.url,
         "api_key": workspace.vault.seal(given.api_key),
@@ -179,4 +180,6 @@ async def _take_event(workspace: Workspace, job_id: str, their_id: str, event: E
 async def _peer_of(workspace: Workspace, job_id: str) -> tuple[Peer, str]:
     """And the job's mission."""
     place = found(await workspace.ledger.read(jobs.place_of, job_id), "job", job_id)
-    return found(workspace.controllers.peers.get(place.agent), "agent", place.agent), place.mission_id
+    return found(
+        workspace.service(Controllers).peers.get(place.agent), "agent", place.agent
+    ), place.mission_id

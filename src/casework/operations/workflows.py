@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from casework.chat.registry import ChatAgents
 from casework.chat.toolbox import in_catalog
 from casework.ledger.changes import workflows as changes
 from casework.ledger.queries import workflows as queries
@@ -22,7 +23,7 @@ from casework.workflows.checker import check
 from casework.workflows.compiler import compile_workflow
 from casework.workflows.format import WORKFLOW_NAME
 from casework.workflows.json_schema import json_schema
-from casework.workflows.library import edition_of
+from casework.workflows.library import Library, edition_of
 from casework.workflows.suite import run_tests
 from casework.workflows.workflow import Workflow
 
@@ -84,13 +85,13 @@ async def version(actor: Actor, name: str, number: int) -> Version:
 
 def catalog(actor: Actor) -> list[PluginRecord]:
     actor.who.require(Role.OPERATOR)
-    tools = actor.workspace.library.shelf.catalog
+    tools = actor.workspace.service(Library).shelf.catalog
     return [*(plugin.record() for plugin in tools.plugins.values()), in_catalog(tools)]
 
 
 def schema(actor: Actor) -> dict[str, Any]:
     actor.who.require(Role.OPERATOR)
-    return json_schema(actor.workspace.library.shelf.catalog)
+    return json_schema(actor.workspace.service(Library).shelf.catalog)
 
 
 async def inspect(actor: Actor, spec: Spec, label: str) -> tuple[Workflow, list[Fault]]:
@@ -98,7 +99,7 @@ async def inspect(actor: Actor, spec: Spec, label: str) -> tuple[Workflow, list[
 
     def work() -> tuple[Workflow, list[Fault]]:
         workflow = compile_workflow(spec.text, label)
-        return workflow, check(workflow, actor.workspace.library.shelf)
+        return workflow, check(workflow, actor.workspace.service(Library).shelf)
 
     return await asyncio.to_thread(work)
 
@@ -143,7 +144,7 @@ async def publish(actor: Actor, name: str, new: NewVersion, own_draft: int | Non
     workflow = await _sound(actor, name, new)
     if not workflow.tests:
         raise Invalid("It was not published, since it has no test. Add one under `tests`.")
-    report = await run_tests(workflow, actor.workspace.library.shelf)
+    report = await run_tests(workflow, actor.workspace.service(Library).shelf)
     if report.failed:
         failed = [FieldError(it.name, it.failures[0]) for it in report.cases if not it.passed]
         raise Invalid.listing(f"It was not published, since {count(report.failed, 'test')} failed", failed)
@@ -163,11 +164,11 @@ async def withdraw(actor: Actor, name: str) -> None:
     actor.who.require(Role.ADMIN)
     if (await get(actor, name)).current is None:
         raise Conflict(f"The workflow {name!r} is not published, so there is nothing to withdraw.")
-    for other in actor.workspace.library.shelf.workflows.values():
+    for other in actor.workspace.service(Library).shelf.workflows.values():
         if any(called == name for _, called in other.delegations()):
             raise Conflict(f"The workflow {other.name!r} runs this one. Change or withdraw that first.")
     await actor.do(actor.deed("workflow.withdraw", name), changes.withdraw, name)
-    await actor.workspace.library.refresh()
+    await actor.workspace.service(Library).refresh()
 
 
 async def _sound(actor: Actor, name: str, spec: Spec) -> Workflow:
@@ -176,7 +177,7 @@ async def _sound(actor: Actor, name: str, spec: Spec) -> Workflow:
     if faults:
         fields = [FieldError(f"line {it.line}, column {it.column}", it.message) for it in faults]
         raise Invalid.listing(f"It was not published, since it has {count(len(faults), 'fault')}", fields)
-    if name in actor.workspace.chat_agents.records:
+    if name in actor.workspace.service(ChatAgents).records:
         raise Conflict(f"It was not published, since a chat agent is called {name!r}. Rename one.")
     if renamed := name_faults(workflow, name):
         raise Invalid(f"It was not published. {renamed[0].message}")
@@ -197,5 +198,5 @@ async def _publish(
     number = await actor.ledger.write(
         changes.publish, edition_of(workflow), base, actor.who.email, restores, own_draft
     )
-    await actor.workspace.library.refresh()
+    await actor.workspace.service(Library).refresh()
     return VersionRecord(**dict(await version(actor, workflow.name, number)))

@@ -6,22 +6,21 @@ import hashlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import TypeVar
 
-from casework.chat.registry import ChatAgents
+from casework.core.extensions import Extensions
 from casework.engine.client import EngineError, RestateClient
-from casework.governance.throttle import Throttle
 from casework.governance.vault import Vault
 from casework.ledger.ledger import Ledger
 from casework.ledger.notices import Notice
 from casework.ledger.queries import settings
 from casework.model.errors import NotReady
-from casework.monitoring.metrics import Metrics
-from casework.remote.registry import Controllers
 from casework.runtime.definition import Definition
 from casework.runtime.roster import Roster
 from casework.runtime.settings import Settings, SettingsForm
 from casework.runtime.views import Stage
-from casework.workflows.library import Library
+
+S = TypeVar("S")
 
 
 @dataclass
@@ -30,20 +29,19 @@ class Workspace:
 
     ledger: Ledger
     roster: Roster
-    chat_agents: ChatAgents
-    controllers: Controllers
     vault: Vault
     default_mission_id: str
     engine_ready: Callable[[], bool]
     url: str = ""
     """Where people reach the console."""
     owner_token: str = ""
-    throttle: Throttle = field(default_factory=Throttle)
     restate: RestateClient | None = None
+    services: Extensions = field(default_factory=Extensions)
+    """These are the objects that features keep for as long as the process runs. `app` makes them."""
 
-    @cached_property
-    def metrics(self) -> Metrics:
-        return Metrics(self.ledger)
+    def service(self, cls: type[S]) -> S:
+        """Return this process's instance of a feature's class."""
+        return self.services.one(cls)
 
     @cached_property
     def owner_proof(self) -> str:
@@ -53,10 +51,6 @@ class Workspace:
         """
         token, salt = self.owner_token.encode(errors="replace"), self.default_mission_id.encode()
         return hashlib.scrypt(token, salt=salt, n=2**14, r=8, p=1, dklen=32).hex()
-
-    @property
-    def library(self) -> Library:
-        return self.chat_agents.library
 
     def trouble(self) -> str | None:
         """Why jobs cannot run at the moment, if they cannot."""
@@ -85,7 +79,8 @@ class Workspace:
         self, agent: Definition, person: str, mission_id: str, inner_id: str | None = None
     ) -> Stage:
         settings = await self.settings(agent.settings, mission_id)
-        return (agent.stage or Stage)(self.ledger, agent, settings, person, mission_id, inner_id)
+        make: Callable[..., Stage] = agent.stage or Stage
+        return make(self.ledger, agent, settings, person, mission_id, inner_id)
 
     @contextlib.contextmanager
     def changes(self, matters: Callable[[Notice], object]) -> Iterator[asyncio.Event]:

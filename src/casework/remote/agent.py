@@ -17,9 +17,9 @@ from casework.remote.peer import About, Peer
 from casework.remote.resources import RemoteShape
 from casework.remote.screens import SEND, Call
 from casework.remote.stage import RemoteStage
-from casework.runtime.agent import Agent, definition_of
+from casework.runtime.agent import Agent
 from casework.runtime.case import Case
-from casework.runtime.definition import Definition
+from casework.runtime.definition import Definition, definition_of
 from casework.runtime.job import Job
 from casework.runtime.passes import Pass
 from casework.runtime.step import current_step
@@ -105,8 +105,9 @@ async def _act(peer: Peer, run: Pass, button: screens.Button, values: Mapping[st
     )
     action = await _submit_action(peer, about, button.surface) or button.action_id
     reply = await _send(peer, run, about, button.surface, action, values)
-    if job.follow_at is not None:
-        await run.ledger.write_patiently(following.sync_soon, peer.controller_id, [about.job_id or ""])
+    await run.ledger.write_patiently(
+        following.sync_soon_if_followed, job.id, peer.controller_id, about.job_id or ""
+    )
     return [it.model_dump(exclude_defaults=True) for it in reply.effects] or None
 
 

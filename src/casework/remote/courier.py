@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator, Callable, Coroutine
 from functools import partial
 from typing import Any, NoReturn
 
+from casework.kinds.controllers.commit_state import CALLS_DUE
 from casework.ledger.changes.remote import following
 from casework.ledger.changes.remote.following import Visit
 from casework.model.clock import SECOND
@@ -63,7 +64,7 @@ async def _visit_when_due(controllers: Controllers, controller_id: str) -> None:
             visiting.remove(visit.job.id)
             news.set()
 
-    with ledger.listening(lambda notice: news.set() if notice.controllers or notice.missed else None):
+    with ledger.listening(lambda notice: news.set() if CALLS_DUE in notice.topics or notice.missed else None):
         async with asyncio.TaskGroup() as tasks:
             while True:
                 news.clear()

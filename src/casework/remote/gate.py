@@ -3,14 +3,13 @@
 import json
 from typing import Any
 
+from casework.core.ledger.hooks import Ticket
 from casework.governance.arguments import plain_arguments, to_keep, without_secrets
 from casework.governance.facts import Facts, Surroundings
-from casework.governance.gate import Gate, Rulebook, ruling_on
-from casework.ledger.changes.attempts import Ticket
+from casework.governance.gate import Gate, Rulebook
 from casework.ledger.changes.remote import checkpoints
 from casework.ledger.changes.remote.checkpoints import Arrival, Standing
 from casework.ledger.ledger import Ledger
-from casework.ledger.rows import Ruling
 from casework.model.costs import Bound
 from casework.model.money import to_nanos
 from casework.model.reports import Checkpoint, Verdict
@@ -34,7 +33,7 @@ async def decide(
     rulebook = rulebook or await gate.load(mission_id, None)
     while True:
         ticket = Ticket(
-            rulebook.policy.number,
+            rulebook.revision,
             _judge(rulebook, mission_id, standing, arrival, arguments, bound),
             bound,
             None,
@@ -54,11 +53,11 @@ def _judge(
     arrival: Arrival,
     arguments: dict[str, Any],
     bound: Bound,
-) -> Ruling | None:
-    phase, step, mission = arrival.checkpoint.phase, standing.step, rulebook.policy
-    if (judge := rulebook.judges.get(phase)) is None:
+) -> object | None:
+    phase, step = arrival.checkpoint.phase, standing.step
+    if phase not in rulebook.phases:
         return None
-    around = Surroundings(mission_id, mission.name, mission.metadata, *standing.around)
+    around = Surroundings(mission_id, rulebook.mission_name, rulebook.mission_metadata, *standing.around)
     estimate = bound.cost or step.estimate or 0
     facts = Facts(
         around,
@@ -70,4 +69,4 @@ def _judge(
         standing.cost,
         step.result or "null",
     )
-    return ruling_on(judge.decide(facts), phase, step, arguments, arrival.digest)
+    return rulebook.judge(phase, facts, step, arrival.digest)

@@ -6,13 +6,16 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
+from casework.ledger.changes import audit
 from casework.ledger.changes.remote import outputs
 from casework.ledger.queries import jobs, remote
 from casework.ledger.rows import OutputRow
-from casework.model.blocks import Block, Surface, Table
+from casework.model import ids
+from casework.model.blocks import Block, Surface, Table, Text
 from casework.model.errors import NotFound
 from casework.model.records import Source
 from casework.model.reports import OutputReport
+from casework.model.text import label
 from casework.remote import dashboards, documents, intake
 from casework.remote.contract import GET_ARTIFACT, START, Document, Reply, SetupPlan
 from casework.remote.link import Unreached, Unsure
@@ -20,7 +23,7 @@ from casework.remote.peer import About, Peer
 from casework.remote.screens import Button, DashboardPage, Page
 from casework.runtime.forms import Form
 from casework.runtime.screens import Action, Screen
-from casework.runtime.views import Offer, Stage
+from casework.runtime.views import Help, Offer, Stage
 
 _CONTENT = ("content", "content_base64", "markdown", "text", "value")
 
@@ -80,6 +83,34 @@ class RemoteStage(Stage):
         with contextlib.suppress(Unreached, Unsure):
             form = form if source.type == "external" else await self.launch_form()
         return form.accept(f"The input for {self.agent.slug!r}", values)
+
+    def helpers(self) -> dict[str, str]:
+        return {
+            it.id: it.label
+            or (f"Suggest: {label(it.target_field)}" if it.target_field else label(it.id.replace(".", " ")))
+            for it in self._peer.card.actions.values()
+            if it.dry_run or it.kind == "help"
+        }
+
+    def estimate(self) -> list[Block]:
+        given = SetupPlan.within(self._peer.card.setup.plan).cost_estimate
+        return [documents.cost_range("Estimated cost", given)] if given else []
+
+    async def run_helper(self, name: str, values: dict[str, Any]) -> Help:
+        if name not in self.helpers():
+            return await super().run_helper(name, values)
+        peer, about = self._peer, About(self.mission_id, self.person)
+        if (declared := peer.card.actions[name]).dry_run:
+            deed = audit.Deed(self.person, "action.run", self.agent.slug, self.mission_id, {"name": name})
+            await self.ledger.write(audit.record, deed)
+            reply = await peer.invoke(about, START, name, values, key=ids.new_id())
+        else:
+            reply = await peer.invoke(about, START, name, {"field": declared.target_field, "values": values})
+        draft = {it.field: it.value for it in [reply.draft] if it and it.value is not None}
+        blocks = documents.blocks_of(reply)
+        if draft:
+            blocks.insert(0, Text("The proposed value is in the form. Check it before you start the job."))
+        return Help(Surface(title=self.helpers()[name], blocks=blocks), draft)
 
     async def offer(self, action: Action) -> Offer:
         assert isinstance(action, Button)

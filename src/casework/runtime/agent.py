@@ -10,7 +10,7 @@ from casework.model import limits
 from casework.model.errors import AgentError
 from casework.model.text import SLUG, clean_title, label
 from casework.runtime import options
-from casework.runtime.definition import AsyncFunction, Definition, Entry
+from casework.runtime.definition import AsyncFunction, DefinedAgent, Definition, Entry
 from casework.runtime.resources import Resource, Shape
 from casework.runtime.screens import Action, Screen
 
@@ -22,7 +22,7 @@ M = TypeVar("M", bound=BaseModel)
 Place = Literal["job", "draft", "case"] | AsyncFunction
 
 
-class Agent:
+class Agent(DefinedAgent):
     """Work that an operator can start and follow.
 
     `slug` names it in the ledger, so keep it while its jobs are open. `lanes` and `output_types`
@@ -144,10 +144,6 @@ class Agent:
     def _declare(self, noun: str, declared: dict[str, T], name: str, thing: T) -> None:
         if declared.setdefault(name, thing) is not thing:
             raise AgentError(f"Agent {self.slug!r} has two {noun}s {name!r}. Rename one.")
-
-
-def definition_of(agent: Agent) -> Definition:
-    return agent._definition
 
 
 def _labelled(noun: str, names: Mapping[str, str] | Iterable[str]) -> dict[str, str]:

@@ -4,6 +4,7 @@ import logging
 from typing import Any
 
 from casework.runtime import watchdog
+from casework.runtime.lifecycle import call_agent_code
 from casework.runtime.operation import Operation
 from casework.runtime.passes import Pass
 from casework.runtime.step import Step
@@ -13,7 +14,7 @@ log = logging.getLogger(__name__)
 
 def report_blocking_code() -> None:
     watchdog.reporters[Operation.call.__code__] = _report_step
-    watchdog.reporters[Pass.main.__code__] = _report_case
+    watchdog.reporters[call_agent_code.__code__] = _report_case
 
 
 def _report_step(variables: dict[str, Any], place: str) -> None:
@@ -24,7 +25,7 @@ def _report_step(variables: dict[str, Any], place: str) -> None:
 
 
 def _report_case(variables: dict[str, Any], place: str) -> None:
-    run: Pass = variables["self"]
+    run: Pass = variables["run"]
     _report(
         run, f"The code of {run.claim.title!r} outside its steps", place, "Move the slow call into a step."
     )

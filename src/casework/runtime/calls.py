@@ -43,7 +43,7 @@ class Host(Protocol):
 
     def leave(self, *, at_once: bool) -> None: ...
 
-    def fail(self, error: BaseException) -> None: ...
+    def end(self, ending: BaseException) -> None: ...
 
     def warn(self, text: str, kind: str | None = None) -> None: ...
 
@@ -313,7 +313,7 @@ class Calls:
         elif self._blocked:
             self._host.blame.forget_on_retry(it.key for it in self._blocked)
             steps = self._steps_of(key := next(iter(self._blocked)).key)
-            self._host.fail(
+            self._host.end(
                 AgentError(
                     f"The code cancelled {steps[0].title if steps else key!r} in an earlier pass, and now "
                     "waits for it, so both branches could run. Restore the timeout or the race, or retry "

@@ -6,17 +6,13 @@ from typing import Any, TypeVar, overload
 
 from pydantic import BaseModel
 
-from casework.model.errors import AgentError
-from casework.model.text import clean_title
 from casework.runtime import options, waits
 from casework.runtime.agent import Agent
+from casework.runtime.definition import slug_of
 from casework.runtime.digests import digest
-from casework.runtime.events import EventWait
-from casework.runtime.forms import form_for
 from casework.runtime.metadata import watched_metadata
 from casework.runtime.names import Key
 from casework.runtime.options import Duration
-from casework.runtime.questions import Question
 from casework.runtime.scope import Scope
 
 M = TypeVar("M", bound=BaseModel)
@@ -60,22 +56,18 @@ class Case(Scope):
         `assignee` is a person's email address, and `due` is when the inbox calls the question late.
         After `timeout` the answer is `default`, or without one the step fails with `TimeoutError`.
         """
-        run, title = self._run, options.title(title)
-        _check_form(title, form)
-        question = Question(
-            run,
-            run.name("ask", title, key),
-            digest(show),
-            form,
-            show,
-            None if assignee is None else clean_title(assignee).lower(),
-            None if timeout is None else options.microseconds("timeout", timeout),
-            self._default(title, form, default),
-            None if due is None else options.microseconds("due", due),
-            document,
+        return self.wait(
+            "ask",
+            title,
+            key=key,
+            form=form,
+            show=show,
+            document=document,
+            assignee=assignee,
+            due=due,
+            timeout=timeout,
+            default=default,
         )
-        step = run.find(question.name, question.digest)
-        return run.call(question.name, step, partial(question.answer, step))
 
     @overload
     def wait_for(
@@ -114,29 +106,17 @@ class Case(Scope):
 
         One that was sent to the case or its job before this call counts too. `timeout` is as for `ask`.
         """
-        run, title = self._run, options.title(title)
-        if not isinstance(event, str) or not event or event != clean_title(event):
-            raise AgentError(f"The event of {title!r} needs a name of one short line, not {event!r}.")
-        if form is not None:
-            _check_form(title, form)
-        wait = EventWait(
-            run,
-            run.name("event", title, key),
-            digest(event),
-            event,
-            form,
-            None if timeout is None else options.microseconds("timeout", timeout),
-            self._default(title, form or Any, default),
-        )
-        step = run.find(wait.name, wait.digest)
-        return run.call(wait.name, step, partial(wait.data, step))
+        return self.wait("event", title, key=key, event=event, form=form, timeout=timeout, default=default)
 
     def sleep(self, title: str, seconds: Duration, *, key: Key | None = None) -> Coroutine[Any, Any, None]:
         """Wait, holding nothing. The time counts from the first pass that gets here."""
-        run, duration = self._run, options.microseconds("seconds", seconds)
-        name = run.name("sleep", options.title(title), key)
-        step = run.find(name, "")
-        return run.call(name, step, partial(waits.sleep, run, name, step, duration))
+        return self.wait("sleep", title, key=key, seconds=seconds)
+
+    def wait(
+        self, kind: str, title: str, /, *, key: Key | None = None, **given: Any
+    ) -> Coroutine[Any, Any, Any]:
+        """Wait for something of a named kind. `ask`, `wait_for` and `sleep` are the typed forms of this."""
+        return waits.begin_wait(self._run, kind, title, key, given)
 
     def delegate(
         self, title: str, agent: Agent | str, input: Any, *, key: Key | None = None
@@ -147,16 +127,6 @@ class Case(Scope):
         """
         run = self._run
         name = run.name("delegate", options.title(title), key)
-        fingerprint = digest(agent.slug if isinstance(agent, Agent) else agent, input)
+        fingerprint = digest(slug_of(agent), input)
         step = run.find(name, fingerprint)
         return run.call(name, step, partial(waits.delegate, run, name, fingerprint, step, agent, input))
-
-    def _default(self, title: str, form: Any, default: Any) -> str | None:
-        if default is None:
-            return None
-        return self._run.mask.json(form_for(form).accept(f"The default of {title!r}", default))
-
-
-def _check_form(title: str, form: object) -> None:
-    if not (isinstance(form, type) and issubclass(form, BaseModel)):
-        raise AgentError(f"{title!r} needs a Pydantic model class as its form, not {form!r}.")

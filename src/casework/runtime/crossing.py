@@ -4,15 +4,17 @@ import asyncio
 from collections.abc import Callable
 from typing import Any, NoReturn
 
+from casework.core.ledger.hooks import Ticket
 from casework.governance.arguments import plain_arguments, to_keep
-from casework.governance.facts import Facts
-from casework.governance.gate import Rulebook, ruling_on
+from casework.governance.facts import Facts, Surroundings
+from casework.governance.gate import Rulebook
 from casework.ledger.changes import attempts
-from casework.ledger.changes.attempts import Outdated, Ticket, Yield
-from casework.ledger.rows import ExchangeRow, Ruling, StepRow
+from casework.ledger.changes.attempts import Outdated, Yield
+from casework.ledger.rows import ExchangeRow, StepRow
 from casework.model.clock import SECOND
 from casework.model.costs import Bound
 from casework.model.status import Status
+from casework.runtime.leased_writer import patiently
 from casework.runtime.passes import Pass
 from casework.runtime.supervisor import Wait
 
@@ -49,23 +51,23 @@ class Crossing:
             arguments=to_keep(self._arguments),
             estimate=self.bound.cost,
         )
-        rulebook = self._rulebook or await run.rulebook()
+        rulebook = self._rulebook or await self._load_rulebook()
         while True:
             self._rulebook = rulebook
             ticket = Ticket(
-                rulebook.policy.number, self._judge(rulebook, "before", step), self.bound, was, exchange
+                rulebook.revision, self._judge(rulebook, "before", step), self.bound, was, exchange
             )
             run.steps[step.key] = step
             recorded = await run.write(change, step, ticket, *more)
             if not isinstance(recorded, Outdated):
                 return self._note(recorded)
-            rulebook = await run.rulebook(outdated=rulebook)
+            rulebook = await self._load_rulebook(outdated=rulebook)
 
     async def end(self, step: StepRow, left: Yield | None) -> StepRow:
         """Gives the step as it is recorded. One that has completed may be held back."""
         run, ruling = self._run, None
         if step.status == Status.COMPLETED:
-            ruling = self._judge(self._rulebook or await run.rulebook(), "after", step)
+            ruling = self._judge(self._rulebook or await self._load_rulebook(), "after", step)
         run.steps[step.key] = step
         return self._note(await run.write(attempts.end, step, left, ruling))
 
@@ -74,7 +76,7 @@ class Crossing:
         run = self._run
         await run.check_open()
         with run.supervisor.busy():
-            self._rulebook = await run.rulebook(outdated=self._rulebook)
+            self._rulebook = await self._load_rulebook(outdated=self._rulebook)
             step = await self.end(
                 step._replace(status=Status.COMPLETED, error=None, ended_at=run.now()), None
             )
@@ -90,12 +92,12 @@ class Crossing:
             raise asyncio.CancelledError
         return step
 
-    def _judge(self, rulebook: Rulebook, phase: str, step: StepRow) -> Ruling | None:
-        if (judge := rulebook.judges.get(phase)) is None:
+    def _judge(self, rulebook: Rulebook, phase: str, step: StepRow) -> object | None:
+        if phase not in rulebook.phases:
             return None
         run, estimate = self._run, None if self.bound.unpriced else step.estimate or 0
         known = Facts(
-            run.surroundings(rulebook),
+            self._surroundings(rulebook),
             step.title,
             step.effect,
             self._arguments,
@@ -104,7 +106,19 @@ class Crossing:
             None if step.unpriced else step.cost,
             step.result or "null",
         )
-        return ruling_on(judge.decide(known), phase, step, self._arguments, self._digest)
+        return rulebook.judge(phase, known, step, self._digest)
+
+    def _surroundings(self, rulebook: Rulebook) -> Surroundings:
+        """Return what rules can read of the case, its job and its mission. The steps of a pass share it."""
+        run, claim, job = self._run, self._run.claim, self._run.claim.job
+        if run.rule_context is None or run.rule_context[0] is not rulebook:
+            mission = job.mission_id, rulebook.mission_name, rulebook.mission_metadata
+            case = claim.lease.case_id, claim.title, claim.lane, claim.metadata, claim.input
+            run.rule_context = rulebook, Surroundings(*mission, job.title, job.agent, job.started_by, *case)
+        return run.rule_context[1]
+
+    async def _load_rulebook(self, outdated: Rulebook | None = None) -> Rulebook:
+        return await patiently(self._run.gate.load, self._run.claim.job.mission_id, outdated)
 
 
 def is_held(run: Pass, step: StepRow) -> bool:

@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Awaitable, Callable, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from pydantic import BaseModel
 
@@ -15,9 +15,6 @@ from casework.runtime.resources import Shape
 from casework.runtime.screens import Action, Screen
 from casework.runtime.settings import SettingsForm
 from casework.runtime.values import Codec, annotation_of, codec_for, result_codec
-
-if TYPE_CHECKING:
-    from casework.runtime.views import Stage
 
 T = TypeVar("T")
 AsyncFunction = Callable[..., Awaitable[Any]]
@@ -82,7 +79,7 @@ class Definition:
         """Its jobs are threads, which people begin by writing to it."""
         self.can_hold = True
         """Its steps come to the gate, so its jobs can be paused and its cases stopped."""
-        self.stage: Callable[..., Stage] | None = None
+        self.stage: Callable[..., Any] | None = None
         """In place of the usual one, for screens that are no Python functions."""
         self.preview: Screen | None = None
         self.actions: dict[str, Action] = {}
@@ -152,3 +149,17 @@ class Definition:
             datasets=list(self.datasets),
             dashboards={name: screen.title for name, screen in self.dashboards.items()},
         )
+
+
+class DefinedAgent:
+    """The base of the public `Agent`, through which the runtime reaches an agent's definition."""
+
+    _definition: Definition
+
+
+def definition_of(agent: DefinedAgent) -> Definition:
+    return agent._definition
+
+
+def slug_of(agent: DefinedAgent | str) -> str:
+    return agent._definition.slug if isinstance(agent, DefinedAgent) else agent

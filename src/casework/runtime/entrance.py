@@ -14,6 +14,7 @@ from casework.runtime.batches import Batches
 from casework.runtime.case import Case
 from casework.runtime.items import subject_of
 from casework.runtime.job import Job
+from casework.runtime.lifecycle import load_pass, run_pass
 from casework.runtime.passes import Pass
 from casework.runtime.screens import ACTION_PREFIX
 from casework.runtime.values import Stored
@@ -24,17 +25,17 @@ _TRIAL_SECONDS = 60
 
 async def enter(run: Pass, dock: asyncio.Lock) -> None:
     """Run a pass. `dock` is held by the one case of this runner that is on trial for its crashes."""
-    await run.load()
+    await load_pass(run)
     function = _run_job if ids.is_root(run.claim.lease.case_id) else _run_case
     if run.claim.function.startswith(ACTION_PREFIX):
         function = _run_action
     if run.claim.crashes < SUSPECT_AFTER:
-        await run.run(function)
+        await run_pass(run, function)
     elif run.claim.crashes < limits.CRASHES:
         async with _on_trial(run, dock):
-            await run.run(function)
+            await run_pass(run, function)
     else:
-        await run.run(function if await _fail_steps_in_flight(run) else _give_up)
+        await run_pass(run, function if await _fail_steps_in_flight(run) else _give_up)
 
 
 async def _run_job(run: Pass) -> Stored:

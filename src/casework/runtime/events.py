@@ -1,40 +1,56 @@
 """Steps that wait for an outside event."""
 
-from dataclasses import dataclass
 from typing import Any
+
+from pydantic import BaseModel
 
 from casework.ledger.changes import events
 from casework.ledger.rows import StepRow, WaitRow
-from casework.model.errors import Invalid
+from casework.model.errors import AgentError, Invalid
 from casework.model.status import Status
+from casework.model.text import clean_title
+from casework.runtime import options
 from casework.runtime.classes import name_of
+from casework.runtime.digests import digest
 from casework.runtime.forms import form_for
 from casework.runtime.names import Name
+from casework.runtime.options import Duration
 from casework.runtime.passes import Pass
 from casework.runtime.supervisor import Wait
+from casework.runtime.waits import WaitingStep, wait_for_change
 
 
-@dataclass(slots=True)
-class EventWait:
+class EventWait(WaitingStep):
     """One call of `case.wait_for`."""
 
-    run: Pass
-    name: Name
-    digest: str
-    event: str
-    model: type | None
-    timeout: int | None
-    default: str | None
+    def __init__(
+        self,
+        run: Pass,
+        name: Name,
+        *,
+        event: str,
+        form: type[BaseModel] | None,
+        timeout: Duration | None,
+        default: Any,
+    ) -> None:
+        super().__init__(run, name)
+        if not isinstance(event, str) or not event or event != clean_title(event):
+            raise AgentError(f"The event of {name.title!r} needs a name of one short line, not {event!r}.")
+        if form is not None:
+            self.check_form(form)
+        self.digest, self.event, self.model = digest(event), event, form
+        self.timeout = None if timeout is None else options.microseconds("timeout", timeout)
+        self.default = self.stored_default(form or Any, default)
 
-    async def data(self, step: StepRow | None) -> Any:
+    async def outcome(self, step: StepRow | None) -> Any:
         run = self.run
         if step is None or step.status in (Status.PENDING, Status.CANCELLED):
             step = await self._begin(step)
         while step.status == Status.ACTIVE:
             if step.wake_at is None or run.now() < step.wake_at:
-                step = await run.wait_on(step)
+                step = await wait_for_change(run, step)
             else:
-                step = await run.time_out(events.expire, step, self.default, f"No event {self.event!r} came")
+                step = await self.time_out(events.expire, step, self.default, f"No event {self.event!r} came")
         if step.status == Status.CANCELLED:  # The case was stopped while this waited.
             await run.supervisor.park(Wait())
         if step.status == Status.COMPLETED:

@@ -13,8 +13,7 @@ from casework.model import limits
 from casework.model.errors import AgentError, CaseworkError
 from casework.model.text import clean
 from casework.runtime import project_file
-from casework.runtime.agent import Agent, definition_of
-from casework.runtime.definition import Definition
+from casework.runtime.definition import DefinedAgent, Definition, definition_of
 from casework.runtime.roster import Problem, Roster
 
 # A package of our own, so that `agents/email.py` hides nothing. The ledger keeps class names under it.
@@ -25,12 +24,12 @@ _PLUGINS = "casework_plugins"
 class Loader:
     """Loads a project, afresh each time. A broken file is reported and the others go on."""
 
-    def __init__(self, project: Path) -> None:
+    def __init__(self, project: Path, settings_model: type[project_file.ProjectSettings]) -> None:
         self.project = project.resolve()
         self._folder = self.project / "agents"
         self._before = set(sys.modules)
         self._providers: Providers | None = None
-        self._settings = project_file.ProjectSettings()
+        self._settings_model, self._settings = settings_model, settings_model()
 
     def load(self) -> Roster:
         self._start_afresh()
@@ -51,7 +50,7 @@ class Loader:
     def _add_providers(self, roster: Roster) -> None:
         """The same ones while their settings are, since they count the calls in flight."""
         try:
-            self._settings = project_file.read(self.project)
+            self._settings = project_file.read(self.project, self._settings_model)
         except CaseworkError as error:
             then = "Its earlier settings hold" if self._providers else "Model calls fail"
             roster.problems.append(Problem(project_file.NAME, str(error), f"{then} until it is mended."))
@@ -85,7 +84,9 @@ class Loader:
         return file is not None and file.startswith(f"{self.project}/") and "/site-packages/" not in file
 
     def _enrol(self, roster: Roster, module: ModuleType) -> None:
-        for agent in [definition_of(value) for value in vars(module).values() if isinstance(value, Agent)]:
+        for agent in [
+            definition_of(value) for value in vars(module).values() if isinstance(value, DefinedAgent)
+        ]:
             agent.check()
             check_resources(agent, roster.agents.values())
             # A file that imports another's agent does not define it a second time.

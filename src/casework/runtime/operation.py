@@ -20,8 +20,9 @@ from casework.model.failure import Failure
 from casework.model.status import Status
 from casework.runtime import failures, questions
 from casework.runtime.crossing import Crossing, is_held, wait_at_gate
+from casework.runtime.leased_writer import STORAGE_PAUSE
 from casework.runtime.names import Name
-from casework.runtime.passes import STORAGE_PAUSE, Pass
+from casework.runtime.passes import Pass
 from casework.runtime.reach import Reach, reaching
 from casework.runtime.step import Tally, running
 from casework.runtime.supervisor import Wait

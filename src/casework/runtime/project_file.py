@@ -13,7 +13,6 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationErr
 
 from casework.llm.settings import Address, ModelSettings, Variable
 from casework.model import limits
-from casework.model.chat import ChatName, ChatSettings
 from casework.model.errors import FieldError, Invalid
 from casework.model.text import decoded, suggest
 
@@ -77,7 +76,6 @@ class SearchSettings(BaseModel):
 
 
 class ProjectSettings(ModelSettings):
-    chat: dict[ChatName, ChatSettings] = {}
     search: SearchSettings | None = None
     http: HttpSettings = HttpSettings()
     mcp: dict[Annotated[str, Field(pattern=PLUGIN_NAME)], McpSettings] = {}
@@ -89,10 +87,10 @@ class ProjectSettings(ModelSettings):
         )
 
 
-def read(project: Path) -> ProjectSettings:
+def read(project: Path, model: type[M]) -> M:
     """The defaults, if the project has no such file."""
     path = project / NAME
-    return read_toml(path, ProjectSettings) if path.exists() else ProjectSettings()
+    return read_toml(path, model) if path.exists() else model()
 
 
 def read_text(path: Path, limit: int = limits.PROJECT_FILE_BYTES) -> str:

@@ -1,8 +1,10 @@
 """Steps that wait for a person."""
 
 import contextlib
-from dataclasses import dataclass
+from collections.abc import Callable
 from typing import Any, NoReturn
+
+from pydantic import BaseModel
 
 from casework.ledger.changes import questions
 from casework.ledger.queries import outputs
@@ -12,30 +14,44 @@ from casework.model.errors import AgentError, Invalid
 from casework.model.failure import Failure
 from casework.model.fields import document_field
 from casework.model.status import Status
+from casework.model.text import clean_title
+from casework.runtime import options
 from casework.runtime.classes import name_of
+from casework.runtime.digests import digest
 from casework.runtime.forms import form_for
 from casework.runtime.names import Name
+from casework.runtime.options import Duration
 from casework.runtime.passes import Pass
 from casework.runtime.supervisor import Wait
 from casework.runtime.values import PLAIN, Codec
+from casework.runtime.waits import WaitingStep, wait_for_change
 
 
-@dataclass(slots=True)
-class Question:
+class Question(WaitingStep):
     """One call of `case.ask`."""
 
-    run: Pass
-    name: Name
-    digest: str
-    model: type
-    show: Any
-    assignee: str | None
-    timeout: int | None
-    default: str | None
-    due: int | None
-    document: str | None
+    def __init__(
+        self,
+        run: Pass,
+        name: Name,
+        *,
+        form: type[BaseModel],
+        show: Any,
+        document: str | None,
+        assignee: str | None,
+        due: Duration | None,
+        timeout: Duration | None,
+        default: Any,
+    ) -> None:
+        super().__init__(run, name)
+        self.check_form(form)
+        self.digest, self.model, self.show, self.document = digest(show), form, show, document
+        self.assignee = None if assignee is None else clean_title(assignee).lower()
+        self.timeout = None if timeout is None else options.microseconds("timeout", timeout)
+        self.default = self.stored_default(form, default)
+        self.due = None if due is None else options.microseconds("due", due)
 
-    async def answer(self, step: StepRow | None) -> Any:
+    async def outcome(self, step: StepRow | None) -> Any:
         run, notice = self.run, None
         while True:
             if step is None or step.status in (Status.PENDING, Status.CANCELLED) or notice:
@@ -48,9 +64,9 @@ class Question:
                 except Invalid as misfit:
                     notice = f"This is asked again because its form has changed. {misfit}"
             elif step.wake_at is None or run.now() < step.wake_at:
-                step = await run.wait_on(step, for_person=True)
+                step = await wait_for_change(run, step, for_person=True)
             else:
-                step = await run.time_out(
+                step = await self.time_out(
                     questions.expire, step, self.default, f"Nobody answered {step.title!r}"
                 )
 
@@ -75,7 +91,7 @@ class Question:
             due_at=step.wake_at if self.due is None else now + self.due,
             document_id=self.document,
         )
-        return await _ask(run, step, question)
+        return await record_question(run, step, question, change=questions.ask_assignee)
 
     async def _check_document(self) -> None:
         title, editable = self.name.title, document_field(form_for(self.model).schema)
@@ -120,15 +136,22 @@ async def ask_whether_it_happened(
         run.submit(questions.supersede, in_place_of.id).cancel()
     question = QuestionRow(step.id, "unsure", json_text.dump(schema), "", None, notice, None, run.now())
     # No timer of an earlier wait may stand in for the answer.
-    await _ask(run, step._replace(wake_at=None), question, step.error)
+    await record_question(run, step._replace(wake_at=None), question, step.error)
     await run.supervisor.park(Wait(for_person=True))
 
 
-async def _ask(run: Pass, step: StepRow, question: QuestionRow, error: str | None = None) -> StepRow:
+async def record_question(
+    run: Pass,
+    step: StepRow,
+    question: QuestionRow,
+    error: str | None = None,
+    change: Callable[..., None] = questions.ask,
+) -> StepRow:
+    """Record a step as waiting for a person, together with its question."""
     step = step._replace(status=Status.AWAITING, result=None, exact=None, error=error, ended_at=None)
     run.steps[step.key] = step
     with run.supervisor.busy():
-        await run.write(questions.ask, step, question)
+        await run.write(change, step, question)
     return step
 
 

@@ -8,7 +8,7 @@ from typing import Any, Generic, TypeVar
 from pydantic import BaseModel, ValidationError
 from pydantic_core import from_json, to_json
 
-from casework.ledger.queries import resources
+from casework.core.ledger.hooks import ResourceStorage
 from casework.ledger.rows import RowEdit
 from casework.model import limits
 from casework.model.errors import AgentError, FieldError, Invalid, NotFound
@@ -102,14 +102,13 @@ class Resource(Generic[M]):
         self._shape = shape
 
     def get(self, key: str | int) -> M | None:
-        reach, name, key = self._reach(), self._shape.name, str(key)
-        stored = reach.ledger.read_now(resources.stored_rows, reach.mission_id, name, [key])
-        return self._as_edited(reach, key, stored[key][0] if stored else None)
+        reach, key = self._reach(), str(key)
+        return self._as_edited(reach, key, self._read(reach, key).get(key))
 
     def all(self) -> list[M]:
         """In the order of their keys."""
         reach = self._reach()
-        stored = reach.ledger.read_now(resources.everything, reach.mission_id, self._shape.name)
+        stored = self._read(reach, None)
         keys = sorted({*stored, *(reach.edits or {}).get(self._shape.name, ())})
         return [row for key in keys if (row := self._as_edited(reach, key, stored.get(key))) is not None]
 
@@ -142,6 +141,10 @@ class Resource(Generic[M]):
 
     def _reach(self) -> Reach:
         return reach_for(f"The resource {self._shape.name}")
+
+    def _read(self, reach: Reach, key: str | None) -> dict[str, str]:
+        storage = reach.ledger.extensions.one(ResourceStorage)
+        return reach.ledger.read_now(storage.read, reach.mission_id, self._shape.name, key)
 
     def _edits(self) -> dict[str, RowEdit]:
         if (edits := self._reach().edits) is None:

@@ -8,8 +8,7 @@ from typing import NamedTuple
 from casework.llm.providers import Providers
 from casework.model.errors import Conflict, NotFound
 from casework.model.text import suggest
-from casework.runtime.agent import Agent
-from casework.runtime.definition import Definition
+from casework.runtime.definition import DefinedAgent, Definition, slug_of
 from casework.runtime.project_file import ProjectSettings
 
 
@@ -41,8 +40,8 @@ class Roster:
     recall: Callable[[str, int | None], Awaitable[Definition]] = _forgotten
     """Gives a version of an agent other than the one in force."""
 
-    def find(self, agent: Agent | str) -> Definition:
-        slug = agent.slug if isinstance(agent, Agent) else agent
+    def find(self, agent: DefinedAgent | str) -> Definition:
+        slug = slug_of(agent)
         if slug not in self.agents:
             broken = f" A file could not be loaded: {self.problems[0]}" if self.problems else ""
             raise NotFound(f"There is no agent {slug!r}. {suggest(str(slug), self.agents)}{broken}")

@@ -41,8 +41,8 @@ class Scope:
         """Return the mission as it was when this pass, or the latest step in it, began."""
         run, mission = self._run, self._run.claim.mission
         name, metadata = mission.name, mission.metadata
-        if (rulebook := run.gate.known(mission.id)) is not None and rulebook.policy.number > mission.policy:
-            name, metadata = rulebook.policy.name, rulebook.policy.metadata
+        if (rulebook := run.gate.known(mission.id)) is not None and rulebook.revision > mission.policy:
+            name, metadata = rulebook.mission_name, rulebook.mission_metadata
         return Mission(mission.id, name, watched_metadata(metadata, "mission.metadata", run.warn))
 
     @property

@@ -3,7 +3,7 @@
 import copy
 import json
 from collections.abc import Iterable, Mapping
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 from pydantic import BaseModel
@@ -89,3 +89,16 @@ class Settings:
             return self._form.load(self.values)
         except Invalid as error:
             raise Invalid(f"{self.mask.text(str(error))}. {advice}") from None
+
+
+class SettingsSection:
+    """The extension point for the workspace's own settings. The fields of all sections make up one form."""
+
+    def __init__(self, model: type[BaseModel]) -> None:
+        self.model = model
+
+
+@cache
+def workspace_form(section: type[BaseModel]) -> SettingsForm:
+    """Return the form that reads one section's fields out of the workspace's settings."""
+    return SettingsForm("", section)

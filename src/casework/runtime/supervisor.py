@@ -5,8 +5,10 @@ supervisor cancels what is left. So no `except` clause can turn a wait into a re
 """
 
 import asyncio
+import contextlib
 import contextvars
-from collections.abc import Callable, Coroutine, Iterator
+import types
+from collections.abc import Callable, Coroutine, Generator, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple, NoReturn
 
@@ -35,13 +37,20 @@ class Supervisor:
         self.on_park: Callable[[], None] = lambda: None
         self._turns_left = 0
         self._refusals = 0
+        self._main: asyncio.Task[None] | None = None
 
-    async def run(self, function: Coroutine[Any, Any, None], at_rest: Callable[[], None]) -> list[Wait]:
+    async def run(
+        self, function: Callable[[], Coroutine[Any, Any, None]], at_rest: Callable[[], None]
+    ) -> list[Wait]:
         """Run `function` until it is at rest, and return what it waits for. It calls `close` if it ends.
 
         `at_rest` is called before the tasks that still wait are cancelled.
         """
-        main = self._loop.create_task(function, context=contextvars.Context())
+
+        async def start() -> None:
+            await _run_until_dropped(function())
+
+        main = self._main = self._loop.create_task(start(), context=contextvars.Context())
         try:
             await self._at_rest
             at_rest()
@@ -102,11 +111,11 @@ class Supervisor:
 
     async def _suspend(self, future: asyncio.Future[None], wait: Wait) -> None:
         if self.closed and self._refusals < _REFUSALS:
-            # Let `finally` blocks unwind. Code that keeps catching this is left parked, so it cannot spin.
+            # Let `finally` blocks unwind. Code that keeps catching this is never resumed, so it cannot spin.
             self._refusals += 1
             raise asyncio.CancelledError
-        if self.closed and (task := asyncio.current_task()):
-            asyncio.tasks._unregister_task(task)  # or the event loop, on closing, would wait for it to end
+        if self.closed and asyncio.current_task() is self._main:
+            await _drop()
         if not self.closed:
             self.on_park()
         for hold in _holds.get():
@@ -148,3 +157,27 @@ class Supervisor:
             self._loop.call_soon(self._count_turn)
         else:
             self.close()
+
+
+@types.coroutine
+def _drop() -> Generator[Any, Any, None]:
+    """Make `_run_until_dropped` return. The coroutine that awaits this is never resumed."""
+    yield _drop
+
+
+@types.coroutine
+def _run_until_dropped(coroutine: Coroutine[Any, Any, None]) -> Generator[Any, Any, None]:
+    """Await a coroutine, but let its task end without it once it awaits `_drop`.
+
+    A coroutine that catches every cancellation would otherwise keep its task alive for ever.
+    """
+    with contextlib.suppress(StopIteration):
+        awaited = coroutine.send(None)
+        while awaited is not _drop:
+            try:
+                resume, value = coroutine.send, (yield awaited)
+            except GeneratorExit:
+                raise
+            except BaseException as error:
+                resume, value = coroutine.throw, error
+            awaited = resume(value)

@@ -68,6 +68,14 @@ class Offer(NamedTuple):
     blocks: list[Block]
 
 
+class Help(NamedTuple):
+    """What a help action or a test run beside the launch form gives."""
+
+    surface: Surface
+    draft: dict[str, Any]
+    """These values are proposed for the launch form."""
+
+
 class Stage:
     """One agent's screens in one mission, job or case. Each function runs on a thread of its own."""
 
@@ -90,6 +98,19 @@ class Stage:
 
     async def accept_launch(self, values: Any, source: Source) -> str:
         return self.agent.job.form.accept(f"The input for {self.agent.slug!r}", values)
+
+    def helpers(self) -> dict[str, str]:
+        """Return the titles of the help actions and test runs beside the launch form, by their ids."""
+        return {}
+
+    def estimate(self) -> list[Block]:
+        """Return what the launch form shows about the likely cost."""
+        return []
+
+    async def run_helper(self, name: str, values: dict[str, Any]) -> Help:
+        raise NotFound(
+            f"The agent {self.agent.slug!r} has no help action or test run {name!r}. Open its form again."
+        )
 
     async def offer(self, action: Action) -> Offer:
         return Offer(action.form, [])

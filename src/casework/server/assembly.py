@@ -8,23 +8,27 @@ import socket
 from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass
 
+from casework.app.services import create_workspace
 from casework.chat.registry import ChatAgents
 from casework.chores.rounds import doing_chores
+from casework.engine import assist_exchanges, assist_sessions, test_runs
 from casework.engine.child import RestateChild
 from casework.engine.engine import running_engine
 from casework.engine.listening import serving
+from casework.engine.service import RestateService
 from casework.ledger.changes.missions import ensure_default
+from casework.monitoring.metrics import Metrics
 from casework.monitoring.traces import tracing
 from casework.operations.sessions import bind_owner_tokens
 from casework.operations.workspace import Workspace
 from casework.remote.courier import following_controllers
-from casework.remote.peer import Premises
 from casework.remote.registry import Controllers
 from casework.runtime.roster import Roster
 from casework.runtime.runner import Runner
 from casework.server import places
 from casework.server.folder import Address, DataFolder
 from casework.web.app import create_app
+from casework.workflows.library import Library
 from casework.workflows.project import Project, ProjectLoader
 
 log = logging.getLogger(__name__)
@@ -54,25 +58,26 @@ async def opened_parts(
             Runner(ledger, project.roster, vault, id=runner_id),
             await ledger.write(ensure_default),
         )
-
-        def deploy(roster: Roster) -> None:
-            workspace.roster = runner.roster = roster
-            parts.on_deploy()
-
-        controllers = Controllers(Premises(ledger, vault, mission_id, url), runner.gate, deploy)
-        agents = ChatAgents(ledger, controllers.take)
-        workspace = Workspace(
-            ledger, project.roster, agents, controllers, vault, mission_id, lambda: False, url, address.token
-        )
-        with ledger.listening(workspace.metrics.hear):
+        workspace = create_workspace(runner, mission_id, url, address.token, lambda: parts.on_deploy())
+        with ledger.listening(workspace.service(Metrics).hear):
             yield (parts := Parts(workspace, runner, address))
 
 
 async def load_agents(workspace: Workspace, project: Project) -> None:
-    await workspace.chat_agents.refresh(announce=False)
-    await workspace.controllers.refresh(announce=False)
-    await workspace.library.open(project)
+    await workspace.service(ChatAgents).refresh(announce=False)
+    await workspace.service(Controllers).refresh(announce=False)
+    await workspace.service(Library).open(project)
     _report(workspace.roster)
+
+
+def restate_services(workspace: Workspace) -> list[RestateService]:
+    """Return the Restate services that the kinds of agent have, beside the core's own."""
+    library = workspace.service(Library)
+    return [
+        test_runs.service(library),
+        assist_sessions.service(library),
+        assist_exchanges.service(workspace.ledger, library),
+    ]
 
 
 @contextlib.asynccontextmanager
@@ -97,10 +102,10 @@ async def assembled(
             await bind_owner_tokens(workspace)
         await enter(serving(create_app(workspace), listener, http="httptools", timeout_keep_alive=60))
         if child is not None:
-            engine = await enter(running_engine(parts.runner, workspace.library, child))
+            engine = await enter(running_engine(parts.runner, restate_services(workspace), child))
             workspace.restate, workspace.engine_ready = engine.client, lambda: engine.ready
             parts.on_deploy = engine.dispatcher.sweep_soon
-            await enter(following_controllers(workspace.controllers))
+            await enter(following_controllers(workspace.service(Controllers)))
             if lasting:
                 await enter(doing_chores(workspace))
                 await enter(_reloading(loader, workspace))
@@ -133,7 +138,7 @@ async def _reloading(loader: ProjectLoader, workspace: Workspace) -> AsyncIterat
 
     async def reload() -> None:
         try:
-            await workspace.library.open(await asyncio.to_thread(loader.load))
+            await workspace.service(Library).open(await asyncio.to_thread(loader.load))
         except Exception:
             log.exception("The project could not be reloaded, and stays as it was. Save a file to try again.")
         else:

@@ -8,6 +8,7 @@ import socket
 from collections.abc import AsyncIterator, Coroutine
 from typing import Any, NoReturn
 
+from casework.chat.registry import ChatAgents
 from casework.chores.rounds import doing_chores
 from casework.engine import cluster
 from casework.engine.client import EngineError, RestateClient
@@ -18,12 +19,13 @@ from casework.model.errors import SetupError, StorageError
 from casework.operations.sessions import bind_owner_tokens
 from casework.operations.workspace import Workspace
 from casework.remote.courier import following_controllers
+from casework.remote.registry import Controllers
 from casework.runtime.runner import Runner
 from casework.server import places, proofs
-from casework.server.assembly import Parts, load_agents, opened_parts, url_of
+from casework.server.assembly import Parts, load_agents, opened_parts, restate_services, url_of
 from casework.server.folder import Address, DataFolder
-from casework.web.app import create_app
-from casework.web.probes import create_probes
+from casework.web.app import create_app, create_probes
+from casework.workflows.library import Library
 from casework.workflows.project import Project
 
 log = logging.getLogger(__name__)
@@ -51,9 +53,13 @@ async def runner(
     async with _shared(project, data, listener, cluster.id_of(url)) as (parts, client):
         workspace = parts.workspace
         joining = cluster.joined(
-            parts.runner, workspace.library, client, listener, url, create_probes(workspace), drain
+            parts.runner, restate_services(workspace), client, listener, url, create_probes(workspace), drain
         )
-        async with joining as member, doing_chores(workspace), following_controllers(workspace.controllers):
+        async with (
+            joining as member,
+            doing_chores(workspace),
+            following_controllers(workspace.service(Controllers)),
+        ):
             workspace.engine_ready, parts.on_deploy = lambda: member.ready, member.dispatcher.sweep_soon
             yield parts.address._replace(url=url)
 
@@ -97,9 +103,9 @@ async def _keep_current(workspace: Workspace, runner: Runner, news: asyncio.Even
         runner.is_current.clear()
         news.clear()
         try:
-            await workspace.chat_agents.refresh(announce=False)
-            await workspace.controllers.refresh(announce=False)
-            await workspace.library.refresh()
+            await workspace.service(ChatAgents).refresh(announce=False)
+            await workspace.service(Controllers).refresh(announce=False)
+            await workspace.service(Library).refresh()
         except StorageError:
             news.set()
             await asyncio.sleep(1)

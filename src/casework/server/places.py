@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import AsyncIterator
 
+from casework.app.extensions import EXTENSIONS
 from casework.governance.vault import Vault
 from casework.ledger.blobs import BlobStore
 from casework.ledger.buckets import store_at
@@ -28,7 +29,7 @@ def vault_of(data: DataFolder) -> Vault:
 
 @contextlib.asynccontextmanager
 async def opened_ledger(data: DataFolder, *, shared: bool = False) -> AsyncIterator[Ledger]:
-    async with open_ledger(ledger_url(data), outputs_of(data), shared=shared) as ledger:
+    async with open_ledger(ledger_url(data), outputs_of(data), EXTENSIONS, shared=shared) as ledger:
         yield ledger
 
 

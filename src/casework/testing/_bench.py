@@ -5,7 +5,8 @@ import contextlib
 from collections.abc import AsyncIterator, Iterable
 from pathlib import Path
 
-from casework.chat.registry import ChatAgents
+from casework.app.extensions import EXTENSIONS
+from casework.app.services import create_workspace
 from casework.governance.permissions import OWNER
 from casework.governance.vault import Vault
 from casework.ledger.changes.missions import ensure_default
@@ -16,11 +17,8 @@ from casework.llm.providers import Provider, Providers, Redirected
 from casework.llm.settings import ModelSettings, ProviderSettings
 from casework.model.clock import SECOND, Clock
 from casework.operations.actor import Actor
-from casework.operations.workspace import Workspace
-from casework.remote.peer import Premises
-from casework.remote.registry import Controllers
-from casework.runtime.agent import Agent, definition_of
-from casework.runtime.definition import Definition
+from casework.runtime.agent import Agent
+from casework.runtime.definition import DefinedAgent, Definition, definition_of
 from casework.runtime.roster import Roster
 from casework.runtime.runner import Runner, shift_name
 from casework.testing._provider.server import ScriptedProvider
@@ -43,7 +41,7 @@ class SkippingClock(Clock):
 class _OpenRoster(Roster):
     """Takes in each agent that a case delegates to."""
 
-    def find(self, agent: Agent | str) -> Definition:
+    def find(self, agent: DefinedAgent | str) -> Definition:
         if isinstance(agent, Agent):
             self.agents.setdefault(agent.slug, definition_of(agent))
         return super().find(agent)
@@ -52,12 +50,11 @@ class _OpenRoster(Roster):
 class Bench:
     def __init__(self, ledger: Ledger, clock: SkippingClock, default_mission_id: str) -> None:
         self.clock = clock
-        self.runner = runner = Runner(ledger, Roster(), vault := Vault("test"), linger=0)
-        controllers = Controllers(Premises(ledger, vault, default_mission_id, ""), runner.gate, self._take)
-        agents = ChatAgents(ledger, controllers.take)
-        self.workspace = Workspace(
-            ledger, Roster(), agents, controllers, vault, default_mission_id, lambda: True
+        self.runner = Runner(ledger, Roster(), Vault("test"), linger=0)
+        self.workspace = create_workspace(
+            self.runner, default_mission_id, on_deploy=lambda: self._take(self.workspace.roster)
         )
+        self.workspace.engine_ready = lambda: True
         self.owner = Actor(self.workspace, OWNER)
         self.providers = Providers.unavailable(
             "A test calls no real model. Pass provider=ScriptedProvider(...)."
@@ -113,7 +110,7 @@ class Bench:
 @contextlib.asynccontextmanager
 async def open_bench(url: str, blobs: Path) -> AsyncIterator[Bench]:
     clock = SkippingClock()
-    async with open_ledger(url, blobs, clock) as ledger:
+    async with open_ledger(url, blobs, EXTENSIONS, clock) as ledger:
         bench = Bench(ledger, clock, await ledger.write(ensure_default))
         try:
             with ledger.listening(bench.hear):

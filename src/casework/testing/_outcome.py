@@ -14,7 +14,8 @@ from casework.model import ids, limits
 from casework.model.records import CaseDetail, QuestionRecord, StepRecord
 from casework.model.status import Status
 from casework.operations import cases, inbox, jobs
-from casework.runtime.agent import Agent, definition_of
+from casework.runtime.agent import Agent
+from casework.runtime.definition import definition_of
 from casework.testing._bench import Bench
 
 EVERYTHING = Window(limit=limits.CASES_PER_JOB)

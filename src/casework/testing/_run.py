@@ -2,14 +2,16 @@
 
 import asyncio
 import base64
+import contextlib
 import tempfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Coroutine, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
 from pydantic_core import to_jsonable_python
 
+from casework.kinds.chat.project_settings import SettingsWithChat
 from casework.ledger.database import sqlite_url
 from casework.ledger.queries.questions import InboxFilter
 from casework.model.costs import Allowance
@@ -17,7 +19,7 @@ from casework.model.money import Amount
 from casework.model.records import QuestionRecord
 from casework.model.rules import Rules
 from casework.model.status import ENDED
-from casework.operations import budgets, inbox, jobs, launching, missions
+from casework.operations import budgets, inbox, launching, missions
 from casework.operations.events import Event, deliver
 from casework.operations.files import upload
 from casework.operations.resources import RowChange
@@ -33,6 +35,7 @@ from casework.testing._outcome import EVERYTHING, Outcome, outcome_after
 from casework.testing._provider.server import ScriptedProvider
 
 _ROUNDS = 10_000
+_SECONDS_TO_CANCEL = 2
 
 
 def run(
@@ -64,7 +67,7 @@ def run(
         with tempfile.TemporaryDirectory(prefix="casework-test-") as folder:
             async with open_bench(sqlite_url(Path(folder, "ledger.db")), Path(folder, "outputs")) as bench:
                 if provider is not None:
-                    bench.call_models_at(provider, project_file.read(Path()))
+                    bench.call_models_at(provider, project_file.read(Path(), SettingsWithChat))
                 bench.deploy([agent, *agents])
                 mission_id = await _furnish(bench, agent, mission, settings, resources or {})
                 if listed := list(rules):
@@ -86,14 +89,26 @@ def run(
     try:
         asyncio.get_running_loop()
     except RuntimeError:
-        return asyncio.run(on_bench())
+        return _run_on_new_loop(on_bench())
     with ThreadPoolExecutor(1) as apart:  # called from an async test
-        return apart.submit(asyncio.run, on_bench()).result()
+        return apart.submit(_run_on_new_loop, on_bench()).result()
 
 
 def file(name: str, content: bytes) -> File:
     """A value for a form's `File` field, which `run` uploads."""
     return File(file_id=base64.b64encode(content).decode(), name=name, media_type="", size=len(content))
+
+
+def _run_on_new_loop(main: Coroutine[Any, Any, Outcome]) -> Outcome:
+    """Do what `asyncio.run` does, but do not wait for ever for a task that refuses to be cancelled."""
+    with contextlib.closing(asyncio.new_event_loop()) as loop:
+        try:
+            return loop.run_until_complete(main)
+        finally:
+            if cancelled := [task for task in asyncio.all_tasks(loop) if task.cancel()]:
+                loop.run_until_complete(asyncio.wait(cancelled, timeout=_SECONDS_TO_CANCEL))
+            loop.run_until_complete(loop.shutdown_asyncgens())
+            loop.run_until_complete(loop.shutdown_default_executor())
 
 
 async def _as_sent(bench: Bench, values: Any) -> Any:
@@ -150,7 +165,7 @@ async def _play(bench: Bench, job_id: str, script: _Script) -> None:
                     await inbox.answer(owner, question.step_id, await _as_sent(bench, answer))
                 answered = True
         if not answered:
-            if next_timer is None or (await jobs.get(owner, job_id)).status in ENDED:
+            if next_timer is None or (await owner.job(job_id)).status in ENDED:
                 return
             bench.skip_to(next_timer)
     raise AssertionError(

@@ -6,15 +6,34 @@ import ssl
 from email import policy
 from email.message import EmailMessage
 from email.utils import formatdate
+from typing import Literal, Self
 
 import idna
+from pydantic import BaseModel, Field, SecretStr, model_validator
 
 from casework.model.errors import Invalid
-from casework.runtime.preferences import Preferences
+from casework.model.people import Email
 
 _SECONDS = 15
 _SENDING_SECONDS = 600
 """RFC 5321 gives a server ten minutes to accept a message. Giving up sooner would send it twice."""
+
+
+class SmtpSettings(BaseModel):
+    smtp_host: str | None = Field(
+        default=None, title="SMTP host", description="Without one, no email is sent."
+    )
+    smtp_port: int = Field(default=587, ge=1, le=65_535, title="SMTP port")
+    smtp_security: Literal["starttls", "tls", "none"] = Field(default="starttls", title="SMTP security")
+    smtp_user: str | None = Field(default=None, title="SMTP user")
+    smtp_password: SecretStr | None = Field(default=None, title="SMTP password")
+    mail_from: Email | None = Field(default=None, title="Sender's address")
+
+    @model_validator(mode="after")
+    def _has_sender(self) -> Self:
+        if self.smtp_host and not self.mail_from:
+            raise ValueError("email needs the sender's address, `mail_from`")
+        return self
 
 
 def with_ascii_domain(address: str) -> str:
@@ -27,12 +46,12 @@ def with_ascii_domain(address: str) -> str:
 
 
 def new_mail(
-    preferences: Preferences, key: str, subject: str, text: str, sender_name: str = ""
+    settings: SmtpSettings, key: str, subject: str, text: str, sender_name: str = ""
 ) -> EmailMessage:
     """`key` makes its Message-ID, by which a mailbox can drop a repeat."""
     # Seven bits pass through every server, also one without 8BITMIME.
     mail = EmailMessage(policy.default.clone(cte_type="7bit"))
-    sender = with_ascii_domain(str(preferences.mail_from))
+    sender = with_ascii_domain(str(settings.mail_from))
     mail["From"] = f"{sender_name} <{sender}>" if sender_name else sender
     mail["Date"], mail["Subject"], mail["Auto-Submitted"] = formatdate(), subject, "auto-generated"
     mail["Message-ID"] = f"<{key}@{sender.rpartition('@')[2]}>"
@@ -40,9 +59,9 @@ def new_mail(
     return mail
 
 
-def hand_over(preferences: Preferences, mail: EmailMessage) -> list[str]:
+def hand_over(settings: SmtpSettings, mail: EmailMessage) -> list[str]:
     """Gives the recipients that it refused, if it took some of them."""
-    host, port, security = preferences.smtp_host or "", preferences.smtp_port, preferences.smtp_security
+    host, port, security = settings.smtp_host or "", settings.smtp_port, settings.smtp_security
     if security == "tls":
         server: smtplib.SMTP = smtplib.SMTP_SSL(
             host, port, timeout=_SECONDS, context=ssl.create_default_context()
@@ -52,8 +71,8 @@ def hand_over(preferences: Preferences, mail: EmailMessage) -> list[str]:
     with contextlib.closing(server):
         if security == "starttls":
             server.starttls(context=ssl.create_default_context())
-        if preferences.smtp_user and preferences.smtp_password:
-            server.login(preferences.smtp_user, preferences.smtp_password.get_secret_value())
+        if settings.smtp_user and settings.smtp_password:
+            server.login(settings.smtp_user, settings.smtp_password.get_secret_value())
         server.ehlo_or_helo_if_needed()
         assert server.sock is not None
         server.sock.settimeout(_SENDING_SECONDS)

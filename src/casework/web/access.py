@@ -4,22 +4,25 @@ import contextlib
 import hashlib
 import ipaddress
 import os
+from collections.abc import Awaitable, Callable
 from urllib.parse import urlsplit
 
 from starlette.requests import HTTPConnection
 from starlette.responses import Response
 
-from casework.ledger.rows import ControllerRow
 from casework.model import limits
-from casework.operations import sessions, studio
 from casework.operations.actor import Actor
 from casework.operations.workspace import Workspace
 from casework.web.sub_path import prefix_of
 
+FindActor = Callable[[Workspace, str], Awaitable[Actor | None]]
+
 
 class Access:
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
+    """Knows the workspace's cookie and host names, and finds the person behind a token or a session."""
+
+    def __init__(self, workspace: Workspace, by_token: FindActor, by_session: FindActor) -> None:
+        self._workspace, self._by_token, self._by_session = workspace, by_token, by_session
         # A cookie goes to every port of its host, so each workspace has a name of its own for it.
         self.cookie = f"casework_{hashlib.sha256(workspace.default_mission_id.encode()).hexdigest()[:8]}"
         self._cookie_path = prefix_of(workspace.url) or "/"  # Other programs on the host must not get it.
@@ -28,13 +31,8 @@ class Access:
 
     async def identify(self, request: HTTPConnection) -> Actor | None:
         if (token := bearer(request)) is not None:
-            return await sessions.by_token(self._workspace, token)
-        return await sessions.by_session(self._workspace, request.cookies.get(self.cookie, ""))
-
-    def identify_controller(self, request: HTTPConnection) -> ControllerRow:
-        return studio.identify(
-            self._workspace, request.headers.get("authorization", "").removeprefix("Api-Key ")
-        )
+            return await self._by_token(self._workspace, token)
+        return await self._by_session(self._workspace, request.cookies.get(self.cookie, ""))
 
     def is_our_host(self, request: HTTPConnection) -> bool:
         """Another site can point its own name at us, but not a bare address."""
@@ -64,10 +62,6 @@ class Access:
 def bearer(request: HTTPConnection) -> str | None:
     scheme, _, credentials = request.headers.get("authorization", "").partition(" ")
     return credentials.strip() if scheme.lower() == "bearer" else None
-
-
-def is_for_controllers(path: str) -> bool:
-    return path.startswith(("/w/", "/api/v1/"))
 
 
 def from_our_own_page(request: HTTPConnection) -> bool:

@@ -6,6 +6,9 @@ from fastapi import FastAPI
 from fastapi.routing import iter_route_contexts
 
 from casework.model.errors import SetupError
+from casework.monitoring.metrics import Metrics
+from casework.operations.controllers import KEYS_PATH
+from casework.operations.sessions import by_session, by_token
 from casework.operations.workspace import Workspace
 from casework.web import mcp, probes, problems, studio
 from casework.web.access import Access
@@ -32,9 +35,14 @@ from casework.web.api import (
     workflows,
 )
 from casework.web.console.routes import mount_console
-from casework.web.guard import Guard
+from casework.web.guard import Exemption, Guard
 from casework.web.openid import Provider
 from casework.web.sub_path import SubPath, prefix_of
+
+EXEMPTIONS = (
+    Exemption(("/w/", "/api/v1/"), studio.identify_controller),
+    Exemption((KEYS_PATH, "/api/hooks/")),
+)
 
 
 def create_app(workspace: Workspace) -> FastAPI:
@@ -49,7 +57,6 @@ def create_app(workspace: Workspace) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
         exception_handlers=dict.fromkeys(problems.HANDLED, problems.respond),
     )
-    app.state.workspace, app.state.access = workspace, Access(workspace)
     app.state.provider = Provider.from_environment(f"{workspace.url}/signin/openid/callback")
     for module in (
         health,
@@ -78,11 +85,27 @@ def create_app(workspace: Workspace) -> FastAPI:
     ):
         app.include_router(module.router)
     mount_console(app)
-    app.add_middleware(Guard, access=app.state.access, metrics=workspace.metrics)
+    _guard(app, workspace)
     if prefix:
         _check_is_free(app, prefix)
         app.add_middleware(SubPath, prefix=prefix)
     return app
+
+
+def create_probes(workspace: Workspace) -> FastAPI:
+    """Return the application with only `/healthz` and `/metrics`, which a runner serves."""
+    app = FastAPI(openapi_url=None, exception_handlers=dict.fromkeys(problems.HANDLED, problems.respond))
+    app.state.provider = None
+    app.include_router(health.router)
+    app.include_router(probes.router)
+    _guard(app, workspace)
+    return app
+
+
+def _guard(app: FastAPI, workspace: Workspace) -> None:
+    app.state.workspace, app.state.access = workspace, Access(workspace, by_token, by_session)
+    observe = workspace.service(Metrics).observe_request
+    app.add_middleware(Guard, access=app.state.access, exemptions=EXEMPTIONS, observe=observe)
 
 
 def _check_is_free(app: FastAPI, prefix: str) -> None:

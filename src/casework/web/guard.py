@@ -1,6 +1,8 @@
 """What every request passes before a route sees it, and what every response carries."""
 
 import time
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 from starlette.datastructures import MutableHeaders
 from starlette.exceptions import HTTPException
@@ -9,13 +11,11 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from casework.model import limits
 from casework.model.errors import CaseworkError, Forbidden, Invalid, Unidentified
-from casework.monitoring.metrics import Metrics
-from casework.operations.controllers import KEYS_PATH
 from casework.web import problems
-from casework.web.access import Access, bearer, from_our_own_page, is_for_controllers
+from casework.web.access import Access, bearer, from_our_own_page
 
 OPEN = {
-    *(("GET", path) for path in ("/signin", "/signin/openid", "/signin/openid/callback", "/join", KEYS_PATH)),
+    *(("GET", path) for path in ("/signin", "/signin/openid", "/signin/openid/callback", "/join")),
     *(("POST", path) for path in ("/signin", "/join", "/api/session", "/api/join")),
 }
 """The ways in. Besides these, only `/healthz`, the static files and signed webhooks need nobody."""
@@ -28,9 +28,24 @@ _HEADERS = {
 }
 
 
+class Exemption(NamedTuple):
+    """Addresses whose callers are not people, and so have neither a token nor a session."""
+
+    prefixes: tuple[str, ...]
+    check: Callable[[Request], None] = lambda _: None
+    """This refuses a caller by raising. The default leaves the check to the route."""
+
+
 class Guard:
-    def __init__(self, app: ASGIApp, access: Access, metrics: Metrics) -> None:
-        self._app, self._access, self._metrics = app, access, metrics
+    def __init__(
+        self,
+        app: ASGIApp,
+        access: Access,
+        exemptions: Sequence[Exemption],
+        observe: Callable[[str, int, float], None],
+    ) -> None:
+        """`observe` is given the route, the status and the seconds of each request."""
+        self._app, self._access, self._exemptions, self._observe = app, access, exemptions, observe
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         received, began = 0, time.perf_counter()
@@ -46,7 +61,7 @@ class Guard:
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 route = getattr(scope.get("route"), "path", "none")
-                self._metrics.requests.labels(route, message["status"]).observe(time.perf_counter() - began)
+                self._observe(route, message["status"], time.perf_counter() - began)
                 headers = MutableHeaders(scope=message)
                 for name, value in _HEADERS.items():
                     headers.setdefault(name, value)
@@ -75,9 +90,9 @@ class Guard:
             and not from_our_own_page(request)
         ):
             raise Forbidden("This request came from another site. Use the console's own pages.")
-        if is_for_controllers(path):
-            request.state.controller = self._access.identify_controller(request)
-        elif (request.method, path) not in OPEN and not path.startswith(("/static/", "/api/hooks/")):
+        if exemption := next((it for it in self._exemptions if path.startswith(it.prefixes)), None):
+            exemption.check(request)
+        elif (request.method, path) not in OPEN and not path.startswith("/static/"):
             request.state.actor = await self._access.identify(request)
             if request.state.actor is None:
                 raise Unidentified(

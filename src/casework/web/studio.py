@@ -8,6 +8,7 @@ from casework.ledger.rows import ControllerRow
 from casework.operations import studio
 from casework.operations.controllers import KEYS_PATH
 from casework.remote import checkpoints
+from casework.remote.registry import Controllers
 from casework.web.api.common import StrictRoute
 from casework.web.given import TheWorkspace
 
@@ -21,12 +22,18 @@ async def _controller(request: Request) -> ControllerRow:
     return controller
 
 
+def identify_controller(request: Request) -> None:
+    """Refuse a request that does not have the key of a controller."""
+    key = request.headers.get("authorization", "").removeprefix("Api-Key ")
+    request.state.controller = studio.identify(request.app.state.workspace, key)
+
+
 TheController = Annotated[ControllerRow, Depends(_controller)]
 
 
 @router.get(KEYS_PATH)
 async def public_keys(workspace: TheWorkspace) -> dict[str, Any]:
-    return workspace.controllers.premises.signer.public_keys()
+    return workspace.service(Controllers).premises.signer.public_keys()
 
 
 @router.post(_IN_WORKSPACE + "/ctrl-events/")

@@ -13,9 +13,9 @@ from casework.ledger.queries import jobs
 from casework.model import ids
 from casework.model.clock import iso_text, to_datetime
 from casework.model.schema_forms import attribute_for, model_of, values_of
-from casework.runtime.agent import Agent, definition_of
+from casework.runtime.agent import Agent
 from casework.runtime.case import Case
-from casework.runtime.definition import Definition
+from casework.runtime.definition import Definition, definition_of
 from casework.runtime.job import Job
 from casework.runtime.passes import Pass
 from casework.tools.builtin.data import DEFAULT_OUTPUT_TYPE

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from casework.kinds.chat.project_settings import SettingsWithChat
 from casework.runtime import project_file
 from casework.runtime.loader import Loader
 from casework.runtime.roster import Problem, Roster
@@ -33,7 +34,7 @@ class ProjectLoader:
     """Call it off any event loop."""
 
     def __init__(self, folder: Path) -> None:
-        self._loader = Loader(folder)
+        self._loader = Loader(folder, SettingsWithChat)
         self.folder = self._loader.project
         self._served: dict[str, tuple[Server, Plugin]] = {}
 

@@ -2,14 +2,18 @@
 
 from sqlalchemy import delete, update
 
-from casework.ledger.books import Books
+from casework.ledger.books import Books, Payer
 from casework.ledger.changes import charges, holding
+from casework.ledger.purse import Purse
 from casework.ledger.rows import ChargeRow
 from casework.ledger.tables import reservations
 from casework.model import ids
 from casework.model.clock import SECOND
 from casework.model.costs import Bound
 from casework.model.errors import ModelError
+
+ASSISTANT_PAYER = Payer("0" * ids.JOB_ID_LENGTH, "Workflow assistant", "", ("workflow-assistant",))
+"""The assistant's spending is in no job and no mission. Its id and its agent's name are stored."""
 
 
 def reserve(books: Books, call_id: str, bound: Bound, seconds: float, if_lost: ChargeRow) -> bool:
@@ -19,13 +23,13 @@ def reserve(books: Books, call_id: str, bound: Bound, seconds: float, if_lost: C
         charges.add(books, if_lost._replace(id=_id(ids.new_id())))
         return False
     if bound.unpriced is not None:
-        holding.refuse_unpriced(books, ids.ASSISTANT, bound.unpriced)
-    gone, crowded = holding.in_the_way(books, ids.ASSISTANT, bound)
+        holding.refuse_unpriced(books, ASSISTANT_PAYER.id, bound.unpriced)
+    gone, crowded = holding.in_the_way(books, ASSISTANT_PAYER.id, bound)
     if gone is not None:
         advice = "Once an admin has raised it, send another instruction to go on."
         raise ModelError(f"{holding.shortfall(gone, bound, 'call')} {advice}", "setup")
     if crowded is None:
-        books.purse.reserve(ids.ASSISTANT, _id(call_id), bound)
+        Purse.of(books).reserve(ASSISTANT_PAYER.id, _id(call_id), bound)
         books.flush()
         lapses = books.now + round(seconds * SECOND)
         books.db.execute(update(reservations).filter_by(id=_id(call_id)).values(expires_at=lapses))
@@ -35,8 +39,8 @@ def reserve(books: Books, call_id: str, bound: Bound, seconds: float, if_lost: C
 def settle(books: Books, call_id: str, spent: list[ChargeRow]) -> None:
     for charge in spent:
         charges.add(books, charge._replace(id=_id(ids.new_id())))
-    books.purse.release(ids.ASSISTANT, _id(call_id))
+    Purse.of(books).release(ASSISTANT_PAYER.id, _id(call_id))
 
 
 def _id(own: str) -> str:
-    return f"{ids.ASSISTANT}-{own}"
+    return f"{ASSISTANT_PAYER.id}-{own}"

@@ -4,25 +4,13 @@ from typing import NamedTuple
 
 from sqlalchemy import update
 
+from casework.core.ledger.hooks import GateHook, ResourceStorage, Ticket
 from casework.ledger import bulk, tables
 from casework.ledger.books import Books
-from casework.ledger.changes import charges, holding, resources, rulings, steps
-from casework.ledger.rows import ChargeRow, ExchangeRow, Lease, OutputRow, RowEdit, Ruling, StepRow
-from casework.model import ids
-from casework.model.costs import Bound
+from casework.ledger.changes import charges, steps
+from casework.ledger.changes.questions import CLOSE_QUESTION
+from casework.ledger.rows import ChargeRow, ExchangeRow, Lease, OutputRow, RowEdit, StepRow
 from casework.model.status import Status
-
-
-class Ticket(NamedTuple):
-    """What a step brings to the gate."""
-
-    policy: int
-    """That of the mission whose rules it was judged by."""
-    ruling: Ruling | None
-    bound: Bound
-    was: str | None
-    """Its status so far. None if it has no record."""
-    exchange: ExchangeRow | None = None
 
 
 class Outdated(NamedTuple):
@@ -46,23 +34,23 @@ def begin(books: Books, lease: Lease, step: StepRow, ticket: Ticket) -> StepRow 
     job = books.jobs[books.held(lease).job_id]
     if (policy := books.missions[job.mission_id].policy) != ticket.policy:
         return Outdated(policy)
-    if ticket.bound.unpriced is not None:
-        holding.refuse_unpriced(books, job.id, ticket.bound.unpriced)
+    hooks = books.extensions.all(GateHook)
+    for hook in hooks:
+        hook.check(books, step, ticket)
     if ticket.was in (Status.PENDING, Status.AWAITING):
-        holding.let_go(books, step.id)
+        stop_waiting(books, step.id)
     if ticket.exchange is not None:
         books.put(tables.exchanges, ticket.exchange)
-    if ticket.ruling is not None and not rulings.passes(books, step.id, ticket.ruling):
-        return rulings.enforce(books, lease, step._replace(attempts=step.attempts - 1), ticket.ruling)
-    if held := holding.hold(books, lease, step, ticket.bound):
-        return held
-    if ticket.bound.reserves:
-        books.purse.reserve(job.id, ids.attempt_id(step.id, step.attempts), ticket.bound)
+    for hook in hooks:
+        if held := hook.hold_before(books, lease, step, ticket):
+            return held
+    for hook in hooks:
+        hook.attempt_began(books, step, ticket)
     steps.save(books, lease, step)
     return step
 
 
-def end(books: Books, lease: Lease, step: StepRow, left: Yield | None, ruling: Ruling | None) -> StepRow:
+def end(books: Books, lease: Lease, step: StepRow, left: Yield | None, ruling: object | None) -> StepRow:
     """Record how an attempt ended, unless a rule holds its result back. Gives the step as it is recorded."""
     if left is not None:
         _settle(books, lease, step, left)
@@ -72,10 +60,13 @@ def end(books: Books, lease: Lease, step: StepRow, left: Yield | None, ruling: R
         for output in left.outputs or ():
             books.put(tables.outputs, output)
         for resource, rows in (left.edits or {}).items():
-            resources.apply(books, job.mission_id, resource, rows, f"agent {job.agent}")
+            books.extensions.one(ResourceStorage).write(
+                books, job.mission_id, resource, rows, f"agent {job.agent}"
+            )
     books.held(lease)
-    if ruling is not None and not rulings.passes(books, step.id, ruling):
-        return rulings.enforce(books, lease, step, ruling)
+    for hook in books.extensions.all(GateHook):
+        if held := hook.hold_after(books, lease, step, ruling):
+            return held
     steps.save(books, lease, step)
     return step
 
@@ -83,7 +74,14 @@ def end(books: Books, lease: Lease, step: StepRow, left: Yield | None, ruling: R
 def refuse(books: Books, lease: Lease, failed: StepRow) -> None:
     """Record the failure of a step that could not even begin."""
     steps.save(books, lease, failed)
-    holding.let_go(books, failed.id)
+    stop_waiting(books, failed.id)
+
+
+def stop_waiting(books: Books, step_id: str) -> None:
+    """Withdraw the question of a step that waits at the gate no longer, even if nobody has answered it."""
+    for hook in books.extensions.all(GateHook):
+        hook.stop_holding(books, step_id)
+    books.db.execute(CLOSE_QUESTION, {"step": step_id, "closed_at": books.now})
 
 
 def show_progress(books: Books, lease: Lease, so_far: ExchangeRow) -> None:
@@ -110,8 +108,8 @@ def cut_off(books: Books, lease: Lease, step: StepRow, left: Yield) -> None:
 
 def _settle(books: Books, lease: Lease, step: StepRow, left: Yield) -> None:
     """What was spent counts even if the pass has since lost its case."""
-    if (case := books.cases.get(lease.case_id)) is not None:
+    if books.cases.get(lease.case_id) is not None:
         for charge in left.charges:
             charges.add(books, charge)
-        if left.reserved:
-            books.purse.release(case.job_id, ids.attempt_id(step.id, step.attempts))
+        for hook in books.extensions.all(GateHook):
+            hook.attempt_ended(books, step, left.reserved)

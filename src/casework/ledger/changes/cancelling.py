@@ -1,14 +1,15 @@
 """Cancelling what is open: cases, their steps, their questions and the jobs that they delegated."""
 
-from collections.abc import Callable
+from functools import lru_cache
 
-from sqlalchemy import BigInteger, ColumnElement, Executable, bindparam, delete, func, select, update
+from sqlalchemy import BigInteger, ColumnElement, Executable, bindparam, func, select, update
 
+from casework.core.extensions import Extensions
+from casework.core.ledger.hooks import GateHook, IdFilter
 from casework.ledger.books import Books
 from casework.ledger.rows import CaseState
-from casework.ledger.tables import cases, decisions, holds, jobs, questions, reservations, span, steps, within
+from casework.ledger.tables import cases, jobs, questions, span, steps, within
 from casework.model import ids
-from casework.model.clock import SECOND
 from casework.model.failure import Failure
 from casework.model.status import OPEN, Status
 
@@ -16,14 +17,12 @@ GAVE_WAY = Failure(type="Cancelled", message="A failure elsewhere in the job end
 """The error of a case that was cancelled through no fault of its own. A retry takes it up again."""
 
 _NOT_NEEDED = Failure(type="Stopped", message="The case that delegated this job has ended.")
-_TO_SETTLE = 30 * SECOND
-"""How long the reservation of a stopped step waits for its runner to say what it spent."""
 
 
 class _Statements:
     """What cancels the open steps whose ids are `chosen`, and all that hangs on them."""
 
-    def __init__(self, chosen: Callable[[ColumnElement[str]], ColumnElement[bool]]) -> None:
+    def __init__(self, extensions: Extensions, chosen: IdFilter) -> None:
         now = bindparam("now", type_=BigInteger)
         self.changes: list[Executable] = [
             update(steps)
@@ -32,15 +31,16 @@ class _Statements:
             update(questions)
             .where(chosen(questions.c.step_id), questions.c.closed_at.is_(None))
             .values(closed_at=now),
-            update(decisions).where(chosen(decisions.c.id)).values(covers=None),
-            update(reservations).where(chosen(reservations.c.id)).values(expires_at=now + _TO_SETTLE),
-            delete(holds).where(chosen(holds.c.step_id)),
+            *(it for hook in extensions.all(GateHook) for it in hook.cancel_statements(chosen, now)),
         ]
         self.delegated = select(jobs.c.id).where(chosen(jobs.c.parent_step_id), jobs.c.status.in_(OPEN))
 
 
-_IN_ONE_CASE = _Statements(within)
-_OF_ONE_STEP = _Statements(lambda column: (column >= bindparam("low")) & (column < bindparam("high")))
+_prepared = lru_cache(_Statements)
+
+
+def _of_one_step(column: ColumnElement[str]) -> ColumnElement[bool]:
+    return (column >= bindparam("low")) & (column < bindparam("high"))
 
 
 def cancel_job(books: Books, job_id: str, reason: Failure) -> None:
@@ -53,7 +53,7 @@ def cancel_case(books: Books, case: CaseState, error: str) -> None:
         cancel_cases(books, case.job_id, error)
         return
     cancel_steps(books, case.id)
-    if case.holder is not None or books.is_reported(case):
+    if case.holder is not None or books.driver_of(case):
         books.notice.fenced.add(case.job_id)
     case.epoch, case.holder, case.due_at = case.epoch + 1, None, None
     books.move(case, Status.CANCELLED)
@@ -77,7 +77,7 @@ def cancel_cases(books: Books, job_id: str, error: str, only: ColumnElement[bool
         case_id = func.substr(step_id, 1, ids.CASE_ID_LENGTH)
         return within(step_id) & case_id.in_(select(cases.c.id).where(chosen))
 
-    _cancel(books, _Statements(in_those), span(job_id))
+    _cancel(books, _Statements(books.extensions, in_those), span(job_id))
     books.flush()
     cancelled = books.db.execute(
         update(cases)
@@ -99,12 +99,12 @@ def cancel_cases(books: Books, job_id: str, error: str, only: ColumnElement[bool
 
 def cancel_steps(books: Books, case_id: str) -> None:
     """Cancel the open steps of one case."""
-    _cancel(books, _IN_ONE_CASE, span(case_id))
+    _cancel(books, _prepared(books.extensions, within), span(case_id))
 
 
 def cancel_step(books: Books, step_id: str) -> None:
     """Cancel one step if it is still open."""
-    _cancel(books, _OF_ONE_STEP, span(step_id) | {"low": step_id})
+    _cancel(books, _prepared(books.extensions, _of_one_step), span(step_id) | {"low": step_id})
 
 
 def _cancel(books: Books, statements: _Statements, chosen: dict[str, str]) -> None:

@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 from sqlalchemy import select
 
+from casework.core.ledger.hooks import ChargeListener, CostChange
 from casework.ledger import bulk, tables
 from casework.ledger.books import Books
-from casework.ledger.changes import audit, holding
+from casework.ledger.changes import audit
 from casework.ledger.queries.common import found
-from casework.ledger.rows import ChargeRow, SpendingRow
+from casework.ledger.rows import ChargeRow
 from casework.model import ids
-from casework.model.clock import DAY
-from casework.model.costs import ASSISTANT, Price, Tokens
+from casework.model.costs import Price
 from casework.model.money import to_dollars
 
 _CORRECTED_SINGLY = select(tables.audit.c.subject).where(tables.audit.c.action == "cost.correct")
@@ -27,7 +27,7 @@ class Corrected(NamedTuple):
 def add(books: Books, charge: ChargeRow) -> None:
     charge = charge._replace(at=books.now)
     books.put(tables.charges, charge)
-    _count(books, charge, charge.cost or 0, int(charge.cost is None), 1, charge.tokens)
+    count_cost(books, charge, charge.cost or 0, int(charge.cost is None), is_new=True)
 
 
 def correct(books: Books, deed: audit.Deed, charge_ids: Sequence[str], new: int | Price) -> Corrected:
@@ -52,12 +52,12 @@ def correct(books: Books, deed: audit.Deed, charge_ids: Sequence[str], new: int 
     refunded = set()
     for charge, cost in changed:
         books.patch(tables.charges, charge.id, cost=cost, corrected=True)
-        _count(books, charge, cost - (charge.cost or 0), -(charge.cost is None), 0, Tokens())
-        books.notice.missions.add(_spender(books, charge)[0])
+        count_cost(books, charge, cost - (charge.cost or 0), -(charge.cost is None), is_new=False)
+        books.notice.missions.add(books.payer(charge.id).mission_id)
         if cost < (charge.cost or 0):
-            refunded |= {it.id for it in books.purse.above(ids.job_of(charge.id)).budgets if it.unit == "usd"}
-    for budget_id in refunded:
-        holding.free_all(books, budget_id, None, deed.actor)
+            refunded.add(books.payer(charge.id))
+    for listener in books.extensions.all(ChargeListener):
+        listener.refunded(books, refunded, deed.actor)
     done = Corrected(len(changed), sum(it.cost or 0 for it, _ in changed), sum(cost for _, cost in changed))
     if changed:
         figures = {
@@ -70,36 +70,9 @@ def correct(books: Books, deed: audit.Deed, charge_ids: Sequence[str], new: int 
     return done
 
 
-def _spender(books: Books, charge: ChargeRow) -> tuple[str, str]:
-    """Its mission and its agent."""
-    if (job_id := ids.job_of(charge.id)) == ids.ASSISTANT:
-        return "", ASSISTANT
-    return books.jobs[job_id].mission_id, books.jobs[job_id].agent
-
-
-def _count(books: Books, charge: ChargeRow, cost: int, unpriced: int, charges: int, tokens: Tokens) -> None:
-    above = books.purse.above(job_id := ids.job_of(charge.id))
-    if job_id != ids.ASSISTANT:
+def count_cost(books: Books, charge: ChargeRow, cost: int, unpriced: int, *, is_new: bool) -> None:
+    """Add to the totals of the charge's step, case, job and mission, and tell the listeners."""
+    if (payer := books.payer(charge.id)).job_ids:
         books.spend(ids.step_of(charge.id), cost, unpriced)
-    books.add_up(
-        SpendingRow(
-            charge.at - charge.at % DAY,
-            *_spender(books, charge),
-            above.via,
-            charge.provider,
-            charge.model,
-            cost,
-            unpriced,
-            charges,
-            tokens.input_tokens,
-            tokens.cached_tokens,
-            tokens.reasoning_tokens,
-            tokens.output_tokens,
-        )
-    )
-    for budget in above.budgets:
-        if charge.at >= budget.since or charges:  # a new one counts even if another runner's clock is ahead
-            warned = budget.nearly_spent
-            budget.spent += cost if budget.unit == "usd" else tokens.input_tokens + tokens.output_tokens
-            if budget.nearly_spent and not warned:
-                budget.untold = books.notice.messages = True
+    for listener in books.extensions.all(ChargeListener):
+        listener.count(books, CostChange(payer, charge, cost, unpriced, is_new))

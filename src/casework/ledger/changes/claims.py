@@ -7,10 +7,11 @@ from typing import NamedTuple, Protocol
 
 from sqlalchemy import bindparam, select
 
+from casework.core.ledger.hooks import GateHook
 from casework.ledger import bulk
 from casework.ledger.books import Books
 from casework.ledger.rows import NEW, CaseState, JobState, Lease, MissionState
-from casework.ledger.tables import batches, cases, reservations, span, within
+from casework.ledger.tables import batches, cases, span, within
 from casework.model import ids
 from casework.model.errors import NotFound
 from casework.model.status import Status
@@ -111,10 +112,9 @@ def claim(
         due, handout.next_due = _find_due(books, job, free_in, room + 1)
         if len(due) > room:
             books.notice.woken.add(job_id)
-        if due and job.version is None:
-            job.version = agents[job.agent].version
-        if due and job.version is not None:  # a workflow reads this in its first pass
+        if due:
             job.started_at = job.started_at or books.now
+            job.version = agents[job.agent].version if job.version is None else job.version
         handout.claims = _take(books, replace(job), holder, due[:room])
     return handout
 
@@ -132,11 +132,8 @@ def release(books: Books, job_id: str, case_ids: set[str]) -> None:
         case.holder, case.due_at = None, books.now
         if case.crashes < SUSPECT_AFTER:
             case.crashes += 1
-    for reservation_id in books.db.scalars(
-        select(reservations.c.id).where(within(reservations.c.id, job_id))
-    ).all():
-        if ids.case_of(reservation_id) in case_ids:
-            books.purse.release(job_id, reservation_id)
+    for hook in books.extensions.all(GateHook):
+        hook.passes_lost(books, job_id, case_ids)
     books.flush()
 
 

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
-from sqlalchemy import ColumnElement, delete, select, update
+from sqlalchemy import ColumnElement, delete, select
 
+from casework.core.ledger.hooks import GateHook, JobHook
 from casework.ledger import bulk
 from casework.ledger.books import Books
 from casework.ledger.changes.cancelling import GAVE_WAY, cancel_cases, cancel_job
@@ -12,10 +13,8 @@ from casework.ledger.rows import JobState
 from casework.ledger.tables import (
     batches,
     cases,
-    decisions,
     jobs,
     outputs,
-    reported_jobs,
     span,
     steps,
     within,
@@ -42,8 +41,8 @@ def resume_stopped(books: Books, job_id: str) -> None:
     if job.parent_step_id is not None:
         raise Conflict(f"Job {job_id} is part of job {ids.job_of(job.parent_step_id)}. Retry its case there.")
     books.flush()
-    is_thread = books.db.scalar(select(jobs.c.owner).filter_by(id=job_id)) is not None
-    if root.started_at is None or is_thread or books.is_reported(root):
+    is_private = books.db.scalar(select(jobs.c.owner).filter_by(id=job_id)) is not None
+    if root.started_at is None or is_private or books.driver_of(root):
         raise Conflict("This job had not begun, is a chat or runs elsewhere. Run it again as a new job.")
     error = books.db.scalar(select(cases.c.error).filter_by(id=root.id))
     stopped = select(cases.c.id).where(within(cases.c.id, job_id), cases.c.error == error)
@@ -79,8 +78,8 @@ def retry(books: Books, job_id: str, case_ids: Sequence[str] | None = None, caus
     Cases that are named may also be stopped ones. A stopped job stays stopped, and its function does not run.
     """
     books.flush()
-    if books.db.scalar(select(jobs.c.owner).filter_by(id=job_id)) is not None:
-        raise Conflict("A thread is not retried. Send it another message.")
+    for hook in books.extensions.all(JobHook):
+        hook.check_retry(books, job_id)
     again: ColumnElement[bool]
     if case_ids is not None:
         named = cases.c.id.in_(case_ids) & cases.c.batch_id.is_not(None)
@@ -93,7 +92,7 @@ def retry(books: Books, job_id: str, case_ids: Sequence[str] | None = None, caus
     found = books.db.execute(columns.where(within(cases.c.id, job_id), again)).all()
     if not found:
         raise Conflict(f"Nothing of that in job {job_id} has failed, so there is nothing to retry.")
-    if any(map(books.is_reported, books.cases.several([row.id for row in found]))):
+    if any(map(books.driver_of, books.cases.several([row.id for row in found]))):
         raise Conflict("This work runs elsewhere, so only its agent can retry it. Run the job again.")
     for row in found:
         _reopen(books, row.id)
@@ -111,16 +110,15 @@ def retry(books: Books, job_id: str, case_ids: Sequence[str] | None = None, caus
 def retry_in_mission(books: Books, mission_id: str, cause: str) -> int:
     books.flush()
     failed = select(cases.c.job_id).where(cases.c.cause == cause)
-    job_ids = books.db.scalars(
-        select(jobs.c.id).where(
-            jobs.c.mission_id == mission_id,
-            jobs.c.id.in_(failed),
-            jobs.c.owner.is_(None),
-            jobs.c.status != Status.CANCELLED,
-            ~select(reported_jobs).where(reported_jobs.c.id == jobs.c.id).exists(),
-        )
+    candidates = select(jobs.c.id).where(
+        jobs.c.mission_id == mission_id, jobs.c.id.in_(failed), jobs.c.status != Status.CANCELLED
     )
-    if not (number := sum(retry(books, job_id, cause=cause) for job_id in job_ids.all())):
+    job_ids = [
+        job_id
+        for job_id in books.db.scalars(candidates).all()
+        if all(hook.allows_bulk_retry(books, job_id) for hook in books.extensions.all(JobHook))
+    ]
+    if not (number := sum(retry(books, job_id, cause=cause) for job_id in job_ids)):
         raise Conflict(
             "No case has failed for that cause, other than in jobs that are stopped or run elsewhere. "
             "Retry the cases of a stopped job on its own page."
@@ -156,5 +154,5 @@ def _reset_steps(books: Books, step_ids: list[str]) -> None:
             books.patch(steps, step_id, **fresh)
     books.flush()
     books.db.execute(delete(outputs).where(within(outputs.c.id)), list(map(span, step_ids)))
-    lapse = update(decisions).where(within(decisions.c.id)).values(covers=None)
-    books.db.execute(lapse, list(map(span, step_ids)))
+    for hook in books.extensions.all(GateHook):
+        hook.steps_retried(books, step_ids)

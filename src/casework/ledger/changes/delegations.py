@@ -1,5 +1,6 @@
 """A step that hands its work to a job of another agent."""
 
+from casework.core.ledger.hooks import Ticket
 from casework.ledger.books import Books
 from casework.ledger.changes import attempts, control, launching
 from casework.ledger.changes.settling import latest_child, report_to_parent
@@ -10,7 +11,7 @@ from casework.model.status import Status
 
 
 def delegate(
-    books: Books, lease: Lease, step: StepRow, ticket: attempts.Ticket, new: NewJob
+    books: Books, lease: Lease, step: StepRow, ticket: Ticket, new: NewJob
 ) -> StepRow | attempts.Outdated:
     """Begin the step and start its job. When the step is retried, so is the job that it had."""
     parent = books.jobs[books.held(lease).job_id]
@@ -35,4 +36,4 @@ def delegate(
 def _needs_a_new_job(books: Books, child_id: str) -> bool:
     """Return whether the job was stopped, or failed at a controller, where Casework cannot retry it."""
     status, root = books.jobs[child_id].status, books.cases[ids.root_id(child_id)]
-    return status == Status.CANCELLED or (status == Status.FAILED and books.is_reported(root))
+    return status == Status.CANCELLED or (status == Status.FAILED and books.driver_of(root) is not None)

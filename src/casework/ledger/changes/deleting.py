@@ -2,19 +2,20 @@
 
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, delete, func, select, update
+from sqlalchemy import ColumnElement, delete, func, select
 
+from casework.core.ledger.hooks import JobHook
 from casework.ledger import tables
 from casework.ledger.books import Books
 from casework.ledger.changes.cancelling import cancel_job
 from casework.ledger.changes.settling import settle
 from casework.ledger.queries.jobs import family
-from casework.ledger.tables import credentials, file_uses, files, messages, outputs, within
+from casework.ledger.tables import file_uses, files, outputs, within
 from casework.model import ids
 from casework.model.clock import DAY
 from casework.model.errors import Conflict
 from casework.model.failure import Failure
-from casework.model.status import OPEN, Status
+from casework.model.status import OPEN
 
 _INSIDE_A_JOB = (
     tables.batches.c.id,
@@ -25,17 +26,9 @@ _INSIDE_A_JOB = (
     tables.logs.c.step_id,
     tables.outputs.c.id,
     tables.questions.c.step_id,
-    tables.waits.c.step_id,
-    tables.events.c.id,
     tables.charges.c.id,
-    tables.reservations.c.id,
-    tables.decisions.c.id,
     tables.exchanges.c.step_id,
-    tables.thread_messages.c.id,
-    tables.reported_cases.c.id,
-    tables.errands.c.id,
 )
-_MESSAGE_DAYS = 30
 
 
 class Leavings(NamedTuple):
@@ -61,13 +54,11 @@ def delete_job(books: Books, job_id: str) -> Leavings:
         for column in (
             tables.job_inputs.c.job_id,
             file_uses.c.holder_id,
-            tables.threads.c.id,
-            tables.reported_jobs.c.id,
             tables.jobs.c.id,
         ):
             books.db.execute(delete(column.table).where(column == member))
-        books.db.execute(update(tables.schedules).filter_by(last_job_id=member).values(last_job_id=None))
-        books.db.execute(delete(tables.budgets).filter_by(id=f"jobs/{member}"))
+        for hook in books.extensions.all(JobHook):
+            hook.delete_job(books, member)
         books.forget(member)
     left.blobs.update(_delete_unused_files(books, files.c.id.in_(used)))
     return left
@@ -82,13 +73,8 @@ def delete_thread(books: Books, job_id: str) -> Leavings:
 
 def tidy(books: Books) -> None:
     _delete_unused_files(books, files.c.created_at < books.now - DAY)
-    books.db.execute(delete(credentials).where(credentials.c.expires_at < books.now))
-    books.db.execute(delete(tables.reservations).where(tables.reservations.c.expires_at < books.now))
-    books.db.execute(
-        delete(tables.sent_forms).where(tables.sent_forms.c.at < books.now - _MESSAGE_DAYS * DAY)
-    )
-    old = messages.c.created_at < books.now - _MESSAGE_DAYS * DAY
-    books.db.execute(delete(messages).where(old, messages.c.due_at.is_(None)))
+    for hook in books.extensions.all(JobHook):
+        hook.delete_expired(books)
 
 
 def _deletable(books: Books, job_id: str) -> list[str]:
@@ -99,9 +85,8 @@ def _deletable(books: Books, job_id: str) -> list[str]:
         running = books.cases[ids.root_id(member)].status in OPEN and not books.jobs[member].draft
         if running or any(books.totals(member)[status] for status in OPEN):
             raise Conflict(f"Job {member} has open work. Stop it first, and then delete it.")
-        is_stopped = books.jobs[member].status == Status.CANCELLED
-        if is_stopped and books.jobs[member].follow_at is not None and not books.reported_jobs[member].stops:
-            raise Conflict(f"The controller of job {member} has not yet been told to stop. Delete it later.")
+        for hook in books.extensions.all(JobHook):
+            hook.check_delete(books, member)
     return members
 
 

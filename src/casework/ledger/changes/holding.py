@@ -1,16 +1,19 @@
 """Holding back the steps for which a budget has no room, and letting them go."""
 
-from sqlalchemy import bindparam, delete, select, update
+from sqlalchemy import bindparam, delete, select
 
 from casework.ledger.books import Books
 from casework.ledger.changes import questions as question_changes
 from casework.ledger.changes import steps
+from casework.ledger.changes.questions import CLOSE_QUESTION
+from casework.ledger.purse import Purse
 from casework.ledger.rows import BudgetState, HoldRow, Lease, QuestionRow, StepRow
-from casework.ledger.tables import holds, questions
+from casework.ledger.tables import holds
 from casework.ledger.tables import steps as steps_table
 from casework.model import ids, json_text
-from casework.model.costs import Bound, allowance_text, amount_text, in_unit, period_at
+from casework.model.costs import Bound, in_unit, period_at
 from casework.model.errors import ModelError
+from casework.model.money import allowance_text, amount_text
 from casework.model.status import Status
 
 _QUEUE = (
@@ -20,18 +23,17 @@ _QUEUE = (
     .limit(1_000)  # each that is woken comes to the gate, and that wakes the next
 )
 _DROP = delete(holds).where(holds.c.step_id == bindparam("step"))
-_CLOSE = update(questions).where(questions.c.step_id == bindparam("step"), questions.c.closed_at.is_(None))
 
 
 def refuse_unpriced(books: Books, job_id: str, advice: str) -> None:
-    for budget in books.purse.above(job_id).budgets:
+    for budget in Purse.of(books).above(job_id).budgets:
         if budget.unit == "usd":
             raise ModelError(f"{_name(budget)} cannot hold for a model of unknown price. {advice}", "setup")
 
 
 def hold(books: Books, lease: Lease, step: StepRow, bound: Bound) -> StepRow | None:
     """Give `step` as it is held back, or None if every budget above it has room for `bound`."""
-    job_id, purse = ids.job_of(step.id), books.purse
+    job_id, purse = ids.job_of(step.id), Purse.of(books)
     gone, crowded = in_the_way(books, job_id, bound)
     if (budget := gone or crowded) is None:
         return None
@@ -49,23 +51,22 @@ def hold(books: Books, lease: Lease, step: StepRow, bound: Bound) -> StepRow | N
 def in_the_way(books: Books, job_id: str, bound: Bound) -> tuple[BudgetState | None, BudgetState | None]:
     """A budget of which too little is left, and one in which others have reserved too much."""
     gone = crowded = None
-    for it in books.purse.above(job_id).budgets:
+    for it in Purse.of(books).above(job_id).budgets:
         if (needed := bound.needs(it.unit)) and it.spent + needed > it.limit:
             gone = gone or it
-        elif needed and bound.reserves and not books.purse.has_room(it, needed):
+        elif needed and bound.reserves and not Purse.of(books).has_room(it, needed):
             crowded = crowded or it
     return gone, crowded
 
 
-def let_go(books: Books, step_id: str) -> None:
-    """For a step that waits no longer, perhaps without an answer, as in a new period."""
+def drop(books: Books, step_id: str) -> None:
+    """Take a step out of the queue of whichever budget holds it back."""
     books.db.execute(_DROP, {"step": step_id})
-    books.db.execute(_CLOSE, {"step": step_id, "closed_at": books.now})
 
 
 def wake_those_behind(books: Books) -> None:
     """Wake, in order, the steps for which there is now room, or for which there will be none."""
-    purse = books.purse
+    purse = Purse.of(books)
     if purse.eased:
         books.flush()
     for budget in purse.budgets.several(sorted(purse.eased)):
@@ -85,7 +86,7 @@ def free_all(books: Books, budget_id: str, answer: str | None, by: str) -> None:
     held = books.db.execute(select(holds.c.step_id, holds.c.asked).filter_by(budget_id=budget_id)).all()
     if asked := [step_id for step_id, is_asked in held if is_asked]:
         closing = {"closed_at": books.now, "answer": answer, "answered_by": by}
-        books.db.execute(_CLOSE, [{"step": step_id, **closing} for step_id in asked])
+        books.db.execute(CLOSE_QUESTION, [{"step": step_id, **closing} for step_id in asked])
     for step_id in asked:
         books.patch(steps_table, step_id, status=Status.PENDING, wake_at=None)
     books.flush()

@@ -22,9 +22,7 @@ _INSERT_JOB = insert(jobs)
 _INSERT_INPUT = insert(job_inputs)
 
 
-def create(
-    books: Books, mission_id: str, new: NewJob, file_ids: Sequence[str] = (), budget: Allowance | None = None
-) -> tuple[str, Status]:
+def create(books: Books, mission_id: str, new: NewJob, file_ids: Sequence[str] = ()) -> tuple[str, Status]:
     """Make a job, or find the one that its idempotency key made before."""
     if new.idempotency_key and (found := started_with(books.db, new.idempotency_key, new.request_digest)):
         return found
@@ -33,13 +31,6 @@ def create(
     files.use(books, file_ids, job_id, mission_id)
     action = "job.draft" if new.draft else "job.start"
     audit.record(books, audit.Deed(new.started_by, action, job_id, mission_id, {"agent": new.agent}))
-    if budget is not None:
-        scope = f"jobs/{job_id}"
-        budgets.put(books, scope, mission_id, budget, new.started_by)
-        audit.record(
-            books,
-            audit.Deed(new.started_by, "budget.set", job_id, mission_id, budget.model_dump(mode="json")),
-        )
     return job_id, Status.PENDING
 
 
@@ -130,3 +121,18 @@ def _not_begun(books: Books, job_id: str, revision: int) -> JobState:
             "was changed. Look at theirs, and send yours again."
         )
     return job
+
+
+def create_with_budget(
+    books: Books, mission_id: str, new: NewJob, file_ids: Sequence[str], budget: Allowance | None
+) -> tuple[str, Status]:
+    """Make a job together with its own budget, so that the budget holds from the job's first step."""
+    if budget is None:
+        return create(books, mission_id, new, file_ids)
+    if new.idempotency_key and (found := started_with(books.db, new.idempotency_key, new.request_digest)):
+        return found
+    job_id, status = create(books, mission_id, new, file_ids)
+    budgets.put(books, f"jobs/{job_id}", mission_id, budget, new.started_by)
+    detail = budget.model_dump(mode="json")
+    audit.record(books, audit.Deed(new.started_by, "budget.set", job_id, mission_id, detail))
+    return job_id, status

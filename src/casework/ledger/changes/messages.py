@@ -8,7 +8,10 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import func, insert, select, update
 
+from casework.features.notifications.channel import Channel
 from casework.ledger.books import Books
+from casework.ledger.notices import NEWS_FOR_PEOPLE
+from casework.ledger.purse import Purse
 from casework.ledger.queries import budgets as budget_queries
 from casework.ledger.queries import people
 from casework.ledger.queries.common import AnySelect
@@ -44,6 +47,9 @@ _SHOWN = {
 _OPEN = IN_CONTEXT.where(questions.c.closed_at.is_(None))
 
 
+Channels = Collection[Channel[Any]]
+
+
 class Audience(NamedTuple):
     """This says who can deal with something, and so who is told of it."""
 
@@ -52,7 +58,7 @@ class Audience(NamedTuple):
     role: Role
 
 
-def gather(books: Books, channels: Collection[str], gap: int) -> int | None:
+def gather(books: Books, channels: Channels, gap: int) -> int | None:
     """Turn the new questions into one message for each recipient, at most once in `gap`.
 
     Gives the time at which to do so, if that has not come.
@@ -74,10 +80,10 @@ def gather(books: Books, channels: Collection[str], gap: int) -> int | None:
     return None
 
 
-def _warn(books: Books, channels: Collection[str]) -> None:
+def _warn(books: Books, channels: Channels) -> None:
     """Tell the people of each budget that has come near its limit. This does not wait for others."""
     books.flush()
-    for budget in books.purse.budgets.several(
+    for budget in Purse.of(books).budgets.several(
         books.db.scalars(select(budgets.c.id).where(budgets.c.untold)).all()
     ):
         budget.untold = False
@@ -96,9 +102,12 @@ def _audience_of(mission_id: str | None) -> Audience:
     return Audience(mission_id or "", None, Role.ADMIN if mission_id is None else Role.OPERATOR)
 
 
-def _recipients(books: Books, channels: Collection[str], audience: Audience) -> list[tuple[str, str]]:
-    everybody = [*(("email", it) for it in people.to_notify(books.db, *audience)), ("webhook", "webhook")]
-    return [(channel, recipient) for channel, recipient in everybody if channel in channels]
+def _recipients(books: Books, channels: Channels, audience: Audience) -> list[tuple[str, str]]:
+    """Return the name of a channel and a recipient for each message that the audience is to get."""
+    addresses = people.to_notify(books.db, *audience)
+    return [
+        (it.name, recipient) for it in channels for recipient in (addresses if it.is_personal else [it.name])
+    ]
 
 
 def _by_audience(books: Books, chosen: AnySelect) -> Iterator[tuple[Audience, int, AnySelect]]:
@@ -113,9 +122,7 @@ def _by_audience(books: Books, chosen: AnySelect) -> Iterator[tuple[Audience, in
         yield Audience(mission_id, assignee, Role(role)), number, theirs
 
 
-def _digests(
-    books: Books, channels: Collection[str]
-) -> dict[tuple[str, str], tuple[int, list[QuestionRecord]]]:
+def _digests(books: Books, channels: Channels) -> dict[tuple[str, str], tuple[int, list[QuestionRecord]]]:
     digests: defaultdict[tuple[str, str], tuple[int, list[QuestionRecord]]] = defaultdict(lambda: (0, []))
     for audience, number, theirs in _by_audience(books, _OPEN.where(_UNTOLD)) if channels else ():
         first = [record(row) for row in books.db.execute(theirs.order_by(questions.c.step_id).limit(LISTED))]
@@ -142,8 +149,8 @@ def telling_successors(books: Books) -> Iterator[None]:
 def tell_of_everything(books: Books) -> None:
     """Tell a new channel of the open questions, and of the budgets that are nearly spent."""
     _tell_again(books, _OPEN)
-    for budget in books.purse.budgets.several(books.db.scalars(select(budgets.c.id)).all()):
-        budget.untold = books.purse.renewed(budget).nearly_spent and not budget.id.startswith("jobs/")
+    for budget in Purse.of(books).budgets.several(books.db.scalars(select(budgets.c.id)).all()):
+        budget.untold = Purse.of(books).renewed(budget).nearly_spent and not budget.id.startswith("jobs/")
 
 
 def _tell_again(books: Books, chosen: AnySelect) -> None:
@@ -151,16 +158,16 @@ def _tell_again(books: Books, chosen: AnySelect) -> None:
     books.db.execute(
         update(questions).where(questions.c.step_id.in_(step_ids)).values(untold_since=books.now)
     )
-    books.notice.messages = True
+    books.notice.topics.add(NEWS_FOR_PEOPLE)
 
 
 def _as_they_may_see_it(books: Books, message: MessageRow) -> MessageRow | None:
     """Leave out of a queued email what its recipient has since lost the right to see."""
-    if message.channel != "email":
+    if not any(it.name == message.channel and it.is_personal for it in books.extensions.all(Channel)):
         return message
     type, data = json.loads(message.body)
     if type == "budget.warning":
-        budget = books.purse.budgets.get(data["scope"])
+        budget = Purse.of(books).budgets.get(data["scope"])
         mission_id, _, role = _audience_of(budget.mission_id if budget else None)
         return message if people.can_answer(books.db, mission_id, message.recipient, role) else None
     visible = [

@@ -1,16 +1,33 @@
 """People, their missions and their credentials."""
 
-from collections.abc import Collection, Mapping
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from typing import Any
 
 from sqlalchemy import delete, insert, select, update
 
 from casework.ledger.books import Books
-from casework.ledger.changes.messages import telling_successors
 from casework.ledger.queries.common import found
 from casework.ledger.rows import Credential
 from casework.ledger.tables import credentials, members, people
 from casework.model.errors import Conflict, Unidentified
+
+
+class AccessListener(ABC):
+    """Something that depends on who may see and answer what."""
+
+    @abstractmethod
+    def around_change(self, books: Books) -> AbstractContextManager[None]:
+        """Return a context manager inside which people, their roles or their missions are changed."""
+
+
+@contextmanager
+def _telling_listeners(books: Books) -> Iterator[None]:
+    with ExitStack() as stack:
+        for listener in books.extensions.all(AccessListener):
+            stack.enter_context(listener.around_change(books))
+        yield
 
 
 def invite(
@@ -18,7 +35,7 @@ def invite(
 ) -> None:
     if books.db.scalar(select(people.c.id).where(people.c.email == columns["email"])):
         raise Conflict(f"{columns['email']} already has an account. Edit it, or make them a new link.")
-    with telling_successors(books):
+    with _telling_listeners(books):
         _set_missions(books, invitation.person_id, mission_ids)
         books.db.execute(
             insert(people).values(id=invitation.person_id, disabled=False, notify=True, **columns)
@@ -30,7 +47,7 @@ def edit(
     books: Books, person_id: str, columns: Mapping[str, Any], mission_ids: Collection[str] | None
 ) -> None:
     _check_exists(books, person_id)
-    with telling_successors(books):
+    with _telling_listeners(books):
         if mission_ids is not None:
             _set_missions(books, person_id, mission_ids)
         if columns:
@@ -41,7 +58,7 @@ def edit(
 
 def set_member(books: Books, mission_id: str, person_id: str, is_member: bool) -> None:
     _check_exists(books, person_id)
-    with telling_successors(books):
+    with _telling_listeners(books):
         books.db.execute(delete(members).filter_by(mission_id=mission_id, person_id=person_id))
         if is_member:
             books.db.execute(insert(members).values(mission_id=mission_id, person_id=person_id))

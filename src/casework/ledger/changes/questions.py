@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
-from sqlalchemy import select, update
+from sqlalchemy import bindparam, select, update
 
 from casework.ledger.books import Books
 from casework.ledger.changes import cancelling, files, steps, warnings
+from casework.ledger.notices import NEWS_FOR_PEOPLE
 from casework.ledger.queries import people
 from casework.ledger.rows import Lease, QuestionRow, StepRow
 from casework.ledger.tables import questions
@@ -14,16 +15,15 @@ from casework.model import ids
 from casework.model.errors import Conflict
 from casework.model.status import Status
 
+CLOSE_QUESTION = update(questions).where(
+    questions.c.step_id == bindparam("step"), questions.c.closed_at.is_(None)
+)
+
 
 def ask(books: Books, lease: Lease, step: StepRow, question: QuestionRow) -> None:
     steps.save(books, lease, step)
-    if question.assignee and (why := _why_unable(books, step.id, question.assignee)):
-        notice = f"This is assigned to {question.assignee}, who {why}. Anybody in the mission can answer it."
-        question = question._replace(notice=" ".join(filter(None, (question.notice, notice))))
-        text = f"{step.title!r} was assigned to {question.assignee}, who {why}. Check the `assignee`."
-        warnings.add(books, lease, text, f"assignee {question.assignee}")
     books.put(questions, question._replace(untold_since=books.now))
-    books.notice.messages = True
+    books.notice.topics.add(NEWS_FOR_PEOPLE)
 
 
 def _why_unable(books: Books, step_id: str, assignee: str) -> str | None:
@@ -71,7 +71,7 @@ def supersede(books: Books, lease: Lease, step_id: str) -> None:
 def assign(books: Books, step_id: str, assignee: str | None, notify: bool) -> None:
     _change_open(books, step_id, assignee=assignee, **{"untold_since": books.now} if notify else {})
     books.notice.changed.add(ids.job_of(step_id))
-    books.notice.messages = True
+    books.notice.topics.add(NEWS_FOR_PEOPLE)
 
 
 def _change_open(books: Books, step_id: str, **columns: object) -> None:
@@ -106,3 +106,14 @@ def asked_anew() -> Conflict:
     return Conflict(
         "This step has been asked about again since you saw it. Your answer was not used. Look again."
     )
+
+
+def ask_assignee(books: Books, lease: Lease, step: StepRow, question: QuestionRow) -> None:
+    """Ask a question, with a notice and a warning if the person that it is assigned to cannot answer it."""
+    books.held(lease)
+    if question.assignee and (why := _why_unable(books, step.id, question.assignee)):
+        notice = f"This is assigned to {question.assignee}, who {why}. Anybody in the mission can answer it."
+        question = question._replace(notice=" ".join(filter(None, (question.notice, notice))))
+        text = f"{step.title!r} was assigned to {question.assignee}, who {why}. Check the `assignee`."
+        warnings.add(books, lease, text, f"assignee {question.assignee}")
+    ask(books, lease, step, question)

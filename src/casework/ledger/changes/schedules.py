@@ -12,6 +12,9 @@ from casework.model.cron import next_run
 from casework.model.errors import Invalid
 from casework.model.records import Source
 
+SCHEDULES_CHANGED = "schedules"
+"""A commit has this topic if there may be a new time at which to run a schedule."""
+
 
 def create(books: Books, row: ScheduleRow, file_ids: Sequence[str]) -> None:
     launching.check_agent(books, row.mission_id, row.agent)
@@ -31,7 +34,7 @@ def create_from_draft(
 def add(books: Books, row: ScheduleRow) -> None:
     next_at = next_run(row.cron, row.timezone, books.now)
     books.db.execute(insert(schedules).values(**row._asdict(), next_at=next_at))
-    books.notice.schedules = True
+    books.notice.topics.add(SCHEDULES_CHANGED)
 
 
 def retime(books: Books, schedule_id: str, cron: str, timezone: str, enabled: bool) -> None:
@@ -43,7 +46,7 @@ def retime(books: Books, schedule_id: str, cron: str, timezone: str, enabled: bo
         launching.check_agent(books, *row)
     timing = {"cron": cron, "timezone": timezone, "next_at": next_at if enabled else None, "trouble": None}
     books.db.execute(update(schedules).where(schedules.c.id == schedule_id).values(timing))
-    books.notice.schedules = True
+    books.notice.topics.add(SCHEDULES_CHANGED)
 
 
 def remove(books: Books, schedule_id: str) -> None:

@@ -2,9 +2,10 @@
 
 from sqlalchemy import delete, insert, select, update
 
+from casework.core.ledger.hooks import JobHook
 from casework.ledger.books import Books
 from casework.ledger.tables import sent_forms
-from casework.model.clock import SECOND
+from casework.model.clock import DAY, SECOND
 from casework.model.errors import Conflict
 
 _LONGEST_ACTION = 600 * SECOND
@@ -29,3 +30,8 @@ def conclude(books: Books, form_id: str, location: str | None) -> None:
     """Note the page that the form led to. With None it changed nothing, and may be sent again."""
     change = delete(sent_forms) if location is None else update(sent_forms).values(location=location)
     books.db.execute(change.where(sent_forms.c.id == form_id))
+
+
+class SentFormCleanup(JobHook):
+    def delete_expired(self, books: Books) -> None:
+        books.db.execute(delete(sent_forms).where(sent_forms.c.at < books.now - 30 * DAY))

@@ -30,9 +30,6 @@ def settle(books: Books) -> None:
         job.ended_at = None if new in OPEN else books.now
         if job.parent_step_id is not None and (old, new) != (Status.PENDING, Status.ACTIVE):
             report_to_parent(books, job, job.parent_step_id)
-    for job in books.jobs.several(sorted(books.stirred | books.notice.woken | books.notice.fenced)):
-        if job.follow_at is not None:
-            job.follow_at, books.notice.controllers = books.now, True
 
 
 def _status(books: Books, job: JobState) -> str:
@@ -43,7 +40,7 @@ def _status(books: Books, job: JobState) -> str:
     if job.paused:
         return Status.AWAITING
     totals = books.totals(job.id)
-    will_begin = totals[Status.PENDING] and not books.is_reported(root)
+    will_begin = totals[Status.PENDING] and books.driver_of(root) is None
     if root.holder or root.due_at is not None or will_begin or totals[Status.ACTIVE]:
         return Status.ACTIVE
     return Status.AWAITING if totals[Status.AWAITING] else root.status

@@ -6,6 +6,7 @@ ended. So the count is exact across runners, and a crash cannot leak one.
 
 from sqlalchemy import delete, insert, select, text
 
+from casework.core.ledger.hooks import Ticket
 from casework.ledger.books import Books
 from casework.ledger.changes import attempts
 from casework.ledger.changes.batches import add_to
@@ -13,7 +14,7 @@ from casework.ledger.changes.cancelling import cancel_case
 from casework.ledger.queries import threads as queries
 from casework.ledger.rows import BatchPlan, Lease, NewCase, StepRow
 from casework.ledger.tables import batches, cases, governance, steps, threads
-from casework.ledger.tables.work import WORKERS_OPEN
+from casework.ledger.tables.chat import WORKERS_OPEN
 from casework.model import ids, json_text, limits
 from casework.model.chat import TIMED_OUT, WORKERS, Charter, Governance
 from casework.model.failure import Failure
@@ -23,7 +24,7 @@ _WITH_OPEN_WORKERS = select(batches.c.id).where(text(WORKERS_OPEN))
 
 
 def spawn(
-    books: Books, lease: Lease, step: StepRow, ticket: attempts.Ticket, charter: Charter
+    books: Books, lease: Lease, step: StepRow, ticket: Ticket, charter: Charter
 ) -> StepRow | attempts.Outdated:
     """Begin the step, and add the case of its worker, whose key is the step's id."""
     if (recorded := attempts.begin(books, lease, step, ticket)) is not step:
@@ -56,8 +57,8 @@ def govern(books: Books, change: Governance) -> None:
 
 def follow_ended_workers(books: Books) -> None:
     """At the end of each commit: their turns go on, and others get their slots."""
-    if books.workers_ended:
-        waiting = select(threads.c.turn_id).where(threads.c.id.in_(books.workers_ended))
+    if job_ids := [job_id for job_id, key in books.batches_with_ended_cases if key == WORKERS]:
+        waiting = select(threads.c.turn_id).where(threads.c.id.in_(job_ids))
         for turn_id in books.db.scalars(waiting).all():
             books.wake(books.cases[str(turn_id)])
         _admit(books)

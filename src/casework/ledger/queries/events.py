@@ -18,6 +18,11 @@ def first_wait(db: Connection, outer_id: str, name: str) -> WaitRow | None:
     return WaitRow(*row) if row else None
 
 
+def open_wait(db: Connection, step_id: str) -> WaitRow | None:
+    row = db.execute(OPEN_WAITS.where(waits.c.step_id == step_id)).first()
+    return WaitRow(*row) if row else None
+
+
 def unclaimed_event_warning(db: Connection, outer_id: str, name: str) -> str:
     """Say that no step of the job or case has taken the event, and which events its steps wait for."""
     awaited = OPEN_WAITS.with_only_columns(waits.c.name).where(within(waits.c.step_id, outer_id))

@@ -27,7 +27,6 @@ from casework.model import ids
 from casework.model.clock import to_datetime
 from casework.model.errors import Invalid
 from casework.model.records import JobCost, JobDetail, JobInformation, JobRecord, JobState, Page, Source
-from casework.model.reports import REPORTED
 from casework.model.status import Status
 
 _WITH_ROOT = jobs.join(cases, cases.c.id == jobs.c.id + ids.root_id(""))
@@ -166,6 +165,6 @@ def _record(row: AnyRow) -> JobRecord:
         start_at=moment(row.start_at),
         started_by=row.started_by,
         created_at=to_datetime(row.created_at),
-        reported=row.lane == REPORTED,
+        reported=bool(row.lane),
         trouble=row.trouble,
     )

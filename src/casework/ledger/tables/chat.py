@@ -1,8 +1,9 @@
 """Chat. A thread is a job, and its turns and workers are cases: these hold only what those do not."""
 
-from sqlalchemy import BigInteger, Boolean, Column, Integer, Table, Text
+from sqlalchemy import BigInteger, Boolean, Column, Index, Integer, Table, Text
 
-from casework.ledger.tables.base import Id, metadata
+from casework.ledger.tables.base import Id, metadata, partial
+from casework.ledger.tables.work import batches
 
 threads = Table(
     "threads",
@@ -41,3 +42,7 @@ governance = Table(
     Column("name", Id, primary_key=True),
     Column("value", Text, nullable=False),
 )
+
+
+WORKERS_OPEN = "key = 'workers' AND open_count > 0"
+open_workers_index = Index("batches_of_workers", batches.c.id, **partial(WORKERS_OPEN))

@@ -2,7 +2,8 @@
 
 from sqlalchemy import BigInteger, Column, Index, Integer, Table, Text
 
-from casework.ledger.tables.base import Id, metadata
+from casework.ledger.tables.base import Id, metadata, partial
+from casework.ledger.tables.work import jobs
 
 controllers = Table(
     "controllers",
@@ -60,3 +61,9 @@ errands = Table(
     Column("sent_at", BigInteger),
     Column("notice", Text),  # for the person, should the question have to be asked again
 )
+
+
+# This column of the core's table says when a job's controller is next called. It is null for other jobs.
+follow_at = Column("follow_at", BigInteger)
+jobs.append_column(follow_at)
+followed_jobs_index = Index("jobs_followed", follow_at, **partial("follow_at IS NOT NULL"))

@@ -15,7 +15,6 @@ from sqlalchemy import (
 
 from casework.ledger.tables.base import ADDED_TO, Id, metadata, partial
 
-WORKERS_OPEN = "key = 'workers' AND open_count > 0"
 IS_PAUSED = "paused"
 IS_SEALED = "exact LIKE 'gAAAA%'"
 """This condition finds the steps whose result holds a secret. Every Fernet token begins that way."""
@@ -65,9 +64,7 @@ jobs = Table(
     Column("unpriced", BigInteger, nullable=False, server_default="0"),
     Column("version", Integer),  # of its workflow, from its first pass on
     Column("owner", Id),  # the one person who sees it, if it is a thread
-    Column("follow_at", BigInteger),  # when its controller is next called, as long as it is
     Column("trouble", Text),  # with its controller
-    Index("jobs_followed", "follow_at", **partial("follow_at IS NOT NULL")),
     Index("jobs_paused", "mission_id", **partial(IS_PAUSED)),
     Index("jobs_by_owner", "owner", "id", **partial("owner IS NOT NULL")),
     Index("jobs_by_mission", "mission_id", "id"),
@@ -97,7 +94,6 @@ batches = Table(
     Column("halted", Boolean, nullable=False),  # a case failed under `fail_fast`
     Column("open_count", Integer, nullable=False),
     Column("round", Integer, nullable=False, server_default="0"),  # Its items were last read in this round.
-    Index("batches_of_workers", "id", **partial(WORKERS_OPEN)),
 )
 
 cases = Table(

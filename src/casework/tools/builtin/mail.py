@@ -52,14 +52,12 @@ class Send(BuiltIn, FunctionTool):
         from casework.governance.masking import Mask
         from casework.runtime.step import current_step
         from casework.runtime.threads import in_thread
-        from casework.tools.smtp import hand_over, new_mail, with_ascii_domain
+        from casework.tools.smtp import SmtpSettings, hand_over, new_mail, with_ascii_domain
 
-        preferences = await run.workspace_settings()
-        if not preferences.smtp_host:
+        smtp = await run.workspace_settings(SmtpSettings)
+        if not smtp.smtp_host:
             raise ToolFailed("The workspace has no SMTP server. An admin names one under Settings.")
-        mail = new_mail(
-            preferences, current_step().idempotency_key, clean_title(accepted.subject), accepted.body
-        )
+        mail = new_mail(smtp, current_step().idempotency_key, clean_title(accepted.subject), accepted.body)
         for header, addresses in (("To", accepted.to), ("Cc", accepted.cc), ("Reply-To", accepted.reply_to)):
             if addresses:
                 mail[header] = ", ".join(map(with_ascii_domain, addresses))
@@ -70,13 +68,13 @@ class Send(BuiltIn, FunctionTool):
         try:
             return {
                 "message_id": str(mail["Message-ID"]),
-                "refused": await in_thread(hand_over, preferences, mail),
+                "refused": await in_thread(hand_over, smtp, mail),
             }
         except OSError as error:
             codes = [code for code, _ in getattr(error, "recipients", {}).values()]
             for_good = min(codes or [getattr(error, "smtp_code", 0)]) >= 500
             for_good |= isinstance(error, smtplib.SMTPNotSupportedError)
-            password = preferences.smtp_password
+            password = smtp.smtp_password
             said = Mask([password.get_secret_value()] if password else []).text(str(error))
             cause = "refused the email" if isinstance(error, smtplib.SMTPException) else "cannot be reached"
             raise ToolFailed(f"The SMTP server {cause}: {said}", None if for_good else 0) from None

@@ -29,7 +29,7 @@ async def list_jobs(
 @router.get("/jobs/{job_id}")
 async def get_job(actor: TheActor, job_id: str, wait: Wait = 0) -> JobRecord:
     """With `wait`, answer once the job has ended or needs a person, or after that many seconds."""
-    return await (jobs.at_rest(actor, job_id, wait) if wait else jobs.get(actor, job_id))
+    return await (jobs.at_rest(actor, job_id, wait) if wait else actor.job(job_id))
 
 
 @router.get("/jobs/{job_id}/state")

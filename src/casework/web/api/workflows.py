@@ -4,11 +4,12 @@ from typing import Annotated, Any
 
 from fastapi import Header, Path, Request, Response
 
+from casework.features.triggers import trigger
 from casework.model import limits
 from casework.model.errors import NotFound
 from casework.model.records import ChosenId, Page
 from casework.model.workflows import Draft, PluginRecord, TestRun, Version, VersionRecord, WorkflowRecord
-from casework.operations import hooks, recorded_tests, test_runs, workflows
+from casework.operations import recorded_tests, test_runs, workflows
 from casework.operations.launching import Started
 from casework.web.api.common import Paging, api_router, page_of, slice_of
 from casework.web.given import TheActor, TheWorkspace, VersionNumber
@@ -122,5 +123,5 @@ async def call_webhook(
     webhook_signature: Signed = "",
 ) -> Started:
     """Takes no token. The call is signed as Standard Webhooks describes."""
-    delivery = hooks.Delivery(webhook_id, webhook_timestamp, webhook_signature, await request.body())
-    return await hooks.receive(workspace, name, delivery)
+    delivery = trigger.Delivery(webhook_id, webhook_timestamp, webhook_signature, await request.body())
+    return await trigger.receive(workspace, name, delivery)

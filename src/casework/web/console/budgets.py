@@ -4,7 +4,8 @@ from typing import Any
 
 from fastapi import Request, Response
 
-from casework.model.costs import Allowance, amount_text
+from casework.model.costs import Allowance
+from casework.model.money import amount_text
 from casework.model.people import Role
 from casework.operations import budgets
 from casework.runtime.forms import checked

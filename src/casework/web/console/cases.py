@@ -1,9 +1,12 @@
 """A case's page, and what can be done to one case or a selection."""
 
+import json
 from typing import Any
 
 from fastapi import Request, Response
 
+from casework.ledger.queries.events import open_wait
+from casework.ledger.queries.replay import outcome_of
 from casework.model import ids
 from casework.model.errors import Conflict, Invalid
 from casework.model.people import Role
@@ -27,7 +30,7 @@ async def case_page(actor: TheActor, case_id: str) -> Response:
     if ids.is_root(case_id):
         return go_to(f"/jobs/{ids.job_of(case_id)}")
     case = await cases.get(actor, case_id)
-    job = await jobs.get(actor, case.job_id)
+    job = await actor.job(case.job_id)
     return await page(
         actor,
         "case.html",
@@ -73,10 +76,10 @@ async def retry_cause(actor: TheActor, request: Request, mission_id: str) -> Res
 async def event_page(actor: TheActor, request: Request, step_id: str) -> Response:
     """For an event that came by another way, such as the telephone."""
     place = await actor.place("step", step_id, Role.OPERATOR)
-    case, job = await cases.get(actor, ids.case_of(step_id)), await jobs.get(actor, place.job_id)
-    if (event := next((step.event for step in case.steps if step.id == step_id), None)) is None:
+    if (wait := await actor.ledger.read(open_wait, step_id)) is None:
         raise Conflict("This step no longer waits for an event. Look at its case.")
-    back, name = f"/cases/{case.id}", event.name
+    case, job = await actor.ledger.read(outcome_of, ids.case_of(step_id)), await actor.job(place.job_id)
+    back, name = f"/cases/{case.id}", wait.name
 
     async def submit(values: Any, filled: Filled) -> Response:
         once = clean_title(filled.text("once")) or None
@@ -87,7 +90,7 @@ async def event_page(actor: TheActor, request: Request, step_id: str) -> Respons
     return await dialog(
         actor,
         request,
-        event.form_schema,
+        json.loads(wait.form_schema),
         submit,
         title=f"Enter the event {name}",
         button="Send event",

@@ -18,6 +18,7 @@ from casework.web.console.drawing import go_to
 from casework.web.console.forms import Filled
 from casework.web.console.repeats import page_router
 from casework.web.given import TheActor
+from casework.workflows.library import Library
 
 router = page_router()
 
@@ -72,7 +73,7 @@ async def governance_page(actor: TheActor, request: Request) -> Response:
 
 
 def _form(actor: Actor, old: ChatSettings, *, is_new: bool) -> Schema:
-    shelf = actor.workspace.library.shelf
+    shelf = actor.workspace.service(Library).shelf
     choices = {
         "tools": (grants.givable(shelf.catalog), "It can always list and read its thread's files."),
         "integrations": (grants.integrations(shelf.catalog), "Each with all its tools."),

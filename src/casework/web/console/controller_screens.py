@@ -8,7 +8,7 @@ from casework.model import json_text
 from casework.model.blocks import Surface
 from casework.model.errors import Conflict, Unavailable
 from casework.model.text import clean_title
-from casework.operations import configurator, controller_calls, controller_setup, jobs
+from casework.operations import configurator, controller_calls, controller_setup
 from casework.web.console.dialogs import BOTH, dialog
 from casework.web.console.drawing import go_to, page
 from casework.web.console.forms import Filled
@@ -22,7 +22,7 @@ router = page_router()
 
 @router.get("/jobs/{job_id}/configurator")
 async def configurator_page(actor: TheActor, job_id: str) -> Response:
-    frame = await job_frame(actor, await jobs.get(actor, job_id), "/configurator")
+    frame = await job_frame(actor, await actor.job(job_id), "/configurator")
     try:
         screen = (await configurator.open_for(actor, job_id)).screen
     except Unavailable as error:
@@ -38,7 +38,7 @@ async def configurator_page(actor: TheActor, job_id: str) -> Response:
 
 @router.api_route("/jobs/{job_id}/configurator/form", methods=BOTH)
 async def configurator_form(actor: TheActor, request: Request, job_id: str, command: str) -> Response:
-    opened, job = await configurator.open_for(actor, job_id), await jobs.get(actor, job_id)
+    opened, job = await configurator.open_for(actor, job_id), await actor.job(job_id)
     chosen, revision = opened.command(command), json_text.dump(opened.screen.revision)
     back = f"/jobs/{job_id}/configurator"
 
@@ -74,7 +74,7 @@ async def configurator_form(actor: TheActor, request: Request, job_id: str, comm
 @router.api_route("/steps/{step_id}/reopen", methods=BOTH)
 async def reopen_page(actor: TheActor, request: Request, step_id: str) -> Response:
     question = await controller_calls.reopenable(actor, step_id)
-    job, back = await jobs.get(actor, question.job_id), f"/cases/{question.case_id}"
+    job, back = await actor.job(question.job_id), f"/cases/{question.case_id}"
 
     async def submit(values: Any, filled: Filled) -> Response:
         waiting = await controller_calls.change_answer(

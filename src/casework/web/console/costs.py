@@ -7,16 +7,17 @@ from typing import Any
 
 from fastapi import Request, Response
 
+from casework.ledger.books import Payer
 from casework.ledger.queries.common import FULL_PAGE
 from casework.ledger.queries.costs import CostFilter
 from casework.model import ids
 from casework.model.blocks import Block, Chart, Metric, Surface
-from casework.model.costs import ASSISTANT, CostRow, Dimension
+from casework.model.costs import CostRow, Dimension
 from casework.model.errors import Invalid
 from casework.model.money import as_text, cost_text, same_precision
 from casework.model.people import Role
 from casework.model.text import count
-from casework.operations import budgets, costs, missions
+from casework.operations import costs, missions
 from casework.runtime.forms import checked
 from casework.web.console.dialogs import BOTH, dialog, one_of, schema_of
 from casework.web.console.drawing import go_to, link, page
@@ -70,10 +71,9 @@ async def costs_page(actor: TheActor, range: str = "30", mission_id: str = "", a
         in_dollars=dollars,
         panels=await panels_of(_overview(totals[0], groups["day"], dollars)) if totals else None,
         tables=tables,
-        budgets=(await budgets.listing(actor, FULL_PAGE)).items,
         missions={it.id: it.name for it in (await missions.listing(actor, FULL_PAGE)).items},
         agents={it.slug: it.title for it in await missions.agents(actor)}
-        | ({ASSISTANT: "Workflow assistant"} if actor.can("admin") else {}),
+        | {it.agents[0]: it.title for it in actor.ledger.extensions.all(Payer) if actor.can("admin")},
         ranges=_RANGES,
         chosen={"range": range, "mission_id": mission_id, "agent": agent},
         exported={"since": since, "mission_id": mission_id, "agent": agent},

@@ -3,22 +3,21 @@
 import json
 from datetime import UTC, datetime
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from importlib.resources import files
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Protocol
 from urllib.parse import urlencode
 
 from markupsafe import Markup
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse
 
-from casework.ledger.queries.questions import InboxFilter
-from casework.model import costs, ids, limits, money, schemas, text
-from casework.model.chat import WorkerRecord
+from casework.model import ids, limits, money, schemas, text
 from casework.model.people import Role
-from casework.model.records import Progress
 from casework.model.status import OPEN, Status
-from casework.operations import inbox
 from casework.operations.actor import Actor
 from casework.tables.doubts import QUESTIONS
+from casework.web.extensions import PageExtension
 from casework.web.sub_path import with_prefix
 
 if TYPE_CHECKING:
@@ -39,11 +38,12 @@ async def page(actor: Actor, template: str, status: int = 200, /, **context: Any
     """A page with the navigation, and with whatever is wrong in the workspace."""
     around = {
         "actor": actor,
-        "waiting": await inbox.size(actor, InboxFilter()),
         "trouble": actor.workspace.trouble(),
         "broken": actor.workspace.roster.problems if actor.can(Role.ADMIN) else [],
         "now": datetime.now(UTC),
     }
+    for extension in actor.ledger.extensions.all(PageExtension):
+        context |= await extension.values(actor, template, context)
     return draw(template, status, **around | context)
 
 
@@ -73,7 +73,12 @@ def _markdown() -> "MarkdownIt":
     return MarkdownIt("js-default").disable("image")
 
 
-def _duration(work: Progress | WorkerRecord) -> str:
+class _Timed(Protocol):
+    started_at: datetime | None
+    ended_at: datetime | None
+
+
+def _duration(work: _Timed) -> str:
     if work.started_at is None:
         return ""
     return text.duration(((work.ended_at or datetime.now(UTC)) - work.started_at).total_seconds())
@@ -91,12 +96,17 @@ def _type_in_words(schema: Any) -> str:
     return schemas.in_words(types) if (types := schemas.types_of(schema)) else "anything"
 
 
+def template_folders() -> list[Path]:
+    """Return every `templates` folder in the package. A template's name is unique among all of them."""
+    return sorted(Path(str(files("casework"))).glob("**/templates"))
+
+
 @cache
 def _environment() -> "Environment":
-    from jinja2 import Environment, PackageLoader  # not before the first page: the API starts sooner
+    from jinja2 import Environment, FileSystemLoader  # not before the first page: the API starts sooner
 
     environment = Environment(
-        loader=PackageLoader(__package__),
+        loader=FileSystemLoader(template_folders()),
         autoescape=True,
         trim_blocks=True,
         lstrip_blocks=True,
@@ -105,8 +115,8 @@ def _environment() -> "Environment":
     environment.filters |= {
         "dollars": money.as_text,
         "cost": lambda work, write=None: money.cost_text(work.cost, work.unpriced, write),
-        "amount": costs.amount_text,
-        "allowance": costs.allowance_text,
+        "amount": money.amount_text,
+        "allowance": money.allowance_text,
         "size": limits.in_units,
         "duration": _duration,
         "label": lambda name: text.label(str(name)),

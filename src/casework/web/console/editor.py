@@ -25,6 +25,7 @@ from casework.web.given import TheActor
 from casework.workflows import texts
 from casework.workflows.differences import differences
 from casework.workflows.field_warnings import warnings_of
+from casework.workflows.library import Library
 
 router = page_router()
 
@@ -65,7 +66,7 @@ async def act(actor: TheActor, request: Request, name: str, intent: Intent) -> R
             queued = await test_runs.start(actor, test_runs.NewRun(spec=new.spec, file=name))
             return await _draw(actor, record, new, panel="tests", run_id=queued.run_id)
         if intent == "publish":
-            in_force = actor.workspace.library.shelf.workflows.get(name)
+            in_force = actor.workspace.service(Library).shelf.workflows.get(name)
             if in_force is None or in_force.document.text != new.text or not actor.can(Role.ADMIN):
                 await workflows.publish(actor, name, new, new.revision)
             elif new.revision:  # This very text is in force, as after a second click.

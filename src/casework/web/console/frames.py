@@ -3,7 +3,7 @@
 from typing import Any
 
 from casework.model.records import JobRecord, MissionRecord
-from casework.operations import budgets, configurator, missions, resources
+from casework.operations import missions
 from casework.operations.actor import Actor
 
 Frame = dict[str, Any]
@@ -15,7 +15,7 @@ def trail_to(mission: MissionRecord, job: JobRecord | None = None) -> dict[str, 
     return trail | {f"/jobs/{job.id}": job.title} if job else trail
 
 
-async def mission_frame(actor: Actor, mission: MissionRecord, tab: str = "") -> Frame:
+def mission_frame(actor: Actor, mission: MissionRecord, tab: str = "") -> Frame:
     here = f"/missions/{mission.id}"
     tabs = {"": "Jobs", "/analytics": "Analytics"}
     for agent in missions.agents_in(actor, mission):
@@ -24,12 +24,13 @@ async def mission_frame(actor: Actor, mission: MissionRecord, tab: str = "") -> 
             for name, it in agent.dashboards.items()
             if not it.needs_job
         }
-    tabs |= {f"/resources/{name}": shape.title for name, shape in resources.shapes(actor, mission).items()}
+    tabs |= {
+        f"/resources/{name}": shape.title for name, shape in missions.resources_in(actor, mission).items()
+    }
     tabs |= {"/rules": "Rules", "/schedules": "Schedules", "/about": "About"}
     return {
         "frame": "in_mission.html",
         "mission": mission,
-        "budget": await budgets.beside(actor, f"missions/{mission.id}"),
         "base": here,
         "tabs": tabs,
         "tab": tab,
@@ -43,12 +44,9 @@ async def job_frame(actor: Actor, job: JobRecord, tab: str = "") -> Frame:
     tabs = {"": "Cases", "/analytics": "Analytics"}
     tabs |= {f"/dashboards/{name}": it.title for name, it in (agent.dashboards if agent else {}).items()}
     tabs |= {"/configure": "Configure"} if is_editable(actor, job) else {"/input": "Input"}
-    if configurator.is_offered(actor, job):
-        tabs["/configurator"] = "Configure"
     return {
         "frame": "in_job.html",
         "job": job,
-        "budget": await budgets.beside(actor, f"jobs/{job.id}"),
         "trail": trail_to(mission),
         "buttons": buttons(actor, job, None),
         "agent": agent,

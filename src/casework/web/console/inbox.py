@@ -13,7 +13,7 @@ from casework.model.errors import CaseworkError, Conflict, Invalid
 from casework.model.people import Role
 from casework.model.records import QuestionRecord
 from casework.model.text import clean_title
-from casework.operations import inbox, jobs, missions, people
+from casework.operations import inbox, missions, people
 from casework.operations.actor import Actor
 from casework.runtime.forms import checked
 from casework.web import problems
@@ -52,7 +52,7 @@ async def inbox_page(
     return await page(
         actor,
         "inbox.html",
-        job=await jobs.get(actor, job_id) if job_id else None,
+        job=await actor.job(job_id) if job_id else None,
         missions=(await missions.listing(actor, FULL_PAGE)).items,
         questions=questions,
         parts=await parts_for(actor, questions.items),

@@ -51,7 +51,7 @@ async def job_page(actor: TheActor, job_id: str, wanted: WantedCases, after: str
 
 @router.get("/jobs/{job_id}/input")
 async def input_page(actor: TheActor, job_id: str) -> Response:
-    frame = await job_frame(actor, await jobs.get(actor, job_id), "/input")
+    frame = await job_frame(actor, await actor.job(job_id), "/input")
     return await page(actor, "input.html", **frame, values=(await launching.input_of(actor, job_id)).input)
 
 

@@ -11,7 +11,7 @@ from casework.model.errors import Conflict, Invalid
 from casework.model.people import Role
 from casework.model.records import JobRecord
 from casework.model.text import clean_title
-from casework.operations import controller_setup, jobs, launching, missions, schedules, surfaces
+from casework.operations import budgets, launching, missions, schedules, surfaces
 from casework.operations.actor import Actor
 from casework.runtime.forms import checked
 from casework.web.console.dialogs import BOTH, dialog, schema_of
@@ -35,13 +35,13 @@ async def launch_page(actor: TheActor, request: Request, mission_id: str, slug: 
         "agent": agent.record(),
         "missing": stage.settings.missing,
         "is_remote": agent.stage is not None,
-        "helpers": controller_setup.helpers(actor, slug),
-        "estimate": await panels_of(Surface(title="", blocks=controller_setup.estimate(actor, slug))),
+        "helpers": stage.helpers(),
+        "estimate": await panels_of(Surface(title="", blocks=stage.estimate())),
     }
 
     async def submit(values: Any, filled: Filled) -> Response:
         if helper := filled.text("helper"):
-            surface, draft = await controller_setup.run_helper(actor, mission_id, slug, helper, values)
+            surface, draft = await stage.run_helper(helper, values)
             filled.show(values | draft)
             return await page(actor, "launch.html", filled=filled, panels=await panels_of(surface), **about)
         plan = {"agent": slug, "input": values, "mission_id": mission_id, "title": _title(filled)}
@@ -98,7 +98,7 @@ async def take_in_page(actor: TheActor, request: Request, mission_id: str, slug:
 async def configure_page(actor: TheActor, request: Request, job_id: str) -> Response:
     await actor.place("job", job_id, Role.OPERATOR)
     # The input first: if it changes in between, its older revision is refused and nothing is overwritten.
-    draft, job = await launching.input_of(actor, job_id), await jobs.get(actor, job_id)
+    draft, job = await launching.input_of(actor, job_id), await actor.job(job_id)
     if request.method == "GET" and not is_editable(actor, job):
         return go_to(f"/jobs/{job_id}")
     about = await job_frame(actor, job, "/configure") | {
@@ -120,7 +120,8 @@ async def configure_page(actor: TheActor, request: Request, job_id: str) -> Resp
                 "title": _title(filled),
             }
             saved = job_id, int(filled.text("revision"))
-            return await _schedule(actor, repeated, filled, saved, has_budget=about["budget"] is not None)
+            has_budget = await budgets.beside(actor, f"jobs/{job_id}") is not None
+            return await _schedule(actor, repeated, filled, saved, has_budget=has_budget)
         if filled.text("intent") == "start":
             when = {"revision": filled.text("revision"), "start_at": _start_at(filled)}
             await launching.start(actor, job_id, checked(launching.Start, when))
@@ -135,7 +136,7 @@ async def configure_page(actor: TheActor, request: Request, job_id: str) -> Resp
 @router.api_route("/jobs/{job_id}/move", methods=BOTH)
 async def move_page(actor: TheActor, request: Request, job_id: str) -> Response:
     await actor.place("job", job_id, Role.OPERATOR)
-    job, back = await jobs.get(actor, job_id), f"/jobs/{job_id}"
+    job, back = await actor.job(job_id), f"/jobs/{job_id}"
 
     async def submit(_: Any, filled: Filled) -> Response:
         await launching.start(actor, job_id, checked(launching.Start, {"start_at": _start_at(filled)}))
@@ -164,7 +165,7 @@ async def _save(
 
 @router.get("/missions/{mission_id}/schedules")
 async def schedules_page(actor: TheActor, mission_id: str, after: str | None = None) -> Response:
-    frame = await mission_frame(actor, await actor.mission(mission_id), "/schedules")
+    frame = mission_frame(actor, await actor.mission(mission_id), "/schedules")
     return await page(
         actor, "schedules.html", **frame, schedules=await schedules.listing(actor, mission_id, Window(after))
     )

@@ -56,7 +56,7 @@ async def mission_page(
         actor,
         "mission.html",
         counts=(await jobs.counts_with_paused(actor, [mission]))[mission_id],
-        **await mission_frame(actor, mission),
+        **mission_frame(actor, mission),
         agents=[agent.record() for agent in missions.agents_in(actor, mission)],
         jobs=await jobs.listing(actor, wanted, Window(after, 50)),
         status=status,
@@ -75,7 +75,7 @@ async def about_page(actor: TheActor, mission_id: str) -> Response:
     return await page(
         actor,
         "about.html",
-        **await mission_frame(actor, mission, "/about"),
+        **mission_frame(actor, mission, "/about"),
         members=members,
         others=[person for person in others if person not in members and person.status != "disabled"],
         agents=agents,

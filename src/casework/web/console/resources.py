@@ -35,7 +35,7 @@ async def rows_page(
     return await page(
         actor,
         "rows.html",
-        **await mission_frame(actor, await actor.mission(mission_id), f"/resources/{resource}"),
+        **mission_frame(actor, await actor.mission(mission_id), f"/resources/{resource}"),
         shape=store.shape,
         columns=store.shape.columns(rows.items),
         rows=rows,

@@ -54,7 +54,7 @@ async def workspace_rules(actor: TheActor) -> Response:
 
 @router.get("/missions/{mission_id}/rules")
 async def mission_rules(actor: TheActor, mission_id: str) -> Response:
-    frame = await mission_frame(actor, await actor.mission(mission_id), "/rules")
+    frame = mission_frame(actor, await actor.mission(mission_id), "/rules")
     own, above = await rules.get(actor, mission_id), await rules.get(actor, None)
     warnings = await rules.warnings(actor, mission_id, own) if actor.can(Role.OPERATOR) else {}
     return await page(

@@ -4,9 +4,10 @@ from typing import Any
 
 from fastapi import Request, Response
 
+from casework.features.notifications.channel import Channel
 from casework.ledger.queries.common import Window
 from casework.model.fields import Schema, form_of
-from casework.operations import chat_agents, controllers, missions, settings
+from casework.operations import missions, settings
 from casework.operations.actor import Actor
 from casework.operations.settings import SettingsRecord
 from casework.web.console.dialogs import BOTH, dialog
@@ -14,6 +15,7 @@ from casework.web.console.drawing import go_to, page
 from casework.web.console.forms import Filled
 from casework.web.console.frames import trail_to
 from casework.web.console.repeats import page_router
+from casework.web.extensions import PageExtension
 from casework.web.given import TheActor
 
 router = page_router()
@@ -29,9 +31,10 @@ async def settings_page(actor: TheActor) -> Response:
         own=own,
         agents=agents,
         sent=sent,
-        chat_agents=chat_agents.listing(actor),
-        controllers=controllers.listing(actor),
-        governance=await chat_agents.governance(actor),
+        channels=actor.ledger.extensions.all(Channel),
+        sections=[
+            it.settings_section for it in actor.ledger.extensions.all(PageExtension) if it.settings_section
+        ],
         section="settings",
     )
 

@@ -10,7 +10,7 @@ from casework.model.blocks import Surface
 from casework.model.cron import zone_named
 from casework.model.errors import Invalid, Unavailable
 from casework.model.text import clean_title
-from casework.operations import actions, jobs, surfaces
+from casework.operations import actions, surfaces
 from casework.operations.actor import Actor
 from casework.web.console.analytics import as_surface
 from casework.web.console.dialogs import BOTH, dialog, schema_of
@@ -28,13 +28,13 @@ router = page_router()
 async def mission_analytics(
     actor: TheActor, request: Request, mission_id: str, whole: bool = False
 ) -> Response:
-    frame = await mission_frame(actor, await actor.mission(mission_id), "/analytics")
+    frame = mission_frame(actor, await actor.mission(mission_id), "/analytics")
     return await _analytics(actor, request, frame, await surfaces.mission_analytics(actor, mission_id, whole))
 
 
 @router.get("/jobs/{job_id}/analytics")
 async def job_analytics(actor: TheActor, request: Request, job_id: str, whole: bool = False) -> Response:
-    frame = await job_frame(actor, await jobs.get(actor, job_id), "/analytics")
+    frame = await job_frame(actor, await actor.job(job_id), "/analytics")
     return await _analytics(actor, request, frame, await surfaces.job_analytics(actor, job_id, whole))
 
 
@@ -42,9 +42,7 @@ async def job_analytics(actor: TheActor, request: Request, job_id: str, whole: b
 async def mission_dashboard(
     actor: TheActor, request: Request, mission_id: str, slug: str, dashboard: str
 ) -> Response:
-    frame = await mission_frame(
-        actor, await actor.mission(mission_id), f"/agents/{slug}/dashboards/{dashboard}"
-    )
+    frame = mission_frame(actor, await actor.mission(mission_id), f"/agents/{slug}/dashboards/{dashboard}")
     return await _dashboard(
         actor, frame, surfaces.dashboard(actor, mission_id, slug, dashboard, None, request.query_params)
     )
@@ -52,7 +50,7 @@ async def mission_dashboard(
 
 @router.get("/jobs/{job_id}/dashboards/{dashboard}")
 async def job_dashboard(actor: TheActor, request: Request, job_id: str, dashboard: str) -> Response:
-    job = await jobs.get(actor, job_id)
+    job = await actor.job(job_id)
     frame = await job_frame(actor, job, f"/dashboards/{dashboard}")
     return await _dashboard(
         actor,
@@ -93,7 +91,7 @@ async def _dashboard(actor: Actor, frame: Frame, surface: Awaitable[Surface]) ->
 
 async def _action(actor: Actor, request: Request, noun: str, on: str, name: str) -> Response:
     button, back = await actions.button(actor, noun, on, name), f"/{noun}s/{on}"
-    action, job = button.action.record(), await jobs.get(actor, button.place.job_id)
+    action, job = button.action.record(), await actor.job(button.place.job_id)
     trail = trail_to(await actor.mission(job.mission_id), job) | {back: button.title}
     about: dict[str, Any] = {"title": action.title, "intro": action.description, "back": back, "trail": trail}
     form, blocks = await button.stage.offer(button.action)

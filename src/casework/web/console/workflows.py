@@ -17,6 +17,7 @@ from casework.web.downloads import serve
 from casework.web.given import Search, TheActor, VersionNumber
 from casework.workflows import texts
 from casework.workflows.differences import differences
+from casework.workflows.library import Library
 
 router = page_router()
 
@@ -33,7 +34,7 @@ def workflow_frame(actor: Actor, record: WorkflowRecord, tab: str) -> dict[str, 
     return {
         "section": "workflows",
         "record": record,
-        "in_force": workspace.library.shelf.workflows.get(record.name),
+        "in_force": workspace.service(Library).shelf.workflows.get(record.name),
         "may_start": actor.who.sees(workspace.default_mission_id),
         "base": f"/workflows/{record.name}",
         "tabs": {"": "Editor", "/versions": "Versions"},
@@ -43,7 +44,7 @@ def workflow_frame(actor: Actor, record: WorkflowRecord, tab: str) -> dict[str, 
 
 @router.get("/workflows")
 async def workflows_page(actor: TheActor) -> Response:
-    records, in_force = await workflows.listing(actor), actor.workspace.library.shelf.workflows
+    records, in_force = await workflows.listing(actor), actor.workspace.service(Library).shelf.workflows
     return await page(actor, "workflows.html", records=records, in_force=in_force, **_SECTION)
 
 

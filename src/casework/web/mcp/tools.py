@@ -96,9 +96,7 @@ async def list_jobs(actor: Actor, asked: _Jobs) -> Any:
 
 async def get_job(actor: Actor, asked: _Follow) -> Any:
     """Get a job's status, its cases by status, its cost and its result."""
-    return await (
-        jobs.at_rest(actor, asked.job_id, asked.wait) if asked.wait else jobs.get(actor, asked.job_id)
-    )
+    return await (jobs.at_rest(actor, asked.job_id, asked.wait) if asked.wait else actor.job(asked.job_id))
 
 
 async def stop_job(actor: Actor, asked: _Job) -> Any:

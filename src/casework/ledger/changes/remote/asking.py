@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 from sqlalchemy import delete, select, update
 
+from casework.kinds.controllers.commit_state import RemoteJobs
 from casework.ledger import tables
 from casework.ledger.books import Books
-from casework.ledger.changes import holding, questions
+from casework.ledger.changes import attempts, questions
 from casework.ledger.changes.remote import mirrors
 from casework.ledger.changes.remote.mirrors import QUESTION, KnownStep, Mirror
 from casework.ledger.rows import ErrandRow, OutputRow, QuestionRow, StepRow
@@ -75,8 +76,8 @@ def begin(
         return _ask(mirror, row, wording)
     if row.status == Status.AWAITING:
         books.flush()
-        holding.let_go(books, row.id)
-    books.stirred.add(mirror.case.job_id)
+        attempts.stop_waiting(books, row.id)
+    RemoteJobs.of(books).to_sync.add(mirror.case.job_id)
     return mirror.put(row._replace(status=Status.ACTIVE, ended_at=None))
 
 

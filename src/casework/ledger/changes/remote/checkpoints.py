@@ -4,13 +4,16 @@ from typing import NamedTuple
 
 from sqlalchemy import select
 
+from casework.core.ledger.hooks import Ticket
+from casework.kinds.controllers.commit_state import RemoteJobs
 from casework.ledger import bulk, tables
 from casework.ledger.books import Books
 from casework.ledger.changes import attempts
-from casework.ledger.changes.attempts import Outdated, Ticket
+from casework.ledger.changes.attempts import Outdated
 from casework.ledger.changes.remote import mirrors
 from casework.ledger.changes.remote.mirrors import Crossed, KnownStep, Mirror
 from casework.ledger.changes.remote.reports import count_costs
+from casework.ledger.purse import Purse
 from casework.ledger.rows import ErrandRow, NewCase, StepRow
 from casework.model import ids, json_text
 from casework.model.errors import Conflict
@@ -89,7 +92,7 @@ def cross(books: Books, job_id: str, arrival: Arrival, arguments: str, ticket: T
         known.reserved = ticket.bound.reserves
     elif asked.cost is not None and known.reserved:
         known.reserved = False
-        books.purse.release(job_id, ids.attempt_id(row.id, 1))
+        Purse.of(books).release(job_id, ids.attempt_id(row.id, 1))
     if recorded is row and asked.phase == "after" and known.status == Status.PENDING:  # no report has had it
         known.status = Status.COMPLETED
     verdict = _settled(mirror, known, recorded, asked, is_new=False, insist=False)
@@ -127,7 +130,9 @@ def _describe(mirror: Mirror, known: KnownStep, row: StepRow, asked: Checkpoint)
     else:
         row = mirror.put(row._replace(status=Status.ACTIVE, result=json_text.dump(asked.result)))
     books = mirror.books
-    count_costs(books, books.reported_jobs[mirror.case.job_id], mirror.charge(known, row, asked.cost))
+    count_costs(
+        books, RemoteJobs.of(books).reported[mirror.case.job_id], mirror.charge(known, row, asked.cost)
+    )
     return row
 
 
@@ -162,7 +167,7 @@ def _why_over(mirror: Mirror) -> str:
 
 
 def _note(mirror: Mirror, verdict: Verdict, arrival: Arrival) -> None:
-    books, job = mirror.books, mirror.books.jobs[mirror.case.job_id]
+    books, job = mirror.books, RemoteJobs.of(mirror.books).next_calls[mirror.case.job_id]
     if not mirror.is_over:
         mirror.keep_open()
     elif mirror.case.status in OPEN:

@@ -8,6 +8,7 @@ from typing import Any
 
 from sqlalchemy import delete, insert, select, update
 
+from casework.kinds.controllers.commit_state import RemoteJobs
 from casework.ledger.books import Books
 from casework.ledger.queries import remote
 from casework.ledger.tables import controllers, jobs, reported_jobs
@@ -57,6 +58,6 @@ def remove(books: Books, controller_id: str) -> None:
     ):
         raise Conflict(f"The controller {name!r} has open jobs, such as {job_id}. Stop them first.")
     books.db.execute(update(jobs).where(jobs.c.id.in_(own)).values(follow_at=None))
-    books.jobs.reload()
+    RemoteJobs.of(books).next_calls.reload()
     books.db.execute(delete(controllers).filter_by(id=controller_id))
     books.notice.agents = True

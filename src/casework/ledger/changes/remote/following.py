@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from sqlalchemy import delete, func, select, update
 
+from casework.kinds.controllers.commit_state import NextCall, RemoteJobs
 from casework.ledger.books import Books
 from casework.ledger.changes.remote.reports import enrol
 from casework.ledger.queries.remote import job_known_as
@@ -29,28 +30,30 @@ class Visit(NamedTuple):
     known: ReportedJob
     is_starting: bool
     is_sync_due: bool
+    follow_at: int
+    """If the ledger has another time when the sync ends, something has come up meanwhile."""
 
 
 def begin(books: Books, lease: Lease, origin: str, is_external: bool) -> ReportedJob:
     """Before the controller hears of the job."""
     job = books.jobs[books.held(lease).job_id]
     known = enrol(books, job.id, origin, job.id)
-    books.reported_jobs[job.id].status = None  # an action on its draft may have reported one
-    job.follow_at = books.reported_jobs[job.id].sync_at = books.now + _SOONEST * (not is_external)
-    books.notice.controllers = True
+    RemoteJobs.of(books).reported[job.id].status = None  # an action on its draft may have reported one
+    RemoteJobs.of(books).reported[job.id].sync_at = sync_at = books.now + _SOONEST * (not is_external)
+    RemoteJobs.of(books).call_at(job.id, sync_at)
     return known
 
 
 def give_up(books: Books, job_id: str) -> None:
     """For a job that its controller does not have."""
-    if (job := books.jobs.get(job_id)) is not None:
+    if (job := RemoteJobs.of(books).next_calls.get(job_id)) is not None:
         job.follow_at = None
 
 
 def adopt(books: Books, job_id: str, their_id: str) -> None:
     """For an external job, which its controller knows under an id of its own."""
     books.flush()
-    if other := job_known_as(books.db, (known := books.reported_jobs[job_id]).origin, their_id):
+    if other := job_known_as(books.db, (known := RemoteJobs.of(books).reported[job_id]).origin, their_id):
         raise Conflict(
             f"Its controller says that this is the work of job {other}, which is here already. See that one."
         )
@@ -66,11 +69,13 @@ def claim(
     due = (
         select(jobs.c.id).where(jobs.c.follow_at <= books.now, others).order_by(jobs.c.follow_at).limit(most)
     )
-    visits = []
+    visits, again_at = [], books.now + _AFTER_A_CRASH
     for job in books.jobs.several(books.db.scalars(due).all()):
-        job.follow_at, root = books.now + _AFTER_A_CRASH, books.cases[ids.root_id(job.id)]
-        known, is_starting = replace(books.reported_jobs[job.id]), root.holder is not None
-        visits.append(Visit(replace(job), known, is_starting, known.sync_at <= books.now and not is_starting))
+        RemoteJobs.of(books).next_calls[job.id].follow_at = again_at
+        root = books.cases[ids.root_id(job.id)]
+        known, is_starting = replace(RemoteJobs.of(books).reported[job.id]), root.holder is not None
+        is_sync_due = known.sync_at <= books.now and not is_starting
+        visits.append(Visit(replace(job), known, is_starting, is_sync_due, again_at))
     books.flush()
     return visits, books.db.scalar(
         select(func.min(jobs.c.follow_at)).where(jobs.c.follow_at.is_not(None), others)
@@ -79,15 +84,15 @@ def claim(
 
 def rest(books: Books, visit: Visit, has_news: bool | None, trouble: str | None, can_sync: bool) -> None:
     """After a visit. `has_news` is None if it was not the time to ask for any."""
-    if (job := books.jobs.get(visit.job.id)) is None or job.follow_at is None:
+    if (job := RemoteJobs.of(books).next_calls.get(visit.job.id)) is None or job.follow_at is None:
         return
-    known = books.reported_jobs[job.id]
+    known = RemoteJobs.of(books).reported[job.id]
     if has_news is not None or trouble is not None:
         note_trouble(books, job.id, trouble)
     if (has_news is not None or visit.is_sync_due) and known.sync_at == visit.known.sync_at:
         known.quiet = 0 if has_news else min(known.quiet + 1, 20)
         known.sync_at = books.now + min(_SOONEST << known.quiet, _LATEST)
-    if job.follow_at == visit.job.follow_at:  # or else something has come up since
+    if job.follow_at == visit.follow_at:
         job.follow_at = (
             None
             if _is_done(books, job, known, can_sync)
@@ -95,7 +100,7 @@ def rest(books: Books, visit: Visit, has_news: bool | None, trouble: str | None,
         )
 
 
-def _is_done(books: Books, job: JobState, known: ReportedJob, can_sync: bool) -> bool:
+def _is_done(books: Books, job: NextCall, known: ReportedJob, can_sync: bool) -> bool:
     root = books.cases[ids.root_id(job.id)]
     if root.status in OPEN or (root.lane != REPORTED and root.holder is not None):
         return False
@@ -128,8 +133,14 @@ def sync_soon(books: Books, origin: str, their_ids: Collection[str] | None) -> N
     for job in books.jobs.several(books.db.scalars(chosen).all()):
         if books.cases[ids.root_id(job.id)].status == Status.PENDING:
             continue
-        known = books.reported_jobs[job.id]
-        known.sync_at, known.quiet, job.follow_at, books.notice.controllers = books.now, 0, books.now, True
+        known = RemoteJobs.of(books).reported[job.id]
+        known.sync_at, known.quiet = books.now, 0
+        RemoteJobs.of(books).call_at(job.id, books.now)
+
+
+def sync_soon_if_followed(books: Books, job_id: str, origin: str, their_id: str) -> None:
+    if (job := RemoteJobs.of(books).next_calls.get(job_id)) is not None and job.follow_at is not None:
+        sync_soon(books, origin, [their_id])
 
 
 def mark(
@@ -149,6 +160,6 @@ def finish(books: Books, errand_id: str) -> None:
 
 def count_stop(books: Books, job_id: str, was: int, now: int) -> bool:
     """False if somebody else has counted one since."""
-    if is_ours := (known := books.reported_jobs[job_id]).stops == was:
+    if is_ours := (known := RemoteJobs.of(books).reported[job_id]).stops == was:
         known.stops, known.stopped_at = now, books.now
     return is_ours

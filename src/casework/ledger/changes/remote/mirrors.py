@@ -10,7 +10,8 @@ from sqlalchemy import delete, select
 
 from casework.ledger import bulk, tables
 from casework.ledger.books import Books
-from casework.ledger.changes import batches, charges, holding
+from casework.ledger.changes import attempts, batches, charges
+from casework.ledger.purse import Purse
 from casework.ledger.queries.common import in_parts
 from casework.ledger.rows import BatchPlan, CaseState, ChargeRow, Lease, NewCase, ReportedCaseRow, StepRow
 from casework.ledger.tables import errands, reported_cases, within
@@ -104,11 +105,11 @@ class Mirror:
         books = self.books
         if known.asked or known.is_at_gate:
             books.flush()
-            holding.let_go(books, row.id)
+            attempts.stop_waiting(books, row.id)
             books.db.execute(delete(errands).filter_by(id=f"{row.id}-{QUESTION}"))
         if known.reserved:
             known.reserved = False
-            books.purse.release(self.case.job_id, ids.attempt_id(row.id, 1))
+            Purse.of(books).release(self.case.job_id, ids.attempt_id(row.id, 1))
         ended_at = row.ended_at if row.status == status else books.now
         return self.put(row._replace(status=status, ended_at=ended_at, wake_at=None, error=error))
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from sqlalchemy import insert, select
 
+from casework.kinds.controllers.commit_state import RemoteJobs
 from casework.ledger import bulk, tables
 from casework.ledger.books import Books
 from casework.ledger.changes import charges, launching, questions
@@ -26,11 +27,11 @@ _LEFT_OPEN = Failure(type="Stopped", message="The job ended before this case did
 
 
 def enrol(books: Books, job_id: str, origin: str, their_id: str) -> ReportedJob:
-    if (known := books.reported_jobs.get(job_id)) is None:
+    if (known := RemoteJobs.of(books).reported.get(job_id)) is None:
         zeros = dict.fromkeys(("total_cost", "steps_cost", "charges", "sync_at", "quiet", "stops"), 0)
         names = {"id": job_id, "origin": origin, "their_id": their_id, "token": secrets.token_urlsafe(24)}
         books.db.execute(insert(reported_jobs).values(zeros | names))
-    return replace(known or books.reported_jobs[job_id])
+    return replace(known or RemoteJobs.of(books).reported[job_id])
 
 
 def take_in(books: Books, origin: str, mission_id: str, new: NewJob, report: Report, extras: Extras) -> str:
@@ -41,14 +42,17 @@ def take_in(books: Books, origin: str, mission_id: str, new: NewJob, report: Rep
         job_id, _ = launching.create(books, mission_id, new)
         enrol(books, job_id, origin, report.job.id)
         _take_over(books, job_id)
-        books.jobs[job_id].follow_at = None if extras.surfaces is None else books.now
+        RemoteJobs.of(books).next_calls[job_id].follow_at = None if extras.surfaces is None else books.now
     merge(books, job_id, report, extras)
     return job_id
 
 
 def merge(books: Books, job_id: str, report: Report, extras: Extras) -> bool:
     """Gives whether it had any news."""
-    known, observed_at = books.reported_jobs[job_id], report.observed_at and to_micros(report.observed_at)
+    known, observed_at = (
+        RemoteJobs.of(books).reported[job_id],
+        report.observed_at and to_micros(report.observed_at),
+    )
     if observed_at and observed_at < (known.observed_at or 0):
         return False
     before, stored = replace(known), mirrors.stored_cases(books, job_id, [it.id for it in report.cases])
@@ -80,8 +84,8 @@ def hand_over(books: Books, lease: Lease) -> None:
     """End the job's last pass. From here on its reports say how it goes."""
     job_id = books.held(lease).job_id
     _take_over(books, job_id)
-    _conclude(books, books.reported_jobs[job_id])
-    books.stirred.add(job_id)
+    _conclude(books, RemoteJobs.of(books).reported[job_id])
+    RemoteJobs.of(books).to_sync.add(job_id)
 
 
 def count_costs(books: Books, known: ReportedJob, by_steps: int, total: int = 0) -> None:
@@ -111,10 +115,10 @@ def _follow_status(books: Books, known: ReportedJob, report: Report, *, reopens:
         and root.lane == REPORTED
         and root.status in (Status.COMPLETED, Status.FAILED)
     ):
-        known.status, books.jobs[known.id].follow_at = None, books.now
+        known.status, RemoteJobs.of(books).next_calls[known.id].follow_at = None, books.now
         books.patch(cases, root.id, result=None, error=None)
         books.move(root, Status.ACTIVE)
-        books.stirred.add(known.id)
+        RemoteJobs.of(books).to_sync.add(known.id)
     if RANK[said.status] >= RANK[Status(known.status or Status.PENDING)]:
         known.status, known.error = said.status, failure(said.status, said.error)
         known.result = known.result if said.result is None else json_text.dump(said.result)
@@ -140,7 +144,7 @@ def _asks_beyond(books: Books, job_id: str, report: Report) -> bool:
     case_ids = list({ids.case_of(it) for it in books.db.scalars(asking) if it.endswith(mirrors.QUESTION)})
     theirs = bulk.select_by_id(books.db, tables.reported_cases, ("their_id",), case_ids)
     if is_left_out := bool({name for (name,) in theirs} - {it.id for it in report.cases}):
-        books.reported_jobs[job_id].status = Status.ACTIVE
+        RemoteJobs.of(books).reported[job_id].status = Status.ACTIVE
     return is_left_out
 
 

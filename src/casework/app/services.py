@@ -1,0 +1,37 @@
+"""Makes a workspace, with the objects that its features keep for as long as the process runs."""
+
+from collections.abc import Callable
+
+from casework.chat.registry import ChatAgents
+from casework.core.extensions import Extensions
+from casework.governance.throttle import Throttle
+from casework.monitoring.metrics import Metrics
+from casework.operations.workspace import Workspace
+from casework.remote.peer import Premises
+from casework.remote.registry import Controllers
+from casework.runtime.roster import Roster
+from casework.runtime.runner import Runner
+
+
+def create_workspace(
+    runner: Runner,
+    mission_id: str,
+    url: str = "",
+    owner_token: str = "",
+    on_deploy: Callable[[], None] = lambda: None,
+) -> Workspace:
+    """`on_deploy` is called whenever the workspace and the runner have been given a new set of agents."""
+    ledger = runner.ledger
+
+    def deploy(roster: Roster) -> None:
+        workspace.roster = runner.roster = roster
+        on_deploy()
+
+    # Each kind adds its agents to those that it is given: workflows first, then chat, then controllers.
+    controllers = Controllers(Premises(ledger, runner.vault, mission_id, url), runner.gate, deploy)
+    chat_agents = ChatAgents(ledger, controllers.take)
+    services = Extensions(chat_agents.library, chat_agents, controllers, Throttle(), Metrics(ledger))
+    workspace = Workspace(
+        ledger, runner.roster, runner.vault, mission_id, lambda: False, url, owner_token, services=services
+    )
+    return workspace

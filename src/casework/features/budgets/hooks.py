@@ -1,0 +1,110 @@
+"""Plugs the budgets into the gate, the charges, the deletion of jobs and the console's pages."""
+
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from sqlalchemy import ColumnElement, Executable, delete, select, update
+
+from casework.core.ledger.hooks import (
+    ChargeListener,
+    CommitListener,
+    CostChange,
+    GateHook,
+    IdFilter,
+    JobHook,
+    Ticket,
+)
+from casework.ledger.books import Books, Payer
+from casework.ledger.changes import holding
+from casework.ledger.notices import NEWS_FOR_PEOPLE
+from casework.ledger.purse import Purse
+from casework.ledger.queries.common import FULL_PAGE
+from casework.ledger.rows import Lease, StepRow
+from casework.ledger.tables import budgets, holds, reservations, within
+from casework.model import ids
+from casework.model.clock import SECOND
+from casework.operations import budgets as service
+from casework.operations.actor import Actor
+from casework.web.extensions import PageExtension
+
+_TIME_TO_SETTLE = 30 * SECOND
+"""The reservation of a stopped step waits this long for its runner to say what the step spent."""
+
+
+class BudgetGate(GateHook):
+    """Holds back a step for which a budget has no room, and reserves the estimate of one that may run."""
+
+    def check(self, books: Books, step: StepRow, ticket: Ticket) -> None:
+        if ticket.bound.unpriced is not None:
+            holding.refuse_unpriced(books, ids.job_of(step.id), ticket.bound.unpriced)
+
+    def hold_before(self, books: Books, lease: Lease, step: StepRow, ticket: Ticket) -> StepRow | None:
+        return holding.hold(books, lease, step, ticket.bound)
+
+    def attempt_began(self, books: Books, step: StepRow, ticket: Ticket) -> None:
+        if ticket.bound.reserves:
+            Purse.of(books).reserve(ids.job_of(step.id), ids.attempt_id(step.id, step.attempts), ticket.bound)
+
+    def attempt_ended(self, books: Books, step: StepRow, reserved: bool) -> None:
+        if reserved:
+            Purse.of(books).release(ids.job_of(step.id), ids.attempt_id(step.id, step.attempts))
+
+    def stop_holding(self, books: Books, step_id: str) -> None:
+        holding.drop(books, step_id)
+
+    def cancel_statements(self, chosen: IdFilter, now: ColumnElement[int]) -> list[Executable]:
+        return [
+            update(reservations).where(chosen(reservations.c.id)).values(expires_at=now + _TIME_TO_SETTLE),
+            delete(holds).where(chosen(holds.c.step_id)),
+        ]
+
+    def passes_lost(self, books: Books, job_id: str, case_ids: Collection[str]) -> None:
+        of_job = select(reservations.c.id).where(within(reservations.c.id, job_id))
+        for reservation_id in books.db.scalars(of_job).all():
+            if ids.case_of(reservation_id) in case_ids:
+                Purse.of(books).release(job_id, reservation_id)
+
+
+class BudgetSpending(ChargeListener, CommitListener):
+    """Counts charges against the budgets, and wakes the steps for which there is room again."""
+
+    def count(self, books: Books, change: CostChange) -> None:
+        tokens = change.tokens.input_tokens + change.tokens.output_tokens
+        for budget in Purse.of(books).above(change.payer.id).budgets:
+            # A new charge counts even if another runner's clock is ahead and has begun the next period.
+            if change.is_new or change.charge.at >= budget.since:
+                was_nearly_spent = budget.nearly_spent
+                budget.spent += change.cost if budget.unit == "usd" else tokens
+                if budget.nearly_spent and not was_nearly_spent:
+                    budget.untold = True
+                    books.notice.topics.add(NEWS_FOR_PEOPLE)
+
+    def refunded(self, books: Books, payers: Collection[Payer], by: str) -> None:
+        affected = (budget for payer in payers for budget in Purse.of(books).above(payer.id).budgets)
+        for budget_id in {budget.id for budget in affected if budget.unit == "usd"}:
+            holding.free_all(books, budget_id, None, by)
+
+    def before_commit(self, books: Books) -> None:
+        holding.wake_those_behind(books)
+
+
+class BudgetCleanup(JobHook):
+    def delete_job(self, books: Books, job_id: str) -> None:
+        books.db.execute(delete(reservations).where(within(reservations.c.id, job_id)))
+        books.db.execute(delete(budgets).filter_by(id=f"jobs/{job_id}"))
+
+    def delete_expired(self, books: Books) -> None:
+        books.db.execute(delete(reservations).where(reservations.c.expires_at < books.now))
+
+
+class BudgetsOnPages(PageExtension):
+    """Shows the budget in the heading of a job or a mission, and all the budgets on the costs page."""
+
+    async def values(self, actor: Actor, template: str, context: Mapping[str, Any]) -> dict[str, Any]:
+        if context.get("frame") == "in_job.html":
+            return {"budget": await service.beside(actor, f"jobs/{context['job'].id}")}
+        if context.get("frame") == "in_mission.html":
+            return {"budget": await service.beside(actor, f"missions/{context['mission'].id}")}
+        if template == "costs.html":
+            return {"budgets": (await service.listing(actor, FULL_PAGE)).items}
+        return {}

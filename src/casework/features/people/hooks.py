@@ -1,0 +1,12 @@
+"""Deletes the sessions, tokens and invitations that have run out."""
+
+from sqlalchemy import delete
+
+from casework.core.ledger.hooks import JobHook
+from casework.ledger.books import Books
+from casework.ledger.tables import credentials
+
+
+class CredentialCleanup(JobHook):
+    def delete_expired(self, books: Books) -> None:
+        books.db.execute(delete(credentials).where(credentials.c.expires_at < books.now))

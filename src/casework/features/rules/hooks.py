@@ -1,0 +1,35 @@
+"""Plugs the rules into the gate and into the deletion of jobs."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import ColumnElement, Executable, delete, update
+
+from casework.core.ledger.hooks import GateHook, IdFilter, JobHook, Ticket
+from casework.ledger.books import Books
+from casework.ledger.changes import rulings
+from casework.ledger.rows import Lease, Ruling, StepRow
+from casework.ledger.tables import decisions, span, within
+
+
+class RuleGate(GateHook, JobHook):
+    """Carries out what the rules have decided about a step, and lets approvals lapse."""
+
+    def hold_before(self, books: Books, lease: Lease, step: StepRow, ticket: Ticket) -> StepRow | None:
+        if isinstance(ticket.ruling, Ruling) and not rulings.passes(books, step.id, ticket.ruling):
+            return rulings.enforce(books, lease, step._replace(attempts=step.attempts - 1), ticket.ruling)
+        return None
+
+    def hold_after(self, books: Books, lease: Lease, step: StepRow, ruling: object | None) -> StepRow | None:
+        if isinstance(ruling, Ruling) and not rulings.passes(books, step.id, ruling):
+            return rulings.enforce(books, lease, step, ruling)
+        return None
+
+    def cancel_statements(self, chosen: IdFilter, now: ColumnElement[int]) -> list[Executable]:
+        return [update(decisions).where(chosen(decisions.c.id)).values(covers=None)]
+
+    def steps_retried(self, books: Books, step_ids: Sequence[str]) -> None:
+        lapse = update(decisions).where(within(decisions.c.id)).values(covers=None)
+        books.db.execute(lapse, list(map(span, step_ids)))
+
+    def delete_job(self, books: Books, job_id: str) -> None:
+        books.db.execute(delete(decisions).where(within(decisions.c.id, job_id)))

@@ -1,0 +1,20 @@
+"""Starts the jobs of schedules, and forgets a schedule's last job when that is deleted."""
+
+from sqlalchemy import update
+
+from casework.core.ledger.hooks import JobHook
+from casework.features.triggers.trigger import Trigger
+from casework.ledger.books import Books
+from casework.ledger.changes.schedules import SCHEDULES_CHANGED, run_due
+from casework.ledger.tables import schedules
+from casework.operations.workspace import Workspace
+
+
+class Schedules(Trigger, JobHook):
+    topic = SCHEDULES_CHANGED
+
+    async def run(self, workspace: Workspace) -> int | None:
+        return await workspace.ledger.write(run_due)
+
+    def delete_job(self, books: Books, job_id: str) -> None:
+        books.db.execute(update(schedules).filter_by(last_job_id=job_id).values(last_job_id=None))

@@ -1,0 +1,42 @@
+"""Plugs chat into commits, into the retry and deletion of jobs, and into the settings page."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from sqlalchemy import delete, select
+
+from casework.core.ledger.hooks import CommitListener, JobHook
+from casework.ledger.books import Books
+from casework.ledger.changes import workers
+from casework.ledger.tables import thread_messages, threads, within
+from casework.model.errors import Conflict
+from casework.operations import chat_agents
+from casework.operations.actor import Actor
+from casework.web.extensions import PageExtension
+
+
+class ThreadHooks(CommitListener, JobHook):
+    """Lets a turn go on when its workers end, and keeps threads from being retried like other jobs."""
+
+    def before_commit(self, books: Books) -> None:
+        workers.follow_ended_workers(books)
+
+    def check_retry(self, books: Books, job_id: str) -> None:
+        if not self.allows_bulk_retry(books, job_id):
+            raise Conflict("A thread is not retried. Send it another message.")
+
+    def allows_bulk_retry(self, books: Books, job_id: str) -> bool:
+        return books.db.scalar(select(threads.c.id).filter_by(id=job_id)) is None
+
+    def delete_job(self, books: Books, job_id: str) -> None:
+        books.db.execute(delete(thread_messages).where(within(thread_messages.c.id, job_id)))
+        books.db.execute(delete(threads).filter_by(id=job_id))
+
+
+class ChatOnPages(PageExtension):
+    settings_section = "chat_settings.html"
+
+    async def values(self, actor: Actor, template: str, context: Mapping[str, Any]) -> dict[str, Any]:
+        if template != "settings.html":
+            return {}
+        return {"chat_agents": chat_agents.listing(actor), "governance": await chat_agents.governance(actor)}

@@ -1,0 +1,67 @@
+"""Plugs the jobs that run elsewhere into commits, into retry and deletion, and into the console's pages."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from sqlalchemy import delete
+
+from casework.core.ledger.hooks import CommitListener, JobHook
+from casework.kinds.controllers.commit_state import RemoteJobs
+from casework.ledger.books import Books, CaseDriver
+from casework.ledger.rows import CaseState
+from casework.ledger.tables import errands, reported_cases, reported_jobs, within
+from casework.model.errors import Conflict
+from casework.model.reports import REPORTED
+from casework.model.status import Status
+from casework.operations import configurator, controllers
+from casework.operations.actor import Actor
+from casework.web.extensions import PageExtension
+
+
+class ReportedCases(CaseDriver, CommitListener):
+    """Tells a job's controller soon when an answer, a stop or a pause has come for its cases."""
+
+    key = REPORTED
+
+    def wake(self, books: Books, case: CaseState) -> None:
+        RemoteJobs.of(books).to_sync.add(case.job_id)
+
+    def before_commit(self, books: Books) -> None:
+        remote = RemoteJobs.of(books)
+        for job in remote.next_calls.several(
+            sorted(remote.to_sync | books.notice.woken | books.notice.fenced)
+        ):
+            if job.follow_at is not None:
+                remote.call_at(job.id, books.now)
+
+
+class ReportedJobHooks(JobHook):
+    def allows_bulk_retry(self, books: Books, job_id: str) -> bool:
+        return RemoteJobs.of(books).reported.get(job_id) is None
+
+    def check_delete(self, books: Books, job_id: str) -> None:
+        remote, is_stopped = RemoteJobs.of(books), books.jobs[job_id].status == Status.CANCELLED
+        if (
+            is_stopped
+            and remote.next_calls[job_id].follow_at is not None
+            and not remote.reported[job_id].stops
+        ):
+            raise Conflict(f"The controller of job {job_id} has not yet been told to stop. Delete it later.")
+
+    def delete_job(self, books: Books, job_id: str) -> None:
+        for table in (reported_cases, errands):
+            books.db.execute(delete(table).where(within(table.c.id, job_id)))
+        books.db.execute(delete(reported_jobs).filter_by(id=job_id))
+
+
+class ControllersOnPages(PageExtension):
+    """Lists the controllers on the settings page, and gives a job the tab of its configurator."""
+
+    settings_section = "controller_settings.html"
+
+    async def values(self, actor: Actor, template: str, context: Mapping[str, Any]) -> dict[str, Any]:
+        if template == "settings.html":
+            return {"controllers": controllers.listing(actor)}
+        if context.get("frame") == "in_job.html" and configurator.is_offered(actor, context["job"]):
+            return {"tabs": context["tabs"] | {"/configurator": "Configure"}}
+        return {}
