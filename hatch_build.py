@@ -21,7 +21,7 @@ FILES = (
     "addon/lint/lint.js",
     "addon/lint/lint.css",
 )
-FOLDER = "src/casework/web/console/static/codemirror"
+FOLDER = "src/casework/web/static/codemirror"
 
 
 class CodeMirror(BuildHookInterface):

@@ -16,9 +16,9 @@ import uvloop
 from workload import STEPS, measure_behind_http
 
 from casework.cli.hosting import restate_server
-from casework.engine.child import RestateChild
-from casework.engine.client import EngineError, RestateClient
-from casework.engine.listening import serving
+from casework.core.engine.child import RestateChild
+from casework.core.engine.client import EngineError, RestateClient
+from casework.core.engine.http_server import serving
 
 service = restate.Service("Work")
 

@@ -13,7 +13,7 @@ from typing import Any
 
 import psutil
 
-from casework.server.folder import DataFolder
+from casework.app.data_folder import DataFolder
 
 
 class Served:

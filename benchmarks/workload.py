@@ -55,7 +55,7 @@ async def measure_behind_http(
 
     from fastapi import FastAPI
 
-    from casework.engine.listening import serving
+    from casework.core.engine.http_server import serving
 
     app, jobs = FastAPI(), list[asyncio.Future[int]]()
 

@@ -4,8 +4,8 @@ import signal
 
 import pytest
 
-from casework.ledger.database import open_database, sqlite_url
-from casework.ledger.migrate import migrate
+from casework.core.ledger.database import open_database, sqlite_url
+from casework.core.ledger.migrate import migrate
 from support import programs
 from support.assisting import Model
 from support.postgres import Cluster

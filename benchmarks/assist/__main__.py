@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 
 from serving import Served, serving
 
-from casework.workflows.yaml_text import Document
+from casework.kinds.workflows.language.yaml_text import Document
 
 HERE = Path(__file__).parent
 

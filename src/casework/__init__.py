@@ -4,8 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from casework.model.blocks import Chart, Metric, Table, Text
-    from casework.model.errors import (
+    from casework.core.model.blocks import Chart, Metric, Table, Text
+    from casework.core.model.errors import (
         AgentError,
         CaseFailed,
         CaseworkError,
@@ -13,16 +13,16 @@ if TYPE_CHECKING:
         ModelError,
         RunnerCrashed,
     )
-    from casework.runtime.agent import Agent
-    from casework.runtime.case import Case
-    from casework.runtime.inputs import Document, File, LongText
-    from casework.runtime.items import CaseResult
-    from casework.runtime.job import Job, StartedCase
-    from casework.runtime.resources import Resource
-    from casework.runtime.scope import Mission
-    from casework.runtime.step import Step, current_step
-    from casework.runtime.tools import Tool
-    from casework.runtime.views import View
+    from casework.core.runtime.api.agent import Agent
+    from casework.core.runtime.api.case import Case
+    from casework.core.runtime.api.context import Mission
+    from casework.core.runtime.api.inputs import Document, File, LongText
+    from casework.core.runtime.api.job import Job, StartedCase
+    from casework.core.runtime.api.resource import Resource
+    from casework.core.runtime.api.step import Step, current_step
+    from casework.core.runtime.api.tool import Tool
+    from casework.core.runtime.api.views import View
+    from casework.core.runtime.execution.items import CaseResult
 
 __all__ = [
     "Agent",
@@ -52,13 +52,13 @@ __all__ = [
 ]
 
 _HOMES = (
-    "model.errors",
-    "runtime.agent",
-    "runtime.job",
-    "runtime.inputs",
-    "runtime.step",
-    "runtime.tools",
-    "runtime.views",
+    "core.model.errors",
+    "core.runtime.api.agent",
+    "core.runtime.api.job",
+    "core.runtime.api.inputs",
+    "core.runtime.api.step",
+    "core.runtime.api.tool",
+    "core.runtime.api.views",
 )
 
 if not TYPE_CHECKING:

@@ -2,7 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from casework.model import ids
+from casework.core.model import ids
 from support.waiting import eventually
 
 NAMES = {"names": ["Ada", "Grace", "Edsger"]}

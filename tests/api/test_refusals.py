@@ -6,7 +6,7 @@ import re
 import httpx2
 import pytest
 
-from casework.model import limits
+from casework.core.model import limits
 
 GREET = {"agent": "greeter", "input": {"names": ["Ada"]}}
 

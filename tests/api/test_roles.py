@@ -6,8 +6,8 @@ from unittest.mock import Mock
 import pytest
 from fastapi.routing import iter_route_contexts
 
-from casework.model.people import Role
-from casework.web.app import create_app
+from casework.app.web import create_app
+from casework.core.model.roles import Role
 from support.routes import CALLS
 from support.scene import MARK, Scene
 from support.server import Server

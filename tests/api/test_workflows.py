@@ -4,9 +4,9 @@ import time
 
 import pytest
 
-from casework.governance.signatures import signature
-from casework.model import limits
-from casework.workflows.yaml_text import Document
+from casework.core.model import limits
+from casework.features.triggers.signatures import signature
+from casework.kinds.workflows.language.yaml_text import Document
 from support.waiting import eventually
 from support.workflows import named, write_files
 

@@ -213,7 +213,7 @@ def test_the_command_prints_a_diff_that_patch_takes_and_leaves_the_file(api, tmp
 @pytest.mark.limit("ASSIST_DAYS")
 def test_a_bad_variable_is_said_and_an_old_session_is_emptied_but_knows_its_turns(server):
     server.environment["ASSIST_REASONING_EFFORT"] = "max"
-    server.write("hasty", "from casework.model import limits\nlimits.ASSIST_DAYS = 1 / 86_400").start()
+    server.write("hasty", "from casework.core.model import limits\nlimits.ASSIST_DAYS = 1 / 86_400").start()
 
     assert (
         "ASSIST_REASONING_EFFORT is 'max'" in exchange(server, "old", turnId="one")["exchanges"][0]["error"]

@@ -4,15 +4,15 @@ import asyncio
 
 import pytest
 
-from casework.assist import prompts, settings
-from casework.assist.calls import Caller
-from casework.assist.context import Context
+from casework.core.model.conversation import Request
+from casework.core.model.errors import SetupError
+from casework.kinds.assistant import prompts, settings
+from casework.kinds.assistant.calls import Caller
+from casework.kinds.assistant.context import Context
+from casework.kinds.workflows.published import Library
 from casework.llm.providers import Providers
 from casework.llm.settings import ModelSettings
-from casework.model.conversation import Request
-from casework.model.errors import SetupError
 from casework.testing import Fault, Reply
-from casework.workflows.library import Library
 from support.assisting import HOLD, Model
 from support.models import LOCAL, scripted
 

@@ -3,14 +3,16 @@
 import asyncio
 from decimal import Decimal
 
-from casework.assist.calls import Caller
-from casework.ledger.changes import assistant, audit, charges
-from casework.ledger.queries import costs as queries
-from casework.ledger.rows import ChargeRow
+from casework.core.ledger.changes import audit
+from casework.core.model.conversation import Request
+from casework.core.model.costs import Bound, ChargeRow, Price
+from casework.features.budgets import service as budgets
+from casework.features.budgets.models import Allowance
+from casework.features.costs import service as costs
+from casework.features.costs import store as cost_store
+from casework.kinds.assistant import store as assistant_store
+from casework.kinds.assistant.calls import Caller
 from casework.llm.brief import Brief
-from casework.model.conversation import Request
-from casework.model.costs import Allowance, Bound, Price
-from casework.operations import budgets, costs
 from casework.testing import Reply
 from support.models import scripted
 
@@ -24,7 +26,7 @@ def call(world, call_id="call", model="local:priced"):
 
 
 async def spent(world):
-    [row] = await costs.grouped(world.owner, ["mission", "agent"], queries.CostFilter())
+    [row] = await costs.grouped(world.owner, ["mission", "agent"], cost_store.CostFilter())
     assert (row.mission_id, row.agent) == (None, "workflow-assistant")
     return row.cost, row.unpriced
 
@@ -48,7 +50,7 @@ async def test_calls_at_once_stay_within_a_budget_and_go_on_when_it_is_raised(wo
 
 async def test_a_call_that_a_crash_cut_off_is_of_unknown_cost_and_its_reservation_lapses(world):
     for call_id in ("call", "never made again"):
-        await world.ledger.write(assistant.reserve, call_id, Bound(10**9), 60, LOST)
+        await world.ledger.write(assistant_store.reserve, call_id, Bound(10**9), 60, LOST)
 
     async with scripted(world, [PAID]):
         await call(world)
@@ -65,9 +67,11 @@ async def test_an_unknown_price_can_be_filled_in(lite):
     async with scripted(lite, [PAID]):
         await call(lite, model="local:unpriced")
 
-    found = await lite.ledger.read(queries.charges_of, queries.CostFilter(model="local:unpriced"), "", 10)
+    found = await lite.ledger.read(
+        cost_store.charges_of, cost_store.CostFilter(model="local:unpriced"), "", 10
+    )
     await lite.ledger.write(
-        charges.correct, audit.Deed("owner", "cost.reprice", "", None, {}), found, Price(input=1, output=2)
+        cost_store.correct, audit.Deed("owner", "cost.reprice", "", None, {}), found, Price(input=1, output=2)
     )
 
     assert await spent(lite) == (Decimal("0.003"), 0)

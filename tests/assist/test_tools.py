@@ -4,11 +4,11 @@ import json
 
 import pytest
 
-from casework.assist import tools
-from casework.assist.context import Context
-from casework.model.conversation import Part
-from casework.workflows.library import Library
-from casework.workflows.yaml_text import Document
+from casework.core.model.conversation import Part
+from casework.kinds.assistant import tools
+from casework.kinds.assistant.context import Context
+from casework.kinds.workflows.language.yaml_text import Document
+from casework.kinds.workflows.published import Library
 from support.assisting import doubling
 from support.server import ROOT
 from support.workflows import named

@@ -8,13 +8,13 @@ from pathlib import Path
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from casework.chat import grants
-from casework.ledger.database import sqlite_url
-from casework.model.chat import ChatSettings
+from casework.core.ledger.database import sqlite_url
+from casework.kinds.chat import grants
+from casework.kinds.chat.models import ChatSettings
+from casework.kinds.workflows.language.environment import Shelf
 from casework.tools.builtin.data import Set
 from casework.tools.catalog import Catalog, Plugin
 from casework.tools.skills import Skill
-from casework.workflows.shelf import Shelf
 from support.assisting import Model, doubling
 from support.chatting import EVERYTHING, Chat, call, calls, declared, spawn
 from support.models import scripted

@@ -8,12 +8,12 @@ import docx
 import openpyxl
 import pytest
 
-from casework.chat.research import MARK, Research
-from casework.model.conversation import Part, Result
-from casework.operations import cases
-from casework.tools.documents import page_of, text_of
+from casework.core.model.conversation import Part, Result
+from casework.core.model.errors import ToolFailed
+from casework.documents.text import page_of, text_of
+from casework.features.files import service as files
+from casework.kinds.chat.research import MARK, Research
 from casework.tools.skills import shipped_and_own
-from casework.tools.tool import ToolFailed
 from support.chatting import call, calls, checklist, spawn
 from support.listener import listening
 from support.workflows import write_files
@@ -127,7 +127,7 @@ async def test_code_sees_the_threads_files_and_nothing_else(begin, model, tmp_pa
         True,
         False,
     )
-    assert (await cases.content(chat.world.owner, thread.turns[0].entries[0].files[0].id)).read() == b"1\n2\n"
+    assert (await files.content(chat.world.owner, thread.turns[0].entries[0].files[0].id)).read() == b"1\n2\n"
 
 
 PAGE = """<title>Prix</title><nav>Menu</nav><script>hidden()</script>

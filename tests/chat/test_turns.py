@@ -2,11 +2,12 @@
 
 import pytest
 
-from casework.chat import compaction
-from casework.model.chat import ChatSettings
-from casework.model.conversation import Request, Result
-from casework.model.errors import Conflict, Invalid, NotFound
-from casework.operations import chat_agents, jobs, threads
+from casework.core.model.conversation import Request, Result
+from casework.core.model.errors import Conflict, Invalid, NotFound
+from casework.features.jobs import service as jobs
+from casework.kinds.chat import admin, compaction
+from casework.kinds.chat import service as chat_service
+from casework.kinds.chat.models import ChatSettings
 from casework.testing import Fault, Reply
 from support.assisting import HOLD, doubling
 from support.chatting import Chat, call, calls, said, spawn
@@ -70,7 +71,7 @@ class TestOnEachDatabase:
         await soon(lambda: model.requests["slow"])
         await chat.send("Never heard")
 
-        await threads.stop(place.owner, chat.id)
+        await chat_service.stop(place.owner, chat.id)
         thread = await chat.settle()
         assert [it.status for it in (thread, *thread.turns, *thread.workers)] == ["cancelled"] * 4
 
@@ -80,7 +81,7 @@ class TestOnEachDatabase:
             "did not finish" in model.requests["Go"][-1].results[0],
             "Never heard" in model.sent("Go"),
         ) == (True, False)
-        await threads.delete(place.owner, chat.id)
+        await chat_service.delete(place.owner, chat.id)
         with pytest.raises(NotFound):
             await chat.get()
 
@@ -187,22 +188,22 @@ async def test_agents_are_defined_in_the_file_or_the_console_and_take_no_job(beg
         "There is no skill 'absent'",
     ]
     with pytest.raises(Conflict, match=r"casework\.toml"):
-        await chat_agents.save(place.owner, "helper", ChatSettings(model=CLAUDE))
+        await admin.save(place.owner, "helper", ChatSettings(model=CLAUDE))
     with pytest.raises(Invalid, match="no integration 'crm'"):
-        await chat_agents.save(place.owner, "other", ChatSettings(model=CLAUDE, integrations=["crm"]))
+        await admin.save(place.owner, "other", ChatSettings(model=CLAUDE, integrations=["crm"]))
     with pytest.raises(Invalid, match="Begin a thread"):
         await place.launch("helper")
 
-    await chat_agents.save(place.owner, "other", ChatSettings(model=CLAUDE, instructions="Be brief."))
+    await admin.save(place.owner, "other", ChatSettings(model=CLAUDE, instructions="Be brief."))
     model.says("Hi", "Hello")
-    chat = Chat(place, (await threads.create(place.owner, threads.NewThread(agent="other"))).id)
+    chat = Chat(place, (await chat_service.create(place.owner, chat_service.NewThread(agent="other"))).id)
     assert said(await chat.say("Hi")) == ["Hi", "Hello"]
     assert (list(model.requests["Hi"][0].tools), "Be brief." in model.sent("Hi")) == (
         ["list_files", "read_file"],
         True,
     )
 
-    await chat_agents.delete(place.owner, "other")
+    await admin.delete(place.owner, "other")
     with pytest.raises(Conflict, match="can only be read"):
         await chat.send("Hi")
 
@@ -213,7 +214,7 @@ async def test_a_message_that_was_stopped_or_rejected_is_not_sent_again(begin, m
     await chat.say("First")
     await chat.send("Delete everything")
     await soon(lambda: len(model.requests["First"]) == 2)
-    await threads.stop(chat.world.owner, chat.id)
+    await chat_service.stop(chat.world.owner, chat.id)
     assert (await chat.say("Something unacceptable")).status == "failed"
 
     thread = await chat.say("Go on")

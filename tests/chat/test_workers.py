@@ -2,9 +2,13 @@
 
 import pytest
 
-from casework.model.chat import ChatSettings, Governance
-from casework.model.costs import Allowance
-from casework.operations import budgets, cases, chat_agents, threads
+from casework.features.budgets import service as budgets
+from casework.features.budgets.models import Allowance
+from casework.features.files import service as files
+from casework.features.jobs import cases
+from casework.kinds.chat import admin
+from casework.kinds.chat import service as chat_service
+from casework.kinds.chat.models import ChatSettings, Governance
 from casework.testing import Reply
 from support.assisting import HOLD
 from support.chatting import Chat, call, calls, checklist, said, spawn
@@ -44,7 +48,7 @@ async def test_a_worker_gets_only_its_task_and_what_was_both_given_and_selected(
     [told] = model.requests["Secret"][-1].results
     assert told.startswith("Three rows")
     assert all(f"{it.name}: {it.reason}" in told for it in worker.dropped)
-    assert (await cases.content(chat.world.owner, thread.files[0].id)).read() == b"# Out"
+    assert (await files.content(chat.world.owner, thread.files[0].id)).read() == b"# Out"
     assert (said(thread)[-1], worker.transcript[0].text, 0 < worker.cost < thread.cost) == (
         "Folded in",
         "extract task",
@@ -55,14 +59,14 @@ async def test_a_worker_gets_only_its_task_and_what_was_both_given_and_selected(
 async def test_a_tool_that_an_admin_takes_away_is_refused_in_a_running_worker(begin, model, place):
     await begin()
     settings = ChatSettings(model=CLAUDE, tools=["spawn_agent", "write_file"])
-    await chat_agents.save(place.owner, "other", settings)
-    chat = Chat(place, (await threads.create(place.owner, threads.NewThread(agent="other"))).id)
+    await admin.save(place.owner, "other", settings)
+    chat = Chat(place, (await chat_service.create(place.owner, chat_service.NewThread(agent="other"))).id)
     model.says("Go", calls(spawn("writer", tools=["write_file"])), "Done")
     model.says("writer", (HOLD, calls(call("write_file", name="a", content="a"))), "Could not")
     await chat.send("Go")
     await soon(lambda: model.requests["writer"])
 
-    await chat_agents.save(place.owner, "other", settings.model_copy(update={"tools": ["spawn_agent"]}))
+    await admin.save(place.owner, "other", settings.model_copy(update={"tools": ["spawn_agent"]}))
     model.let_go("writer")
 
     assert ((await chat.settle()).files, "taken away" in model.requests["writer"][-1].results[0]) == (
@@ -129,7 +133,7 @@ class TestSlots:
         self, begin, model, place
     ):
         first, second = await begin(), await Chat.begin(place)
-        await chat_agents.govern(place.owner, Governance(agent_jobs=2))
+        await admin.govern(place.owner, Governance(agent_jobs=2))
         model.says("First", calls(spawn("a"), spawn("b"), spawn("c")))
         model.says("Second", calls(spawn("d"), spawn("e"), spawn("f")), "All done")
         for word in "abcdef":
@@ -148,10 +152,10 @@ class TestSlots:
         model.let_go("a")
         await soon(lambda: model.requests["c"])
         assert await statuses(second) == ["pending"] * 3
-        await threads.stop(place.owner, first.id)
+        await chat_service.stop(place.owner, first.id)
         await soon(lambda: model.requests["d"] and model.requests["e"])
         assert await statuses(second) == ["active", "active", "pending"]
-        await chat_agents.govern(place.owner, Governance(agent_jobs=3))
+        await admin.govern(place.owner, Governance(agent_jobs=3))
         await soon(lambda: model.requests["f"])
         for word in "def":
             model.let_go(word)
@@ -159,7 +163,7 @@ class TestSlots:
 
     async def test_one_that_gets_no_slot_in_time_is_timed_out(self, begin, model, place):
         chat = await begin(turn_seconds=100)
-        await chat_agents.govern(place.owner, Governance(agent_jobs=0))
+        await admin.govern(place.owner, Governance(agent_jobs=0))
         model.says("Go", calls(spawn("late")), "No luck")
         assert (await chat.say("Go")).workers[0].status == "pending"
         assert 60 < (place.next_timer - place.bench.clock.now()) / 10**6 <= 75

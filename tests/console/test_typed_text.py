@@ -5,7 +5,7 @@ import secrets
 import pytest
 from playwright.sync_api import expect
 
-from casework.model import limits
+from casework.core.model import limits
 from support.assisting import HOLD
 from support.browser import MIRROR, press
 from support.chatting import begin_at

@@ -11,8 +11,8 @@ import threading
 
 import pytest
 
-from casework.engine import binary
-from casework.model.errors import SetupError
+from casework.core.engine import binary
+from casework.core.model.errors import SetupError
 
 PROGRAM = b"#!/bin/sh\necho restate-server 1.8.1\n"
 PLATFORM = (platform.system(), platform.machine())

@@ -1,7 +1,7 @@
 """The sweep that makes up for whatever Restate was not told."""
 
-from casework.engine.client import EngineError
-from casework.engine.dispatcher import Dispatcher
+from casework.core.engine.client import EngineError
+from casework.core.engine.dispatcher import Dispatcher
 from support.world import single
 
 

@@ -11,14 +11,20 @@ from pathlib import Path
 import pytest
 
 from casework import current_step
-from casework.governance.permissions import Principal
-from casework.ledger.queries.common import Window
-from casework.model.clock import to_datetime, to_micros
-from casework.model.costs import Allowance, period_at
-from casework.model.errors import Forbidden, Invalid
-from casework.model.people import Role
-from casework.operations import budgets, cases, inbox, jobs, launching, missions
-from casework.operations.actor import Actor
+from casework.core.ledger.queries.common import Window
+from casework.core.model.clock import to_datetime, to_micros
+from casework.core.model.errors import Forbidden, Invalid
+from casework.core.model.roles import Role
+from casework.core.workspace.actor import Actor
+from casework.core.workspace.principal import Principal
+from casework.features.budgets import service as budgets
+from casework.features.budgets.models import Allowance, period_at
+from casework.features.inbox import service as inbox
+from casework.features.jobs import cases
+from casework.features.jobs import service as jobs
+from casework.features.launching import service as launching
+from casework.features.missions import service as missions
+from casework.features.missions.service import NewMission
 from support.waiting import soon
 from support.world import open_world, over, single
 
@@ -261,7 +267,7 @@ async def test_no_mix_of_steps_and_budgets_overspends_or_gets_stuck(world, seed)
 
 async def test_a_missions_budget_leaves_other_missions_alone_and_a_job_run_again_keeps_its_own(world):
     await limit(world, "missions/MISSION", 0)
-    other = await missions.create(world.owner, missions.NewMission(name="Other"))
+    other = await missions.create(world.owner, NewMission(name="Other"))
     agent = spending(3, ran := [])
     job = await world.run(agent, mission_id=other.id, budget={"limit": "0.2"})
 

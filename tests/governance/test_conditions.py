@@ -4,12 +4,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from casework.governance.arguments import plain
-from casework.governance.facts import Facts, Surroundings
-from casework.governance.rules import Judge, condition
-from casework.model.errors import Invalid
-from casework.model.rules import Rule
-from casework.web.console.conditions import MENUS, written
+from casework.core.model.arguments import plain
+from casework.core.model.errors import Invalid
+from casework.core.runtime.execution.facts import Facts, Surroundings
+from casework.features.rules.evaluation import Judge, condition
+from casework.features.rules.menus import MENUS, written
+from casework.features.rules.models import Rule
 
 FACTS = {
     "step.title": "Refund",

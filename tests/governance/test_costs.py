@@ -7,12 +7,16 @@ from decimal import Decimal
 import pytest
 
 from casework import current_step
-from casework.ledger.queries.common import Window
-from casework.ledger.queries.costs import CostFilter
-from casework.ledger.queries.people import AuditFilter, audit_log
-from casework.model.clock import DAY
-from casework.model.money import same_precision
-from casework.operations import budgets, costs, jobs, missions
+from casework.core.ledger.queries.common import Window
+from casework.core.model.clock import DAY
+from casework.core.model.money import same_precision
+from casework.features.audit.store import AuditFilter, audit_log
+from casework.features.budgets import service as budgets
+from casework.features.costs import service as costs
+from casework.features.costs.store import CostFilter
+from casework.features.jobs import service as jobs
+from casework.features.missions import service as missions
+from casework.features.missions.service import NewMission
 from casework.testing import Reply
 from support.models import asking, scripted
 from support.waiting import soon
@@ -41,7 +45,7 @@ async def test_declared_costs_are_added_up_by_provider(world):
 
 
 async def test_costs_are_summed_by_mission_agent_model_and_day_and_outlive_their_jobs(world):
-    other = await missions.create(world.owner, missions.NewMission(name="Other"))
+    other = await missions.create(world.owner, NewMission(name="Other"))
     await jobs.delete(world.owner, (await world.run(single(buying, "buyer"))).id)
     world.bench.clock.ahead += DAY
     async with scripted(world, lambda _: Reply("Yes", input_tokens=1_000, output_tokens=100)):

@@ -5,29 +5,27 @@ import itertools
 
 import pytest
 
-from casework.model.errors import Invalid
-from casework.web.console import conditions
+from casework.core.model.errors import Invalid
+from casework.features.rules import menus
 
 
 def test_what_the_menus_write_is_read_back():
     values = ["100", "-0.5", "yes", 'a "b" && c\\']
     written = set()
-    for steps, subject, test, value in itertools.product(
-        conditions.STEPS, conditions.SUBJECTS, conditions.TESTS, values
-    ):
+    for steps, subject, test, value in itertools.product(menus.STEPS, menus.SUBJECTS, menus.TESTS, values):
         field = "order.total" if subject in ("step.args", "step.result", "case.metadata") else ""
         chosen = dict(
             zip(
-                conditions.MENUS,
+                menus.MENUS,
                 (steps, steps and "x && 'y", subject, field, test, subject and value),
                 strict=True,
             )
         )
         with contextlib.suppress(Invalid):
-            written.add(conditions.written(chosen.get))
+            written.add(menus.written(chosen.get))
 
     assert len(written) > 300
-    assert [it for it in written - {""} if conditions.written(conditions.menus_for(it).get) != it] == []
+    assert [it for it in written - {""} if menus.written(menus.menus_for(it).get) != it] == []
 
 
 @pytest.mark.parametrize(
@@ -43,4 +41,4 @@ def test_what_the_menus_write_is_read_back():
     ],
 )
 def test_other_conditions_are_not_shown(when):
-    assert conditions.menus_for(when) is None
+    assert menus.menus_for(when) is None

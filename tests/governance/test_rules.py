@@ -8,9 +8,14 @@ from decimal import Decimal
 import pytest
 
 from casework import Agent, current_step
-from casework.model.errors import Conflict, Invalid
-from casework.model.rules import Rules
-from casework.operations import cases, inbox, jobs, missions, rules
+from casework.core.model.errors import Conflict, Invalid
+from casework.features.inbox import service as inbox
+from casework.features.jobs import cases
+from casework.features.jobs import service as jobs
+from casework.features.missions import service as missions
+from casework.features.missions.service import MissionEdit, NewMission
+from casework.features.rules import service as rules
+from casework.features.rules.models import Rules
 from support.waiting import soon
 from support.world import Review, over, single
 
@@ -258,7 +263,7 @@ async def test_rules_read_the_case_the_job_and_the_mission_as_it_is_now(world):
     await world.set_rules({"name": "All", "when": when, "decision": "stop"})
     await world.run(over([{"tier": "gold"}], work, metadata={"vip": True}), title="Run")
     await missions.edit(
-        world.owner, world.workspace.default_mission_id, missions.MissionEdit(metadata={"region": "EU"})
+        world.owner, world.workspace.default_mission_id, MissionEdit(metadata={"region": "EU"})
     )
 
     assert (await world.answer()).counts["cancelled"] == 1
@@ -313,9 +318,7 @@ async def test_a_backtest_counts_what_the_rules_then_really_do(world):
     ]
     agent, mission_id = refunding([5, 50, 500, 700, 5000], []), world.workspace.default_mission_id
     await world.run(agent)
-    await world.run(
-        agent, mission_id=(await missions.create(world.owner, missions.NewMission(name="Other"))).id
-    )
+    await world.run(agent, mission_id=(await missions.create(world.owner, NewMission(name="Other"))).id)
 
     found = await rules.backtest(world.owner, mission_id, Rules(rules=tried))
 

@@ -8,16 +8,16 @@ from sqlalchemy import Connection, event
 from sqlalchemy.exc import OperationalError
 
 from casework import current_step
-from casework.ledger.books import Stale
-from casework.ledger.changes import claims, launching, missions, steps
-from casework.ledger.changes.missions import ensure_named
-from casework.ledger.queries import missions as mission_queries
-from casework.ledger.queries.common import Window
-from casework.ledger.queries.missions import named
-from casework.ledger.queries.replay import steps_of
-from casework.ledger.rows import NewJob, StepRow
-from casework.model import ids
-from casework.model.errors import Invalid, NotFound, StorageError
+from casework.core.ledger.changes import claims, launching, missions, steps
+from casework.core.ledger.changes.missions import ensure_named
+from casework.core.ledger.queries import missions as mission_queries
+from casework.core.ledger.queries.common import Window
+from casework.core.ledger.queries.missions import named
+from casework.core.ledger.queries.replay import steps_of
+from casework.core.ledger.rows import NewJob, StepRow
+from casework.core.ledger.unit_of_work import Stale
+from casework.core.model import ids
+from casework.core.model.errors import Invalid, NotFound, StorageError
 from support.waiting import soon
 from support.world import open_world, over
 

@@ -3,13 +3,15 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import event
 
-from casework.ledger import tables
-from casework.ledger.database import open_database, sqlite_url
-from casework.ledger.migrate import VERSION_TABLE, migrate
-from casework.ledger.queries.common import Window
-from casework.ledger.queries.jobs import JobFilter
-from casework.model.errors import SetupError, StorageError
-from casework.operations import jobs, missions
+from casework.app.tables import ALL_TABLES
+from casework.core.ledger.database import open_database, sqlite_url
+from casework.core.ledger.migrate import VERSION_TABLE, migrate
+from casework.core.ledger.queries.common import Window
+from casework.core.ledger.queries.jobs import JobFilter
+from casework.core.model.errors import SetupError, StorageError
+from casework.features.jobs import service as jobs
+from casework.features.missions import service as missions
+from casework.features.missions.service import NewMission
 from support.world import over
 
 
@@ -25,7 +27,7 @@ def test_the_migrations_make_the_tables_that_the_code_declares(database):
     with database.connect() as db:
         context = MigrationContext.configure(db, opts={"version_table": VERSION_TABLE})
 
-        assert compare_metadata(context, tables.metadata) == []
+        assert compare_metadata(context, ALL_TABLES) == []
 
 
 def test_a_database_from_a_newer_release_is_refused_and_left_alone(database):
@@ -87,7 +89,7 @@ async def test_counts_and_costs_are_read_without_the_steps(world):
 
 @pytest.mark.parametrize("statement", ["UPDATE audit SET actor = 'somebody else'", "DELETE FROM audit"])
 async def test_the_database_itself_refuses_to_change_the_audit_log(world, statement):
-    await missions.create(world.owner, missions.NewMission(name="Audited"))
+    await missions.create(world.owner, NewMission(name="Audited"))
 
     with pytest.raises(Exception, match="append-only"):
         await world.ledger.write(lambda books: books.db.exec_driver_sql(statement))

@@ -4,9 +4,9 @@ from agents import greeter
 from alembic import command
 from alembic.config import Config
 
-from casework.ledger import migrate
-from casework.ledger.database import open_database
-from casework.operations import budgets
+from casework.core.ledger import migrate
+from casework.core.ledger.database import open_database
+from casework.features.budgets import service as budgets
 from support.world import open_world
 
 STORED = Path(__file__).with_name("format_0001.sql").read_text().splitlines()

@@ -6,28 +6,34 @@ import openpyxl
 import pytest
 from pydantic import BaseModel
 
-from casework.assist.state import Instruction, News, Person, State
-from casework.chat.tools.notes import _Checklist
-from casework.governance.signatures import signature
+from casework.core.model import limits
+from casework.core.model.clock import DAY, SECOND
+from casework.core.model.errors import CaseworkError, Invalid, TooLarge, Unidentified
+from casework.core.model.fields import form_of
+from casework.core.runtime.project import project_file
+from casework.core.runtime.values.forms import checked
+from casework.features.budgets.models import Allowance
+from casework.features.jobs.cases import Chosen
+from casework.features.launching import service as launching
+from casework.features.people import service as people
+from casework.features.people import sessions
+from casework.features.people.sessions import NewPassword
+from casework.features.resources import service as resources
+from casework.features.rules.models import Rules
+from casework.features.settings import service as settings
+from casework.features.triggers.signatures import signature
+from casework.features.triggers.trigger import Delivery
+from casework.kinds.assistant.models import Activity
+from casework.kinds.assistant.service import NewExchange
+from casework.kinds.assistant.state import Instruction, News, Person, State
+from casework.kinds.chat.models import ChatSettings, Governance
 from casework.kinds.chat.project_settings import SettingsWithChat
-from casework.model import limits
-from casework.model.assist import Activity
-from casework.model.chat import ChatSettings, Governance
-from casework.model.clock import DAY, SECOND
-from casework.model.costs import Allowance
-from casework.model.errors import CaseworkError, Invalid, TooLarge, Unidentified
-from casework.model.fields import form_of
-from casework.model.rules import Rules
-from casework.operations import hooks, launching, people, resources, sessions, settings
-from casework.operations.assistant import NewExchange
-from casework.operations.cases import Chosen
-from casework.operations.sessions import NewPassword
-from casework.operations.threads import NewMessage
-from casework.remote.contract import Document
-from casework.remote.discovery import Registration
-from casework.runtime import project_file
-from casework.runtime.forms import checked
-from casework.tables.rows import list_field, read_rows
+from casework.kinds.chat.service import NewMessage
+from casework.kinds.chat.tools.notes import _Checklist
+from casework.kinds.controllers.contract import Document
+from casework.kinds.controllers.discovery import Registration
+from casework.kinds.workflows import webhooks
+from casework.spreadsheets.rows import list_field, read_rows
 from casework.tools import skills
 from support.agents import office
 from support.bounds import limit, lowered
@@ -216,8 +222,8 @@ async def test_a_webhooks_timestamp(lite, sign):
 
     def call(off):
         at = str(lite.bench.clock.now() // SECOND + sign * (limits.WEBHOOK_MINUTES * 60 + off))
-        return hooks.receive(
-            lite.workspace, "subject", hooks.Delivery(at, at, signature("the right key", at, at, b""), b"")
+        return webhooks.receive(
+            lite.workspace, "subject", Delivery(at, at, signature("the right key", at, at, b""), b"")
         )
 
     await call(-20)

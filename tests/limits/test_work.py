@@ -7,14 +7,13 @@ import pytest
 from pydantic import BaseModel
 
 from casework import Document, current_step
-from casework.model import limits
-from casework.model.errors import TooLarge, Unavailable
-from casework.model.rules import Rule, Rules
-from casework.operations import rules
-from casework.remote.link import Link
+from casework.core.model import limits
+from casework.core.model.errors import TooLarge, ToolFailed, Unavailable
+from casework.documents.text import text_of
+from casework.features.rules import service as rules
+from casework.features.rules.models import Rule, Rules
+from casework.kinds.controllers.connection import Link
 from casework.testing import Fault, Reply
-from casework.tools.documents import text_of
-from casework.tools.tool import ToolFailed
 from support.agents.office import PDF
 from support.bounds import limit, lowered
 from support.chatting import Chat, declared

@@ -10,11 +10,13 @@ import pytest
 from pydantic import BaseModel, SecretStr
 
 from casework import Agent, ModelError
+from casework.core.model.clock import SECOND
+from casework.features.budgets import service as budgets
+from casework.features.budgets.models import Allowance
+from casework.features.jobs import service as jobs
+from casework.features.settings import service as settings
 from casework.llm.providers import Providers
 from casework.llm.settings import ModelSettings
-from casework.model.clock import SECOND
-from casework.model.costs import Allowance
-from casework.operations import budgets, jobs, settings
 from casework.testing import Fault, Reply, ScriptedProvider, run
 from support.models import CLAUDE, GPT, asking, scripted
 from support.waiting import soon

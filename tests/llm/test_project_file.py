@@ -2,10 +2,10 @@ import codecs
 
 import pytest
 
+from casework.core.model.errors import CaseworkError
+from casework.core.runtime.project import project_file
+from casework.core.runtime.project.loader import Loader
 from casework.kinds.chat.project_settings import SettingsWithChat
-from casework.model.errors import CaseworkError
-from casework.runtime import project_file
-from casework.runtime.loader import Loader
 
 CLEAN = """default_model = "local:my-model"
 

@@ -10,14 +10,14 @@ import pytest
 from pydantic import BaseModel, ValidationError
 
 from casework import ModelError
+from casework.core.model import limits
+from casework.core.model.clock import SECOND
+from casework.core.model.costs import Tokens
+from casework.core.model.schema_forms import model_of
 from casework.llm.prices import tariff_of
 from casework.llm.providers import Provider
 from casework.llm.schemas import as_one_object
 from casework.llm.settings import ModelSettings, ProviderSettings
-from casework.model import limits
-from casework.model.clock import SECOND
-from casework.model.costs import Tokens
-from casework.model.schema_forms import model_of
 from casework.testing import Reply, ScriptedProvider
 from support.models import CLAUDE, GPT, asking, scripted
 from support.providers import KEY, answering, chat, converse, gemini, tool_call

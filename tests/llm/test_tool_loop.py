@@ -8,12 +8,12 @@ import pytest
 from pydantic import BaseModel
 
 from casework import Tool, current_step
-from casework.ledger.queries import conversations
+from casework.core.ledger.queries import conversations
+from casework.core.model import limits
+from casework.core.model.conversation import Request
+from casework.features.jobs import cases
 from casework.llm.brief import Brief
 from casework.llm.exchange import Exchange
-from casework.model import limits
-from casework.model.conversation import Request
-from casework.operations import cases
 from casework.testing import Reply
 from support.models import CLAUDE, GPT, NEWEST_GPT, asking, scripted
 from support.waiting import soon

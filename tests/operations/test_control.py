@@ -7,14 +7,19 @@ from collections import Counter
 import pytest
 
 from casework import current_step
-from casework.chores.retention import DeleteOldData
-from casework.ledger import tables
-from casework.ledger.queries.cases import CaseFilter
-from casework.ledger.queries.common import Window
-from casework.model.clock import DAY
-from casework.model.errors import Conflict, NotFound
-from casework.model.failure import Failure
-from casework.operations import cases, events, files, jobs, settings, surfaces
+from casework.core.ledger import columns
+from casework.core.ledger.queries.common import Window
+from casework.core.model.clock import DAY
+from casework.core.model.errors import Conflict, NotFound
+from casework.core.model.failure import Failure
+from casework.core.workspace import uploads
+from casework.features.analytics import service as analytics
+from casework.features.events import service as events
+from casework.features.jobs import cases
+from casework.features.jobs import service as jobs
+from casework.features.jobs.case_queries import CaseFilter
+from casework.features.retention.hooks import DeleteOldData
+from casework.features.settings import service as settings
 from support.agents import office
 from support.world import Review, over, single
 
@@ -107,7 +112,9 @@ async def test_failures_are_grouped_by_cause_and_retried_by_it(world):
         await case.step("Fetch", fetch, item)
 
     await world.run(over(list("abcdef"), work))
-    causes = {it.cause: it.count for it in (await surfaces.job_analytics(world.owner, world.job_id)).failures}
+    causes = {
+        it.cause: it.count for it in (await analytics.job_analytics(world.owner, world.job_id)).failures
+    }
     assert causes == {
         "ConnectionError: 503 from …": 2,
         "ConnectionError: 404 from …": 1,
@@ -146,7 +153,7 @@ async def test_cases_are_searched_sorted_and_paged(world):
 
 def rows_by_table(world):
     def count(db):
-        return {table.name: len(db.execute(table.select()).all()) for table in tables.metadata.sorted_tables}
+        return {table.name: len(db.execute(table.select()).all()) for table in columns.metadata.sorted_tables}
 
     counts = world.ledger.read_now(count)
     return {name: rows for name, rows in counts.items() if rows and name not in ("audit", "receipts")}
@@ -164,7 +171,7 @@ async def test_deleting_a_job_leaves_nothing_of_it_but_what_it_cost(world, missi
 
     await world.run(over(["shared"], work))
     before, blobs = rows_by_table(world), world.ledger.blobs.names()
-    file = await files.upload(world.owner, "a.txt", b"enclosed")
+    file = await uploads.upload(world.owner, "a.txt", b"enclosed")
     job = await world.run(over(["shared", "own"], work), {"file": file}, others=[office.agent])
     await events.deliver(world.owner, "job", job.id, events.Event(name="unheard"), None)
     with pytest.raises(Conflict, match="Stop it first"):
@@ -184,7 +191,7 @@ async def test_deleting_a_job_leaves_nothing_of_it_but_what_it_cost(world, missi
 
 
 async def test_an_uploaded_file_goes_with_the_last_job_that_has_it(world, mission_id):
-    launch = {"letters": [], "enclosure": await files.upload(world.owner, "a.txt", b"enclosed")}
+    launch = {"letters": [], "enclosure": await uploads.upload(world.owner, "a.txt", b"enclosed")}
     first, second = [await world.run(office.agent, launch, draft=False) for _ in range(2)]
 
     await jobs.delete(world.owner, first.id)
@@ -206,7 +213,7 @@ async def test_content_that_was_just_stored_again_is_not_discarded(world):
 async def test_retention_deletes_only_jobs_that_ended_long_enough_ago(world):
     old = await world.run(office.agent, {"letters": []}, draft=False)
     still_open = await world.run(office.agent, draft=False)
-    await files.upload(world.owner, "unused.txt", b"unused")
+    await uploads.upload(world.owner, "unused.txt", b"unused")
     world.bench.clock.ahead += 31 * DAY
     recent = await world.run(office.agent, {"letters": []}, draft=False)
     await DeleteOldData().run(world.workspace)
@@ -233,7 +240,7 @@ async def test_a_retry_counts_as_a_run_and_its_wait_is_no_part_of_a_steps_time(w
     world.bench.clock.ahead += 3_600_000_000
     await world.retry()
 
-    [figures] = (await surfaces.job_analytics(world.owner, world.job_id)).slowest_steps
+    [figures] = (await analytics.job_analytics(world.owner, world.job_id)).slowest_steps
     assert (figures.count, figures.runs, figures.most_seconds < 60) == (1, 2, True)
 
 

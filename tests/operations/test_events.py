@@ -1,7 +1,8 @@
 import pytest
 
-from casework.model.errors import Conflict, Invalid
-from casework.operations import events, launching
+from casework.core.model.errors import Conflict, Invalid
+from casework.features.events import service as events
+from casework.features.launching import service as launching
 from support.agents import office
 from support.world import single
 

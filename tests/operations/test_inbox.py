@@ -3,12 +3,14 @@ from dataclasses import replace
 import pytest
 
 from casework import current_step
-from casework.governance.permissions import principal_of
-from casework.ledger.queries.common import Window
-from casework.ledger.queries.questions import InboxFilter
-from casework.model.clock import DAY
-from casework.model.errors import Forbidden, Invalid
-from casework.operations import files, inbox, people
+from casework.core.ledger.queries.common import Window
+from casework.core.model.clock import DAY
+from casework.core.model.errors import Forbidden, Invalid
+from casework.core.workspace import uploads
+from casework.features.inbox import service as inbox
+from casework.features.inbox.store import InboxFilter
+from casework.features.people import service as people
+from casework.features.people.sessions import principal_of
 from support.agents import office
 from support.world import Review, over, single
 
@@ -16,7 +18,7 @@ from support.world import Review, over, single
 async def test_a_document_comes_back_edited_or_as_it_was_with_the_files_that_were_added(world):
     await world.run(office.agent, {"letters": ["A", "B"]}, draft=False)
     first, second = await world.questions()
-    scan = (await files.upload(world.owner, "C:\\scans\\one.txt", b"scanned")).model_dump()
+    scan = (await uploads.upload(world.owner, "C:\\scans\\one.txt", b"scanned")).model_dump()
     with pytest.raises(Invalid, match="not one that was uploaded"):
         await inbox.answer(world.owner, first.step_id, {"approved": True, "scans": [scan | {"size": 1}]})
 

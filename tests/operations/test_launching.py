@@ -7,14 +7,23 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
+from casework.core.ledger.queries.common import Window
+from casework.core.ledger.queries.jobs import JobFilter
+from casework.core.model.clock import DAY, to_datetime, to_micros
+from casework.core.model.cron import next_run
+from casework.core.model.errors import Conflict, Invalid
+from casework.core.workspace.launch import Plan
+from casework.features.jobs import cases
+from casework.features.jobs import service as jobs
+from casework.features.launching import service as launching
+from casework.features.launching.service import Configuration, Start
+from casework.features.missions import service as missions
+from casework.features.missions.service import MissionEdit
+from casework.features.resources import service as resources
+from casework.features.schedules import service as schedules
 from casework.features.schedules.hooks import Schedules
-from casework.ledger.queries.common import Window
-from casework.ledger.queries.jobs import JobFilter
-from casework.model.clock import DAY, to_datetime, to_micros
-from casework.model.cron import next_run
-from casework.model.errors import Conflict, Invalid
-from casework.operations import actions, cases, jobs, launching, missions, resources, schedules, surfaces
-from casework.operations.launching import Configuration, Plan, Start
+from casework.features.screens import actions
+from casework.features.screens import service as screens
 from support.agents import office
 
 
@@ -77,11 +86,11 @@ async def test_of_two_edits_of_one_revision_the_second_is_refused_and_changes_no
 
 
 async def test_a_preview_checks_the_input_and_starts_nothing(world, mission_id):
-    shown = await surfaces.preview(world.owner, Plan(agent="office", input={"letters": ["A", "B"]}))
+    shown = await screens.preview(world.owner, Plan(agent="office", input={"letters": ["A", "B"]}))
 
     assert (shown.blocks[0].value, shown.blocks[1].rows) == (2, [{"item": "A"}, {"item": "B"}])
     with pytest.raises(Invalid, match="letters"):
-        await surfaces.preview(world.owner, Plan(agent="office", input={"letters": 1}))
+        await screens.preview(world.owner, Plan(agent="office", input={"letters": 1}))
     assert await all_jobs(world) == []
 
 
@@ -132,7 +141,7 @@ async def test_missed_runs_happen_once_and_a_schedule_that_is_off_runs_never(wor
 
 async def test_a_schedule_is_turned_off_when_its_agent_has_left_the_mission(world, mission_id):
     await schedules.create(world.owner, schedules.NewSchedule(agent="office", cron="* * * * *"))
-    await missions.edit(world.owner, mission_id, missions.MissionEdit(agents=[]))
+    await missions.edit(world.owner, mission_id, MissionEdit(agents=[]))
     world.bench.clock.ahead += DAY
 
     assert (await Schedules().run(world.workspace), await all_jobs(world)) == (None, [])

@@ -6,13 +6,18 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from casework import current_step
-from casework.chores import webhook
-from casework.chores.notifications import SendNotifications
-from casework.ledger.queries.common import Window
-from casework.model.clock import DAY
-from casework.model.costs import Allowance, period_at
-from casework.model.errors import Invalid
-from casework.operations import budgets, inbox, people, sessions, settings
+from casework.core.ledger.queries.common import Window
+from casework.core.model.clock import DAY
+from casework.core.model.errors import Invalid
+from casework.features.budgets import service as budgets
+from casework.features.budgets.models import Allowance, period_at
+from casework.features.inbox import service as inbox
+from casework.features.notifications import service as notifications
+from casework.features.notifications import webhook
+from casework.features.notifications.sending import SendNotifications
+from casework.features.people import service as people
+from casework.features.people import sessions
+from casework.features.settings import service as settings
 from support.listener import listening
 from support.mail import Mailbox
 from support.waiting import eventually
@@ -175,7 +180,7 @@ async def test_a_message_that_cannot_be_sent_is_given_up_with_the_reason(world, 
 
     await send_all(world)
 
-    [message] = (await settings.notifications(world.owner, Window())).items
+    [message] = (await notifications.listing(world.owner, Window())).items
     assert (message.attempts, message.sent_at, message.due_at) == (35, None, None)
     assert "Try later" in message.error
 
@@ -269,5 +274,5 @@ async def test_queued_mail_does_not_go_to_somebody_who_has_left_the_mission(worl
     mailbox.refusing = False
     await send_all(world)
 
-    [message] = (await settings.notifications(world.owner, Window())).items
+    [message] = (await notifications.listing(world.owner, Window())).items
     assert (mailbox.messages, message.error) == ([], "Its recipient may no longer see this.")

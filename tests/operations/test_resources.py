@@ -4,10 +4,14 @@ from decimal import Decimal
 
 import pytest
 
-from casework.ledger.queries.common import Window
-from casework.model.errors import Conflict, Invalid
-from casework.operations import exports, files, imports, missions, resources
-from casework.operations.resources import RowChange
+from casework.core.ledger.queries.common import Window
+from casework.core.model.errors import Conflict, Invalid
+from casework.core.workspace import uploads
+from casework.features.missions import service as missions
+from casework.features.missions.service import NewMission
+from casework.features.resources import imports
+from casework.features.resources import service as resources
+from casework.features.resources.service import RowChange
 from support.agents.office import Part, parts
 from support.world import Review, single
 
@@ -64,7 +68,7 @@ async def test_a_step_sees_its_own_changes_and_they_are_committed_only_if_it_suc
 
     await world.answer()
     assert await shelf.rows() == {"new": {"code": "new", "name": "", "price": "1.50", "due": None}}
-    other = await missions.create(world.owner, missions.NewMission(name="Other"))
+    other = await missions.create(world.owner, NewMission(name="Other"))
     assert await Parts(world, other.id).rows() == {}
 
 
@@ -188,7 +192,7 @@ async def test_an_export_comes_back_as_it_was(world, shelf, format):
     for code, name, price in (("007", "=1+1", "-1.5"), ("+44 20", "'@home", "1.234"), ("é", 'a,"b"\nc', "0")):
         await shelf.save(code=code, name=name, price=price, due="2027-02-01")
 
-    with (await exports.of_resource(*shelf.at, format, "")).file as export:
-        file = await files.upload(world.owner, f"parts.{format}", export.read())
+    with (await resources.export_rows(*shelf.at, format, "")).file as export:
+        file = await uploads.upload(world.owner, f"parts.{format}", export.read())
 
     assert (await shelf.take_in(file_id=file.file_id)).unchanged == 3

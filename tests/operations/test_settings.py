@@ -6,12 +6,16 @@ import pytest
 from pydantic import BaseModel, Field, SecretStr
 
 from casework import Agent, AgentError, Metric, current_step
-from casework.governance.masking import Mask
-from casework.governance.vault import Vault
-from casework.ledger import tables
-from casework.model.errors import Invalid, Unavailable
-from casework.operations import launching, missions, settings, surfaces
-from casework.runtime.definition import definition_of
+from casework.core.ledger import columns
+from casework.core.model.errors import Invalid, Unavailable
+from casework.core.model.masking import Mask
+from casework.core.model.vault import Vault
+from casework.core.runtime.project.definition import definition_of
+from casework.features.launching import service as launching
+from casework.features.missions import service as missions
+from casework.features.missions.service import NewMission
+from casework.features.screens import service as screens
+from casework.features.settings import service as settings
 from support.world import Review, over, single
 
 SECRET = 'sk-live/"é+0123456789'
@@ -38,7 +42,7 @@ async def report(case, item):
 
 async def test_a_mission_overrides_the_workspace_until_it_is_cleared(world):
     agent = configured(report)
-    mission = await missions.create(world.owner, missions.NewMission(name="US"))
+    mission = await missions.create(world.owner, NewMission(name="US"))
     await save(world, agent, region="EU", api_key=SECRET)
 
     shown = await save(world, agent, mission.id, region="US", limit=9)
@@ -111,7 +115,7 @@ async def test_a_secret_is_nowhere_in_the_ledger_whatever_the_agent_does_with_it
     assert (await world.answer()).result == [["[secret]", ["[secret]"]], "KeyError: '[secret]'"]
     stored = repr(
         world.ledger.read_now(
-            lambda db: [db.execute(t.select()).all() for t in tables.metadata.sorted_tables]
+            lambda db: [db.execute(t.select()).all() for t in columns.metadata.sorted_tables]
         )
     )
     stored += repr([world.ledger.blobs.path(name).read_bytes() for name in world.ledger.blobs.names()])
@@ -134,9 +138,9 @@ async def test_a_surface_masks_secrets_too(world):
     await save(world, agent, region="EU", api_key=SECRET)
     where = world.owner, world.workspace.default_mission_id, "subject"
 
-    assert (await surfaces.dashboard(*where, "shows", None)).blocks[0].value == "[secret]"
+    assert (await screens.dashboard(*where, "shows", None)).blocks[0].value == "[secret]"
     with pytest.raises(Unavailable, match=r"ValueError: \[secret\]$"):
-        await surfaces.dashboard(*where, "fails", None)
+        await screens.dashboard(*where, "fails", None)
 
 
 async def test_a_secret_under_a_lost_key_counts_as_missing_until_it_is_entered_again(world):

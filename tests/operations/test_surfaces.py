@@ -14,12 +14,15 @@ import openpyxl
 import pytest
 
 from casework import Chart, Table, current_step
-from casework.ledger.queries.cases import CaseFilter
-from casework.model import limits
-from casework.model.clock import SECOND
-from casework.model.errors import Invalid, Unavailable
-from casework.operations import actions, cases, exports, surfaces
-from casework.web.console.charts import image_of
+from casework.core.model import limits
+from casework.core.model.clock import SECOND
+from casework.core.model.errors import Invalid, Unavailable
+from casework.features.analytics import service as analytics
+from casework.features.jobs import cases, exports
+from casework.features.jobs.case_queries import CaseFilter
+from casework.features.screens import actions
+from casework.features.screens import service as screens
+from casework.web.charts import image_of
 from support.agents import office
 from support.listener import listening
 from support.world import Review, over, single
@@ -86,7 +89,7 @@ async def test_a_dashboard_is_over_one_job_or_all_of_a_mission(world, mission_id
     first, _ = [await world.run(office.agent, {"letters": [name]}, draft=False) for name in "AB"]
 
     of_job, of_mission = [
-        await surfaces.dashboard(world.owner, mission_id, "office", "overview", it) for it in (first.id, None)
+        await screens.dashboard(world.owner, mission_id, "office", "overview", it) for it in (first.id, None)
     ]
 
     assert [block.type for block in of_job.blocks] == ["metric", "chart", "table", "text"]
@@ -122,7 +125,7 @@ async def test_a_faulty_dashboard_is_reported(world, monkeypatch, describe, word
     world.bench.deploy([agent])
 
     with pytest.raises(Unavailable, match=words):
-        await surfaces.dashboard(world.owner, world.workspace.default_mission_id, "subject", "<lambda>", None)
+        await screens.dashboard(world.owner, world.workspace.default_mission_id, "subject", "<lambda>", None)
 
 
 async def test_a_chart_is_drawn_from_its_rows_alone_and_a_bad_one_says_so():
@@ -157,8 +160,8 @@ async def test_analytics_add_up(world):
     world.bench.clock.ahead += 3_600 * SECOND
     await world.answer()
 
-    of_job = await surfaces.job_analytics(world.owner, job.id)
-    of_mission = await surfaces.mission_analytics(world.owner, job.mission_id)
+    of_job = await analytics.job_analytics(world.owner, job.id)
+    of_mission = await analytics.mission_analytics(world.owner, job.mission_id)
 
     for figures in (of_job, of_mission):
         assert figures.cost == sum(period.cost for period in figures.periods) == Decimal("4.45")
@@ -227,7 +230,7 @@ async def test_analytics_of_many_cases_is_of_the_latest_unless_all_are_asked_for
     job = await world.run(over([5, 6, 7], work))
 
     latest, whole = [
-        await surfaces.mission_analytics(world.owner, job.mission_id, it) for it in (False, True)
+        await analytics.mission_analytics(world.owner, job.mission_id, it) for it in (False, True)
     ]
 
     assert (latest.of_latest, whole.of_latest) == (cases, None)

@@ -2,10 +2,11 @@ import contextlib
 
 import pytest
 
-from casework.governance.throttle import Throttle
-from casework.model import limits
-from casework.model.errors import Throttled, Unidentified
-from casework.operations import people, sessions
+from casework.core.model import limits
+from casework.core.model.errors import Throttled, Unidentified
+from casework.features.people import service as people
+from casework.features.people import sessions
+from casework.features.people.throttle import Throttle
 
 
 def fail(throttle, address, account):

@@ -6,7 +6,7 @@ import pytest
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 from prometheus_client.parser import text_string_to_metric_families
 
-from casework.monitoring import traces
+from casework.features.monitoring import traces
 from casework.testing import Reply
 from support.listener import listening
 from support.models import CLAUDE

@@ -6,14 +6,14 @@ import threading
 import pytest
 
 from casework.app.extensions import EXTENSIONS
-from casework.ledger.buckets import store_at
-from casework.ledger.changes import runners
-from casework.ledger.ledger import open_ledger
-from casework.ledger.queries import jobs
+from casework.core.ledger.buckets import store_at
+from casework.core.ledger.changes import runners
+from casework.core.ledger.ledger import open_ledger
+from casework.core.ledger.queries import jobs
+from casework.core.model import ids
+from casework.core.model.errors import SetupError, StorageError
+from casework.features.launching import service as launching
 from casework.llm.slots import Slots
-from casework.model import ids
-from casework.model.errors import SetupError, StorageError
-from casework.operations import launching
 from support.bucket import bucket
 from support.models import GPT, scripted
 from support.waiting import soon

@@ -6,13 +6,13 @@ import zipfile
 
 import pytest
 
+from casework.app.data_folder import DataFolder
+from casework.app.key_rotation import sealed_in
 from casework.cli import doctor, upkeep
-from casework.governance.vault import Vault
-from casework.ledger.changes.resealing import sealed_in
-from casework.ledger.database import open_database, sqlite_url
-from casework.model.errors import CaseworkError, Conflict
-from casework.operations import settings
-from casework.server.folder import DataFolder
+from casework.core.ledger.database import open_database, sqlite_url
+from casework.core.model.errors import CaseworkError, Conflict
+from casework.core.model.vault import Vault
+from casework.features.settings import service as settings
 from support import auditing
 from support.bucket import bucket
 from support.server import Server, casework

@@ -11,9 +11,9 @@ import pytest
 
 import casework
 from casework import testing
+from casework.core.model import limits
+from casework.core.runtime.project import project_file
 from casework.kinds.chat.project_settings import SettingsWithChat
-from casework.model import limits
-from casework.runtime import project_file
 from support.server import ROOT, TOKEN
 from support.server import casework as command
 

@@ -5,10 +5,11 @@ import threading
 
 import pytest
 
-from casework.model import limits
-from casework.operations import controllers, launching
-from casework.remote.courier import following_controllers
-from casework.remote.registry import Controllers
+from casework.core.model import limits
+from casework.features.launching import service as launching
+from casework.kinds.controllers import service as controllers
+from casework.kinds.controllers.poller import following_controllers
+from casework.kinds.controllers.registry import Controllers
 from support.controllers import StandIn, asking, case, stand_in, state, step
 from support.listener import listening
 from support.waiting import eventually, soon

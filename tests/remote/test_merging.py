@@ -7,25 +7,31 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from casework.ledger.queries.common import FULL_PAGE
-from casework.model import ids, limits
-from casework.model.costs import Allowance
-from casework.model.errors import Conflict, Invalid, NotFound, TooLarge
-from casework.model.reports import Checkpoint, Report
-from casework.operations import budgets, cases, inbox, jobs, reports
-from casework.runtime.forms import checked
+from casework.core.ledger.queries.common import FULL_PAGE
+from casework.core.ledger.queries.jobs import JobFilter
+from casework.core.model import ids, limits
+from casework.core.model.errors import Conflict, Invalid, NotFound, TooLarge
+from casework.core.runtime.values.forms import checked
+from casework.features.budgets import service as budgets
+from casework.features.budgets.models import Allowance
+from casework.features.files import service as files
+from casework.features.inbox import service as inbox
+from casework.features.jobs import cases
+from casework.features.jobs import service as jobs
+from casework.kinds.controllers import reporting
+from casework.kinds.controllers.report_models import Checkpoint, Report
 from support.controllers import asking, case, state, step
 
 
 async def push(world, *parts, job_id="theirs", **job):
-    pushed = await reports.push(world.owner, checked(Report, state(job_id, *parts, **job)))
+    pushed = await reporting.push(world.owner, checked(Report, state(job_id, *parts, **job)))
     world.job_id = pushed.id
     return pushed
 
 
 async def gate(world, name="pay", case_id="one", wait=0, **more):
     asked = Checkpoint(case_id=case_id, step_id=name, **more)
-    return (await reports.ask_gate(world.owner, world.job_id, asked, wait)).decision
+    return (await reporting.ask_gate(world.owner, world.job_id, asked, wait)).decision
 
 
 async def record(world):
@@ -48,7 +54,7 @@ async def test_the_same_state_twice_changes_nothing(world):
 
     assert (again, notices) == (first, [])
     assert (first.status, first.cost, first.reported) == ("awaiting", Decimal("0.1"), True)
-    assert (await cases.content(world.owner, (await world.steps())[0].outputs[0].id)).read() == b"Hi"
+    assert (await files.content(world.owner, (await world.steps())[0].outputs[0].id)).read() == b"Hi"
 
 
 def history():
@@ -102,7 +108,7 @@ async def test_in_any_order_the_record_is_that_of_the_newest_state(lite, order):
 async def test_a_state_that_says_it_is_older_is_passed_over(lite):
     for title, at in (("New", "2027-01-02T00:00:00Z"), ("Old", "2027-01-01T00:00:00")):
         lite.job_id = (
-            await reports.push(
+            await reporting.push(
                 lite.owner, checked(Report, state("a", case(title=title)) | {"observed_at": at})
             )
         ).id
@@ -128,7 +134,7 @@ async def test_an_answer_outlives_the_state_that_asked_and_a_new_question_is_ask
     await world.answer(approved=False)
 
     assert (await push(world, case(asking(), title="Again"))).status == "active"
-    (answer,) = (await reports.answers(world.owner, world.job_id, None, "review", FULL_PAGE, 0)).items
+    (answer,) = (await reporting.answers(world.owner, world.job_id, None, "review", FULL_PAGE, 0)).items
     assert (answer.case_id, answer.step_id, answer.answer) == ("one", "review", {"approved": False})
     await push(world, case(asking(show="Second draft")))
     await push(world, case(asking()))
@@ -242,7 +248,7 @@ async def test_a_bad_report_is_refused_whole(lite, parts, job, error, words):
     with pytest.raises(error, match=words):
         await push(lite, *parts, **job)
 
-    assert (await jobs.listing(lite.owner, jobs.JobFilter(), FULL_PAGE)).items == []
+    assert (await jobs.listing(lite.owner, JobFilter(), FULL_PAGE)).items == []
 
 
 async def test_text_that_no_database_takes_is_cleaned(world):

@@ -14,8 +14,8 @@ from hypothesis import strategies as st
 from pydantic import BaseModel, SecretStr, field_validator
 
 from casework import Agent, current_step
-from casework.ledger.queries.replay import steps_of
-from casework.runtime.values import Codec
+from casework.core.ledger.queries.replay import steps_of
+from casework.core.runtime.values.codec import Codec
 from support.world import Review, single
 
 BERLIN = ZoneInfo("Europe/Berlin")

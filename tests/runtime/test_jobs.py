@@ -10,8 +10,9 @@ import pytest
 from pydantic import BaseModel, Field
 
 from casework import Agent, AgentError
-from casework.model import limits
-from casework.operations import missions
+from casework.core.model import limits
+from casework.features.missions import service as missions
+from casework.features.missions.service import MissionEdit, NewMission
 from support.world import Review, over, single
 
 
@@ -221,7 +222,7 @@ async def test_a_mistaken_map_fails_the_job_and_makes_no_case(world, items, opti
 
 async def test_the_mission_is_read_fresh_and_the_source_is_kept(world):
     agent = Agent("subject")
-    mission = await missions.create(world.owner, missions.NewMission(name="Q1", metadata={"region": "EU"}))
+    mission = await missions.create(world.owner, NewMission(name="Q1", metadata={"region": "EU"}))
 
     @agent.case
     async def work(case, item):
@@ -233,7 +234,7 @@ async def test_the_mission_is_read_fresh_and_the_source_is_kept(world):
         return [job.mission.id, job.mission.name, job.mission.metadata, job.source.reference]
 
     await world.run(agent, mission_id=mission.id, source={"type": "external", "reference": "CRM-7"})
-    await missions.edit(world.owner, mission.id, missions.MissionEdit(metadata={"region": "US"}))
+    await missions.edit(world.owner, mission.id, MissionEdit(metadata={"region": "US"}))
 
     assert (await world.answer()).result == [mission.id, "Q1", {"region": "US"}, "CRM-7"]
 

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from pydantic import BaseModel, ValidationError
 
 from casework import Agent
-from casework.runtime.digests import digest
+from casework.core.runtime.values.digests import digest
 from support.world import Review, single
 
 

@@ -6,10 +6,11 @@ import contextlib
 import anyio
 import pytest
 
-from casework.model import limits
-from casework.model.errors import Conflict
-from casework.operations import events, inbox
-from casework.runtime import calls
+from casework.core.model import limits
+from casework.core.model.errors import Conflict
+from casework.core.runtime.execution import calls
+from casework.features.events import service as events
+from casework.features.inbox import service as inbox
 from support.world import Review, single
 
 

@@ -12,10 +12,11 @@ import selectors
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from casework.model.clock import SECOND
-from casework.model.status import ENDED
-from casework.operations import events, inbox
-from casework.runtime.runner import Runner
+from casework.core.model.clock import SECOND
+from casework.core.model.status import ENDED
+from casework.core.runtime.runner import Runner
+from casework.features.events import service as events
+from casework.features.inbox import service as inbox
 from support.world import Review, single
 
 HOUR = 3_600

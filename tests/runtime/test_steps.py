@@ -13,8 +13,8 @@ import pytest
 from pydantic import BaseModel, Field, SecretStr
 
 from casework import current_step
-from casework.model import limits
-from casework.operations import cases
+from casework.core.model import limits
+from casework.features.files import service as files
 from support.waiting import soon
 from support.world import Review, over, single
 
@@ -153,7 +153,7 @@ async def test_retries_keep_the_key_count_every_cost_and_keep_the_last_outputs(w
     [step] = await world.steps()
     assert (step.status, step.attempts, step.cost, step.error) == ("completed", 3, 3, None)
     assert keys == [step.id] * 3
-    assert [(await cases.content(world.owner, o.id)).read() for o in step.outputs] == [b"attempt 3"]
+    assert [(await files.content(world.owner, o.id)).read() for o in step.outputs] == [b"attempt 3"]
     assert [line.text for line in step.logs[:3]] == [
         "trying",
         "Attempt 1 failed with ConnectionError: down",
@@ -173,7 +173,7 @@ async def test_a_failure_shows_the_agents_own_traceback(world):
     [step] = await world.steps()
     assert (step.error, step.attempts) == ("ZeroDivisionError: division by zero", 2)
     assert "return 1 / 0" in step.traceback
-    assert "casework/runtime" not in step.traceback
+    assert "casework/core/runtime" not in step.traceback
 
 
 async def test_a_timeout_interrupts_async_and_plain_functions(world):
@@ -238,7 +238,7 @@ async def test_outputs_of_any_kind_come_back_and_large_ones_are_stored_once(worl
 
     await world.run(single(work))
 
-    contents = [await cases.content(world.owner, output.id) for output in (await world.steps())[0].outputs]
+    contents = [await files.content(world.owner, output.id) for output in (await world.steps())[0].outputs]
     assert [(content.output.media_type, content.read()) for content in contents] == [
         ("text/plain", "café".encode()),
         ("application/json", b'{"a":1}'),

@@ -8,8 +8,8 @@ import time
 import pytest
 
 from casework import Agent, current_step
-from casework.model.errors import Conflict, Invalid
-from casework.runtime.runner import Runner
+from casework.core.model.errors import Conflict, Invalid
+from casework.core.runtime.runner import Runner
 from support.waiting import soon
 from support.world import Review, over, single
 

@@ -3,7 +3,7 @@
 import pytest
 
 from casework import Agent, testing
-from casework.model.errors import Invalid
+from casework.core.model.errors import Invalid
 from support.world import Review, over, single
 
 

@@ -10,8 +10,9 @@ import pytest
 from pydantic import BaseModel, field_validator
 
 from casework import Agent, DelegationFailed, current_step
-from casework.model.errors import Conflict, Invalid
-from casework.operations import inbox, jobs
+from casework.core.model.errors import Conflict, Invalid
+from casework.features.inbox import service as inbox
+from casework.features.jobs import service as jobs
 from support.world import Review, over, single
 
 

@@ -6,12 +6,13 @@ import time
 import pytest
 
 from casework import Agent
-from casework.ledger import bulk
-from casework.ledger.queries.cases import CaseFilter
-from casework.ledger.queries.common import Window
-from casework.model import limits
-from casework.operations import events, jobs
-from casework.runtime import watchdog
+from casework.core.ledger import bulk
+from casework.core.ledger.queries.common import Window
+from casework.core.model import limits
+from casework.core.runtime.execution import watchdog
+from casework.features.events import service as events
+from casework.features.jobs import service as jobs
+from casework.features.jobs.case_queries import CaseFilter
 from support.world import Review, over, single
 
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi.checks import content_type_conformance, response_schema_conformance
 
-from casework.web.app import create_app
+from casework.app.web import create_app
 from support.listener import listening
 from support.scene import Scene
 from support.server import TOKEN, Server

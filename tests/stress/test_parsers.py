@@ -12,25 +12,24 @@ from decimal import Decimal
 import openpyxl
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
-from casework.governance.rules import condition
+from casework.core.model import json_text
+from casework.core.model.cron import next_run
+from casework.core.model.durations import Seconds
+from casework.core.model.errors import CaseworkError
+from casework.core.model.fields import form_of
+from casework.core.runtime.project import project_file
+from casework.core.runtime.values.forms import checked
+from casework.features.rules.evaluation import condition
 from casework.kinds.chat.project_settings import SettingsWithChat
-from casework.model import json_text
-from casework.model.cron import next_run
-from casework.model.durations import Seconds
-from casework.model.errors import CaseworkError
-from casework.model.fields import form_of
-from casework.model.remote_fields import schema_of
-from casework.model.reports import Report
-from casework.operations import reports
-from casework.remote import contract, documents
-from casework.runtime import project_file
-from casework.runtime.forms import checked
-from casework.tables.rows import list_field, read_rows
+from casework.kinds.controllers import contract, documents, reporting
+from casework.kinds.controllers.contract_fields import schema_of
+from casework.kinds.controllers.report_models import Report
+from casework.kinds.workflows.language.checker import check
+from casework.kinds.workflows.language.compiler import compile_workflow
+from casework.kinds.workflows.language.environment import Shelf
+from casework.kinds.workflows.testing.suite import run_tests
+from casework.spreadsheets.rows import list_field, read_rows
 from casework.tools import skills
-from casework.workflows.checker import check
-from casework.workflows.compiler import compile_workflow
-from casework.workflows.shelf import Shelf
-from casework.workflows.suite import run_tests
 from support.controllers import asking, case, state, step
 from support.server import ROOT
 
@@ -238,7 +237,7 @@ async def test_skills(tmp_path):
 async def test_reports(world):
     async def read(value):
         of_a_new_job = json.loads(json.dumps(value).replace("theirs", os.urandom(8).hex()))
-        await reports.push(world.owner, checked(Report, of_a_new_job))
+        await reporting.push(world.owner, checked(Report, of_a_new_job))
 
     output = {"id": 1, "type": "note", "title": "Note", "media_type": "text/plain", "content": "Hi"}
     written = step("write", "completed", cost=0.1, outputs=[output], title="Write")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from casework.model import limits
+from casework.core.model import limits
 
 
 def limit(name, *more):

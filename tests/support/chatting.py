@@ -3,7 +3,7 @@
 import json
 import secrets
 
-from casework.operations import threads
+from casework.kinds.chat import service as chat
 from casework.testing import Reply
 from support.models import CLAUDE
 from support.waiting import eventually
@@ -42,15 +42,15 @@ class Chat:
 
     @classmethod
     async def begin(cls, world):
-        made = await threads.create(world.owner, threads.NewThread(agent="helper"))
+        made = await chat.create(world.owner, chat.NewThread(agent="helper"))
         world.job_id = made.id
         return cls(world, made.id)
 
     async def send(self, text, key=None):
-        return await threads.send(self.world.owner, self.id, threads.NewMessage(text=text), key)
+        return await chat.send(self.world.owner, self.id, chat.NewMessage(text=text), key)
 
     async def get(self):
-        return await threads.get(self.world.owner, self.id)
+        return await chat.get(self.world.owner, self.id)
 
     async def settle(self):
         await self.world.settle()
@@ -61,7 +61,7 @@ class Chat:
         return await self.settle()
 
     async def upload(self, name, content):
-        return await threads.upload(self.world.owner, self.id, name, content)
+        return await chat.upload(self.world.owner, self.id, name, content)
 
 
 def begin_at(server, client=None, **settings):

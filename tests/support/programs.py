@@ -7,8 +7,8 @@ import sys
 import threading
 from pathlib import Path
 
-from casework.engine.binary import find_server
-from casework.model.errors import SetupError
+from casework.core.engine.binary import find_server
+from casework.core.model.errors import SetupError
 
 ADVICE = {
     "Restate": "no Restate server: run scripts/test with a network, or set CASEWORK_RESTATE_SERVER",

@@ -10,12 +10,12 @@ from pathlib import Path
 
 from casework import Agent, current_step
 from casework.app.extensions import EXTENSIONS
-from casework.governance.vault import Vault
-from casework.ledger.ledger import open_ledger
-from casework.ledger.queries import jobs
-from casework.runtime import runner
-from casework.runtime.definition import definition_of
-from casework.runtime.roster import Roster
+from casework.core.ledger.ledger import open_ledger
+from casework.core.ledger.queries import jobs
+from casework.core.model.vault import Vault
+from casework.core.runtime import runner
+from casework.core.runtime.project.definition import definition_of
+from casework.core.runtime.project.registry import Roster
 
 URL, JOB_ID, FOLDER = sys.argv[1:]
 READY = Path(FOLDER, f"ready-{os.getpid()}")

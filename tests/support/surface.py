@@ -12,8 +12,8 @@ from unittest.mock import Mock
 from pydantic import BaseModel
 from typer.main import get_command
 
+from casework.app.web import create_app
 from casework.cli.commands import app
-from casework.web.app import create_app
 
 SNAPSHOT = Path(__file__).parents[1] / "release/surface.txt"
 MODULES = ("casework", "casework.testing", "casework.pydantic_ai")

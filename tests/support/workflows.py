@@ -2,10 +2,10 @@
 
 import textwrap
 
-from casework.workflows.checker import check
-from casework.workflows.compiler import compile_workflow
-from casework.workflows.shelf import Shelf
-from casework.workflows.suite import run_tests
+from casework.kinds.workflows.language.checker import check
+from casework.kinds.workflows.language.compiler import compile_workflow
+from casework.kinds.workflows.language.environment import Shelf
+from casework.kinds.workflows.testing.suite import run_tests
 
 
 def named(text, name="subject"):

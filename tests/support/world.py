@@ -6,14 +6,17 @@ import contextlib
 from pydantic import BaseModel
 
 from casework import Agent
-from casework.ledger.queries.cases import CaseFilter
-from casework.ledger.queries.common import Window
-from casework.ledger.queries.questions import InboxFilter
-from casework.model.rules import Rules
-from casework.operations import inbox, jobs, launching, rules
-from casework.testing._bench import open_bench
-from casework.workflows.library import Library
-from casework.workflows.project import ProjectLoader
+from casework.app.project import ProjectLoader
+from casework.core.ledger.queries.common import Window
+from casework.features.inbox import service as inbox
+from casework.features.inbox.store import InboxFilter
+from casework.features.jobs import service as jobs
+from casework.features.jobs.case_queries import CaseFilter
+from casework.features.launching import service as launching
+from casework.features.rules import service as rules
+from casework.features.rules.models import Rules
+from casework.kinds.workflows.published import Library
+from casework.testing._harness import open_bench
 from support.workflows import named, write_files
 
 

@@ -12,9 +12,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pydantic import BaseModel
 
-from casework.model.errors import CaseworkError, Invalid
-from casework.model.fields import form_of
-from casework.tables.rows import list_field, read_rows
+from casework.core.model.errors import CaseworkError, Invalid
+from casework.core.model.fields import form_of
+from casework.spreadsheets.rows import list_field, read_rows
 
 
 class Line(BaseModel):

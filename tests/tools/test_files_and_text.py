@@ -8,8 +8,9 @@ import json
 
 import pytest
 
-from casework.model import limits
-from casework.operations import files, settings
+from casework.core.model import limits
+from casework.core.workspace import uploads
+from casework.features.settings import service as settings
 from casework.tools.responses import retry_after
 from support.listener import listening
 from support.mail import Mailbox
@@ -137,7 +138,7 @@ async def test_a_file_is_given_to_a_model(lite, service, model, content, content
 
 
 async def test_data_cannot_name_a_file_that_is_not_the_missions(lite, service):
-    private = await files.upload(lite.owner, "salaries.csv", b"secret")
+    private = await uploads.upload(lite.owner, "salaries.csv", b"secret")
 
     job = await fetch(lite, service, private.model_dump(), {}, ("output.add", {"content": FILE}))
 

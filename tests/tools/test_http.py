@@ -5,9 +5,10 @@ import json
 
 import pytest
 
-from casework.model import limits
-from casework.model.errors import CaseworkError
-from casework.operations import cases, settings
+from casework.core.model import limits
+from casework.core.model.errors import CaseworkError
+from casework.features.jobs import cases
+from casework.features.settings import service as settings
 from casework.tools.network import is_public
 from support.listener import listening
 from support.workflows import named

@@ -8,7 +8,7 @@ import sys
 import psutil
 import pytest
 
-from casework.operations import workflows
+from casework.kinds.workflows import service as workflows
 from support.listener import listening
 from support.server import ROOT
 from support.waiting import soon

@@ -2,9 +2,9 @@
 
 import pytest
 
-from casework.runtime.project_file import SearchSettings
+from casework.core.model.errors import ToolFailed
+from casework.core.runtime.project.project_file import SearchSettings
 from casework.tools.search import search
-from casework.tools.tool import ToolFailed
 from support.listener import listening
 
 

@@ -8,10 +8,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from casework.model import limits
+from casework.core.model import limits
+from casework.kinds.workflows.language.json_schema import json_schema
+from casework.kinds.workflows.language.yaml_text import Document, written
 from casework.tools.catalog import Catalog
-from casework.workflows.json_schema import json_schema
-from casework.workflows.yaml_text import Document, written
 from support.server import ROOT
 from support.workflows import faults_in, named
 

@@ -2,10 +2,16 @@
 
 import pytest
 
-from casework.ledger.queries.common import Window
-from casework.model.costs import Allowance
-from casework.model.errors import Invalid
-from casework.operations import budgets, cases, events, inbox, jobs, resources, settings
+from casework.core.ledger.queries.common import Window
+from casework.core.model.errors import Invalid
+from casework.features.budgets import service as budgets
+from casework.features.budgets.models import Allowance
+from casework.features.events import service as events
+from casework.features.files import service as files
+from casework.features.inbox import service as inbox
+from casework.features.jobs import service as jobs
+from casework.features.resources import service as resources
+from casework.features.settings import service as settings
 from casework.testing import Reply
 from support.mail import Mailbox
 from support.models import CLAUDE, scripted
@@ -224,7 +230,7 @@ async def test_resources_outputs_and_email(lite):
 
     assert job.result[:2] == [None, [{"code": "a", "in-stock": 5}]]
     rows = await resources.rows(lite.owner, job.mission_id, "parts", "", Window())
-    output, [mail] = await cases.content(lite.owner, job.result[2]), mailbox.messages
+    output, [mail] = await files.content(lite.owner, job.result[2]), mailbox.messages
     assert [row.key for row in rows.items] == ["a", "c"]
     assert (output.read(100), output.output.media_type) == (b"# a", "text/markdown")
     assert (mail["to"], mail["bcc"], mail.get_content().strip()) == ("buyer@shop.example", None, "Café")

@@ -7,12 +7,17 @@ import json
 
 import pytest
 
+from casework.core.ledger.queries.common import Window
+from casework.core.ledger.queries.jobs import JobFilter
+from casework.core.model.errors import Conflict, Invalid, NotFound, Unidentified
+from casework.features.jobs import service as jobs
+from casework.features.schedules import service as schedules
 from casework.features.schedules.hooks import Schedules
-from casework.ledger.queries.common import Window
-from casework.ledger.queries.jobs import JobFilter
-from casework.model.errors import Conflict, Invalid, NotFound, Unidentified
-from casework.operations import hooks, jobs, schedules, settings, workflows
-from casework.operations.workflows import NewDraft, NewVersion
+from casework.features.settings import service as settings
+from casework.features.triggers.trigger import Delivery
+from casework.kinds.workflows import service as workflows
+from casework.kinds.workflows import webhooks
+from casework.kinds.workflows.service import NewDraft, NewVersion
 from support.workflows import named
 
 FILE = "workflows/subject.yaml"
@@ -148,8 +153,8 @@ async def test_a_webhook_takes_only_signed_calls_and_each_once(world):
         body, sent_at = json.dumps({"data": data}), world.bench.clock.now() // 10**6 - age
         digest = hmac.new(key, f"{message_id}.{sent_at}.{body}".encode(), hashlib.sha256).digest()
         signatures = f"v1,other v1,{base64.b64encode(digest).decode()}"
-        return await hooks.receive(
-            world.workspace, name, hooks.Delivery(message_id, str(sent_at), signatures, body.encode())
+        return await webhooks.receive(
+            world.workspace, name, Delivery(message_id, str(sent_at), signatures, body.encode())
         )
 
     with pytest.raises(Unidentified):

@@ -2,10 +2,11 @@
 
 import pytest
 
-from casework.model.errors import Conflict
-from casework.operations import recorded_tests, settings
-from casework.workflows.recording import with_test
-from casework.workflows.yaml_text import Document
+from casework.core.model.errors import Conflict
+from casework.features.settings import service as settings
+from casework.kinds.workflows import recorded_tests
+from casework.kinds.workflows.language.yaml_text import Document
+from casework.kinds.workflows.testing.recording import with_test
 from support.listener import listening
 from support.workflows import named, report_on
 

@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from casework.model import limits
-from casework.workflows import texts
+from casework.core.model import limits
+from casework.kinds.workflows import texts
 from support.workflows import failures_of, named, report_on
 
 ORDERS = """

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from casework.model import limits
-from casework.workflows.differences import differences
-from casework.workflows.files import read_workflow
-from casework.workflows.yaml_text import Document, written
+from casework.core.model import limits
+from casework.kinds.workflows.differences import differences
+from casework.kinds.workflows.files import read_workflow
+from casework.kinds.workflows.language.yaml_text import Document, written
 
 TEXTS = [
     "no",

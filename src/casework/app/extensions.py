@@ -1,34 +1,37 @@
 """Everything that plugs into the core, listed by hand.
 
-Each extension point gets its parts in the order of this list. Routes are listed in `app/web.py`.
+Each extension point gets its parts in the order of this list. Routes are listed in `app/routes.py`.
 """
 
-from casework.chores.email import EmailChannel
-from casework.chores.notifications import DigestSettings, SendNotifications
-from casework.chores.retention import DeleteOldData, RetentionSettings
-from casework.chores.webhook import WebhookChannel
 from casework.core.extensions import Extensions
+from casework.core.runtime.execution.waits import Sleep, WaitKind
+from casework.core.runtime.values.settings import SettingsSection
 from casework.features.budgets.hooks import BudgetCleanup, BudgetGate, BudgetsOnPages, BudgetSpending
 from casework.features.costs.hooks import DailyTotals
 from casework.features.events.hooks import EventCleanup
+from casework.features.events.wait import EventWait
 from casework.features.inbox.hooks import InboxBadge
+from casework.features.inbox.wait import Question
+from casework.features.notifications.email import EmailChannel
 from casework.features.notifications.hooks import NotificationHooks
+from casework.features.notifications.sending import DigestSettings, SendNotifications
+from casework.features.notifications.webhook import WebhookChannel
 from casework.features.people.hooks import CredentialCleanup
 from casework.features.resources.hooks import LedgerResourceStorage
+from casework.features.resources.row_stores import StoreKind
+from casework.features.retention.hooks import DeleteOldData, RetentionSettings
 from casework.features.rules.hooks import RuleGate
 from casework.features.rules.rulebook import StoredRules
 from casework.features.schedules.hooks import Schedules
+from casework.kinds.assistant.store import ASSISTANT_PAYER
 from casework.kinds.chat.hooks import ChatOnPages, ThreadHooks
+from casework.kinds.chat.toolbox import in_catalog
 from casework.kinds.controllers.hooks import ControllersOnPages, ReportedCases, ReportedJobHooks
-from casework.ledger.changes.assistant import ASSISTANT_PAYER
-from casework.ledger.changes.sent_forms import SentFormCleanup
-from casework.operations.hooks import WorkflowWebhooks
-from casework.operations.row_stores import AtController, StoreKind
-from casework.remote.resources import RemoteShape
-from casework.runtime.events import EventWait
-from casework.runtime.questions import Question
-from casework.runtime.settings import SettingsSection
-from casework.runtime.waits import Sleep, WaitKind
+from casework.kinds.controllers.resources import RemoteShape
+from casework.kinds.controllers.row_store import AtController
+from casework.kinds.workflows.webhooks import WorkflowWebhooks
+from casework.tools.catalog import CatalogSection
+from casework.web.sent_forms import SentFormCleanup
 
 EXTENSIONS = Extensions(
     # Kinds of wait
@@ -71,5 +74,6 @@ EXTENSIONS = Extensions(
     InboxBadge(),
     BudgetsOnPages(),
     ChatOnPages(),
+    CatalogSection(in_catalog),
     ControllersOnPages(),
 )

@@ -2,15 +2,15 @@
 
 from collections.abc import Callable
 
-from casework.chat.registry import ChatAgents
 from casework.core.extensions import Extensions
-from casework.governance.throttle import Throttle
-from casework.monitoring.metrics import Metrics
-from casework.operations.workspace import Workspace
-from casework.remote.peer import Premises
-from casework.remote.registry import Controllers
-from casework.runtime.roster import Roster
-from casework.runtime.runner import Runner
+from casework.core.runtime.project.registry import Roster
+from casework.core.runtime.runner import Runner
+from casework.core.workspace.workspace import Workspace
+from casework.features.monitoring.metrics import Metrics
+from casework.features.people.throttle import Throttle
+from casework.kinds.chat.registry import ChatAgents
+from casework.kinds.controllers.registry import Controllers
+from casework.kinds.controllers.remote_agent import Premises
 
 
 def create_workspace(

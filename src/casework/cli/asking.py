@@ -9,11 +9,11 @@ from rich.text import Text
 
 from casework.cli.client import Client
 from casework.cli.terminal import err, plain
-from casework.model.errors import Conflict, Invalid
-from casework.model.fields import Field, form_of
-from casework.model.text import label
-from casework.tables.cells import value_of
-from casework.tables.doubts import QUESTIONS
+from casework.core.model.errors import Conflict, Invalid
+from casework.core.model.fields import Field, form_of
+from casework.core.model.text import label
+from casework.spreadsheets.ambiguity import QUESTIONS
+from casework.spreadsheets.cells import value_of
 
 
 def ask_next(client: Client, job_id: str) -> bool:

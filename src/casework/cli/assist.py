@@ -4,15 +4,15 @@ import time
 from pathlib import Path
 from typing import Any
 
+from casework.app.data_folder import DataFolder
 from casework.cli.client import Client, connected
 from casework.cli.terminal import complain, err, out, plain, print_json
-from casework.model import ids, limits
-from casework.model.assist import Proposal, Session
-from casework.model.errors import Invalid
-from casework.model.text import count
-from casework.runtime.project_file import read_text
-from casework.server.folder import DataFolder
-from casework.workflows.differences import unified
+from casework.core.model import ids, limits
+from casework.core.model.errors import Invalid
+from casework.core.model.text import count
+from casework.core.runtime.project.project_file import read_text
+from casework.kinds.assistant.models import Proposal, Session
+from casework.kinds.workflows.differences import unified
 
 _LOOK_EVERY = 0.2
 _STYLES = {"+": "green", "-": "red", "@": "cyan"}

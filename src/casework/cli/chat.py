@@ -4,12 +4,12 @@ import sys
 import time
 from pathlib import Path
 
+from casework.app.data_folder import DataFolder
 from casework.cli.client import Client, connected
 from casework.cli.terminal import complain, err, has_person, out, plain
-from casework.model.chat import Entry, Thread, WorkerRecord
-from casework.model.errors import CaseworkError, Invalid
-from casework.model.status import OPEN, Status
-from casework.server.folder import DataFolder
+from casework.core.model.errors import CaseworkError, Invalid
+from casework.core.model.status import OPEN, Status
+from casework.kinds.chat.models import Entry, Thread, WorkerRecord
 
 _LOOK_EVERY = 0.15
 _UPLOAD = "/upload "

@@ -8,10 +8,10 @@ from typing import Any
 
 import httpx2
 
+from casework.app.data_folder import Address, DataFolder, InUse
 from casework.cli.hosting import hosted
-from casework.model import ids
-from casework.model.errors import CaseworkError, Conflict, FieldError, Invalid, SetupError
-from casework.server.folder import Address, DataFolder, InUse
+from casework.core.model import ids
+from casework.core.model.errors import CaseworkError, Conflict, FieldError, Invalid, SetupError
 
 _PATIENCE_SECONDS = 60
 

@@ -5,10 +5,10 @@ import logging
 import sys
 from pathlib import Path
 
+from casework.app.data_folder import DataFolder
 from casework.cli.dev import wait_for_a_signal
 from casework.cli.hosting import check_project, listen, on_thread
 from casework.cli.terminal import show_logs
-from casework.server.folder import DataFolder
 
 log = logging.getLogger(__name__)
 
@@ -28,8 +28,8 @@ def serve(
         listen(host, port) as listener,
         contextlib.redirect_stdout(sys.stderr),
     ):
-        from casework.server import cluster
-        from casework.workflows.project import ProjectLoader
+        from casework.app import cluster
+        from casework.app.project import ProjectLoader
 
         loaded = ProjectLoader(project).load()
         half = (

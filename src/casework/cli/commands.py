@@ -8,9 +8,9 @@ from typing import Annotated, Literal
 
 import typer
 
-from casework.model.errors import CaseworkError
-from casework.model.status import Status
-from casework.server.folder import DataFolder
+from casework.app.data_folder import DataFolder
+from casework.core.model.errors import CaseworkError
+from casework.core.model.status import Status
 
 app = typer.Typer(
     help="Run AI agents on real business work and stay in control.",

@@ -10,10 +10,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NoReturn
 
+from casework.app.data_folder import Address, DataFolder
 from casework.cli.hosting import hosted
 from casework.cli.terminal import err, has_person, out
-from casework.model.status import ENDED, OPEN, Status
-from casework.server.folder import Address, DataFolder
+from casework.core.model.status import ENDED, OPEN, Status
 
 _SECONDS_TO_SIGN_IN = 45
 

@@ -10,23 +10,23 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Literal
 
+from casework.app import checkup, config
+from casework.app.data_folder import DataFolder
+from casework.app.project import ProjectLoader
 from casework.cli.hosting import check_project
 from casework.cli.terminal import out, plain
-from casework.engine import binary
-from casework.engine.client import EngineError, RestateClient
+from casework.core.engine import binary
+from casework.core.engine.client import EngineError, RestateClient
+from casework.core.ledger.database import open_database
+from casework.core.model import limits
+from casework.core.model.clock import Clock
+from casework.core.model.errors import CaseworkError
+from casework.core.model.money import NANOS
+from casework.core.model.text import count
 from casework.kinds.chat.project_settings import chat_agents_in
-from casework.ledger.database import open_database
-from casework.ledger.queries import checkup
+from casework.kinds.workflows.project import Project
 from casework.llm.providers import Provider
 from casework.llm.trials import try_out
-from casework.model import limits
-from casework.model.clock import Clock
-from casework.model.errors import CaseworkError
-from casework.model.money import NANOS
-from casework.model.text import count
-from casework.server import places
-from casework.server.folder import DataFolder
-from casework.workflows.project import Project, ProjectLoader
 
 Finding = tuple[Literal["ok", "note", "wrong"], str]
 
@@ -77,7 +77,7 @@ class _Doctor:
         """None if there is no ledger yet."""
         if not (os.environ.get("CASEWORK_DATABASE_URL") or self._data.ledger.exists()):
             return None
-        return checkup.state_of(open_database(places.ledger_url(self._data)))
+        return checkup.state_of(open_database(config.ledger_url(self._data)))
 
     def project(self) -> Iterator[Finding]:
         roster, workflows = self._loaded.roster, self._loaded.workflows
@@ -104,7 +104,7 @@ class _Doctor:
             )
 
     def outputs(self) -> Iterator[Finding]:
-        store, state = places.outputs_of(self._data), self._state
+        store, state = config.outputs_of(self._data), self._state
         if state is not None and (gone := [it for it in state.blobs if not store.has(it)]):
             lack = f"{store} lacks {len(gone)} of the {len(state.blobs)} latest files"
             yield "wrong", f"{lack}. Check CASEWORK_OUTPUTS, or restore them."
@@ -121,7 +121,7 @@ class _Doctor:
             self._state.sealed if self._state else [],
             os.environ.get("CASEWORK_SECRET_KEY") or self._data.key_file.exists(),
         )
-        vault = places.vault_of(self._data) if has_key else None
+        vault = config.vault_of(self._data) if has_key else None
         if lost := sum(vault is None or vault.open(it) is None for it in sealed):
             yield "wrong", f"{lost} of {len(sealed)} cannot be opened. Set the key that they were saved with."
         else:
@@ -136,7 +136,7 @@ class _Doctor:
                 else ("note", "Restate is fetched at the first start.")
             )
             return
-        ingress, admin = places.restate_urls()
+        ingress, admin = config.restate_urls()
         yield from asyncio.run(_answers(ingress, admin))
         living = [it for it in (self._state.runners if self._state else []) if it.is_living(Clock().now())]
         yield (
@@ -186,7 +186,7 @@ class _Doctor:
                 yield "ok", f"The calls to {model} cost ${sum(filter(None, costs)) / NANOS:.6f}."
 
     def address(self) -> Iterator[Finding]:
-        if (url := places.public_url()).startswith("https:"):
+        if (url := config.public_url()).startswith("https:"):
             yield "ok", f"People reach the console at {url}."
         else:
             yield "note", "For a team, put a TLS proxy in front, and set CASEWORK_URL to its https address."

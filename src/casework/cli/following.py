@@ -8,8 +8,8 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, SpinnerColumn
 
 from casework.cli.client import Client
 from casework.cli.terminal import err
-from casework.model.money import cost_text
-from casework.model.status import ENDED, Status
+from casework.core.model.money import cost_text
+from casework.core.model.status import ENDED, Status
 
 Job = dict[str, Any]
 

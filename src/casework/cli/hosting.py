@@ -10,11 +10,11 @@ from collections.abc import Iterator
 from concurrent.futures import Future
 from pathlib import Path
 
+from casework.app.data_folder import Address, DataFolder
 from casework.cli.terminal import err, show_logs
-from casework.engine import binary
-from casework.engine.child import RestateChild
-from casework.model.errors import SetupError
-from casework.server.folder import Address, DataFolder
+from casework.core.engine import binary
+from casework.core.engine.child import RestateChild
+from casework.core.model.errors import SetupError
 
 DEFAULT_PORT = 8420
 
@@ -54,8 +54,9 @@ def hosted(
         parts.enter_context(contextlib.redirect_stdout(sys.stderr))
 
         # Restate starts while these are imported.
-        from casework.server.assembly import assembled
-        from casework.workflows.project import Project, ProjectLoader
+        from casework.app.project import ProjectLoader
+        from casework.app.server import assembled
+        from casework.kinds.workflows.project import Project
 
         loader = ProjectLoader(project)
         loaded = loader.load() if engine else Project()

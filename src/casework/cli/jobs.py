@@ -9,19 +9,19 @@ from urllib.parse import quote
 
 from rich.table import Table
 
+from casework.app.data_folder import DataFolder
 from casework.cli.asking import ask_next, settle
 from casework.cli.client import Client, connected
 from casework.cli.following import Job, counts_of, watch
 from casework.cli.summary import summarise
 from casework.cli.terminal import STYLES, err, has_person, out, plain, print_json
-from casework.model import json_text, limits
-from casework.model.errors import Invalid, SetupError
-from casework.model.fields import Field, form_of
-from casework.model.money import cost_text
-from casework.model.status import ENDED, Status
-from casework.server.folder import DataFolder
-from casework.tables.doubts import QUESTIONS, Ambiguous
-from casework.tables.rows import Choices, list_field, read_rows
+from casework.core.model import json_text, limits
+from casework.core.model.errors import Invalid, SetupError
+from casework.core.model.fields import Field, form_of
+from casework.core.model.money import cost_text
+from casework.core.model.status import ENDED, Status
+from casework.spreadsheets.ambiguity import QUESTIONS, Ambiguous
+from casework.spreadsheets.rows import Choices, list_field, read_rows
 
 _EXIT = {Status.COMPLETED: 0, Status.FAILED: 1, Status.AWAITING: 3, Status.CANCELLED: 4}
 _INTERRUPTED = 130

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import NamedTuple
 from xml.etree.ElementTree import Element, ElementTree, SubElement
 
-from casework.model.errors import SetupError
-from casework.model.workflows import Fault, Report
+from casework.core.model.errors import SetupError
+from casework.kinds.workflows.models import Fault, Report
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 

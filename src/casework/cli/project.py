@@ -6,10 +6,10 @@ from pathlib import Path
 
 from casework.cli.hosting import check_project
 from casework.cli.terminal import out, plain
+from casework.core.model.errors import SetupError
+from casework.core.model.text import count
 from casework.kinds.chat.project_settings import chat_agents_in
-from casework.model.errors import SetupError
-from casework.model.text import count
-from casework.workflows.field_warnings import warnings_of
+from casework.kinds.workflows.language.field_warnings import warnings_of
 
 _STARTER = Path(__file__).parent / "starter"
 
@@ -40,10 +40,10 @@ def init(project: Path) -> None:
 
 def check(given: Path) -> int:
     """Of a project, or of one workflow in it."""
-    from casework.chat.registry import faults_of
+    from casework.app.project import ProjectLoader
     from casework.cli.workflows import project_of, read_with_neighbours
-    from casework.workflows.files import check_together
-    from casework.workflows.project import ProjectLoader
+    from casework.kinds.chat.registry import faults_of
+    from casework.kinds.workflows.files import check_together
 
     folder = project_of(given) if given.exists() else given
     if not given.is_file():

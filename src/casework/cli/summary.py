@@ -8,9 +8,9 @@ from rich.text import Text
 from casework.cli.client import Client
 from casework.cli.following import Job, counts_of
 from casework.cli.terminal import STYLES, out, plain
-from casework.model.money import cost_text
-from casework.model.status import Status
-from casework.model.text import clean, count
+from casework.core.model.money import cost_text
+from casework.core.model.status import Status
+from casework.core.model.text import clean, count
 
 _SHOWN = 10
 

@@ -10,8 +10,8 @@ from typing import Any
 from rich.console import Console
 from rich.text import Text
 
-from casework.model.errors import SetupError
-from casework.model.text import clean
+from casework.core.model.errors import SetupError
+from casework.core.model.text import clean
 
 _OPTIONS: dict[str, Any] = {"markup": False, "emoji": False, "highlight": False, "soft_wrap": True}
 _LONGEST = 10_000

@@ -7,16 +7,16 @@ import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 
+from casework.app import backup as app_backup
+from casework.app import config, key_rotation
+from casework.app.data_folder import DataFolder, new_key
 from casework.cli.terminal import err, out, plain
-from casework.governance.vault import Vault
-from casework.ledger import archive
-from casework.ledger.changes import audit, resealing
-from casework.ledger.database import Database, open_database
-from casework.model.errors import Invalid, SetupError
-from casework.model.text import count
-from casework.server import places
-from casework.server.folder import DataFolder, new_key
-from casework.tables.workbooks import DAMAGED_ZIP
+from casework.core.ledger.changes import audit
+from casework.core.ledger.database import Database, open_database
+from casework.core.model.errors import Invalid, SetupError
+from casework.core.model.text import count
+from casework.core.model.vault import Vault
+from casework.spreadsheets.workbooks import DAMAGED_ZIP
 
 _KEY = "secret.key"
 
@@ -29,7 +29,7 @@ def backup(file: Path, data: DataFolder, *, with_key: bool) -> None:
         partial.touch(mode=0o600)
         with _database(data) as database, partial.open("wb") as raw:
             with zipfile.ZipFile(raw, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as packed:
-                done = archive.write(database, places.outputs_of(data), packed)
+                done = app_backup.write(database, config.outputs_of(data), packed)
                 if with_key:
                     packed.writestr(_KEY, "\n".join(data.secret_keys()))
             raw.flush()
@@ -52,7 +52,7 @@ def backup(file: Path, data: DataFolder, *, with_key: bool) -> None:
 def restore(file: Path, data: DataFolder) -> None:
     try:
         with zipfile.ZipFile(file) as packed, data.held(), _database(data) as database:
-            done = archive.read(database, places.outputs_of(data), packed)
+            done = app_backup.read(database, config.outputs_of(data), packed)
             if _KEY in packed.namelist():
                 data.keep_keys(packed.read(_KEY).decode().splitlines())
     except DAMAGED_ZIP as error:
@@ -61,8 +61,8 @@ def restore(file: Path, data: DataFolder) -> None:
         plain(f"Restored {count(done.jobs, 'job')} and {count(done.blobs, 'large file')} to {database}.")
     )
     with _database(data) as database, database.connect() as db:
-        vault = places.vault_of(data)
-        if lost := sum(vault.open(it.text) is None for it in resealing.sealed_in(db)):
+        vault = config.vault_of(data)
+        if lost := sum(vault.open(it.text) is None for it in key_rotation.sealed_in(db)):
             advice = f"Put the key that they were saved with in CASEWORK_SECRET_KEY or in {data.key_file}."
             err.print(plain(f"{count(lost, 'secret')} cannot be opened. {advice}", "yellow"))
 
@@ -86,9 +86,9 @@ async def _reseal(data: DataFolder, vault: Vault) -> int:
     def anew(sealed: str) -> str | None:
         return None if (text := vault.open(sealed)) is None else vault.seal(text)
 
-    async with places.opened_ledger(data, shared=places.ledger_url(data).startswith("postgres")) as ledger:
+    async with config.opened_ledger(data, shared=config.ledger_url(data).startswith("postgres")) as ledger:
         deed = audit.Deed("owner", "key.rotate", "workspace", None, {})
-        return await ledger.write(audit.audited, deed, resealing.reseal, (anew,))
+        return await ledger.write(audit.audited, deed, key_rotation.reseal, (anew,))
 
 
 def _check_ledger(data: DataFolder) -> None:
@@ -100,7 +100,7 @@ def _check_ledger(data: DataFolder) -> None:
 
 @contextlib.contextmanager
 def _database(data: DataFolder) -> Iterator[Database]:
-    database = open_database(places.ledger_url(data))
+    database = open_database(config.ledger_url(data))
     try:
         yield database
     finally:

@@ -9,12 +9,12 @@ from pathlib import Path
 
 from casework.cli.junit import Suite, write_junit
 from casework.cli.terminal import out, plain, print_json
-from casework.model.errors import SetupError
-from casework.model.text import count
-from casework.workflows import files
-from casework.workflows.shelf import Shelf
-from casework.workflows.suite import run_tests
-from casework.workflows.workflow import Workflow
+from casework.core.model.errors import SetupError
+from casework.core.model.text import count
+from casework.kinds.workflows import files
+from casework.kinds.workflows.language.environment import Shelf
+from casework.kinds.workflows.language.workflow import Workflow
+from casework.kinds.workflows.testing.suite import run_tests
 
 
 def test(given: Sequence[Path], project: Path | None, junit: Path | None) -> int:
@@ -42,7 +42,7 @@ def test(given: Sequence[Path], project: Path | None, junit: Path | None) -> int
 
 
 def schema(project: Path) -> None:
-    from casework.workflows.json_schema import json_schema
+    from casework.kinds.workflows.language.json_schema import json_schema
 
     print_json(json_schema(whole_shelf(project).catalog))
 
@@ -76,7 +76,7 @@ def read_with_neighbours(given: Sequence[Path], project: Path) -> tuple[list[Wor
 
 
 def whole_shelf(project: Path) -> Shelf:
-    from casework.workflows.project import ProjectLoader
+    from casework.app.project import ProjectLoader
 
     with contextlib.redirect_stdout(sys.stderr):
         return ProjectLoader(project).load_python().shelf

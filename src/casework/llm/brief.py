@@ -9,9 +9,9 @@ from typing import Any, Literal, NamedTuple
 
 from pydantic import PydanticUserError, TypeAdapter, ValidationError
 
+from casework.core.model import json_text
+from casework.core.model.errors import AgentError, Invalid
 from casework.llm import schemas
-from casework.model import json_text
-from casework.model.errors import AgentError, Invalid
 
 Thinking = bool | Literal["minimal", "low", "medium", "high", "xhigh"]
 

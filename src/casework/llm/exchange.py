@@ -1,19 +1,16 @@
 """One model call, over all its attempts: what it may cost and did cost, and whether its reply will do."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
-from casework.ledger.rows import ChargeRow
+from casework.core.model import limits
+from casework.core.model.conversation import Message, Part, Reply, Request, Result, usable
+from casework.core.model.costs import Bound, ChargeRow, Tokens
+from casework.core.model.errors import Invalid, ModelError
+from casework.core.model.text import clean
 from casework.llm.brief import ANSWER_TOOL, Brief
 from casework.llm.providers import Model
-from casework.model import limits
-from casework.model.conversation import Message, Part, Reply, Request, Result, usable
-from casework.model.costs import Bound, Tokens
-from casework.model.errors import Invalid, ModelError
-from casework.model.text import clean
-
-if TYPE_CHECKING:
-    from casework.llm.wire import Received
+from casework.llm.wire import Received
 
 CORRECTIONS = 2
 """How often a model is told what is wrong with its answer."""

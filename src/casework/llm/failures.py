@@ -4,11 +4,11 @@ import re
 
 from pydantic_ai import exceptions
 
-from casework.governance.masking import Mask
+from casework.core.model.errors import ModelError
+from casework.core.model.masking import Mask
+from casework.core.model.text import clean
 from casework.llm.brief import Advice
 from casework.llm.providers import Provider
-from casework.model.errors import ModelError
-from casework.model.text import clean
 
 # Local servers, gateways, Gemini and Bedrock say it in words alone. "Request too large" is OpenAI's 429 for a
 # request that is larger than the account's whole allowance for a minute.

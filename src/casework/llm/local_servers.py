@@ -8,8 +8,8 @@ from openai.types.chat import ChatCompletionChunk
 from pydantic_ai.models.openai import OpenAIChatModel, OpenAIStreamedResponse
 from pydantic_ai.profiles.openai import OpenAIModelProfile
 
+from casework.core.model.conversation import Part, Reply
 from casework.llm.brief import Brief
-from casework.model.conversation import Part, Reply
 
 _WITHOUT_THINKING = ("gpt-3", "gpt-4")
 

@@ -5,11 +5,11 @@ import itertools
 from collections.abc import Awaitable
 from typing import Any, NamedTuple, Protocol
 
+from casework.core.model import limits
+from casework.core.model.conversation import Message, Part, Reply, Request, Result, usable
+from casework.core.model.errors import ModelError
 from casework.llm.brief import ANSWER_TOOL, Brief
 from casework.llm.exchange import tool_calls
-from casework.model import limits
-from casework.model.conversation import Message, Part, Reply, Request, Result, usable
-from casework.model.errors import ModelError
 
 
 class Turn(NamedTuple):

@@ -6,9 +6,9 @@ from urllib.parse import urlsplit
 
 from genai_prices import Usage, calc_price
 
+from casework.core.model.costs import Tokens
+from casework.core.model.money import NANOS
 from casework.llm.settings import ProviderSettings
-from casework.model.costs import Tokens
-from casework.model.money import NANOS
 
 Tariff = Callable[[Tokens], int]
 """Gives nanodollars."""

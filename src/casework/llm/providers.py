@@ -11,15 +11,16 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import urlsplit
 
+from casework.core.model import json_text
+from casework.core.model.errors import ModelError
+from casework.core.model.text import suggest
 from casework.llm.settings import BUILT_IN, ModelSettings, ProviderSettings, ProviderType
 from casework.llm.slots import Slots
-from casework.model import json_text
-from casework.model.errors import ModelError
-from casework.model.text import suggest
 
 if TYPE_CHECKING:
     from casework.llm.prices import Tariff
     from casework.llm.wire import Wire
+
 
 log = logging.getLogger(__name__)
 

@@ -8,7 +8,7 @@ import copy
 from collections.abc import Iterator
 from typing import Any
 
-from casework.model import json_text
+from casework.core.model import json_text
 
 Schema = dict[str, Any]
 

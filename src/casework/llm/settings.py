@@ -4,8 +4,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator, model_validator
 
-from casework.model import limits
-from casework.model.costs import Price
+from casework.core.model import limits
+from casework.core.model.costs import Price
 
 ProviderType = Literal[
     "openai", "anthropic", "azure", "openrouter", "deepseek", "ollama", "google", "bedrock"

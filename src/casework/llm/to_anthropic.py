@@ -13,6 +13,7 @@ from casework.llm.wire import NO_KEY, Wire
 if TYPE_CHECKING:
     from casework.llm.providers import Provider
 
+
 _THINKING_TOKENS = {"low": 2_048, "medium": 6_144, "high": 32_768}
 
 

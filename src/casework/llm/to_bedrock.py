@@ -10,12 +10,13 @@ from pydantic_ai.models import Model
 from pydantic_ai.models.bedrock import BedrockConverseModel
 from pydantic_ai.providers.bedrock import BedrockProvider
 
+from casework.core.model.errors import ModelError
 from casework.llm.brief import Brief
 from casework.llm.wire import Wire
-from casework.model.errors import ModelError
 
 if TYPE_CHECKING:
     from casework.llm.providers import Provider
+
 
 _READ_SECONDS = 3_600
 

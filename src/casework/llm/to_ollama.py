@@ -10,15 +10,16 @@ from pydantic_ai.models import Model
 from pydantic_ai.models.ollama import OllamaModel
 from pydantic_ai.providers.ollama import OllamaProvider
 
+from casework.core.model.conversation import Message, Reply
+from casework.core.model.errors import ModelError
 from casework.llm import local_servers
 from casework.llm.brief import Brief
 from casework.llm.to_openai import STREAMING
 from casework.llm.wire import NO_KEY, Received, Wire
-from casework.model.conversation import Message, Reply
-from casework.model.errors import ModelError
 
 if TYPE_CHECKING:
     from casework.llm.providers import Provider
+
 
 # No tokenizer joins two of these into one token: some Chinese, Japanese or Korean signs, a word, a few
 # digits.

@@ -21,14 +21,15 @@ from pydantic_ai.providers.openai import OpenAIProvider
 from pydantic_ai.providers.openai_compatible import OpenAICompatibleProvider
 from pydantic_ai.providers.openrouter import OpenRouterProvider
 
+from casework.core.model.conversation import Message
+from casework.core.model.errors import ModelError
 from casework.llm import local_servers
 from casework.llm.brief import Brief, Reasoning
 from casework.llm.wire import NO_KEY, Received, Wire
-from casework.model.conversation import Message
-from casework.model.errors import ModelError
 
 if TYPE_CHECKING:
     from casework.llm.providers import Provider
+
 
 STREAMING = OpenAIModelProfile(
     openai_chat_streaming_requires_finish_reason=True,

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from pydantic_ai import messages as theirs
 from pydantic_core import to_jsonable_python
 
+from casework.core.model import json_text
+from casework.core.model.conversation import Message, Part, Reply, Request, Result
 from casework.llm.brief import Image
-from casework.model import json_text
-from casework.model.conversation import Message, Part, Reply, Request, Result
 
 
 def outgoing(messages: list[Message], images: Sequence[Image] = ()) -> list[theirs.ModelMessage]:

@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
+from casework.core.model.conversation import Reply, Request
+from casework.core.model.errors import ModelError
 from casework.llm.brief import Answer, Brief, ToolSpec
 from casework.llm.exchange import Exchange, Spent
 from casework.llm.providers import Model, Providers
 from casework.llm.settings import ModelSettings
-from casework.model.conversation import Reply, Request
-from casework.model.errors import ModelError
 
 _SECONDS = 120
 _TOKENS = 2_048

@@ -16,14 +16,15 @@ from pydantic_ai.output import OutputObjectDefinition
 from pydantic_ai.settings import ModelSettings
 from pydantic_ai.tools import ToolDefinition
 
+from casework.core.model.conversation import Message, Part, Reply
+from casework.core.model.costs import Tokens
+from casework.core.model.errors import ModelError
 from casework.llm import failures, schemas, translation
 from casework.llm.brief import ANSWER_TOOL, Brief, Reasoning
-from casework.model.conversation import Message, Part, Reply
-from casework.model.costs import Tokens
-from casework.model.errors import ModelError
 
 if TYPE_CHECKING:
     from casework.llm.providers import Provider
+
 
 NO_KEY = "none"
 """Without a key of ours, an SDK would send the one in its own variable, whoever the server is."""

@@ -17,23 +17,23 @@ from pydantic_ai.models.wrapper import WrapperModel
 from pydantic_ai.settings import ModelSettings
 from pydantic_core import to_json
 
-from casework.ledger.changes import attempts
-from casework.ledger.rows import ChargeRow, ExchangeRow, StepRow
+from casework.core.ledger.changes import attempts
+from casework.core.ledger.rows import ExchangeRow, StepRow
+from casework.core.model import conversation, ids, json_text
+from casework.core.model.conversation import Message, Request
+from casework.core.model.costs import Bound, ChargeRow, Tokens
+from casework.core.model.status import Status
+from casework.core.runtime.execution.attempt_state import Tally
+from casework.core.runtime.execution.model_steps import EFFECT
+from casework.core.runtime.execution.names import Name
+from casework.core.runtime.execution.passes import Pass
+from casework.core.runtime.execution.step_executor import Operation
+from casework.core.runtime.values.codec import PLAIN, Codec
+from casework.core.runtime.values.digests import digest
 from casework.llm import failures as model_failures
 from casework.llm import translation, wire
 from casework.llm.prices import Tariff, tariff_of
 from casework.llm.settings import ProviderSettings
-from casework.model import conversation, ids, json_text
-from casework.model.conversation import Message, Request
-from casework.model.costs import Bound, Tokens
-from casework.model.status import Status
-from casework.runtime.conversations import EFFECT
-from casework.runtime.digests import digest
-from casework.runtime.names import Name
-from casework.runtime.operation import Operation
-from casework.runtime.passes import Pass
-from casework.runtime.step import Tally
-from casework.runtime.values import PLAIN, Codec
 
 _REPLY_TOKENS = 16_384
 """What is reserved for a reply if the agent sets no `max_tokens`."""

@@ -8,12 +8,12 @@ from pydantic_ai.capabilities import AbstractCapability
 from pydantic_ai.models import ModelRequestContext
 from pydantic_ai.toolsets import AbstractToolset
 
-from casework.model import limits
+from casework.core.model import limits
+from casework.core.runtime.api.context import Scope
+from casework.core.runtime.execution.names import Key
+from casework.core.runtime.values import options
 from casework.pydantic_ai._models import Calls, SteppedModel
 from casework.pydantic_ai._tools import SteppedToolset
-from casework.runtime import options
-from casework.runtime.names import Key
-from casework.runtime.scope import Scope
 
 
 class Steps(AbstractCapability[Any]):

@@ -9,12 +9,12 @@ from pydantic_ai import RunContext
 from pydantic_ai.messages import ToolReturn, tool_return_content_ta, tool_return_ta
 from pydantic_ai.toolsets import ToolsetTool, WrapperToolset
 
-from casework.model import json_text
-from casework.model.errors import AgentError
-from casework.model.text import clean_title, suggest
+from casework.core.model import json_text
+from casework.core.model.errors import AgentError
+from casework.core.model.text import clean_title, suggest
+from casework.core.runtime.execution.function_steps import FunctionStep, Terms
+from casework.core.runtime.values.digests import digest
 from casework.pydantic_ai._models import Calls
-from casework.runtime.digests import digest
-from casework.runtime.functions import FunctionStep, Terms
 
 _USUAL: dict[str, Any] = {"effect": None, "retries": 0, "timeout": None, "once": False, "estimate": None}
 _WHOLE = TypeAdapter(ToolReturn)

@@ -5,18 +5,20 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
 
-from casework.ledger.queries.cases import CaseFilter
-from casework.ledger.queries.common import Window
-from casework.ledger.queries.questions import InboxFilter
-from casework.ledger.queries.replay import outcome_of
-from casework.ledger.queries.resources import everything
-from casework.model import ids, limits
-from casework.model.records import CaseDetail, QuestionRecord, StepRecord
-from casework.model.status import Status
-from casework.operations import cases, inbox, jobs
-from casework.runtime.agent import Agent
-from casework.runtime.definition import definition_of
-from casework.testing._bench import Bench
+from casework.core.ledger.queries.common import Window
+from casework.core.ledger.queries.replay import outcome_of
+from casework.core.model import ids, limits
+from casework.core.model.records import CaseDetail, QuestionRecord, StepRecord
+from casework.core.model.status import Status
+from casework.core.runtime.api.agent import Agent
+from casework.core.runtime.project.definition import definition_of
+from casework.features.files import service as files
+from casework.features.inbox import service as inbox
+from casework.features.inbox.store import InboxFilter
+from casework.features.jobs import service as jobs
+from casework.features.jobs.case_queries import CaseFilter
+from casework.features.resources.store import everything
+from casework.testing._harness import Bench
 
 EVERYTHING = Window(limit=limits.CASES_PER_JOB)
 
@@ -58,7 +60,7 @@ async def outcome_after(bench: Bench, agent: Agent, job_id: str) -> Outcome:
         if (after := state.next) is None:
             break
     steps = [*job.steps, *(step for case in found for step in case.steps)]
-    contents = {o.id: (await cases.content(owner, o.id)).read() for step in steps for o in step.outputs}
+    contents = {o.id: (await files.content(owner, o.id)).read() for step in steps for o in step.outputs}
     root, codec = await owner.ledger.read(outcome_of, ids.root_id(job_id)), definition_of(agent).job.result
     result = None if root.result is None else codec.load("The result", root.result, root.exact_result)
     unanswered = (await inbox.listing(owner, InboxFilter(), EVERYTHING)).items

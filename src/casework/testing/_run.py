@@ -11,26 +11,30 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
+from casework.core.ledger.database import sqlite_url
+from casework.core.model.money import Amount
+from casework.core.model.records import QuestionRecord
+from casework.core.model.status import ENDED
+from casework.core.runtime.api.agent import Agent
+from casework.core.runtime.api.inputs import File, files_in
+from casework.core.runtime.project import project_file
+from casework.core.runtime.values.forms import checked
+from casework.core.workspace.uploads import upload
+from casework.features.budgets import service as budgets
+from casework.features.budgets.models import Allowance
+from casework.features.events.service import Event, deliver
+from casework.features.inbox import service as inbox
+from casework.features.inbox.store import InboxFilter
+from casework.features.launching import service as launching
+from casework.features.missions import service as missions
+from casework.features.missions.service import NewMission
+from casework.features.resources.service import RowChange
+from casework.features.resources.service import save as save_row
+from casework.features.rules.models import Rules
+from casework.features.rules.service import save as save_rules
+from casework.features.settings.service import change as change_settings
 from casework.kinds.chat.project_settings import SettingsWithChat
-from casework.ledger.database import sqlite_url
-from casework.ledger.queries.questions import InboxFilter
-from casework.model.costs import Allowance
-from casework.model.money import Amount
-from casework.model.records import QuestionRecord
-from casework.model.rules import Rules
-from casework.model.status import ENDED
-from casework.operations import budgets, inbox, launching, missions
-from casework.operations.events import Event, deliver
-from casework.operations.files import upload
-from casework.operations.resources import RowChange
-from casework.operations.resources import save as save_row
-from casework.operations.rules import save as save_rules
-from casework.operations.settings import change as change_settings
-from casework.runtime import project_file
-from casework.runtime.agent import Agent
-from casework.runtime.forms import checked
-from casework.runtime.inputs import File, files_in
-from casework.testing._bench import Bench, open_bench
+from casework.testing._harness import Bench, open_bench
 from casework.testing._outcome import EVERYTHING, Outcome, outcome_after
 from casework.testing._provider.server import ScriptedProvider
 
@@ -128,7 +132,7 @@ async def _furnish(
     """Make the job's mission, with its settings and rows."""
     owner, mission_id = bench.owner, bench.workspace.default_mission_id
     if mission is not None:
-        mission_id = (await missions.create(owner, missions.NewMission(**mission))).id
+        mission_id = (await missions.create(owner, NewMission(**mission))).id
     if settings is not None:
         await change_settings(owner, agent.slug, None, to_jsonable_python(settings))
     for name, rows in resources.items():

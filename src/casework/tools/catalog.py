@@ -1,12 +1,13 @@
 """The catalog: every tool by its name, which is its plugin's name, a dot, and its own."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from casework.model.errors import NotFound, Unavailable
-from casework.model.text import suggest
-from casework.model.workflows import PluginRecord, ToolRecord
+from casework.core.model.errors import NotFound, Unavailable
+from casework.core.model.text import suggest
 from casework.tools.builtin import TOOLS
+from casework.tools.records import PluginRecord, ToolRecord
 from casework.tools.skills import Skill
 from casework.tools.tool import CatalogTool, FunctionTool
 
@@ -79,3 +80,9 @@ def record_of(plugin: str, tool: CatalogTool) -> ToolRecord:
         outside=tool.outside,
         for_models=isinstance(tool, FunctionTool),
     )
+
+
+class CatalogSection(NamedTuple):
+    """The extension point for tools that the catalog page lists although no workflow can use them."""
+
+    describe: Callable[[Catalog], PluginRecord]

@@ -4,9 +4,9 @@ import base64
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from casework.model import limits
-from casework.runtime import files
-from casework.runtime.passes import Pass
+from casework.core.model import limits
+from casework.core.runtime.api import files
+from casework.core.runtime.execution.passes import Pass
 
 if TYPE_CHECKING:
     from mcp.types import CallToolResult

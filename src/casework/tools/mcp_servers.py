@@ -10,21 +10,22 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from casework.governance.masking import Mask
-from casework.model import limits
-from casework.model.errors import CaseworkError, Invalid, SetupError
-from casework.model.fields import Schema
-from casework.model.schemas import checker_for, usable_part
-from casework.model.text import clean
-from casework.runtime.passes import Pass
-from casework.runtime.project_file import NAME, McpSettings
+from casework.core.model import limits
+from casework.core.model.errors import CaseworkError, Invalid, SetupError, ToolFailed
+from casework.core.model.fields import Schema
+from casework.core.model.masking import Mask
+from casework.core.model.schemas import checker_for, usable_part
+from casework.core.model.text import clean
+from casework.core.runtime.execution.passes import Pass
+from casework.core.runtime.project.project_file import NAME, McpSettings
 from casework.tools import mcp_results
 from casework.tools.catalog import Plugin
-from casework.tools.tool import FunctionTool, Options, ToolFailed, Values
+from casework.tools.tool import FunctionTool, Options, Values
 
 if TYPE_CHECKING:
     from mcp import Client
     from mcp.types import CallToolResult
+
 
 _IDLE_SECONDS = 60
 _DEFAULT_TIMEOUT = 300

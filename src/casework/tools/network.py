@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 import httpx2
 
-from casework.model import limits
-from casework.runtime.project_file import NAME, HttpSettings
-from casework.tools.tool import ToolFailed
+from casework.core.model import limits
+from casework.core.model.errors import ToolFailed
+from casework.core.runtime.project.project_file import NAME, HttpSettings
 
 Address = ipaddress.IPv4Address | ipaddress.IPv6Address
 

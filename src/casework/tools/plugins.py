@@ -13,17 +13,17 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic_core import from_json
 
-from casework.model import limits
-from casework.model.durations import Seconds
-from casework.model.errors import AgentError, CaseworkError
-from casework.model.fields import Schema
-from casework.model.text import suggest
-from casework.runtime.functions import Terms, call_function
-from casework.runtime.loader import Loader
-from casework.runtime.passes import Pass
-from casework.runtime.project_file import PLUGIN_NAME, read_text, read_toml
-from casework.runtime.tools import Callee
-from casework.runtime.values import result_codec
+from casework.core.model import limits
+from casework.core.model.durations import Seconds
+from casework.core.model.errors import AgentError, CaseworkError
+from casework.core.model.fields import Schema
+from casework.core.model.text import suggest
+from casework.core.runtime.execution.function_steps import Terms, call_function
+from casework.core.runtime.execution.passes import Pass
+from casework.core.runtime.execution.tool_calls import Callee
+from casework.core.runtime.project.loader import Loader
+from casework.core.runtime.project.project_file import PLUGIN_NAME, read_text, read_toml
+from casework.core.runtime.values.codec import result_codec
 from casework.tools.catalog import TAKEN, Plugin
 from casework.tools.tool import FunctionTool, Options, Values
 

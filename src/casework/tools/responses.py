@@ -14,6 +14,7 @@ from bs4.dammit import EncodingDetector, UnicodeDammit
 if TYPE_CHECKING:
     from casework.tools.network import Answer
 
+
 _TEXT_TYPES = re.compile(r"text/.*|.*[/+-](json|ndjson|xml|yaml|csv|javascript|urlencoded)")
 _BINARY_TYPES = re.compile(r"(image|audio|video|font)/.*|application/(pdf|zip|gzip)")
 

@@ -6,12 +6,14 @@ import weakref
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from casework.model import limits
-from casework.model.text import clean
-from casework.tools.tool import ToolFailed, Values
+from casework.core.model import limits
+from casework.core.model.errors import ToolFailed
+from casework.core.model.text import clean
+from casework.tools.tool import Values
 
 if TYPE_CHECKING:
     from pydantic_monty import MountDir
+
 
 _AT_ONCE = max(4, os.cpu_count() or 0)
 _turns: weakref.WeakKeyDictionary[asyncio.AbstractEventLoop, asyncio.Semaphore] = weakref.WeakKeyDictionary()

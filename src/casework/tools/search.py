@@ -7,14 +7,13 @@ from typing import Any
 
 import httpx2
 
-from casework.governance.masking import Mask
-from casework.model import json_text, limits
-from casework.model.errors import Invalid
-from casework.model.text import clean
-from casework.runtime.project_file import NAME, HttpSettings, SearchSettings
+from casework.core.model import json_text, limits
+from casework.core.model.errors import Invalid, ToolFailed
+from casework.core.model.masking import Mask
+from casework.core.model.text import clean
+from casework.core.runtime.project.project_file import NAME, HttpSettings, SearchSettings
 from casework.tools.network import fetch
 from casework.tools.responses import retry_after
-from casework.tools.tool import ToolFailed
 
 _RESULTS, _SNIPPET_CHARS = 8, 500
 _USUAL = {

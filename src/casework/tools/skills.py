@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from casework.model import limits
-from casework.model.errors import CaseworkError, Invalid
-from casework.runtime.project_file import read_text
+from casework.core.model import limits
+from casework.core.model.errors import CaseworkError, Invalid
+from casework.core.runtime.project.project_file import read_text
 
 MAIN = "SKILL.md"
 

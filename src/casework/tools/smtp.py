@@ -11,8 +11,8 @@ from typing import Literal, Self
 import idna
 from pydantic import BaseModel, Field, SecretStr, model_validator
 
-from casework.model.errors import Invalid
-from casework.model.people import Email
+from casework.core.model.errors import Invalid
+from casework.core.model.records import Email
 
 _SECONDS = 15
 _SENDING_SECONDS = 600

@@ -6,20 +6,20 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from casework.ledger.rows import StepRow
+from casework.core.ledger.rows import StepRow
+from casework.core.model.costs import Bound
+from casework.core.model.errors import CaseworkError, Invalid, ToolFailed
+from casework.core.runtime.api.case import Case
+from casework.core.runtime.execution.attempt_state import Tally
+from casework.core.runtime.execution.function_steps import Terms
+from casework.core.runtime.execution.passes import Pass
+from casework.core.runtime.execution.step_executor import Operation
+from casework.core.runtime.execution.tool_calls import Callee
+from casework.core.runtime.values.codec import PLAIN, Codec
+from casework.core.runtime.values.digests import digest
 from casework.llm.brief import ToolSpec
-from casework.model.costs import Bound
-from casework.model.errors import CaseworkError, Invalid
-from casework.runtime.case import Case
-from casework.runtime.digests import digest
-from casework.runtime.functions import Terms
-from casework.runtime.operation import Operation
-from casework.runtime.passes import Pass
-from casework.runtime.step import Tally
-from casework.runtime.tools import Callee
-from casework.runtime.values import PLAIN, Codec
 from casework.tools.catalog import Catalog
-from casework.tools.tool import FunctionTool, Options, ToolFailed, Values
+from casework.tools.tool import FunctionTool, Options, Values
 
 
 @dataclass(slots=True)

@@ -3,31 +3,24 @@
 import inspect
 from abc import ABC, abstractmethod
 from functools import cache
-from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, Protocol
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
 
-from casework.model import limits
-from casework.model.errors import CaseworkError, Invalid
-from casework.model.fields import Schema
-from casework.model.money import Amount
-from casework.model.schema_forms import check_fields
+from casework.core.model.errors import Invalid
+from casework.core.model.fields import Schema
+from casework.core.model.money import Amount
+from casework.core.model.schema_forms import check_fields
 
 if TYPE_CHECKING:
-    from casework.runtime.passes import Pass
-    from casework.tools.steps import Use
+    from casework.core.runtime.api.case import Case
+    from casework.core.runtime.execution.passes import Pass
+    from casework.core.runtime.execution.tool_calls import Callee
+
 
 Values = dict[str, Any]
 Fields = Annotated[dict[str, Schema], AfterValidator(check_fields)]
 """A form: the JSON Schema of each field, by its name."""
-
-
-class ToolFailed(CaseworkError):
-    """A tool could not do what it was asked. Another attempt may help after `retry_after` seconds."""
-
-    def __init__(self, message: str, retry_after: float | None = None) -> None:
-        super().__init__(message)
-        self.retry_after = None if (retry_after or 0) > limits.RETRY_AFTER_SECONDS else retry_after
 
 
 class Options(NamedTuple):
@@ -42,6 +35,25 @@ class Options(NamedTuple):
     def over(self, defaults: "Options") -> "Options":
         chosen: list[Any] = [other if own is None else own for own, other in zip(self, defaults, strict=True)]
         return Options(*chosen)
+
+
+class ToolUse(Protocol):
+    """One use of a tool in a case, as the tool sees it."""
+
+    run: "Pass"
+    title: str
+    key: str
+    arguments: Values
+    options: Options
+
+    @property
+    def case(self) -> "Case": ...
+
+    async def step(self, tool: "FunctionTool") -> Any:
+        """Call the tool as a recorded step, and return its result."""
+
+    def offer(self, name: str) -> "Callee":
+        """Return another tool of the catalog in the form in which a model can call it."""
 
 
 class CatalogTool(ABC):
@@ -72,7 +84,7 @@ class CatalogTool(ABC):
         """The arguments as its other methods take them. Raises `Invalid`."""
 
     @abstractmethod
-    async def perform(self, use: "Use") -> Any:
+    async def perform(self, use: ToolUse) -> Any:
         """Do it as one or more steps of a case, and give a JSON value."""
 
     async def rehearse(self, accepted: Any) -> Any:
@@ -93,7 +105,7 @@ class FunctionTool(CatalogTool):
     async def call(self, run: "Pass", accepted: Any) -> Any:
         """One attempt, inside its step."""
 
-    async def perform(self, use: "Use") -> Any:
+    async def perform(self, use: ToolUse) -> Any:
         return await use.step(self)
 
 

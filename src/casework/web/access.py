@@ -10,9 +10,9 @@ from urllib.parse import urlsplit
 from starlette.requests import HTTPConnection
 from starlette.responses import Response
 
-from casework.model import limits
-from casework.operations.actor import Actor
-from casework.operations.workspace import Workspace
+from casework.core.model import limits
+from casework.core.workspace.actor import Actor
+from casework.core.workspace.workspace import Workspace
 from casework.web.sub_path import prefix_of
 
 FindActor = Callable[[Workspace, str], Awaitable[Actor | None]]

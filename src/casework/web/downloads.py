@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 from starlette.responses import FileResponse, Response, StreamingResponse
 
-from casework.operations.exports import Export
+from casework.spreadsheets.export import Export
 
 ANY_CONTENT: dict[str, Any] = {"response_class": Response, "responses": {200: {"content": {"*/*": {}}}}}
 """Describes such a route in OpenAPI."""

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from casework.operations.actor import Actor
+from casework.core.workspace.actor import Actor
 
 
 class PageExtension:

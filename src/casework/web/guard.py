@@ -9,8 +9,8 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from casework.model import limits
-from casework.model.errors import CaseworkError, Forbidden, Invalid, Unidentified
+from casework.core.model import limits
+from casework.core.model.errors import CaseworkError, Forbidden, Invalid, Unidentified
 from casework.web import problems
 from casework.web.access import Access, bearer, from_our_own_page
 

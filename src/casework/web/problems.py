@@ -9,7 +9,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 
-from casework.model.errors import (
+from casework.core.model.errors import (
     CaseworkError,
     Conflict,
     DiskFull,
@@ -23,8 +23,8 @@ from casework.model.errors import (
     Unavailable,
     Unidentified,
 )
-from casework.model.text import clean
-from casework.web.console.drawing import draw, draw_sign_in
+from casework.core.model.text import clean
+from casework.web.rendering import draw, draw_sign_in
 
 MEDIA_TYPE = "application/problem+json"
 HANDLED = (CaseworkError, HTTPException, RequestValidationError, Exception)

@@ -2,6 +2,6 @@
 
 from datetime import timedelta
 
-from casework.engine import patience
+from casework.core.engine import retry_policy
 
-patience.SILENCE = timedelta(0)
+retry_policy.SILENCE = timedelta(0)

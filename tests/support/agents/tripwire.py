@@ -5,7 +5,7 @@ import os
 import signal
 from pathlib import Path
 
-from casework.ledger.writer import Writer
+from casework.core.ledger.writer import Writer
 
 plan = Path(os.environ["EFFECTS"] + ".trip")
 commit = Writer._commit

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Executable
 
-from casework.ledger.books import Books, Payer
-from casework.ledger.rows import ChargeRow, ExchangeRow, Lease, RowEdit, StepRow
-from casework.model.costs import Bound, Tokens
+from casework.core.ledger.rows import ExchangeRow, Lease, RowEdit, StepRow
+from casework.core.ledger.unit_of_work import Books, Payer
+from casework.core.model.costs import Bound, ChargeRow, Tokens
 
 IdFilter = Callable[[ColumnElement[str]], ColumnElement[bool]]
 """This turns a column of ids into a condition that picks the rows of some steps."""

@@ -5,6 +5,8 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Executable, delete, select, update
 
+from casework.core.ledger.change_sets import NEWS_FOR_PEOPLE
+from casework.core.ledger.columns import within
 from casework.core.ledger.hooks import (
     ChargeListener,
     CommitListener,
@@ -14,17 +16,15 @@ from casework.core.ledger.hooks import (
     JobHook,
     Ticket,
 )
-from casework.ledger.books import Books, Payer
-from casework.ledger.changes import holding
-from casework.ledger.notices import NEWS_FOR_PEOPLE
-from casework.ledger.purse import Purse
-from casework.ledger.queries.common import FULL_PAGE
-from casework.ledger.rows import Lease, StepRow
-from casework.ledger.tables import budgets, holds, reservations, within
-from casework.model import ids
-from casework.model.clock import SECOND
-from casework.operations import budgets as service
-from casework.operations.actor import Actor
+from casework.core.ledger.queries.common import FULL_PAGE
+from casework.core.ledger.rows import Lease, StepRow
+from casework.core.ledger.unit_of_work import Books, Payer
+from casework.core.model import ids
+from casework.core.model.clock import SECOND
+from casework.core.workspace.actor import Actor
+from casework.features.budgets import budget_queue, service
+from casework.features.budgets.tables import budgets, holds, reservations
+from casework.features.budgets.tracker import Purse
 from casework.web.extensions import PageExtension
 
 _TIME_TO_SETTLE = 30 * SECOND
@@ -36,10 +36,10 @@ class BudgetGate(GateHook):
 
     def check(self, books: Books, step: StepRow, ticket: Ticket) -> None:
         if ticket.bound.unpriced is not None:
-            holding.refuse_unpriced(books, ids.job_of(step.id), ticket.bound.unpriced)
+            budget_queue.refuse_unpriced(books, ids.job_of(step.id), ticket.bound.unpriced)
 
     def hold_before(self, books: Books, lease: Lease, step: StepRow, ticket: Ticket) -> StepRow | None:
-        return holding.hold(books, lease, step, ticket.bound)
+        return budget_queue.hold(books, lease, step, ticket.bound)
 
     def attempt_began(self, books: Books, step: StepRow, ticket: Ticket) -> None:
         if ticket.bound.reserves:
@@ -50,7 +50,7 @@ class BudgetGate(GateHook):
             Purse.of(books).release(ids.job_of(step.id), ids.attempt_id(step.id, step.attempts))
 
     def stop_holding(self, books: Books, step_id: str) -> None:
-        holding.drop(books, step_id)
+        budget_queue.drop(books, step_id)
 
     def cancel_statements(self, chosen: IdFilter, now: ColumnElement[int]) -> list[Executable]:
         return [
@@ -82,10 +82,10 @@ class BudgetSpending(ChargeListener, CommitListener):
     def refunded(self, books: Books, payers: Collection[Payer], by: str) -> None:
         affected = (budget for payer in payers for budget in Purse.of(books).above(payer.id).budgets)
         for budget_id in {budget.id for budget in affected if budget.unit == "usd"}:
-            holding.free_all(books, budget_id, None, by)
+            budget_queue.free_all(books, budget_id, None, by)
 
     def before_commit(self, books: Books) -> None:
-        holding.wake_those_behind(books)
+        budget_queue.wake_those_behind(books)
 
 
 class BudgetCleanup(JobHook):

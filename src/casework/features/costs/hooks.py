@@ -1,10 +1,10 @@
 """Adds each charge to the daily totals that the costs page reads."""
 
+from casework.core.ledger import bulk
 from casework.core.ledger.hooks import ChargeListener, CostChange
-from casework.ledger import bulk, tables
-from casework.ledger.books import Books, CommitState
-from casework.ledger.rows import SpendingRow
-from casework.model.clock import DAY
+from casework.core.ledger.unit_of_work import Books, CommitState
+from casework.core.model.clock import DAY
+from casework.features.costs.tables import SpendingRow, spending
 
 
 class _PendingTotals(CommitState):
@@ -14,7 +14,7 @@ class _PendingTotals(CommitState):
 
     def flush(self) -> None:
         if self.rows:
-            bulk.add_up(self._db, tables.spending, SpendingRow._fields, self.rows)
+            bulk.add_up(self._db, spending, SpendingRow._fields, self.rows)
             self.rows = []
 
 

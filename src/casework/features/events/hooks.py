@@ -2,9 +2,10 @@
 
 from sqlalchemy import delete
 
+from casework.core.ledger.columns import within
 from casework.core.ledger.hooks import JobHook
-from casework.ledger.books import Books
-from casework.ledger.tables import events, waits, within
+from casework.core.ledger.unit_of_work import Books
+from casework.features.events.tables import events, waits
 
 
 class EventCleanup(JobHook):

@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from typing import Any
 
-from casework.ledger.queries.questions import InboxFilter
-from casework.operations import inbox
-from casework.operations.actor import Actor
+from casework.core.workspace.actor import Actor
+from casework.features.inbox import service
+from casework.features.inbox.store import InboxFilter
 from casework.web.extensions import PageExtension
 
 
 class InboxBadge(PageExtension):
     async def values(self, actor: Actor, template: str, context: Mapping[str, Any]) -> dict[str, Any]:
-        return {"waiting": await inbox.size(actor, InboxFilter())}
+        return {"waiting": await service.size(actor, InboxFilter())}

@@ -6,9 +6,9 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 from pydantic import BaseModel
 
-from casework.model import limits
-from casework.model.errors import Unavailable
-from casework.runtime.settings import SettingsSection
+from casework.core.model import limits
+from casework.core.model.errors import Unavailable
+from casework.core.runtime.values.settings import SettingsSection
 
 M = TypeVar("M", bound=BaseModel)
 

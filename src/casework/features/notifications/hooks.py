@@ -5,11 +5,11 @@ from contextlib import AbstractContextManager
 from sqlalchemy import delete
 
 from casework.core.ledger.hooks import JobHook
-from casework.ledger.books import Books
-from casework.ledger.changes.messages import telling_successors
-from casework.ledger.changes.people import AccessListener
-from casework.ledger.tables import messages
-from casework.model.clock import DAY
+from casework.core.ledger.unit_of_work import Books
+from casework.core.model.clock import DAY
+from casework.features.notifications.store import telling_successors
+from casework.features.notifications.tables import messages
+from casework.features.people.store import AccessListener
 
 _DAYS_KEPT = 30
 

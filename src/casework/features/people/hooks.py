@@ -3,8 +3,8 @@
 from sqlalchemy import delete
 
 from casework.core.ledger.hooks import JobHook
-from casework.ledger.books import Books
-from casework.ledger.tables import credentials
+from casework.core.ledger.unit_of_work import Books
+from casework.features.people.tables import credentials
 
 
 class CredentialCleanup(JobHook):

@@ -4,24 +4,26 @@ from collections.abc import Sequence
 
 from sqlalchemy import ColumnElement, Executable, delete, update
 
+from casework.core.ledger.columns import span, within
 from casework.core.ledger.hooks import GateHook, IdFilter, JobHook, Ticket
-from casework.ledger.books import Books
-from casework.ledger.changes import rulings
-from casework.ledger.rows import Lease, Ruling, StepRow
-from casework.ledger.tables import decisions, span, within
+from casework.core.ledger.rows import Lease, StepRow
+from casework.core.ledger.unit_of_work import Books
+from casework.features.rules import enforcement
+from casework.features.rules.models import Ruling
+from casework.features.rules.tables import decisions
 
 
 class RuleGate(GateHook, JobHook):
     """Carries out what the rules have decided about a step, and lets approvals lapse."""
 
     def hold_before(self, books: Books, lease: Lease, step: StepRow, ticket: Ticket) -> StepRow | None:
-        if isinstance(ticket.ruling, Ruling) and not rulings.passes(books, step.id, ticket.ruling):
-            return rulings.enforce(books, lease, step._replace(attempts=step.attempts - 1), ticket.ruling)
+        if isinstance(ticket.ruling, Ruling) and not enforcement.passes(books, step.id, ticket.ruling):
+            return enforcement.enforce(books, lease, step._replace(attempts=step.attempts - 1), ticket.ruling)
         return None
 
     def hold_after(self, books: Books, lease: Lease, step: StepRow, ruling: object | None) -> StepRow | None:
-        if isinstance(ruling, Ruling) and not rulings.passes(books, step.id, ruling):
-            return rulings.enforce(books, lease, step, ruling)
+        if isinstance(ruling, Ruling) and not enforcement.passes(books, step.id, ruling):
+            return enforcement.enforce(books, lease, step, ruling)
         return None
 
     def cancel_statements(self, chosen: IdFilter, now: ColumnElement[int]) -> list[Executable]:

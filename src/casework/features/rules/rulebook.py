@@ -4,22 +4,23 @@ import asyncio
 import hashlib
 from typing import TYPE_CHECKING
 
-from casework.governance.arguments import to_keep
-from casework.governance.facts import Facts
-from casework.governance.gate import Rulebook, RuleSource
-from casework.ledger.ledger import Ledger
-from casework.ledger.queries import rules as queries
-from casework.ledger.queries.rules import Policy
-from casework.ledger.rows import Ruling, StepRow
-from casework.model import limits
+from casework.core.ledger.ledger import Ledger
+from casework.core.ledger.rows import StepRow
+from casework.core.model import limits
+from casework.core.model.arguments import to_keep
+from casework.core.runtime.execution.facts import Facts
+from casework.core.runtime.execution.gate import Rulebook, RuleSource
+from casework.features.rules import store
+from casework.features.rules.models import Ruling
+from casework.features.rules.store import Policy
 
 if TYPE_CHECKING:
-    from casework.governance.rules import Judge
+    from casework.features.rules.evaluation import Judge
 
 
 class StoredRules(RuleSource):
     async def load(self, ledger: Ledger, mission_id: str, known: Rulebook | None) -> Rulebook:
-        policy = await ledger.read(queries.policy, mission_id)
+        policy = await ledger.read(store.policy, mission_id)
         if known is not None and known.revision == policy.number:
             return known
         return await asyncio.to_thread(CompiledRules, policy) if policy.rules else CompiledRules(policy)
@@ -30,7 +31,9 @@ class CompiledRules(Rulebook):
         self.revision, self.mission_name, self.mission_metadata = policy.number, policy.name, policy.metadata
         self._judges: dict[str, Judge] = {}
         if policy.rules:
-            from casework.governance import rules  # CEL is large, and many missions have no rules.
+            from casework.features.rules import (
+                evaluation as rules,  # CEL is large, and many missions have no rules.
+            )
 
             self._judges = {
                 phase: rules.Judge(phase, policy.rules) for phase in {it.phase for _, it in policy.rules}

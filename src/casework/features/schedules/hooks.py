@@ -3,11 +3,11 @@
 from sqlalchemy import update
 
 from casework.core.ledger.hooks import JobHook
+from casework.core.ledger.unit_of_work import Books
+from casework.core.workspace.workspace import Workspace
+from casework.features.schedules.store import SCHEDULES_CHANGED, run_due
+from casework.features.schedules.tables import schedules
 from casework.features.triggers.trigger import Trigger
-from casework.ledger.books import Books
-from casework.ledger.changes.schedules import SCHEDULES_CHANGED, run_due
-from casework.ledger.tables import schedules
-from casework.operations.workspace import Workspace
 
 
 class Schedules(Trigger, JobHook):

@@ -3,19 +3,19 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from casework.chores.rounds import PeriodicTask
-from casework.governance.signatures import is_signed
-from casework.ledger.changes import launching
-from casework.ledger.changes.missions import ensure_named
-from casework.ledger.queries import jobs
-from casework.ledger.rows import NewJob
-from casework.model import limits
-from casework.model.clock import SECOND
-from casework.model.errors import Unidentified
-from casework.model.records import Source
-from casework.operations.launching import Started, ready
-from casework.operations.workspace import Workspace
-from casework.runtime.definition import Definition
+from casework.core.ledger.changes import launching
+from casework.core.ledger.changes.missions import ensure_named
+from casework.core.ledger.queries import jobs
+from casework.core.ledger.rows import NewJob
+from casework.core.model import limits
+from casework.core.model.clock import SECOND
+from casework.core.model.errors import Unidentified
+from casework.core.model.records import Source
+from casework.core.runtime.project.definition import Definition
+from casework.core.workspace.launch import Started, ready
+from casework.core.workspace.periodic import PeriodicTask
+from casework.core.workspace.workspace import Workspace
+from casework.features.triggers.signatures import is_signed
 
 
 class Delivery(NamedTuple):

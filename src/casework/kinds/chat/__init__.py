@@ -1,1 +1,1 @@
-"""Package."""
+"""Chat agents: turns, the workers that they spawn, and their tools."""

@@ -5,13 +5,14 @@ from typing import Any
 
 from sqlalchemy import delete, select
 
+from casework.core.ledger.columns import within
 from casework.core.ledger.hooks import CommitListener, JobHook
-from casework.ledger.books import Books
-from casework.ledger.changes import workers
-from casework.ledger.tables import thread_messages, threads, within
-from casework.model.errors import Conflict
-from casework.operations import chat_agents
-from casework.operations.actor import Actor
+from casework.core.ledger.unit_of_work import Books
+from casework.core.model.errors import Conflict
+from casework.core.workspace.actor import Actor
+from casework.kinds.chat import admin
+from casework.kinds.chat.store import workers
+from casework.kinds.chat.tables import thread_messages, threads
 from casework.web.extensions import PageExtension
 
 
@@ -39,4 +40,4 @@ class ChatOnPages(PageExtension):
     async def values(self, actor: Actor, template: str, context: Mapping[str, Any]) -> dict[str, Any]:
         if template != "settings.html":
             return {}
-        return {"chat_agents": chat_agents.listing(actor), "governance": await chat_agents.governance(actor)}
+        return {"chat_agents": admin.listing(actor), "governance": await admin.governance(actor)}

@@ -1,7 +1,7 @@
 """The `[chat.NAME]` tables of `casework.toml`."""
 
-from casework.model.chat import ChatName, ChatSettings
-from casework.runtime.project_file import ProjectSettings
+from casework.core.runtime.project.project_file import ProjectSettings
+from casework.kinds.chat.models import ChatName, ChatSettings
 
 
 class SettingsWithChat(ProjectSettings):

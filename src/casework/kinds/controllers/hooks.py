@@ -5,16 +5,17 @@ from typing import Any
 
 from sqlalchemy import delete
 
+from casework.core.ledger.columns import within
 from casework.core.ledger.hooks import CommitListener, JobHook
-from casework.kinds.controllers.commit_state import RemoteJobs
-from casework.ledger.books import Books, CaseDriver
-from casework.ledger.rows import CaseState
-from casework.ledger.tables import errands, reported_cases, reported_jobs, within
-from casework.model.errors import Conflict
-from casework.model.reports import REPORTED
-from casework.model.status import Status
-from casework.operations import configurator, controllers
-from casework.operations.actor import Actor
+from casework.core.ledger.states import CaseState
+from casework.core.ledger.unit_of_work import Books, CaseDriver
+from casework.core.model.errors import Conflict
+from casework.core.model.status import Status
+from casework.core.workspace.actor import Actor
+from casework.kinds.controllers import configuring, service
+from casework.kinds.controllers.report_models import REPORTED
+from casework.kinds.controllers.store.commit_state import RemoteJobs
+from casework.kinds.controllers.tables import errands, reported_cases, reported_jobs
 from casework.web.extensions import PageExtension
 
 
@@ -61,7 +62,7 @@ class ControllersOnPages(PageExtension):
 
     async def values(self, actor: Actor, template: str, context: Mapping[str, Any]) -> dict[str, Any]:
         if template == "settings.html":
-            return {"controllers": controllers.listing(actor)}
-        if context.get("frame") == "in_job.html" and configurator.is_offered(actor, context["job"]):
+            return {"controllers": service.listing(actor)}
+        if context.get("frame") == "in_job.html" and configuring.is_offered(actor, context["job"]):
             return {"tabs": context["tabs"] | {"/configurator": "Configure"}}
         return {}

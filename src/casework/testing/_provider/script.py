@@ -7,8 +7,8 @@ from typing import Any, Literal, NamedTuple
 
 from pydantic_core import to_jsonable_python
 
+from casework.core.model.costs import Tokens
 from casework.llm.brief import ANSWER_TOOL
-from casework.model.costs import Tokens
 
 
 @dataclass(frozen=True)

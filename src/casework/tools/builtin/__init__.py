@@ -1,12 +1,13 @@
 """The tools that every project has."""
 
-from casework.tools.builtin import data, delegation, mail, models, resources, waits, web
+from casework.tools.builtin import data, delegation, mail, resources, waits, web
+from casework.tools.builtin import models as builtin_models
 from casework.tools.tool import CatalogTool
 
 TOOLS: list[CatalogTool] = [
     web.Request(),
     waits.Ask(),
-    models.Generate(),
+    builtin_models.Generate(),
     mail.Send(),
     waits.Sleep(),
     waits.WaitForEvent(),

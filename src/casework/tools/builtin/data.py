@@ -6,14 +6,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import AfterValidator, ConfigDict, Field
 
-from casework.model import limits
-from casework.model.fields import Schema
-from casework.runtime import files
+from casework.core.model import limits
+from casework.core.model.fields import Schema
+from casework.core.runtime.api import files
 from casework.tools.sandbox import run_code
 from casework.tools.tool import Arguments, BuiltIn, FunctionTool, Values, having
 
 if TYPE_CHECKING:
-    from casework.runtime.passes import Pass
+    from casework.core.runtime.execution.passes import Pass
+
 
 DEFAULT_OUTPUT_TYPE = "document"
 
@@ -69,7 +70,7 @@ class RunCode(BuiltIn, FunctionTool):
     name, takes, outside, literal = "code.run", _Code, False, ("code",)
 
     async def call(self, run: "Pass", accepted: _Code) -> Any:
-        from casework.runtime.step import current_step
+        from casework.core.runtime.api.step import current_step
 
         step = current_step()
         return await self._run(accepted, lambda text: step.log(text.rstrip("\n")))
@@ -101,7 +102,7 @@ class AddOutput(BuiltIn, FunctionTool):
         return having({"id": {"type": "string"}})
 
     async def call(self, run: "Pass", accepted: _Output) -> Values:
-        from casework.runtime.step import current_step
+        from casework.core.runtime.api.step import current_step
 
         given = dict(accepted)
         if file := files.as_file(accepted.content):

@@ -1,13 +1,10 @@
 """The tools that hand work to a job of another agent."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from casework.tools.tool import Arguments, BuiltIn, Options, Values
-
-if TYPE_CHECKING:
-    from casework.tools.steps import Use
+from casework.tools.tool import Arguments, BuiltIn, Options, ToolUse, Values
 
 
 class _Delegation(BuiltIn):
@@ -15,7 +12,7 @@ class _Delegation(BuiltIn):
     whom: str
     what: str
 
-    async def perform(self, use: "Use") -> Any:
+    async def perform(self, use: ToolUse) -> Any:
         it = dict(self.accept(use.arguments))
         result = await use.case.delegate(use.title, it[self.whom], it[self.what], key=use.key)
         return to_jsonable_python(result, bytes_mode="base64", inf_nan_mode="null")

@@ -4,15 +4,16 @@ from typing import TYPE_CHECKING, Annotated
 
 from pydantic import AfterValidator, Field
 
-from casework.model import limits
-from casework.model.fields import Schema
-from casework.model.text import clean_title, is_email
-from casework.runtime import files
-from casework.runtime.inputs import File
-from casework.tools.tool import Arguments, BuiltIn, FunctionTool, Options, ToolFailed, Values, having
+from casework.core.model import limits
+from casework.core.model.errors import ToolFailed
+from casework.core.model.fields import Schema
+from casework.core.model.text import clean_title, is_email
+from casework.core.runtime.api import files
+from casework.core.runtime.api.inputs import File
+from casework.tools.tool import Arguments, BuiltIn, FunctionTool, Options, Values, having
 
 if TYPE_CHECKING:
-    from casework.runtime.passes import Pass
+    from casework.core.runtime.execution.passes import Pass
 
 
 def _addresses(given: str | list[str]) -> list[str]:
@@ -49,9 +50,9 @@ class Send(BuiltIn, FunctionTool):
     async def call(self, run: "Pass", accepted: _Mail) -> Values:
         import smtplib
 
-        from casework.governance.masking import Mask
-        from casework.runtime.step import current_step
-        from casework.runtime.threads import in_thread
+        from casework.core.model.masking import Mask
+        from casework.core.runtime.api.step import current_step
+        from casework.core.runtime.execution.thread_pool import in_thread
         from casework.tools.smtp import SmtpSettings, hand_over, new_mail, with_ascii_domain
 
         smtp = await run.workspace_settings(SmtpSettings)

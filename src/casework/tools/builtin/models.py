@@ -1,24 +1,21 @@
 """`llm.generate`."""
 
-from typing import TYPE_CHECKING, Annotated, Any, cast
+from typing import Annotated, Any, cast
 
 from pydantic import Field
 
+from casework.core.model import json_text, limits
+from casework.core.model.errors import Invalid
+from casework.core.model.fields import Schema
+from casework.core.model.schema_forms import model_of, values_of
+from casework.core.model.text import clean_title
+from casework.core.runtime.api import files
+from casework.core.runtime.api.inputs import File
+from casework.core.runtime.api.model_calls import CallOptions, call_model
+from casework.documents.text import text_of
 from casework.llm.brief import IMAGE_TYPES, Image, Thinking
-from casework.model import json_text, limits
-from casework.model.errors import Invalid
-from casework.model.fields import Schema
-from casework.model.schema_forms import model_of, values_of
-from casework.model.text import clean_title
-from casework.runtime import files
-from casework.runtime.inputs import File
-from casework.runtime.model_calls import CallOptions, call_model
 from casework.tools.builtin.waits import filled_in
-from casework.tools.documents import text_of
-from casework.tools.tool import Arguments, BuiltIn, Fields, Options, Values, having
-
-if TYPE_CHECKING:
-    from casework.tools.steps import Use
+from casework.tools.tool import Arguments, BuiltIn, Fields, Options, ToolUse, Values, having
 
 _TEXT: Values = {"text": {"type": "string"}}
 
@@ -49,7 +46,7 @@ class Generate(BuiltIn):
     def result(self, given: Values) -> Schema:
         return having(given.get("fields") or _TEXT)
 
-    async def perform(self, use: "Use") -> Values:
+    async def perform(self, use: ToolUse) -> Values:
         it: _Generate = self.accept(use.arguments)
         options = use.options.over(self.defaults)
         how: Values = it.model_dump(exclude={"prompt", "files", "fields", "tools"}) | {
@@ -78,7 +75,7 @@ class Generate(BuiltIn):
         return filled_in(accepted.fields or _TEXT, {"text": mocked} if isinstance(mocked, str) else mocked)
 
 
-async def _text_step(use: "Use", file: File, number: int) -> str:
+async def _text_step(use: ToolUse, file: File, number: int) -> str:
     """Read a file's text as a step, so that a later pass sends the same prompt whatever the parser has
     become.
     """

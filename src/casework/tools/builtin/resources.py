@@ -5,14 +5,16 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel
 
-from casework.model.errors import Invalid, NotFound
-from casework.model.fields import Schema
-from casework.model.text import suggest
+from casework.core.model.errors import Invalid, NotFound
+from casework.core.model.fields import Schema
+from casework.core.model.text import suggest
 from casework.tools.tool import Arguments, BuiltIn, FunctionTool, Options, Values
 
 if TYPE_CHECKING:
-    from casework.runtime.passes import Pass
-    from casework.runtime.resources import Resource, Shape
+    from casework.core.runtime.api.resource import Resource
+    from casework.core.runtime.execution.passes import Pass
+    from casework.core.runtime.project.resource_schema import Shape
+
 
 _WRITES = Options(effect="write_resource")
 
@@ -43,8 +45,8 @@ class _OnResource(BuiltIn, FunctionTool):
     literal = ("resource",)
 
     async def call(self, run: "Pass", accepted: _Named) -> Any:
-        from casework.runtime.resources import Resource
-        from casework.runtime.threads import in_thread
+        from casework.core.runtime.api.resource import Resource
+        from casework.core.runtime.execution.thread_pool import in_thread
 
         agents = [*run.roster.agents.values(), run.agent]
         shapes = {

@@ -1,21 +1,18 @@
 """The tools that wait: for a person, for a time and for an event."""
 
-from typing import TYPE_CHECKING, Annotated, Any, Self
+from typing import Annotated, Any, Self
 
 from pydantic import AwareDatetime, Field, model_validator
 
-from casework.model import limits
-from casework.model.clock import SECOND, to_micros
-from casework.model.durations import Seconds
-from casework.model.errors import Invalid
-from casework.model.fields import Schema
-from casework.model.records import Name
-from casework.model.schema_forms import model_of, values_of
-from casework.model.schemas import checker_for
-from casework.tools.tool import Arguments, BuiltIn, Fields, Values, having
-
-if TYPE_CHECKING:
-    from casework.tools.steps import Use
+from casework.core.model import limits
+from casework.core.model.clock import SECOND, to_micros
+from casework.core.model.durations import Seconds
+from casework.core.model.errors import Invalid
+from casework.core.model.fields import Schema
+from casework.core.model.records import Name
+from casework.core.model.schema_forms import model_of, values_of
+from casework.core.model.schemas import checker_for
+from casework.tools.tool import Arguments, BuiltIn, Fields, ToolUse, Values, having
 
 Length = Annotated[float, Field(ge=0)]
 
@@ -56,7 +53,7 @@ class Ask(BuiltIn):
     def result(self, given: Values) -> Schema:
         return having(given.get("fields", _APPROVAL))
 
-    async def perform(self, use: "Use") -> Values:
+    async def perform(self, use: ToolUse) -> Values:
         it: _Ask = self.accept(use.arguments)
         return values_of(
             await use.case.ask(
@@ -105,7 +102,7 @@ class Sleep(BuiltIn):
     def result(self, given: Values) -> Schema:
         return {"type": "null"}
 
-    async def perform(self, use: "Use") -> None:
+    async def perform(self, use: ToolUse) -> None:
         it: _Sleep = self.accept(use.arguments)
         seconds = it.length if it.until is None else (to_micros(it.until) - use.run.now()) / SECOND
         await use.case.sleep(use.title, seconds, key=use.key)
@@ -131,7 +128,7 @@ class WaitForEvent(BuiltIn):
     def result(self, given: Values) -> Schema:
         return having(given.get("fields"))
 
-    async def perform(self, use: "Use") -> Any:
+    async def perform(self, use: ToolUse) -> Any:
         it: _Event = self.accept(use.arguments)
         how: Values = {"timeout": use.options.timeout, "default": it.default, "key": use.key}
         if it.fields is None:

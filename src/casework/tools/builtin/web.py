@@ -7,18 +7,19 @@ from urllib.parse import urlencode
 
 from pydantic import AfterValidator, Field, model_validator
 
-from casework.governance.arguments import without_secrets
-from casework.model import json_text, limits
-from casework.model.errors import Invalid
-from casework.model.fields import Schema
-from casework.model.text import clean
-from casework.runtime import files
-from casework.runtime.inputs import File
-from casework.tools.tool import Arguments, BuiltIn, FunctionTool, Options, ToolFailed, Values, having
+from casework.core.model import json_text, limits
+from casework.core.model.arguments import without_secrets
+from casework.core.model.errors import Invalid, ToolFailed
+from casework.core.model.fields import Schema
+from casework.core.model.text import clean
+from casework.core.runtime.api import files
+from casework.core.runtime.api.inputs import File
+from casework.tools.tool import Arguments, BuiltIn, FunctionTool, Options, Values, having
 
 if TYPE_CHECKING:
-    from casework.runtime.passes import Pass
+    from casework.core.runtime.execution.passes import Pass
     from casework.tools.network import Answer
+
 
 Scalar = str | int | float | bool
 Pairs = dict[str, Scalar | list[Scalar] | None]
@@ -94,7 +95,7 @@ class Request(BuiltIn, FunctionTool):
     async def call(self, run: "Pass", accepted: _Request) -> Values:
         import httpx2
 
-        from casework.runtime.step import current_step
+        from casework.core.runtime.api.step import current_step
         from casework.tools import responses
         from casework.tools.network import fetch
 

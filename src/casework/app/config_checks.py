@@ -1,0 +1,32 @@
+"""Whether this process has the same secrets key and the same outputs as the others on its ledger."""
+
+import asyncio
+import secrets
+
+from casework.core.ledger.changes.runners import prove
+from casework.core.ledger.ledger import Ledger
+from casework.core.ledger.queries.runners import proof
+from casework.core.model.errors import SetupError
+from casework.core.model.vault import Vault
+
+
+async def check_key(ledger: Ledger, vault: Vault) -> None:
+    if vault.open(await ledger.write(prove, "key", vault.seal("key"))) is None:
+        raise SetupError(
+            "This is not the secrets key that the other processes on this ledger have. Give them all "
+            "the same CASEWORK_SECRET_KEY. To change it, see `casework rotate-key --help`."
+        )
+
+
+async def check_outputs(ledger: Ledger) -> None:
+    """The first process leaves a mark among them. No content could have its name, so it stays."""
+    if (mark := await ledger.read(proof, "outputs")) is None:
+        made = await asyncio.to_thread(
+            ledger.blobs.put, b"Casework keeps outputs here.", f"mark-{secrets.token_hex(8)}"
+        )
+        mark = await ledger.write(prove, "outputs", made)
+    if not await asyncio.to_thread(ledger.blobs.has, mark):
+        raise SetupError(
+            f"The other processes on this ledger do not keep their outputs at {ledger.blobs}. "
+            "Give them all the same CASEWORK_OUTPUTS: a shared folder, or s3://BUCKET/PREFIX."
+        )

@@ -1,0 +1,162 @@
+"""Putting the parts together, and taking them apart in order."""
+
+import asyncio
+import contextlib
+import logging
+import os
+import socket
+from collections.abc import AsyncIterator, Callable
+from dataclasses import dataclass
+
+from casework.app import config
+from casework.app.data_folder import Address, DataFolder
+from casework.app.project import ProjectLoader
+from casework.app.services import create_workspace
+from casework.app.web import create_app
+from casework.core.engine.child import RestateChild
+from casework.core.engine.engine import running_engine
+from casework.core.engine.http_server import serving
+from casework.core.engine.service import RestateService
+from casework.core.ledger.changes.missions import ensure_default
+from casework.core.runtime.project.registry import Roster
+from casework.core.runtime.runner import Runner
+from casework.core.workspace.periodic import doing_chores
+from casework.core.workspace.workspace import Workspace
+from casework.features.monitoring.metrics import Metrics
+from casework.features.monitoring.traces import tracing
+from casework.features.people.sessions import bind_owner_tokens
+from casework.kinds.assistant import restate_exchanges, restate_sessions
+from casework.kinds.chat.registry import ChatAgents
+from casework.kinds.controllers.poller import following_controllers
+from casework.kinds.controllers.registry import Controllers
+from casework.kinds.workflows import restate_test_runs
+from casework.kinds.workflows.project import Project
+from casework.kinds.workflows.published import Library
+
+log = logging.getLogger(__name__)
+
+_ASK_AGAIN_MILLISECONDS = 30_000
+"""An MCP server that did not answer."""
+
+
+@dataclass
+class Parts:
+    """What every process has."""
+
+    workspace: Workspace
+    runner: Runner
+    address: Address
+    on_deploy: Callable[[], None] = lambda: None
+
+
+@contextlib.asynccontextmanager
+async def opened_parts(
+    project: Project, data: DataFolder, listener: socket.socket, *, runner_id: str = "", shared: bool = False
+) -> AsyncIterator[Parts]:
+    address, vault = Address(url_of(listener), data.token(), os.getpid()), config.vault_of(data)
+    url = config.public_url() or address.url
+    async with config.opened_ledger(data, shared=shared) as ledger, tracing(ledger):
+        runner, mission_id = (
+            Runner(ledger, project.roster, vault, id=runner_id),
+            await ledger.write(ensure_default),
+        )
+        workspace = create_workspace(runner, mission_id, url, address.token, lambda: parts.on_deploy())
+        with ledger.listening(workspace.service(Metrics).hear):
+            yield (parts := Parts(workspace, runner, address))
+
+
+async def load_agents(workspace: Workspace, project: Project) -> None:
+    await workspace.service(ChatAgents).refresh(announce=False)
+    await workspace.service(Controllers).refresh(announce=False)
+    await workspace.service(Library).open(project)
+    _report(workspace.roster)
+
+
+def restate_services(workspace: Workspace) -> list[RestateService]:
+    """Return the Restate services that the kinds of agent have, beside the core's own."""
+    library = workspace.service(Library)
+    return [
+        restate_test_runs.service(library),
+        restate_sessions.service(library),
+        restate_exchanges.service(workspace.ledger, library),
+    ]
+
+
+@contextlib.asynccontextmanager
+async def assembled(
+    loader: ProjectLoader,
+    project: Project,
+    data: DataFolder,
+    listener: socket.socket,
+    child: RestateChild | None,
+    *,
+    lasting: bool,
+) -> AsyncIterator[Address]:
+    """All in one process, with the API and the console on `listener`. Without `child`, no job runs.
+
+    Only a `lasting` server reloads agents, runs schedules and sends notifications.
+    """
+    async with opened_parts(project, data, listener) as parts, contextlib.AsyncExitStack() as stack:
+        workspace, enter = parts.workspace, stack.enter_async_context
+        if child is not None:
+            await load_agents(workspace, project)
+        if lasting:
+            await bind_owner_tokens(workspace)
+        await enter(serving(create_app(workspace), listener, http="httptools", timeout_keep_alive=60))
+        if child is not None:
+            engine = await enter(running_engine(parts.runner, restate_services(workspace), child))
+            workspace.restate, workspace.engine_ready = engine.client, lambda: engine.ready
+            parts.on_deploy = engine.dispatcher.sweep_soon
+            await enter(following_controllers(workspace.service(Controllers)))
+            if lasting:
+                await enter(doing_chores(workspace))
+                await enter(_reloading(loader, workspace))
+            data.announce(parts.address)
+        yield parts.address
+
+
+def _report(roster: Roster) -> None:
+    for problem in roster.problems:
+        log.error("%s\n%s", problem, problem.consequence)
+
+
+@contextlib.asynccontextmanager
+async def _reloading(loader: ProjectLoader, workspace: Workspace) -> AsyncIterator[None]:
+    from watchfiles import DefaultFilter, awatch
+
+    done, not_ignored = asyncio.Event(), DefaultFilter()
+
+    async def watch() -> None:
+        async for changes in awatch(
+            loader.folder,
+            watch_filter=lambda change, path: loader.is_made_of(path) and not_ignored(change, path),
+            stop_event=done,
+            ignore_permission_denied=True,
+            rust_timeout=_ASK_AGAIN_MILLISECONDS,
+            yield_on_timeout=True,
+        ):
+            if len(changes) or await asyncio.to_thread(loader.has_news):
+                await reload()
+
+    async def reload() -> None:
+        try:
+            await workspace.service(Library).open(await asyncio.to_thread(loader.load))
+        except Exception:
+            log.exception("The project could not be reloaded, and stays as it was. Save a file to try again.")
+        else:
+            log.info("Reloaded the agents: %s.", ", ".join(workspace.roster.agents) or "none")
+            _report(workspace.roster)
+
+    watching = asyncio.create_task(watch())
+    await asyncio.sleep(0)  # so that it watches before anybody is told that we are ready
+    try:
+        yield
+    finally:
+        done.set()
+        await watching
+
+
+def url_of(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"

@@ -1,1 +1,0 @@
-"""Chat agents: turns, the workers that they spawn, and their tools."""

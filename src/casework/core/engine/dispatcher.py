@@ -1,0 +1,116 @@
+"""Ledger first, engine second: sending Restate a shift for whatever the ledger says can run."""
+
+import asyncio
+import contextlib
+import logging
+from typing import NoReturn
+
+from casework.core.engine.client import EngineError, RestateClient
+from casework.core.ledger.change_sets import Notice
+from casework.core.ledger.queries.runnable import runnable
+from casework.core.model import ids
+from casework.core.model.clock import SECOND
+from casework.core.model.errors import StorageError
+from casework.core.runtime.runner import Runner, shift_name
+
+log = logging.getLogger(__name__)
+
+SWEEP_SECONDS = 10
+_SWEEP_AFTER_FAILURE_SECONDS = 0.5
+_SENDERS = 8
+_HEAD_START_SECONDS = 0.05
+"""A shift begins here at once. One that is over so soon needs no invocation, which costs more than it did."""
+_JOBS_WITH_HEAD_START = 100
+"""With more under way, Restate keeps the queue."""
+
+
+class Dispatcher:
+    """A send may fail, and Restate may forget everything. The next sweep makes up for both."""
+
+    def __init__(self, runner: Runner, client: RestateClient, service: str) -> None:
+        self._runner, self._client, self._service = runner, client, service
+        self._queue: asyncio.Queue[str] = asyncio.Queue()
+        self._queued: set[str] = set()
+        self._sweep_wanted = asyncio.Event()
+
+    async def run(self) -> None:
+        with self._runner.ledger.listening(self._hear):
+            async with asyncio.TaskGroup() as tasks:
+                for _ in range(_SENDERS):
+                    tasks.create_task(self._keep_sending())
+                await self._keep_sweeping()
+
+    def sweep_soon(self) -> None:
+        self._sweep_wanted.set()
+
+    def _hear(self, notice: Notice) -> None:
+        if notice.missed or notice.runners:
+            self.sweep_soon()
+        for job_id in notice.fenced:
+            self._runner.check_leases(job_id)
+        for job_id in notice.woken:
+            self._wake(job_id)
+
+    def _wake(self, job_id: str) -> None:
+        runner = self._runner
+        if runner.draining or runner.nudge(job_id) or job_id in self._queued:
+            return
+        name = shift_name(job_id)
+        if runner.job_count < _JOBS_WITH_HEAD_START:
+            asyncio.get_running_loop().call_later(
+                _HEAD_START_SECONDS, self._catch_up, name, runner.begin(name)
+            )
+        else:
+            self._send(name)
+
+    def _catch_up(self, name: str, shift: asyncio.Task[int | None]) -> None:
+        """Restate's invocation joins the shift, or sets the timer that it left."""
+        if not shift.done() or shift.cancelled() or shift.exception() or shift.result() is not None:
+            self._send(name)
+
+    def _send(self, name: str) -> None:
+        if not self._runner.has_shift(name):
+            self._queued.add(ids.job_of(name))
+        self._queue.put_nowait(name)
+
+    async def _keep_sending(self) -> NoReturn:
+        while True:
+            name = await self._queue.get()
+            self._queued.discard(ids.job_of(name))
+            await self._try_to_send(name)
+
+    async def _try_to_send(self, name: str, delay_ms: int = 0) -> None:
+        try:
+            await self._client.send_shift(self._service, name, delay_ms)
+        except EngineError as error:
+            log.debug("The shift %s was not sent: %s", name, error)
+            self.sweep_soon()
+
+    async def _keep_sweeping(self) -> NoReturn:
+        while True:
+            self._sweep_wanted.clear()
+            try:
+                await self._sweep()
+            except StorageError as error:
+                log.debug("The sweep broke off: %s", error)
+                self.sweep_soon()
+            await asyncio.sleep(_SWEEP_AFTER_FAILURE_SECONDS)
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(self._sweep_wanted.wait(), SWEEP_SECONDS)
+
+    async def _sweep(self) -> None:
+        ledger = self._runner.ledger
+        found = await ledger.read(
+            runnable, ledger.clock.now() + 2 * SWEEP_SECONDS * SECOND, list(self._runner.roster.agents)
+        )
+        now = ledger.clock.now()
+        for job_id in (it for it, due_at in found.due.items() if due_at <= now):
+            self._wake(job_id)
+        for name, _, runner_id in (holder.partition("@") for holder in found.shifts):
+            if runner_id == self._runner.id and not self._runner.has_shift(name):
+                await self._try_to_send(name)
+        for job_id, due_at in found.due.items():
+            if due_at > now:
+                await self._try_to_send(
+                    shift_name(job_id, due_at), max(due_at - ledger.clock.now(), 0) // 1000
+                )

@@ -1,0 +1,70 @@
+"""Our Restate endpoint, and its main service: one virtual object for each shift.
+
+Restate sees to it that a shift is run to its end, again after a crash, and that timers start new ones.
+The journal holds only "the shift ran, and this is the next timer", so agent code can change freely.
+"""
+
+from collections.abc import Sequence
+from datetime import timedelta
+
+import restate
+from restate.server_types import RestateAppT
+
+from casework.core.engine.retry_policy import AS_LONG_AS_IT_TAKES, FOR_A_WHILE, PERSISTENT
+from casework.core.model import ids
+from casework.core.runtime.runner import Runner, shift_name
+
+RestateService = restate.Service | restate.VirtualObject | restate.Workflow
+
+SERVICE, HANDLER = "CaseworkShift", "work"
+
+ONCE = "shift"
+"""Every send has this idempotency key, so a shift that is sent again while it lives is dropped."""
+
+
+def shifts_at(runner_id: str) -> str:
+    """The name of a runner's own service."""
+    return f"{SERVICE}_{runner_id}" if runner_id else SERVICE
+
+
+def endpoint(runner: Runner, shared: Sequence[RestateService], identity_key: str) -> RestateAppT:
+    return restate.app([_shifts(runner), *shared], identity_keys=[identity_key])
+
+
+def shifts_endpoint(runner: Runner) -> RestateAppT:
+    return restate.app([_shifts(runner)])
+
+
+def shared_endpoint(shared: Sequence[RestateService]) -> RestateAppT:
+    return restate.app(shared)
+
+
+def _shifts(runner: Runner) -> restate.VirtualObject:
+    shifts = restate.VirtualObject(
+        shifts_at(runner.id),
+        inactivity_timeout=AS_LONG_AS_IT_TAKES,
+        abort_timeout=AS_LONG_AS_IT_TAKES,
+        journal_retention=timedelta(0),
+        idempotency_retention=timedelta(0),
+        invocation_retry_policy=FOR_A_WHILE if runner.id else PERSISTENT,
+    )
+
+    async def run_shift(name: str) -> list[int]:
+        due_at = await runner.work(name)
+        return [] if due_at is None else [due_at, max(due_at - runner.ledger.clock.now(), 0)]
+
+    @shifts.handler(name=HANDLER)
+    async def work(ctx: restate.ObjectContext) -> None:
+        if timer := await ctx.run_typed("shift", run_shift, name=ctx.key()):
+            due_at, delay = timer
+            following = shift_name(ids.job_of(ctx.key()), due_at)
+            ctx.generic_send(
+                shifts.name,
+                HANDLER,
+                b"",
+                key=following,
+                send_delay=timedelta(microseconds=delay),
+                idempotency_key=ONCE,
+            )
+
+    return shifts

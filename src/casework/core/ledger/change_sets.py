@@ -1,0 +1,102 @@
+"""What a commit means for others, and how the other processes on a PostgreSQL ledger hear of it."""
+
+import json
+import logging
+import threading
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from casework.core.ledger.database import Database
+from casework.core.model import ids
+from casework.core.model.errors import StorageError
+
+log = logging.getLogger(__name__)
+
+NEWS_FOR_PEOPLE = "messages"
+"""A commit has this topic if there may be something new to notify people of."""
+
+_IDS_PER_MESSAGE = 200
+"""PostgreSQL takes 8,000 bytes."""
+_RETRY_SECONDS = 0.25
+
+
+@dataclass
+class Notice:
+    """The sets are of job ids, unless they say otherwise."""
+
+    changed: set[str] = field(default_factory=set)
+    moved: set[str] = field(default_factory=set)
+    """They have a new status."""
+    busy: set[str] = field(default_factory=set)
+    """Those of them that have become active."""
+    woken: set[str] = field(default_factory=set)
+    """They have a case that needs a pass."""
+    fenced: set[str] = field(default_factory=set)
+    """They have passes under way that must end."""
+    missions: set[str] = field(default_factory=set)
+    """The ids of the missions in which anything changed."""
+    topics: set[str] = field(default_factory=set)
+    """Features name here what else has changed, so that their background tasks look for new work."""
+    agents: bool = False
+    """The agents that the ledger defines have changed."""
+    runners: bool = False
+    """One has come or gone."""
+    missed: bool = False
+    """Notices were lost, so anything may have happened."""
+    foreign: bool = False
+    """It is of another process's commit."""
+    ended: list[tuple[str, str]] = field(default_factory=list)
+    """The ids and statuses of jobs, cases and steps. Other processes hear neither this nor the next."""
+    seconds: float = field(default=0, compare=False)
+    """That the commit took."""
+
+
+class Relay:
+    """Messages go out with their commit, so none is heard early and none for a commit that failed."""
+
+    def __init__(self, database: Database, hear: Callable[[Notice], object]) -> None:
+        self._database, self._hear, self._sender = database, hear, ids.new_id()
+        self._closing = threading.Event()
+        self._thread = threading.Thread(target=self._listen, name="casework-notices", daemon=True)
+        self._thread.start()
+
+    def close(self) -> None:
+        self._closing.set()
+        self._thread.join()
+
+    def messages(self, notice: Notice) -> Iterator[str]:
+        told: dict[str, object] = dict.fromkeys(notice.topics, True)
+        room = _IDS_PER_MESSAGE
+        for name, value in (
+            (it.name, getattr(notice, it.name)) for it in fields(notice) if it.name != "topics"
+        ):
+            left = list(value) if isinstance(value, set) else []
+            told |= {name: True} if value is True else {}
+            while left:
+                told[name], left, room = left[:room], left[room:], room - len(left[:room])
+                if not room:
+                    yield json.dumps([self._sender, told])
+                    told, room = {}, _IDS_PER_MESSAGE
+        if told:
+            yield json.dumps([self._sender, told])
+
+    def _listen(self) -> None:
+        while not self._closing.is_set():
+            try:
+                for message in self._database.listen(self._closing):
+                    sender, told = ("", {"missed": True}) if message is None else json.loads(message)
+                    if sender != self._sender:
+                        self._hear(_notice_of(told))
+            except StorageError as error:
+                log.debug("Notices cannot be heard: %s", error)
+                self._closing.wait(_RETRY_SECONDS)
+
+
+def _notice_of(told: dict[str, Any]) -> Notice:
+    """A newer release may say more than this one knows."""
+    notice = Notice(foreign=True)
+    notice.topics = {name for name, value in told.items() if value is True} - vars(notice).keys()
+    for name in told.keys() & vars(notice).keys():
+        setattr(notice, name, told[name] is True or set(told[name]))
+    return notice

@@ -1,0 +1,123 @@
+"""Making jobs, configuring drafts and starting them."""
+
+import json
+from collections.abc import Sequence
+
+from sqlalchemy import insert, update
+
+from casework.core.ledger.changes import audit, files
+from casework.core.ledger.changes.batches import insert_cases
+from casework.core.ledger.changes.cancelling import cancel_job
+from casework.core.ledger.queries.jobs import started_with
+from casework.core.ledger.rows import NEW, NewCase, NewJob
+from casework.core.ledger.states import JobState
+from casework.core.ledger.tables import cases, job_inputs, jobs
+from casework.core.ledger.unit_of_work import Books
+from casework.core.model import ids
+from casework.core.model.errors import Conflict, Invalid
+from casework.core.model.failure import Failure
+from casework.core.model.status import Status
+
+_INSERT_JOB = insert(jobs)
+_INSERT_INPUT = insert(job_inputs)
+
+
+def create(books: Books, mission_id: str, new: NewJob, file_ids: Sequence[str] = ()) -> tuple[str, Status]:
+    """Make a job, or find the one that its idempotency key made before."""
+    if new.idempotency_key and (found := started_with(books.db, new.idempotency_key, new.request_digest)):
+        return found
+    check_agent(books, mission_id, new.agent)
+    job_id = insert_job(books, mission_id, new, None)
+    files.use(books, file_ids, job_id, mission_id)
+    action = "job.draft" if new.draft else "job.start"
+    audit.record(books, audit.Deed(new.started_by, action, job_id, mission_id, {"agent": new.agent}))
+    return job_id, Status.PENDING
+
+
+def check_agent(books: Books, mission_id: str, agent: str) -> None:
+    mission = books.missions[mission_id]
+    if mission.agents is not None and agent not in json.loads(mission.agents):
+        raise Invalid(
+            f"The agent {agent!r} is not one of the agents of the mission {mission.name!r}. "
+            "Add it to the mission, or choose another mission."
+        )
+
+
+def insert_job(books: Books, mission_id: str, new: NewJob, parent_step_id: str | None) -> str:
+    job_id = ids.new_id()
+    parent = books.jobs[ids.job_of(parent_step_id)] if parent_step_id else None
+    columns = new._asdict() | {
+        "id": job_id,
+        "mission_id": mission_id,
+        "parent_step_id": parent_step_id,
+        "top_job_id": parent.top_job_id if parent else job_id,
+        "depth": parent.depth + 1 if parent else 0,
+        "paused": parent.paused if parent else False,
+        "status": Status.PENDING,
+        "counts": "{}",
+        "created_at": books.now,
+        **dict.fromkeys(("cost", "round", "case_count", "batch_count"), 0),
+    }
+    books.db.execute(
+        _INSERT_INPUT, {"job_id": job_id, "input": columns.pop("input"), "timing": columns.pop("timing")}
+    )
+    books.db.execute(_INSERT_JOB, columns)
+    root = NewCase(lane="", title=new.title, function="", metadata="{}", input="null")
+    insert_cases(books, job_id, None, 0, [root])
+    if new.draft or new.start_at:
+        books.cases[ids.root_id(job_id)].due_at = None if new.draft else new.start_at
+    books.recount_job(books.jobs[job_id], None, Status.PENDING)
+    books.unsettled.add(job_id)
+    return job_id
+
+
+def configure(
+    books: Books,
+    job_id: str,
+    revision: int,
+    input: str,
+    title: str | None,
+    file_ids: Sequence[str],
+    timing: str | None,
+) -> None:
+    job = _not_begun(books, job_id, revision)
+    if not job.draft:
+        raise Conflict(f"Job {job_id} has been started, so its input is fixed. Run it again as a new job.")
+    job.revision += 1
+    books.db.execute(update(job_inputs).where(job_inputs.c.job_id == job_id).values(input=input))
+    if timing is not None:
+        books.db.execute(update(job_inputs).where(job_inputs.c.job_id == job_id).values(timing=timing))
+    if title is not None:
+        job.title = title
+        books.patch(cases, ids.root_id(job_id), title=title)
+    files.use(books, file_ids, job_id, job.mission_id)
+    books.unsettled.add(job_id)
+
+
+def start(books: Books, job_id: str, revision: int, input: str, start_at: int | None, by: str) -> None:
+    """Start a draft, or give a job that waits for its time another."""
+    job = _not_begun(books, job_id, revision)
+    job.draft, job.started_by = False, by
+    books.db.execute(update(job_inputs).where(job_inputs.c.job_id == job_id).values(input=input))
+    books.patch(jobs, job_id, start_at=start_at)
+    books.cases[ids.root_id(job_id)].due_at = start_at or NEW
+    books.notice.woken.add(job_id)
+    books.unsettled.add(job_id)
+
+
+def close_draft(books: Books, job_id: str, revision: int, why: str) -> None:
+    if not _not_begun(books, job_id, revision).draft:
+        raise Conflict(f"Job {job_id} has been started meanwhile. Look at it.")
+    cancel_job(books, job_id, Failure(type="Stopped", message=why))
+
+
+def _not_begun(books: Books, job_id: str, revision: int) -> JobState:
+    job = books.jobs[job_id]
+    if (status := books.cases[ids.root_id(job_id)].status) != Status.PENDING:
+        raise Conflict(f"Job {job_id} is no longer pending: it is {status}. Run it again as a new job.")
+    if revision != job.revision:
+        raise Conflict(
+            f"Somebody has saved revision {job.revision} of this job, and you had {revision}, so nothing "
+            "was changed. Look at theirs, and send yours again."
+        )
+    return job

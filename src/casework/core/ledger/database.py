@@ -1,0 +1,242 @@
+"""What differs between SQLite and PostgreSQL."""
+
+import shutil
+import sqlite3
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
+from sqlalchemy.exc import ArgumentError, DBAPIError
+
+from casework.core.ledger import bulk
+from casework.core.model import limits
+from casework.core.model.clock import DAY
+from casework.core.model.errors import DiskFull, Invalid, SetupError, StorageError, TooLarge
+
+_READ_ONLY = "25006"
+_NOTICING_SILENCE = {"keepalives_idle": 10, "keepalives_interval": 5, "keepalives_count": 3}
+"""Of a server whose machine is gone."""
+
+
+_RECEIPTS_KEPT = 30 * DAY
+
+
+class Receipt(NamedTuple):
+    """Names one transaction."""
+
+    writer: str
+    at: int
+
+
+class Database(ABC):
+    """A pool of connections, and transactions that mean the same on both databases."""
+
+    engine: Engine
+
+    def __str__(self) -> str:
+        return self.engine.url.render_as_string(hide_password=True)
+
+    @abstractmethod
+    def begin_read(self, db: Connection) -> None:
+        """Start a transaction that sees one moment of the ledger."""
+
+    @abstractmethod
+    def begin_write(self, db: Connection, receipt: Receipt | None = None) -> None:
+        """Start a transaction once no other writer has one."""
+
+    @abstractmethod
+    def was_committed(self, receipt: Receipt) -> bool:
+        """Find out how a transaction ended whose commit raised an error."""
+
+    def tell(self, db: Connection, messages: list[str]) -> None:
+        """To all who `listen`, once this transaction is committed."""
+        raise NotImplementedError
+
+    def listen(self, until: threading.Event) -> Iterator[str | None]:
+        """Gives None as soon as it hears, and then each message."""
+        raise NotImplementedError
+
+    @abstractmethod
+    def _is_full(self, error: BaseException | None) -> bool: ...
+
+    @abstractmethod
+    def _is_too_large(self, error: BaseException | None) -> bool: ...
+
+    @abstractmethod
+    def _is_outage(self, error: BaseException | None) -> bool:
+        """Return whether the database is in trouble, so that the same statement may work later."""
+
+    @contextmanager
+    def connect(self) -> Iterator[Connection]:
+        """A connection on which trouble with the database itself is a `StorageError`."""
+        driver: Any = self.engine.dialect.loaded_dbapi
+        try:
+            with self.engine.connect() as db:
+                yield db
+        except (DBAPIError, driver.Error) as error:
+            cause = error.orig if isinstance(error, DBAPIError) else error  # `bulk` goes round SQLAlchemy
+            if getattr(cause, "sqlstate", None) == _READ_ONLY:
+                self.engine.dispose()  # The pooled connections lead to a server that is not the primary.
+            if self._is_full(cause):
+                raise DiskFull(
+                    f"The disk that holds the ledger ({self}) is full. Free some space; work then goes on."
+                ) from error
+            if isinstance(cause, driver.DataError) and "NUL" in str(cause):
+                raise Invalid("An id or name holds a NUL character. Remove it.") from error
+            words = " ".join(str(cause).split())
+            if self._is_too_large(cause):
+                raise TooLarge(f"The ledger cannot take this much at once: {words}. Send less.") from error
+            if self._is_outage(cause):
+                raise StorageError(
+                    f"The ledger ({self}) cannot be used: {words}. Check the database and its disk."
+                ) from error
+            raise
+
+
+class _SQLite(Database):
+    def __init__(self, url: URL) -> None:
+        # With no isolation level the driver opens no transactions of its own accord.
+        options = {"isolation_level": None, "timeout": 10, "cached_statements": 1024}
+        self.engine = create_engine(url, connect_args=options, max_overflow=-1)
+        event.listen(self.engine, "connect", self._configure)
+
+    @staticmethod
+    def _configure(connection: sqlite3.Connection, _record: object) -> None:
+        for pragma in ("journal_mode=WAL", "synchronous=FULL", "fullfsync=ON", "foreign_keys=ON"):
+            connection.execute(f"PRAGMA {pragma}")
+
+    def begin_read(self, db: Connection) -> None:
+        _begin(db, "BEGIN")
+
+    def begin_write(self, db: Connection, receipt: Receipt | None = None) -> None:
+        _begin(db, "BEGIN IMMEDIATE")
+
+    def was_committed(self, receipt: Receipt) -> bool:
+        return False
+
+    def _is_full(self, error: BaseException | None) -> bool:
+        # If there is no room for its journal or its shared memory, SQLite reports only an I/O error.
+        if _primary_code(error) in (sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN):
+            folder = Path(self.engine.url.database or "").parent
+            return folder.is_dir() and shutil.disk_usage(folder).free < limits.MIB
+        return _primary_code(error) == sqlite3.SQLITE_FULL
+
+    def _is_too_large(self, error: BaseException | None) -> bool:
+        return _primary_code(error) == sqlite3.SQLITE_TOOBIG
+
+    def _is_outage(self, error: BaseException | None) -> bool:
+        # The driver also gives this class to a statement that is wrong, which has the general code.
+        return isinstance(error, sqlite3.OperationalError) and _primary_code(error) != sqlite3.SQLITE_ERROR
+
+
+def _primary_code(error: BaseException | None) -> int:
+    return int(getattr(error, "sqlite_errorcode", 0)) & 0xFF
+
+
+class _PostgreSQL(Database):
+    # The timeout takes the lock from a process that froze while it held it.
+    _TAKE_TURN = (
+        "SELECT set_config('idle_in_transaction_session_timeout', '60s', true), "
+        f"pg_advisory_xact_lock({int.from_bytes(b'casework')})"
+    )
+    _SIGN = (
+        f"WITH turn AS MATERIALIZED ({_TAKE_TURN}) INSERT INTO receipts SELECT %s, %s FROM turn "
+        "ON CONFLICT (writer) DO UPDATE SET at = excluded.at"
+    )
+
+    def __init__(self, url: URL) -> None:
+        self._is_tidy = False
+        if "," in ",".join(url.normalized_query.get("host", ())) and "target_session_attrs" not in url.query:
+            url = url.update_query_dict(
+                {"target_session_attrs": "read-write"}
+            )  # Of several, take the primary.
+        try:
+            self.engine = create_engine(
+                url.set(drivername="postgresql+psycopg"),
+                connect_args={"connect_timeout": 5, "client_encoding": "utf8", **_NOTICING_SILENCE},
+                pool_pre_ping=True,
+                max_overflow=-1,
+            )
+        except ImportError as error:
+            raise SetupError(
+                "PostgreSQL needs its driver. Install Casework with the `postgres` extra."
+            ) from error
+
+    def begin_read(self, db: Connection) -> None:
+        _begin(db, "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
+
+    def begin_write(self, db: Connection, receipt: Receipt | None = None) -> None:
+        if receipt is None:
+            _begin(db, self._TAKE_TURN)
+            return
+        _begin(db, self._SIGN, receipt)
+        if not self._is_tidy:  # of the writers that have gone
+            bulk.run(db, "DELETE FROM receipts WHERE at < %s", [receipt.at - _RECEIPTS_KEPT])
+            self._is_tidy = True
+
+    def was_committed(self, receipt: Receipt) -> bool:
+        with self.connect() as db:
+            self.begin_write(db)  # having the turn proves that the transaction is over
+            found = bulk.run(db, "SELECT 1 FROM receipts WHERE writer = %s AND at = %s", receipt)
+            return found.fetchone() is not None
+
+    def tell(self, db: Connection, messages: list[str]) -> None:
+        db.exec_driver_sql("SELECT pg_notify('casework', unnest(%s::text[]))", (messages,))
+
+    def listen(self, until: threading.Event) -> Iterator[str | None]:
+        import psycopg
+
+        with self.connect() as db:
+            connection: Any = db.connection.driver_connection
+            try:
+                connection.autocommit = True
+                connection.execute("LISTEN casework")
+                yield None
+                while not until.is_set():
+                    yield from (it.payload for it in connection.notifies(timeout=1))
+            except psycopg.Error as error:
+                raise StorageError(str(error)) from error
+            finally:
+                db.invalidate()  # it must not go back into the pool
+
+    def _is_full(self, error: BaseException | None) -> bool:
+        return getattr(error, "sqlstate", None) == "53100"
+
+    def _is_too_large(self, error: BaseException | None) -> bool:
+        return str(getattr(error, "sqlstate", "")).startswith("54")  # The class "program limit exceeded".
+
+    def _is_outage(self, error: BaseException | None) -> bool:
+        import psycopg
+
+        # PostgreSQL may end a connection with an error of any class. A standby is read-only.
+        severity = getattr(getattr(error, "diag", None), "severity_nonlocalized", None)
+        return severity in ("FATAL", "PANIC") or isinstance(
+            error, psycopg.OperationalError | psycopg.errors.ReadOnlySqlTransaction
+        )
+
+
+def _begin(db: Connection, statement: str, values: Sequence[Any] = ()) -> None:
+    db.begin()
+    bulk.run(db, statement, values)
+
+
+def open_database(address: str) -> Database:
+    advice = "Use postgresql://USER:PASSWORD@HOST/NAME or sqlite:///PATH."
+    try:
+        url = make_url(address)
+    except (ArgumentError, ValueError):
+        raise SetupError(f"The database URL cannot be read. {advice}") from None
+    backend = url.get_backend_name()
+    if backend in ("postgres", "postgresql"):
+        return _PostgreSQL(url)
+    if backend == "sqlite" and url.database not in (None, "", ":memory:"):
+        return _SQLite(url)
+    raise SetupError(f"The ledger cannot be kept at {url.render_as_string(hide_password=True)}. {advice}")
+
+
+def sqlite_url(path: object) -> str:
+    return URL.create("sqlite", database=str(path)).render_as_string()

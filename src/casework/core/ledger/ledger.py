@@ -1,0 +1,113 @@
+"""The ledger's front door."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager, contextmanager
+from pathlib import Path
+from typing import TypeVar, TypeVarTuple
+
+from sqlalchemy import Connection
+
+from casework.core.extensions import Extensions
+from casework.core.ledger.blobs import BlobStore
+from casework.core.ledger.change_sets import Notice, Relay
+from casework.core.ledger.database import Database, open_database
+from casework.core.ledger.migrate import migrate
+from casework.core.ledger.unit_of_work import Books
+from casework.core.ledger.writer import Writer
+from casework.core.model.clock import Clock
+from casework.core.model.errors import StorageError
+
+T = TypeVar("T")
+Args = TypeVarTuple("Args")
+
+
+class Ledger:
+    """Runs the functions of `queries/` and `changes/`."""
+
+    def __init__(
+        self,
+        database: Database,
+        blobs: BlobStore,
+        extensions: Extensions,
+        clock: Clock,
+        *,
+        shared: bool = False,
+    ) -> None:
+        self.blobs, self.extensions, self.clock = blobs, extensions, clock
+        self._database = database
+        self._listeners: list[Callable[[Notice], None]] = []
+        # Not the loop's default pool, which agents' code can fill.
+        self._readers = ThreadPoolExecutor(4, thread_name_prefix="casework-read")
+        soon = asyncio.get_running_loop().call_soon_threadsafe
+        self._relay = Relay(database, lambda notice: soon(self._announce, notice)) if shared else None
+        self._writer = Writer(database, clock, extensions, self._announce, self._relay)
+
+    @property
+    def trouble(self) -> StorageError | None:
+        """Why the last commit failed, if it did."""
+        return self._writer.trouble
+
+    def read(self, query: Callable[[Connection, *Args], T], *args: *Args) -> asyncio.Future[T]:
+        """Run a query off the event loop."""
+        return asyncio.get_running_loop().run_in_executor(self._readers, lambda: self.read_now(query, *args))
+
+    def read_now(self, query: Callable[[Connection, *Args], T], *args: *Args) -> T:
+        """Run a query on this thread."""
+        with self._database.connect() as db:
+            self._database.begin_read(db)
+            return query(db, *args)
+
+    def write(self, change: Callable[[Books, *Args], T], *args: *Args) -> asyncio.Future[T]:
+        """Apply a change. The future resolves after its commit, or with a `StorageError`."""
+        return self._writer.submit(change, args, patient=False)
+
+    def write_patiently(self, change: Callable[[Books, *Args], T], *args: *Args) -> asyncio.Future[T]:
+        """The same, but wait out a full disk or a lost database: for work that is already done."""
+        return self._writer.submit(change, args, patient=True)
+
+    @contextmanager
+    def listening(self, listener: Callable[[Notice], None]) -> Iterator[None]:
+        """Call `listener` on the event loop after each commit by this process, or by any if it is shared."""
+        self._listeners.append(listener)
+        try:
+            yield
+        finally:
+            self._listeners.remove(listener)
+
+    async def close(self) -> None:
+        await self._writer.close()
+        if self._relay is not None:
+            await asyncio.to_thread(self._relay.close)
+        await asyncio.to_thread(self._readers.shutdown)
+        self._database.engine.dispose()
+
+    def _announce(self, notice: Notice) -> None:
+        for listener in tuple(self._listeners):
+            listener(notice)
+
+
+@asynccontextmanager
+async def open_ledger(
+    url: str,
+    blobs: BlobStore | Path,
+    extensions: Extensions,
+    clock: Clock | None = None,
+    *,
+    shared: bool = False,
+) -> AsyncIterator[Ledger]:
+    """Open the ledger at `url`, making or upgrading its tables."""
+    database = open_database(url)
+    ledger = Ledger(
+        database,
+        BlobStore(blobs) if isinstance(blobs, Path) else blobs,
+        extensions,
+        clock or Clock(),
+        shared=shared,
+    )
+    try:
+        await asyncio.to_thread(migrate, database)
+        yield ledger
+    finally:
+        await ledger.close()

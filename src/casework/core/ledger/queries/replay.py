@@ -1,0 +1,78 @@
+"""What a pass reads to find the work that earlier passes recorded."""
+
+from dataclasses import fields
+from typing import NamedTuple
+
+from sqlalchemy import Connection, bindparam, select
+
+from casework.core.ledger import bulk
+from casework.core.ledger.columns import span, within
+from casework.core.ledger.queries.common import AnySelect, found, matching
+from casework.core.ledger.rows import CallRow, StepRow
+from casework.core.ledger.states import BatchState
+from casework.core.ledger.tables import batches, calls, cases, jobs, steps
+from casework.core.model import ids
+
+_STEPS = select(*(steps.c[name] for name in StepRow._fields)).where(within(steps.c.id)).order_by(steps.c.id)
+
+
+_CALLS = select(calls).where(calls.c.case_id == bindparam("case"))
+
+
+class CaseOutcome(NamedTuple):
+    id: str
+    key: str | None
+    digest: str | None
+    round: int
+    title: str
+    function: str
+    status: str
+    cost: int
+    input: str
+    result: str | None
+    error: str | None
+    exact_input: str | None
+    exact_result: str | None
+
+
+_OUTCOMES = select(*(cases.c[name] for name in CaseOutcome._fields)).order_by(cases.c.id)
+
+
+def steps_of(db: Connection, case_id: str) -> list[StepRow]:
+    return [StepRow(*row) for row in db.execute(_STEPS, span(case_id))]
+
+
+def records_of(db: Connection, case_id: str) -> tuple[list[StepRow], list[CallRow]]:
+    """Return a case's steps, and the order and the cancellations of its calls."""
+    return steps_of(db, case_id), [CallRow(*row) for row in db.execute(_CALLS, {"case": case_id})]
+
+
+def step(db: Connection, step_id: str) -> StepRow | None:
+    rows = bulk.select_by_id(db, steps, StepRow._fields, [step_id])
+    return StepRow(*rows[0]) if rows else None
+
+
+def batches_of(db: Connection, job_id: str) -> list[BatchState]:
+    columns = select(*(batches.c[field.name] for field in fields(BatchState)))
+    return [BatchState(*row) for row in db.execute(columns.where(within(batches.c.id, job_id)))]
+
+
+def outcomes_in(db: Connection, batch_id: str) -> list[CaseOutcome]:
+    return _outcomes(
+        db, _OUTCOMES.where(within(cases.c.id, ids.job_of(batch_id)), cases.c.batch_id == batch_id)
+    )
+
+
+def outcomes_of(
+    db: Connection, mission_id: str, agent: str, job_id: str | None, function: str
+) -> list[CaseOutcome]:
+    chosen = matching(select(jobs.c.id).filter_by(mission_id=mission_id, agent=agent), {jobs.c.id: job_id})
+    return _outcomes(db, _OUTCOMES.where(cases.c.job_id.in_(chosen), cases.c.function == function))
+
+
+def outcome_of(db: Connection, case_id: str) -> CaseOutcome:
+    return found(next(iter(_outcomes(db, _OUTCOMES.where(cases.c.id == case_id))), None), "case", case_id)
+
+
+def _outcomes(db: Connection, query: AnySelect) -> list[CaseOutcome]:
+    return [CaseOutcome(*row) for row in db.execute(query)]

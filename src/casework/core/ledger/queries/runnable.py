@@ -1,0 +1,34 @@
+"""What the engine should be driving, according to the ledger."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from sqlalchemy import Connection, func, select
+
+from casework.core.ledger.tables import cases, jobs
+
+
+class Runnable(NamedTuple):
+    shifts: list[str]
+    """The shifts that hold a case."""
+    due: dict[str, int]
+    """For each job that has one, the time at which a case next needs a pass."""
+
+
+def runnable(db: Connection, before: int, agents: Collection[str]) -> Runnable:
+    """Leaves out later timers, and what is due in paused jobs or those of other agents."""
+    shifts = db.scalars(select(cases.c.holder).where(cases.c.holder.is_not(None)).distinct()).all()
+    # Grouping by an expression keeps SQLite on the small index of due cases.
+    job_id = cases.c.job_id.concat("").label("job")
+    due = (
+        select(job_id, func.min(cases.c.due_at).label("at"))
+        .where(cases.c.due_at < before)
+        .group_by("job")
+        .subquery()
+    )
+    ours = (
+        select(due.c.job, due.c.at)
+        .join(jobs, jobs.c.id == due.c.job)
+        .where(jobs.c.agent.in_(agents) | jobs.c.version.is_not(None), ~jobs.c.paused)
+    )
+    return Runnable(list(shifts), dict(db.execute(ours).all()))

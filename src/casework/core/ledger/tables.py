@@ -1,0 +1,332 @@
+"""The record of work: missions, jobs, cases, steps and what belongs to a step."""
+
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    Table,
+    Text,
+    false,
+)
+
+from casework.core.ledger.columns import ADDED_TO, Id, metadata, partial
+
+IS_PAUSED = "paused"
+IS_SEALED = "exact LIKE 'gAAAA%'"
+"""This condition finds the steps whose result holds a secret. Every Fernet token begins that way."""
+
+missions = Table(
+    "missions",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("name", Text, nullable=False),
+    Column("metadata", Text, nullable=False),
+    Column("agents", Text),
+    Column("is_default", Boolean, nullable=False),
+    Column("counts", Text, nullable=False),  # {status: jobs}
+    Column("cost", BigInteger, nullable=False),
+    Column("created_at", BigInteger, nullable=False),
+    Column("unpriced", BigInteger, nullable=False, server_default="0"),  # charges of unknown cost
+    Column("policy", Integer, nullable=False, server_default="0"),  # counts changes to it and to its rules
+)
+
+jobs = Table(
+    "jobs",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("mission_id", Id, ForeignKey("missions.id", name="jobs_mission"), nullable=False),
+    Column("agent", Text, nullable=False),
+    Column("title", Text, nullable=False),
+    Column("source", Text, nullable=False),
+    Column("started_by", Text, nullable=False),
+    Column("idempotency_key", Text),
+    Column("request_digest", Text),
+    Column("parent_step_id", Id),
+    Column("top_job_id", Id, nullable=False),  # the start of a chain of delegations
+    Column("depth", Integer, nullable=False),
+    Column("status", Text, nullable=False),
+    Column("counts", Text, nullable=False),  # {lane: {status: cases}}
+    Column("cost", BigInteger, nullable=False),
+    Column("round", Integer, nullable=False),  # how often cases were retried
+    Column("case_count", Integer, nullable=False),
+    Column("batch_count", Integer, nullable=False),
+    Column("created_at", BigInteger, nullable=False),
+    Column("started_at", BigInteger),
+    Column("ended_at", BigInteger),
+    Column("draft", Boolean, nullable=False, server_default=false()),
+    Column("revision", Integer, nullable=False, server_default="1"),  # of its input
+    Column("paused", Boolean, nullable=False, server_default=false()),
+    Column("start_at", BigInteger),
+    Column("unpriced", BigInteger, nullable=False, server_default="0"),
+    Column("version", Integer),  # of its workflow, from its first pass on
+    Column("owner", Id),  # the one person who sees it, if it is a thread
+    Column("trouble", Text),  # with its controller
+    Index("jobs_paused", "mission_id", **partial(IS_PAUSED)),
+    Index("jobs_by_owner", "owner", "id", **partial("owner IS NOT NULL")),
+    Index("jobs_by_mission", "mission_id", "id"),
+    Index("jobs_by_key", "idempotency_key", unique=True, **partial("idempotency_key IS NOT NULL")),
+    Index("jobs_by_parent", "parent_step_id", **partial("parent_step_id IS NOT NULL")),
+)
+
+# Apart from `jobs` because SQLite copies a whole row at each update, and a job's row changes constantly.
+job_inputs = Table(
+    "job_inputs",
+    metadata,
+    Column("job_id", Id, primary_key=True),
+    Column("input", Text, nullable=False),
+    Column("timing", Text),  # A draft keeps here when it is meant to start.
+)
+
+# The cases of one `job.map`, all that `job.start` made, or as number 0 those of actions.
+# They share a limit on concurrency.
+batches = Table(
+    "batches",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("key", Text, nullable=False),
+    Column("concurrency", Integer, nullable=False),
+    Column("fail_fast", Boolean, nullable=False),
+    Column("sealed", Boolean, nullable=False),  # its iterable was read to the end
+    Column("halted", Boolean, nullable=False),  # a case failed under `fail_fast`
+    Column("open_count", Integer, nullable=False),
+    Column("round", Integer, nullable=False, server_default="0"),  # Its items were last read in this round.
+)
+
+cases = Table(
+    "cases",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("job_id", Id, nullable=False),
+    Column("batch_id", Id),  # null for the job's root
+    Column("lane", Text, nullable=False),
+    Column("status", Text, nullable=False),
+    Column("epoch", Integer, nullable=False),
+    Column("holder", Text),  # the shift that is running a pass of it
+    Column("due_at", BigInteger),  # when it next needs a pass; 0 for a new case
+    Column("crashes", Integer, nullable=False),  # passes lost since it last made progress
+    Column("watched", Boolean, nullable=False),  # the job's function waits for this one case
+    Column("step_count", Integer, nullable=False),
+    Column("cost", BigInteger, nullable=False),
+    Column("started_at", BigInteger),
+    Column("ended_at", BigInteger),
+    Column("title", Text, nullable=False),
+    Column("function", Text, nullable=False),
+    Column("key", Text),  # key, digest and round: how `job.start` finds it again
+    Column("digest", Text),
+    Column("round", Integer, nullable=False),
+    Column("metadata", Text, nullable=False),
+    Column("input", Text, nullable=False),
+    Column("result", Text),
+    Column("error", Text),
+    Column("cause", Text),  # of its failure, to group it with others
+    Column("unpriced", BigInteger, nullable=False, server_default="0"),
+    Column("exact_input", Text),  # These two are like `steps.exact`.
+    Column("exact_result", Text),
+    Index("cases_in_lane", "job_id", "lane", "id"),
+    Index("cases_failed", "id", "cause", **partial("cause IS NOT NULL")),
+    Index("cases_held", "job_id", **partial("holder IS NOT NULL")),
+    Index("cases_due_in_batch", "batch_id", "due_at", "id", **partial("due_at IS NOT NULL")),
+    Index("cases_due", "due_at", "job_id", **partial("due_at IS NOT NULL")),
+)
+
+steps = Table(
+    "steps",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("key", Text, nullable=False),
+    Column("digest", Text, nullable=False),  # of its plain arguments
+    Column("round", Integer, nullable=False),
+    Column("title", Text, nullable=False),
+    Column("activity", Text, nullable=False),
+    Column("effect", Text),
+    Column("status", Text, nullable=False),
+    Column("attempts", Integer, nullable=False),
+    Column("failures", Integer, nullable=False),  # attempts that count against `retries`
+    Column("cost", BigInteger, nullable=False, info=ADDED_TO),
+    Column("started_at", BigInteger),
+    Column("ended_at", BigInteger),
+    Column("wake_at", BigInteger),
+    Column("result", Text),  # an open or cancelled step has one while a rule holds it back
+    Column("error", Text),
+    Column("unpriced", BigInteger, nullable=False, server_default="0", info=ADDED_TO),
+    Column("arguments", Text),  # null for a step that passes no gate
+    Column("estimate", BigInteger),
+    Column("exact", Text),  # The result with its Python types, if the JSON alone would come back changed.
+    Column("once", Text),  # For a step with `once=True`, this is the name of its function.
+    Column("run_time", BigInteger),  # The time that its attempts took, without the waits between them.
+    Index("steps_sealed", "id", **partial(IS_SEALED)),
+)
+
+# A call or an asyncio timer has a row here only if it overlapped with another one, or was cancelled.
+calls = Table(
+    "calls",
+    metadata,
+    Column("case_id", Id, primary_key=True),
+    Column("key", Text, primary_key=True),
+    Column("state", Text, nullable=False),
+    Column("position", Integer),  # The agent's code was given the outcomes in this order.
+    Column("due_at", BigInteger),  # Only a timer has this.
+    Column("cause", Text),  # The key of the outcome after which the code cancelled this call.
+)
+
+# A job has one row for each kind of warning, however many of its cases gave it.
+warnings = Table(
+    "warnings",
+    metadata,
+    Column("id", Id, primary_key=True),  # This is the job's id and a digest of the warning's kind.
+    Column("case_id", Id, nullable=False),
+    Column("text", Text, nullable=False),
+)
+
+logs = Table(
+    "logs",
+    metadata,
+    Column("step_id", Id, primary_key=True),
+    Column("attempt", Integer, primary_key=True),
+    Column("number", Integer, primary_key=True),
+    Column("at", BigInteger, nullable=False),
+    Column("text", Text, nullable=False),
+)
+
+outputs = Table(
+    "outputs",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("type", Text, nullable=False),
+    Column("title", Text, nullable=False),
+    Column("media_type", Text, nullable=False),
+    Column("filename", Text),
+    Column("size", BigInteger, nullable=False),
+    Column("blob", Text),  # a large one's name in the blob store
+    Column("content", LargeBinary),
+    Column("reference", Text),  # how its agent names it, while the content is still there
+    Index("outputs_by_blob", "blob", **partial("blob IS NOT NULL")),
+)
+
+questions = Table(
+    "questions",
+    metadata,
+    Column("step_id", Id, primary_key=True),
+    Column("kind", Text, nullable=False),
+    Column("form_schema", Text, nullable=False),
+    Column("form_name", Text, nullable=False),
+    Column("show", Text),
+    Column("notice", Text),
+    Column("assignee", Text),
+    Column("asked_at", BigInteger, nullable=False),
+    Column("closed_at", BigInteger),
+    Column("answer", Text),
+    Column("answered_by", Text),
+    Column("due_at", BigInteger),
+    Column("document_id", Id),
+    Column("untold_since", BigInteger),  # until people have been notified
+    Index("questions_untold", "untold_since", **partial("untold_since IS NOT NULL")),
+    Index("questions_due", "due_at", "step_id", **partial("closed_at IS NULL")),
+    Index("questions_open", "step_id", **partial("closed_at IS NULL")),
+)
+
+settings = Table(
+    "settings",
+    metadata,
+    Column("agent", Text, primary_key=True),  # empty for the workspace's own
+    Column("mission_id", Id, primary_key=True),  # empty for all missions
+    Column("name", Text, primary_key=True),
+    Column("value", Text, nullable=False),
+    Column("encrypted", Boolean, nullable=False),
+)
+
+# Uploads. One that nothing uses is deleted after a day.
+files = Table(
+    "files",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("name", Text, nullable=False),
+    Column("media_type", Text, nullable=False),
+    Column("size", BigInteger, nullable=False),
+    Column("blob", Text, nullable=False),
+    Column("person_id", Id, nullable=False),
+    Column("created_at", BigInteger, nullable=False),
+    Index("files_by_blob", "blob"),
+)
+
+file_uses = Table(
+    "file_uses",
+    metadata,
+    Column("file_id", Id, primary_key=True),
+    Column("holder_id", Id, primary_key=True),  # a job, a schedule, or a mission for its resources
+    Column("mission_id", Id, nullable=False),
+    Index("file_uses_by_holder", "holder_id"),
+)
+
+runners = Table(
+    "runners",
+    metadata,
+    Column("id", Id, primary_key=True),  # follows from its address, and ends the names of its shifts
+    Column("url", Text, nullable=False),
+    Column("agents", Text, nullable=False),  # none while it drains
+    Column("joined_at", BigInteger, nullable=False),
+    Column("seen_at", BigInteger, nullable=False),
+)
+
+# By these a process finds out whether it has the same secrets key and outputs as the others.
+proofs = Table(
+    "proofs",
+    metadata,
+    Column("name", Id, primary_key=True),
+    Column("value", Text, nullable=False),
+)
+
+# Each writer's last commit on PostgreSQL, for when its answer is lost. The transaction's own id would not do:
+# after a crash, the id of one that never reached the log is given to another.
+receipts = Table(
+    "receipts",
+    metadata,
+    Column("writer", Id, primary_key=True),
+    Column("at", BigInteger, nullable=False),
+)
+
+# Triggers refuse every update and delete.
+audit = Table(
+    "audit",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("at", BigInteger, nullable=False),
+    Column("actor", Text, nullable=False),
+    Column("action", Text, nullable=False),
+    Column("subject", Id, nullable=False),
+    Column("mission_id", Id),
+    Column("detail", Text, nullable=False),
+)
+
+TOKEN_COLUMNS = ("input_tokens", "cached_tokens", "reasoning_tokens", "output_tokens")
+
+# One for each attempt of a model call, and for each provider that an attempt names in `add_cost`.
+charges = Table(
+    "charges",
+    metadata,
+    Column("id", Id, primary_key=True),  # its step's, its attempt and a number
+    Column("at", BigInteger, nullable=False),
+    Column("provider", Text, nullable=False),
+    Column("model", Text, nullable=False),
+    Column("cost", BigInteger),  # null if it is unknown
+    Column("units", Double),
+    Column("estimated", Boolean, nullable=False),  # the provider did not count its tokens
+    Column("corrected", Boolean, nullable=False),
+    Column("cache_write_tokens", BigInteger, nullable=False),
+    *(Column(name, BigInteger, nullable=False) for name in TOKEN_COLUMNS),
+    Index("charges_by_model", "model", "id"),
+)
+
+# The messages that each model call added to its conversation.
+exchanges = Table(
+    "exchanges",
+    metadata,
+    Column("step_id", Id, primary_key=True),
+    Column("first_step_id", Id, nullable=False),
+    Column("messages", Text, nullable=False),
+)

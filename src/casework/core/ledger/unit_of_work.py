@@ -1,0 +1,235 @@
+"""The ledger as one commit's changes see it. Counts and costs roll up here and nowhere else."""
+
+import json
+from abc import ABC, abstractmethod
+from collections import Counter, defaultdict
+from typing import Any, NamedTuple, Self, cast
+
+from sqlalchemy import Connection, Table
+
+from casework.core.extensions import Extensions
+from casework.core.ledger import bulk, tables
+from casework.core.ledger.change_sets import Notice
+from casework.core.ledger.identity_map import Tracked
+from casework.core.ledger.rows import Lease, StepRow
+from casework.core.ledger.states import BatchState, CaseState, JobState, MissionState
+from casework.core.model import ids
+from casework.core.model.errors import CaseworkError
+from casework.core.model.status import OPEN, Status
+
+
+class Stale(CaseworkError):
+    """The pass has lost its case, to a stop or to a later pass."""
+
+
+class Payer(NamedTuple):
+    """Everything that a charge counts against.
+
+    Each job is a payer. Work that belongs to no job lists a payer of its own among the extensions.
+    """
+
+    id: str
+    """The ids of its charges and reservations begin with this. It is as long as a job's id."""
+    title: str
+    mission_id: str
+    """This is the empty string for work that is in no mission."""
+    agents: tuple[str, ...]
+    """The agent that did the work comes first, followed by those that delegated it."""
+    job_ids: tuple[str, ...] = ()
+    """The job that did the work comes first, followed by those that delegated it."""
+
+
+class CommitState:
+    """What a feature keeps in memory during one commit, such as the rows that it has loaded."""
+
+    def __init__(self, books: "Books") -> None:
+        """Prepare the state. This is called when a change first asks for it."""
+
+    @classmethod
+    def of(cls, books: "Books") -> Self:
+        """Return this commit's instance, making it if needed."""
+        if cls not in books.states:
+            books.states[cls] = cls(books)
+        return cast(Self, books.states[cls])
+
+    def flush(self) -> None:
+        """Write what has changed in memory to the database."""
+
+    def forget_job(self, job_id: str) -> None:
+        """Drop what is held about a job that has been deleted."""
+
+
+class CaseDriver(ABC):
+    """Something other than a runner that moves cases forward, so that they have no passes."""
+
+    key: str
+    """It drives the cases of the batch with this key, and a job's root case whose lane is this."""
+
+    @abstractmethod
+    def wake(self, books: "Books", case: CaseState) -> None:
+        """Note that something has happened which the case may be waiting for."""
+
+
+class Books:
+    """What a change works on. Commits take turns, so a change may read, decide and write.
+
+    Changes to tracked rows, `put` and `patch` stay in memory: call `flush` before a statement
+    of your own that must see them. A change that refuses must do so before it changes anything.
+    """
+
+    def __init__(self, db: Connection, now: int, extensions: Extensions) -> None:
+        self.db, self.now, self.extensions = db, now, extensions
+        self.missions = Tracked(db, tables.missions, MissionState, "mission")
+        self.jobs = Tracked(db, tables.jobs, JobState, "job")
+        self.batches = Tracked(db, tables.batches, BatchState, "batch")
+        self.cases = Tracked(db, tables.cases, CaseState, "case")
+        self.states: dict[type[CommitState], CommitState] = {}
+        self.notice = Notice()
+        self.size = 0
+        """This is roughly how many bytes the changes have written so far."""
+        self.unsettled: set[str] = set()
+        """Jobs whose status may have changed."""
+        self.batches_with_ended_cases: set[tuple[str, str]] = set()
+        """Each is given as its job's id and its own key."""
+        self._counts: dict[str, defaultdict[str, Counter[str]]] = {}
+        self._puts: defaultdict[tuple[Table, bulk.Columns], list[bulk.Values]] = defaultdict(list)
+        self._patches: defaultdict[tuple[Table, bulk.Columns], list[bulk.Values]] = defaultdict(list)
+        self._payers = {payer.id: payer for payer in extensions.all(Payer)}
+
+    def held(self, lease: Lease) -> CaseState:
+        """The case of a pass that may still write to it."""
+        case = self.cases.get(lease.case_id)
+        if case is None or case.epoch != lease.epoch or case.holder is None:
+            raise Stale(f"Case {lease.case_id} is no longer at epoch {lease.epoch}.")
+        self.notice.changed.add(case.job_id)
+        return case
+
+    def put(self, table: Table, row: NamedTuple) -> None:
+        """Insert a row, or replace the one with its key."""
+        self._puts[table, row._fields].append(row)
+        self.size += bulk.size_of(row)
+
+    def put_step(self, step: StepRow) -> None:
+        self._puts[tables.steps, step._fields].append(step)
+        self.size += len(step.result or "") + len(step.exact or "")
+        if step.status not in OPEN:
+            self.notice.ended.append((step.id, step.status))
+
+    def complete_step(self, step_id: str, result: str) -> None:
+        """One that waited."""
+        self.patch(tables.steps, step_id, status=Status.COMPLETED, result=result, ended_at=self.now)
+        self.notice.ended.append((step_id, Status.COMPLETED))
+
+    def patch(self, table: Table, row_id: str, **values: Any) -> None:
+        """Set columns that are not tracked."""
+        self._patches[table, tuple(values)].append((*values.values(), row_id))
+        self.size += bulk.size_of(values.values())
+
+    def counts(self, job_id: str) -> defaultdict[str, Counter[str]]:
+        """A job's cases by lane and status, to read or change."""
+        if job_id not in self._counts:
+            stored = json.loads(self.jobs[job_id].counts)
+            self._counts[job_id] = defaultdict(Counter, {lane: Counter(n) for lane, n in stored.items()})
+        return self._counts[job_id]
+
+    def totals(self, job_id: str) -> Counter[str]:
+        return sum(self.counts(job_id).values(), Counter())
+
+    def recount(self, batch_id: str, lane: str, old: str | None, new: str, number: int = 1) -> None:
+        """Count `number` cases of a batch as `new` in place of `old`."""
+        job_id = ids.job_of(batch_id)
+        counts = self.counts(job_id)[lane]
+        counts[new] += number
+        if old is not None:
+            counts[old] -= number
+        if opened := (new in OPEN) - (old in OPEN):
+            (batch := self.batches[batch_id]).open_count += opened * number
+            if opened < 0:
+                self.batches_with_ended_cases.add((job_id, batch.key))
+        self.unsettled.add(job_id)
+
+    def recount_job(self, job: JobState, old: str | None, new: str | None) -> None:
+        mission = self.missions[job.mission_id]
+        counts = Counter(json.loads(mission.counts))
+        counts.update([new] if new else [])
+        counts.subtract([old] if old else [])
+        mission.counts = json.dumps(+counts)
+
+    def forget(self, job_id: str) -> None:
+        """For a job that was deleted."""
+        self.unsettled.discard(job_id)
+        self._counts.pop(job_id, None)
+        self.notice.changed.add(job_id)
+        self.notice.moved.add(job_id)
+        for tracked in (self.cases, self.batches, self.jobs):
+            tracked.forget(job_id)
+        for state in self.states.values():
+            state.forget_job(job_id)
+
+    def move(self, case: CaseState, status: Status) -> None:
+        """Give a case a new status."""
+        if case.batch_id is not None and case.status != status:
+            self.recount(case.batch_id, case.lane, case.status, status)
+            if status not in OPEN:
+                self.notice.ended.append((case.id, status))
+        case.status = status
+        case.ended_at = None if status in OPEN else self.now
+        self.unsettled.add(case.job_id)
+
+    def wake(self, case: CaseState) -> None:
+        """Ask for a pass of a case that has begun and not ended. If one is under way, another follows it."""
+        if case.status not in (Status.ACTIVE, Status.AWAITING):
+            return
+        self.move(case, Status.ACTIVE)
+        if driver := self.driver_of(case):
+            driver.wake(self, case)
+        else:
+            case.due_at = min(case.due_at or self.now, self.now)
+            self.notice.woken.add(case.job_id)
+
+    def driver_of(self, case: CaseState) -> CaseDriver | None:
+        """Return what drives the case, or None for an ordinary case, which runners run in passes."""
+        key = case.lane if case.batch_id is None else self.batches[case.batch_id].key
+        return next((driver for driver in self.extensions.all(CaseDriver) if driver.key == key), None)
+
+    def tell_job(self, case: CaseState) -> None:
+        """Wake the job's function if it waits for this case, which has ended."""
+        if case.batch_id is not None and (case.watched or not self.batches[case.batch_id].open_count):
+            self.wake(self.cases[ids.root_id(case.job_id)])
+
+    def spend(self, step_id: str | None, nanos: int, unpriced: int) -> None:
+        """Add to the cost of a step, its case, its job, its mission and whatever delegated the job."""
+        totals: list[CaseState | JobState | MissionState] = []
+        while step_id is not None:
+            self.patch(tables.steps, step_id, cost=nanos, unpriced=unpriced)
+            job = self.jobs[ids.job_of(step_id)]
+            totals += [self.cases[ids.case_of(step_id)], job]
+            self.notice.changed.add(job.id)
+            step_id = job.parent_step_id
+        for total in (*totals, self.missions[job.mission_id]):
+            total.cost += nanos
+            total.unpriced += unpriced
+
+    def payer(self, inner_id: str) -> Payer:
+        """Return the payer of a job, or of the case, step or charge with this id."""
+        if (job_id := ids.job_of(inner_id)) not in self._payers:
+            chain = [job := self.jobs[job_id]]
+            while (step_id := chain[-1].parent_step_id) is not None:
+                chain.append(self.jobs[ids.job_of(step_id)])
+            agents, job_ids = tuple(dict.fromkeys(it.agent for it in chain)), tuple(it.id for it in chain)
+            self._payers[job_id] = Payer(job_id, job.title, job.mission_id, agents, job_ids)
+        return self._payers[job_id]
+
+    def flush(self) -> None:
+        for job_id, counts in self._counts.items():
+            self.jobs[job_id].counts = json.dumps({lane: +n for lane, n in counts.items() if +n})
+        for (table, columns), rows in self._puts.items():
+            bulk.upsert(self.db, table, columns, rows)
+        for (table, columns), rows in self._patches.items():
+            bulk.update_by_id(self.db, table, columns, rows)
+        self._puts.clear()
+        self._patches.clear()
+        for tracked in (self.cases, self.batches, self.jobs, self.missions):
+            tracked.flush()
+        for state in self.states.values():
+            state.flush()

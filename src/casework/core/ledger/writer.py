@@ -1,0 +1,190 @@
+"""Group commit: one thread applies all the changes that are waiting, in order, in one transaction."""
+
+import asyncio
+import logging
+import queue
+import threading
+import time
+from collections.abc import Callable
+from itertools import takewhile
+from typing import Any, NamedTuple
+
+from casework.core.extensions import Extensions
+from casework.core.ledger.change_sets import Notice, Relay
+from casework.core.ledger.changes.job_status import settle
+from casework.core.ledger.database import Database, Receipt
+from casework.core.ledger.hooks import CommitListener
+from casework.core.ledger.rows import Lease
+from casework.core.ledger.unit_of_work import Books
+from casework.core.model import ids, limits
+from casework.core.model.clock import Clock
+from casework.core.model.errors import CaseworkError, StorageError
+
+log = logging.getLogger(__name__)
+
+_CHANGES_PER_COMMIT = 2_000
+_RETRY_SECONDS = 0.5
+
+
+class Request(NamedTuple):
+    change: Callable[..., Any]
+    args: tuple[Any, ...]
+    patient: bool
+    """Whether to wait out trouble with the storage, rather than fail."""
+    future: asyncio.Future[Any]
+
+
+Outcome = tuple[asyncio.Future[Any], Any, BaseException | None]
+
+
+class Writer:
+    """Takes changes on the event loop and resolves their futures there, after the commit."""
+
+    def __init__(
+        self,
+        database: Database,
+        clock: Clock,
+        extensions: Extensions,
+        announce: Callable[[Notice], None],
+        relay: Relay | None,
+    ) -> None:
+        self.trouble: StorageError | None = None
+        """Why changes are being held back, while they are."""
+        self._database, self._clock, self._announce = database, clock, announce
+        self._relay, self._loop = relay, asyncio.get_running_loop()
+        self._extensions, self._receipt = extensions, Receipt(ids.new_id(), 0)
+        self._gathered: list[Request] = []
+        self._queue: queue.SimpleQueue[list[Request]] = queue.SimpleQueue()
+        self._closing = threading.Event()
+        self._thread = threading.Thread(target=self._work, name="casework-ledger", daemon=True)
+        self._thread.start()
+
+    def submit(
+        self, change: Callable[..., Any], args: tuple[Any, ...], *, patient: bool
+    ) -> asyncio.Future[Any]:
+        """Queue a change. It is applied even if its future is cancelled."""
+        future = self._loop.create_future()
+        if self._closing.is_set():
+            future.set_exception(StorageError("The ledger is closed: Casework is shutting down."))
+            return future
+        if not self._gathered:
+            # Waking the thread at once would give the first of many changes a commit to itself.
+            self._loop.call_soon(self._hand_over)
+        self._gathered.append(Request(change, args, patient, future))
+        return future
+
+    async def close(self) -> None:
+        """Commit what is queued and end the thread."""
+        self._hand_over()
+        self._closing.set()
+        self._queue.put([])
+        await asyncio.to_thread(self._thread.join)
+
+    def _hand_over(self) -> None:
+        if self._gathered:
+            self._queue.put(self._gathered)
+            self._gathered = []
+
+    def _work(self) -> None:
+        waiting: list[Request] = []
+        while waiting or not (self._closing.is_set() and self._queue.empty()):
+            if not waiting:
+                waiting = self._queue.get()
+            while not self._queue.empty():
+                waiting += self._queue.get()
+            group, waiting = waiting[:_CHANGES_PER_COMMIT], waiting[_CHANGES_PER_COMMIT:]
+            if group and (left := self._try(group)):
+                waiting = self._hold_back(left + waiting)
+
+    def _try(self, group: list[Request]) -> list[Request]:
+        """Commit a group, and return the requests that the storage would not take."""
+        while group:
+            if (done := self._try_once(group)) is None:
+                break
+            group = group[done:]
+        return group
+
+    def _try_once(self, group: list[Request]) -> int | None:
+        """Return how many of the first requests were settled, or None if the storage is in trouble."""
+        try:
+            outcomes, notice = self._commit(group)
+        except StorageError as error:
+            if self.trouble is None:
+                log.error("%s", error)
+            self.trouble = error
+            return None
+        except Exception as error:
+            if len(group) == 1:
+                self._refuse(group, error)
+                return 1
+            # One change is at fault, and the others must not fail with it.
+            return self._try_once(group[: len(group) // 2])
+        if self.trouble is not None:
+            log.info("The ledger can be written again.")
+            self.trouble = None
+        self._loop.call_soon_threadsafe(self._deliver, outcomes, notice)
+        return len(outcomes)
+
+    def _hold_back(self, requests: list[Request]) -> list[Request]:
+        closing = self._closing.is_set()
+        kept = [request for request in requests if request.patient and not closing]
+        self._refuse([request for request in requests if closing or not request.patient], self.trouble)
+        if kept:
+            self._closing.wait(_RETRY_SECONDS)
+        return kept
+
+    def _refuse(self, requests: list[Request], error: BaseException | None) -> None:
+        outcomes: list[Outcome] = [(request.future, None, error) for request in requests]
+        self._loop.call_soon_threadsafe(self._deliver, outcomes, Notice())
+
+    def _commit(self, group: list[Request]) -> tuple[list[Outcome], Notice]:
+        committing, began = False, time.perf_counter()
+        self._receipt = self._receipt._replace(at=max(time.time_ns() // 1000, self._receipt.at + 1))
+        try:
+            with self._database.connect() as db:
+                self._database.begin_write(db, self._receipt)
+                books = Books(db, self._clock.now(), self._extensions)
+                books.cases.load({r.args[0].case_id for r in group if r.args and type(r.args[0]) is Lease})
+                fitting = takewhile(lambda _: books.size < limits.COMMIT_BYTES, group)
+                outcomes = [_apply(books, request) for request in fitting]
+                for listener in self._extensions.all(CommitListener):
+                    listener.before_commit(books)
+                settle(books)
+                books.flush()
+                if self._relay is not None and (messages := list(self._relay.messages(books.notice))):
+                    self._database.tell(db, messages)
+                committing = True
+                db.commit()
+        except StorageError:
+            # A connection can break after the commit took effect, and no change may apply twice.
+            if not (committing and self._was_committed()):
+                raise
+        books.notice.seconds = time.perf_counter() - began
+        return outcomes, books.notice
+
+    def _was_committed(self) -> bool:
+        while True:
+            try:
+                return self._database.was_committed(self._receipt)
+            except StorageError as error:
+                self.trouble = error
+                if self._closing.wait(_RETRY_SECONDS):
+                    raise
+
+    def _deliver(self, outcomes: list[Outcome], notice: Notice) -> None:
+        for future, result, error in outcomes:
+            if future.cancelled():
+                continue
+            if error is None:
+                future.set_result(result)
+            else:
+                future.set_exception(error)
+        if notice != Notice():
+            self._announce(notice)
+
+
+def _apply(books: Books, request: Request) -> Outcome:
+    try:
+        return request.future, request.change(books, *request.args), None
+    except CaseworkError as refusal:
+        return request.future, None, refusal

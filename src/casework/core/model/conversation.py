@@ -1,0 +1,142 @@
+"""A conversation with a model, as the ledger keeps it. The format is ours, so no library changes it."""
+
+import json
+from collections.abc import Iterable, Iterator
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, Field, TypeAdapter
+
+from casework.core.model import limits
+from casework.core.model.failure import Failure
+from casework.core.model.records import Said, ToolCall
+from casework.core.model.status import Status
+
+
+class Part(BaseModel):
+    """A piece of a reply, with all that its provider wants back."""
+
+    kind: Literal["text", "thinking", "call"]
+    text: str = ""
+    """For a call, its arguments: JSON, unless the model got that wrong."""
+    name: str = ""
+    call_id: str = ""
+    id: str | None = None
+    signature: str | None = None
+    source: str | None = None
+    details: dict[str, Any] | None = None
+
+
+class Result(BaseModel):
+    call_id: str
+    name: str
+    text: str
+    failed: bool = False
+
+
+class Request(BaseModel):
+    role: Literal["user"]
+    results: list[Result] = []
+    text: str = ""
+    instructions: str = ""
+    """On the first one, for people to read."""
+    afresh: bool = False
+    """It sums up all that came before, which is not sent again."""
+
+
+class Reply(BaseModel):
+    role: Literal["assistant"]
+    parts: list[Part]
+    model: str
+    source: str | None = None
+    context: int | None = None
+    """How many tokens the conversation had up to here, if the provider counted them."""
+    unusable: bool = False
+    """It was refused, cut off or invalid. It is kept for people, and never sent back."""
+    partial: bool = False
+    """It is the text that had come so far. Such a reply is also `unusable`."""
+
+    @property
+    def calls(self) -> list[Part]:
+        return [part for part in self.parts if part.kind == "call"]
+
+    def text_of(self, kind: str) -> str:
+        return "\n\n".join(part.text for part in self.parts if part.kind == kind and part.text)
+
+
+Message = Request | Reply
+
+_MESSAGES = TypeAdapter(list[Annotated[Message, Field(discriminator="role")]], config={"defer_build": True})
+
+
+def dump(messages: list[Message]) -> str:
+    return _MESSAGES.dump_json(messages, exclude_defaults=True).decode()
+
+
+def load(stored: str) -> list[Message]:
+    return _MESSAGES.validate_json(stored)
+
+
+def is_partial(message: Message) -> bool:
+    return isinstance(message, Reply) and message.partial
+
+
+def usable(messages: Iterable[Message]) -> list[Message]:
+    return [message for message in messages if not (isinstance(message, Reply) and message.unusable)]
+
+
+def result_of(call: Part, status: str | None, result: str | None, error: str | None) -> Result:
+    """What the model is told of a call, from the record of its step. Every state of a step has an answer."""
+    if status == Status.COMPLETED:
+        text = json.loads(result) if result and result.startswith('"') else result or "null"
+    elif status == Status.FAILED:
+        text = str(Failure.model_validate_json(error or ""))
+    elif status is None:
+        text = "This call was not made."
+    else:
+        text = "This call did not finish, so it has no result. It may or may not have had its effect."
+    return told(call, text, failed=status != Status.COMPLETED)
+
+
+def told(call: Part, text: str, *, failed: bool) -> Result:
+    if len(text) > limits.TOOL_RESULT_CHARS:
+        text = f"{text[: limits.TOOL_RESULT_CHARS]}\n[Cut off here. The result has {len(text):,} characters.]"
+    return Result(call_id=call.call_id, name=call.name, text=text or '""', failed=failed)
+
+
+def continued(messages: Iterable[Message], text: str) -> tuple[list[Message], Request]:
+    """A history, and the request that goes on from it with `text`, wherever it broke off.
+
+    Requests that follow each other become one, and every call gets one result.
+    """
+    history: list[Message] = []
+    results, texts, calls = dict[str, Result](), list[str](), list[Part]()
+
+    def request() -> Request:
+        answered = [results.get(call.call_id) or result_of(call, None, None, None) for call in calls]
+        return Request(role="user", results=answered, text="\n\n".join(filter(None, texts)))
+
+    for message in usable(messages):
+        if isinstance(message, Reply):
+            history += [request(), message]
+            results, texts, calls = {}, [], message.calls
+        else:
+            results |= {result.call_id: result for result in message.results}
+            texts.append(message.text)
+    texts.append(text)
+    return history, request()
+
+
+def as_said(messages: Iterable[Message]) -> Iterator[Said]:
+    """For people, without signatures."""
+    for message in messages:
+        if isinstance(message, Reply):
+            calls = [ToolCall(id=it.call_id, name=it.name, arguments=it.text) for it in message.calls]
+            text, thinking = message.text_of("text"), message.text_of("thinking")
+            yield Said(role="assistant", text=text, thinking=thinking, calls=calls, failed=message.unusable)
+            continue
+        if message.instructions:
+            yield Said(role="system", text=message.instructions)
+        for result in message.results:
+            yield Said(role="tool", text=result.text, call_id=result.call_id, failed=result.failed)
+        if message.text:
+            yield Said(role="user", text=message.text)

@@ -1,0 +1,333 @@
+"""The record as people and programs read it: what the JSON API answers and the console draws."""
+
+import mimetypes
+from datetime import datetime
+from decimal import Decimal
+from typing import Annotated, Any, Generic, Literal, Self, TypeVar
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    PlainSerializer,
+    StringConstraints,
+    model_validator,
+)
+
+from casework.core.model import limits
+from casework.core.model.status import Status
+from casework.core.model.text import is_email
+
+T = TypeVar("T")
+
+Dollars = Annotated[Decimal, PlainSerializer(float, return_type=float, when_used="json")]
+Line = Annotated[str, Field(min_length=1, max_length=limits.TITLE_CHARS, pattern=r"^[^\x00-\x1f\x7f-\x9f]*$")]
+Name = Annotated[Line, StringConstraints(strip_whitespace=True)]
+Counts = dict[Status, int]
+QuestionKind = Literal["question", "rule", "budget", "unsure"]
+Decision = Literal["allow", "pause", "stop"]
+Phase = Literal["before", "after"]
+Cost = Annotated[Dollars | None, Field(description="What is known of it. Null if all of it is unknown.")]
+Unpriced = Annotated[int, Field(description="How many of its charges are of unknown cost.")]
+ChosenId = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{1,100}$")]
+"""One that a client makes up, so that it can send a request again."""
+
+_SCHEMA: Any = Field(serialization_alias="schema", validation_alias="schema")
+"""The name that it has in JSON is taken in Pydantic's models."""
+
+Selection = Annotated[list[Line], Field(min_length=1, max_length=limits.SELECTION)]
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(serialize_by_alias=True, validate_by_name=True, defer_build=True)
+
+
+class Page(Record, Generic[T]):
+    """Part of a list. Pass `next` as `after` to get the rest."""
+
+    items: list[T]
+    next: str | None
+
+
+class Source(Record):
+    """Where a job came from: started here, or taken over from another system."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    type: Literal["fresh_start", "external"] = "fresh_start"
+    reference: Line | None = Field(default=None, exclude_if=lambda reference: reference is None)
+
+    @model_validator(mode="after")
+    def _reference_goes_with_external(self) -> Self:
+        if (self.type == "external") != (self.reference is not None):
+            raise ValueError("an external source needs a `reference`, and a fresh start takes none")
+        return self
+
+
+class ActionRecord(Record):
+    name: str
+    title: str
+    description: str
+    on: str = Field(description='"job", "case", or the name of the case function whose cases have it.')
+    mutating: bool
+    lane: str = Field(description="Where a mutating action's case goes. `setup` ones are for drafts.")
+    form_schema: dict[str, Any] | None = _SCHEMA
+
+
+class ResourceRecord(Record):
+    name: str
+    title: str
+    key: str
+    row_schema: dict[str, Any] = _SCHEMA
+
+
+class AgentRecord(Record):
+    slug: str
+    title: str
+    description: str
+    version: int | None = Field(description="Of a workflow. Null for an agent in Python.")
+    chats: bool = Field(description="Whether it is a chat agent, whose jobs are threads.")
+    lanes: dict[str, str]
+    output_types: dict[str, str]
+    input_schema: dict[str, Any]
+    configure: bool = Field(description="Whether its jobs begin as drafts.")
+    settings_schema: dict[str, Any] | None
+    actions: list[ActionRecord]
+    resources: list[ResourceRecord]
+    datasets: list[str]
+    dashboards: dict[str, str]
+
+
+class MissionRecord(Record):
+    id: str
+    name: str
+    metadata: dict[str, Any]
+    agents: list[str] | None = Field(description="The agents that may work on it; null means all.")
+    counts: Counts = Field(description="Its jobs by status.")
+    cost: Cost
+    unpriced: Unpriced
+    created_at: datetime
+
+
+class Progress(Record):
+    """What jobs, cases and steps have in common."""
+
+    id: str
+    title: str
+    status: Status
+    cost: Cost
+    unpriced: Unpriced
+    result: Any
+    error: str | None
+    traceback: str | None
+    started_at: datetime | None
+    ended_at: datetime | None
+
+
+class JobRecord(Progress):
+    agent_slug: str
+    mission_id: str
+    source: Source
+    counts: Counts = Field(description="Its cases by status.")
+    lanes: dict[str, Counts] = Field(description="The same for each lane that has cases.")
+    parent_step_id: str | None = Field(description="The step that delegated this job.")
+    draft: bool = Field(description="It is being configured, and waits to be started.")
+    revision: int = Field(description="Of its input.")
+    version: int | None = Field(description="Of its workflow, once it has begun.")
+    paused: bool
+    start_at: datetime | None
+    started_by: str
+    created_at: datetime
+    reported: bool = Field(description="It runs elsewhere, and its agent reports how it goes.")
+    trouble: str | None = Field(description="What is wrong between Casework and its controller.")
+
+
+class OutputRecord(Record):
+    id: str
+    type: str
+    title: str
+    media_type: str
+    filename: str | None
+    size: int
+    loaded: bool = Field(default=True, description="If not, its agent has the content, and `size` is 0.")
+
+    @property
+    def saved_as(self) -> str:
+        return self.filename or self.type + (mimetypes.guess_extension(self.media_type.split(";")[0]) or "")
+
+
+class LogLine(Record):
+    attempt: int
+    at: datetime
+    text: str
+
+
+class QuestionRecord(Record):
+    """Something that a person is asked, and their answer once it is given."""
+
+    step_id: str
+    case_id: str
+    job_id: str
+    mission_id: str
+    title: str
+    case_title: str
+    job_title: str
+    kind: QuestionKind
+    form_schema: dict[str, Any] = _SCHEMA
+    form_name: str = Field(exclude=True)
+    show: Any
+    document_id: str | None = Field(description="The output that is under review.")
+    notice: str | None = Field(description="Why it is asked, where the agent did not ask it itself.")
+    assignee: str | None
+    asked_at: datetime
+    due_at: datetime | None
+    open: bool
+    answer: Any
+    answered_by: str | None
+    answered_at: datetime | None
+    least_role: Literal["reviewer", "operator", "admin"] = Field(
+        description="The least role that may answer it."
+    )
+
+
+class AwaitedEvent(Record):
+    name: str
+    form_schema: dict[str, Any] = _SCHEMA
+
+
+class ChargeRecord(Record):
+    """What one attempt spent with one provider."""
+
+    id: str
+    attempt: int
+    at: datetime
+    provider: str | None
+    model: str | None
+    cost: Dollars | None = Field(description="Null if it is unknown.")
+    units: float | None
+    input_tokens: int
+    cached_tokens: int = Field(description="The part of the input that was read from the cache.")
+    cache_write_tokens: int = Field(description="The part of the input that was written to it.")
+    reasoning_tokens: int = Field(description="Part of the output, where the provider tells it apart.")
+    output_tokens: int
+    estimated: bool = Field(description="The provider did not count these tokens, so Casework did.")
+    corrected: bool
+
+
+class DecisionRecord(Record):
+    """What a rule decided about a step."""
+
+    at: datetime
+    phase: Phase
+    decision: Decision
+    scope: str
+    rule: str
+    version: int
+    when: str
+    error: str | None = Field(description="Why the rule could not be evaluated.")
+    approved: bool | None
+    answered_by: str | None
+    note: str | None
+
+
+class ToolCall(Record):
+    id: str
+    name: str
+    arguments: str
+
+
+class Said(Record):
+    """One message to or from a model."""
+
+    role: Literal["system", "user", "assistant", "tool"]
+    text: str
+    thinking: str = ""
+    calls: list[ToolCall] = []
+    call_id: str | None = Field(default=None, description="The call that a tool's message answers.")
+    failed: bool = Field(default=False, description="A tool's error, or a reply that was not used.")
+
+
+class StepRecord(Progress):
+    activity: Literal["operation", "delegation"]
+    effect: str | None
+    arguments: dict[str, Any] | None = Field(description="As rules see them, without the large ones.")
+    estimate: Dollars | None
+    attempts: int
+    wake_at: datetime | None = Field(description="When its timer or its time to answer runs out.")
+    outputs: list[OutputRecord]
+    logs: list[LogLine]
+    question: QuestionRecord | None
+    event: AwaitedEvent | None = Field(description="What it waits for, while it does.")
+    child_job_id: str | None
+    charges: list[ChargeRecord]
+    decisions: list[DecisionRecord]
+    messages: list[Said] = Field(description="What a model call added to its conversation.")
+    held_by: str | None = Field(description="The scope of the budget that it waits for.")
+
+
+class CaseRecord(Progress):
+    job_id: str
+    function: str
+    lane: str
+    metadata: dict[str, Any]
+    step_count: int
+
+
+class CaseRow(CaseRecord):
+    """A case in a list."""
+
+    latest_step: str | None
+
+
+class CaseDetail(CaseRecord):
+    input: Any
+    steps: list[StepRecord]
+
+
+class JobCost(Record):
+    total_cost: Cost
+
+
+class JobInformation(Record):
+    cost: JobCost
+
+
+class WarningRecord(Record):
+    """Something was accepted, but it may not do what its author meant."""
+
+    text: str
+    case_id: str | None = Field(description="One of the cases that it is about.")
+
+
+class JobDetail(JobRecord):
+    warnings: list[WarningRecord]
+    information: JobInformation
+    steps: list[StepRecord] = Field(description="The steps of the job's own function.")
+
+
+class JobState(Record):
+    """A job with one page of its cases."""
+
+    job: JobDetail
+    cases: list[CaseDetail]
+    next: str | None
+
+
+class RowRecord(Record):
+    """One row of a mission's resource."""
+
+    key: str
+    values: dict[str, Any]
+    revision: int
+    updated_at: datetime | None = Field(description="Null for a row that a controller keeps.")
+    updated_by: str | None
+
+
+def _email(text: str) -> str:
+    if not is_email(text.strip()):
+        raise ValueError("this is not an email address")
+    return text.strip().lower()
+
+
+Email = Annotated[str, AfterValidator(_email)]

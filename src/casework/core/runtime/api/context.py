@@ -1,0 +1,127 @@
+"""What the code of a job and the code of a case can both do."""
+
+from collections.abc import Awaitable, Callable, Coroutine
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, TypeVar, TypeVarTuple, Unpack, overload
+
+from casework.core.model.money import Amount
+from casework.core.runtime.api.model_calls import CallOptions, call_model
+from casework.core.runtime.execution import once_steps
+from casework.core.runtime.execution.function_steps import FunctionStep, Terms, check_function
+from casework.core.runtime.execution.names import Key
+from casework.core.runtime.execution.passes import Pass
+from casework.core.runtime.values import options
+from casework.core.runtime.values.digests import digest_call
+from casework.core.runtime.values.metadata import watched_metadata
+from casework.core.runtime.values.options import Duration
+
+T = TypeVar("T")
+Args = TypeVarTuple("Args")
+
+
+@dataclass(frozen=True)
+class Mission:
+    """The business goal that a job belongs to."""
+
+    id: str
+    name: str
+    metadata: dict[str, Any]
+
+
+class Scope:
+    def __init__(self, run: Pass) -> None:
+        self._run = run
+
+    @property
+    def title(self) -> str:
+        return self._run.claim.title
+
+    @property
+    def mission(self) -> Mission:
+        """Return the mission as it was when this pass, or the latest step in it, began."""
+        run, mission = self._run, self._run.claim.mission
+        name, metadata = mission.name, mission.metadata
+        if (rulebook := run.gate.known(mission.id)) is not None and rulebook.revision > mission.policy:
+            name, metadata = rulebook.mission_name, rulebook.mission_metadata
+        return Mission(mission.id, name, watched_metadata(metadata, "mission.metadata", run.warn))
+
+    @property
+    def settings(self) -> Any:
+        """The agent's settings for this mission, as they were when the pass began."""
+        return self._run.settings.filled
+
+    @overload
+    def step(
+        self,
+        title: str,
+        fn: Callable[[*Args], Awaitable[T]],
+        *args: *Args,
+        key: Key | None = None,
+        effect: str | None = None,
+        retries: int = 0,
+        timeout: Duration | None = None,
+        once: bool = False,
+        estimate: Amount | None = None,
+    ) -> Coroutine[Any, Any, T]: ...
+
+    @overload
+    def step(
+        self,
+        title: str,
+        fn: Callable[[*Args], T],
+        *args: *Args,
+        key: Key | None = None,
+        effect: str | None = None,
+        retries: int = 0,
+        timeout: Duration | None = None,
+        once: bool = False,
+        estimate: Amount | None = None,
+    ) -> Coroutine[Any, Any, T]: ...
+
+    def step(
+        self,
+        title: str,
+        fn: Callable[[*Args], Any],
+        *args: *Args,
+        key: Key | None = None,
+        effect: str | None = None,
+        retries: int = 0,
+        timeout: Duration | None = None,
+        once: bool = False,
+        estimate: Amount | None = None,
+    ) -> Coroutine[Any, Any, Any]:
+        """Run `fn(*args)` and record it. Later passes get the recorded result or error.
+
+        The result comes back as `fn`'s annotated type. A plain function runs on a thread.
+
+        - `key` names the step in place of its title and occurrence.
+        - `effect` labels what it does to the outside world, such as "send_email".
+        - `retries` is how many more attempts follow an exception, and `timeout` limits each attempt.
+        - With `once`, a step that was cut off or timed out is not repeated: a person says if it happened.
+        - `estimate` is the most dollars that one attempt costs. Budgets reserve it before the attempt.
+        """
+        run, title = self._run, options.title(title)
+        check_function(title, fn)
+        terms = Terms.of(effect, retries, timeout, once, estimate)
+        step = FunctionStep(run, run.name("step", title, key), digest_call(fn, args), *terms, fn, args)
+        record = run.find(step.name, step.digest, may_renew=not once)
+        work = partial(once_steps.begin, step) if once and record is None else partial(step.result, record)
+        return run.call(step.name, record, work)
+
+    @overload
+    def llm(
+        self, title: str, prompt: str, *, output: type[T], **how: Unpack[CallOptions]
+    ) -> Coroutine[Any, Any, T]: ...
+
+    @overload
+    def llm(self, title: str, prompt: str, **how: Unpack[CallOptions]) -> Coroutine[Any, Any, str]: ...
+
+    def llm(
+        self, title: str, prompt: str, *, output: Any = str, **how: Unpack[CallOptions]
+    ) -> Coroutine[Any, Any, Any]:
+        """Ask a model, and give its text or its answer as a validated `output`. Raises `ModelError`.
+
+        Each call of the model is a step, and so is each call that it makes of one of the `tools`.
+        """
+        return call_model(self._run, options.title(title), prompt, output, how)

@@ -1,0 +1,42 @@
+"""The types that give a form's field a control of its own."""
+
+from collections.abc import Iterator
+from typing import Annotated, Any
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from casework.core.ledger.queries import files
+from casework.core.runtime.execution.resource_context import reach_for
+
+LongText = Annotated[str, Field(json_schema_extra={"format": "long-text"})]
+"""Text of several lines."""
+
+Document = Annotated[str, Field(json_schema_extra={"format": "document"})]
+"""In the form of `case.ask(..., document=...)`: that output's text, as the person left it."""
+
+
+class File(BaseModel):
+    """A file that a person uploaded, or that a step received."""
+
+    model_config = ConfigDict(frozen=True, json_schema_extra={"format": "file", "description": ""})
+
+    file_id: str
+    name: str
+    media_type: str
+    size: int
+
+    def read(self) -> bytes:
+        """Its content. Call this inside a step."""
+        reach = reach_for("File.read")
+        row = reach.ledger.read_now(files.one, self.file_id, "", None)
+        return reach.ledger.blobs.path(row.blob).read_bytes()
+
+
+def files_in(value: Any) -> Iterator[dict[str, Any]]:
+    """The parts of a JSON value that stand for a `File`."""
+    if isinstance(value, dict) and value.keys() >= File.model_fields.keys():
+        yield value
+    elif isinstance(value, dict | list):
+        for part in value.values() if isinstance(value, dict) else value:
+            if isinstance(part, dict | list):
+                yield from files_in(part)

@@ -1,0 +1,90 @@
+"""The options of `case.llm`, checked."""
+
+from collections.abc import Callable, Coroutine, Iterable, Sequence
+from functools import partial
+from typing import Any, TypedDict, get_args
+
+from casework.core.model import limits
+from casework.core.model.conversation import Request
+from casework.core.model.errors import AgentError
+from casework.core.model.text import suggest
+from casework.core.runtime.api.tool import Tool, toolbox
+from casework.core.runtime.execution.model_steps import Conversation
+from casework.core.runtime.execution.names import Key
+from casework.core.runtime.execution.passes import Pass
+from casework.core.runtime.values import options
+from casework.core.runtime.values.codec import codec_for
+from casework.core.runtime.values.digests import digest
+from casework.core.runtime.values.options import Duration
+from casework.llm.brief import Brief, Image, Thinking, answer_for
+from casework.llm.loop import converse
+
+_EFFORTS = get_args(get_args(Thinking)[1])
+
+
+class CallOptions(TypedDict, total=False):
+    model: str | None
+    """PROVIDER:MODEL. By default, the project's `default_model`."""
+    instructions: str
+    tools: Iterable[Tool | Callable[..., Any]]
+    max_tokens: int | None
+    """For each reply, thinking included. By default, the provider's."""
+    max_turns: int
+    """How often the model is called. By default, 25."""
+    thinking: Thinking | None
+    temperature: float | None
+    retries: int
+    """By default, 5."""
+    timeout: Duration
+    """For each attempt. By default, 10 minutes."""
+    key: Key | None
+
+
+def call_model(
+    run: Pass, title: str, prompt: str, output: Any, how: CallOptions, images: Sequence[Image] = ()
+) -> Coroutine[Any, Any, Any]:
+    _check(title, prompt, how)
+    tools, max_tokens = toolbox(how.get("tools", ())), how.get("max_tokens")
+    output = str if output is None else output
+    brief = Brief(
+        how.get("model"),
+        _to_send(run, "The instructions", how.get("instructions") or ""),
+        [tool.spec for tool in tools.values()],
+        None if output is str else answer_for(output),
+        None if max_tokens is None else options.whole("max_tokens", max_tokens, 1, limits.OUTPUT_TOKENS),
+        how.get("thinking"),
+        how.get("temperature"),
+        images=images,
+    )
+    request = Request(role="user", text=_to_send(run, "The prompt", prompt), instructions=brief.instructions)
+    codec = codec_for(f"The result of {title!r}", output)
+    retries = options.whole("retries", how.get("retries", 5), 0, limits.RETRIES)
+    timeout = options.microseconds("timeout", how.get("timeout") or 600)
+    max_turns = options.whole("max_turns", how.get("max_turns", 25), 1, limits.TURNS)
+    name, fingerprint = run.name("step.llm", title, how.get("key")), digest(prompt)
+    record = run.find(name, fingerprint, may_renew=True)
+    talk = Conversation(run, name, fingerprint, record, brief, tools, codec, retries, timeout)
+    return run.calls.run(name.key, partial(converse, talk, brief, [], request, max_turns))
+
+
+def _check(title: str, prompt: object, how: CallOptions) -> None:
+    if unknown := min(how.keys() - CallOptions.__optional_keys__, default=None):
+        raise AgentError(f"llm has no option {unknown!r}. {suggest(unknown, CallOptions.__optional_keys__)}")
+    if not (isinstance(prompt, str) and prompt.strip()):
+        raise AgentError(f"The prompt of {title!r} must be text that is not empty, not {prompt!r:.80}.")
+    for name, kinds in (("model", str), ("instructions", str), ("temperature", int | float)):
+        if not isinstance(value := how.get(name), kinds | None):
+            raise AgentError(f"`{name}` of {title!r} cannot be {value!r:.80}. Check its type.")
+    if how.get("thinking") not in (None, True, False, *_EFFORTS):
+        raise AgentError(
+            f"`thinking` is True, False or one of {', '.join(_EFFORTS)}, not {how['thinking']!r}."
+        )
+
+
+def _to_send(run: Pass, subject: str, text: str) -> str:
+    """Without the agent's secrets: what a model says is stored as it is, so it must never have seen them."""
+    content = run.mask.text(text).encode(errors="replace")
+    limits.check_size(
+        subject, len(content), limits.VALUE_BYTES, "Send less, or give the model a tool to read it."
+    )
+    return content.decode()

@@ -1,0 +1,122 @@
+"""`current_step()`: what a step's function can tell the ledger while it runs."""
+
+import mimetypes
+from decimal import Decimal
+from numbers import Real
+from pathlib import Path
+from typing import Any
+
+from casework.core.ledger.rows import OutputRow
+from casework.core.model import ids, limits
+from casework.core.model.costs import ChargeRow
+from casework.core.model.errors import AgentError, TooLarge
+from casework.core.model.money import Amount, to_nanos
+from casework.core.model.text import MEDIA_TYPE, clean, clean_title
+from casework.core.runtime.execution.attempt_state import Tally, running
+from casework.core.runtime.values.codec import PLAIN
+
+
+class Step:
+    """The step that is running. Costs and outputs are committed together with its result."""
+
+    def __init__(self, tally: Tally) -> None:
+        self._tally = tally
+
+    @property
+    def id(self) -> str:
+        return self._tally.row.id
+
+    @property
+    def idempotency_key(self) -> str:
+        """The same in every attempt, also after a crash. Give it to services that can drop repeats."""
+        return self.id
+
+    @property
+    def attempt(self) -> int:
+        """From 1."""
+        return self._tally.row.attempts
+
+    @property
+    def settings(self) -> Any:
+        """The agent's settings for this mission. Read secrets here, so that they are no step's argument."""
+        return self._tally.settings.filled
+
+    def add_cost(self, amount: Amount, *, units: float | None = None, provider: str | None = None) -> None:
+        """Count dollars as spent, perhaps on `units` from a `provider`, even if the attempt then fails."""
+        nanos, tally = to_nanos(amount), self._tally
+        if units is not None and not (isinstance(units, Real | Decimal) and abs(float(units)) < 1e18):
+            raise AgentError(f"`units` is how many were bought, as a number, not {units!r:.80}.")
+        name = "" if provider is None else clean_title(tally.settings.mask.text(str(provider)))
+        with tally.lock:
+            tally.check_open()
+            tally.charge(ChargeRow("", name, "", nanos, None if units is None else float(units)))
+
+    def add_output(
+        self,
+        type: str,
+        content: Any,
+        *,
+        title: str | None = None,
+        media_type: str | None = None,
+        filename: str | None = None,
+    ) -> str:
+        """Attach text, bytes, a file's `Path` or a JSON value, and give the output's id.
+
+        `type` is one of the agent's `output_types`. The filename or the content gives the usual media type.
+        """
+        tally = self._tally
+        tally.agent.check_output_type(type)
+        if filename is None and isinstance(content, Path):
+            filename = content.name
+        mask = tally.settings.mask
+        data, usual = _as_bytes(content)
+        data, filename, title = mask.content(data), mask.value(filename), title and mask.text(str(title))
+        media_type = media_type or (filename and mimetypes.guess_type(filename)[0]) or usual
+        if not MEDIA_TYPE.fullmatch(media_type):
+            raise AgentError(f"{media_type!r} is not a media type. Write one such as 'text/csv'.")
+        title = clean_title(title or filename or tally.agent.output_types[type])
+        with tally.lock:
+            tally.check_open()
+            if len(tally.outputs) >= limits.OUTPUTS_PER_STEP:
+                raise TooLarge(f"A step has at most {limits.OUTPUTS_PER_STEP} outputs. Use several steps.")
+            output_id = ids.output_id(self.id, len(tally.outputs) + 1)
+            name = clean_title(filename) if filename else None
+            tally.outputs.append(OutputRow(output_id, type, title, media_type, name, len(data), None, data))
+        return output_id
+
+    def log(self, message: object) -> None:
+        """Add a line that operators see at once."""
+        tally = self._tally
+        with tally.lock:
+            if tally.over or tally.lines > limits.LOG_LINES:
+                return
+            if tally.lines == limits.LOG_LINES:
+                message = f"An attempt keeps {limits.LOG_LINES:,} lines. The rest are left out."
+            tally.lines += 1
+            line = clean(tally.settings.mask.text(str(message)), limits.LOG_LINE_CHARS)
+            tally.write_line(tally.row, tally.lines, line)
+
+
+def current_step() -> Step:
+    """The step whose function is running, on this task or thread."""
+    tally = running.get()
+    if tally is None:
+        raise AgentError("current_step() works only inside a function that case.step or job.step runs.")
+    return Step(tally)
+
+
+def _as_bytes(content: Any) -> tuple[bytes, str]:
+    def check(size: int) -> None:
+        limits.check_size("An output", size, limits.OUTPUT_BYTES, "Split it, or store a link to it.")
+
+    if isinstance(content, Path):
+        check(content.stat().st_size)
+        content = content.read_bytes()
+    if isinstance(content, bytes | bytearray | memoryview):
+        data, media_type = bytes(content), "application/octet-stream"
+    elif isinstance(content, str):
+        data, media_type = content.encode(errors="replace"), "text/plain"
+    else:
+        data, media_type = PLAIN.store("An output", content)[0].encode(), "application/json"
+    check(len(data))
+    return data, media_type

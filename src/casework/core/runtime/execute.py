@@ -1,0 +1,103 @@
+"""From a claimed case to the agent's function."""
+
+import asyncio
+import contextlib
+import json
+from collections.abc import AsyncIterator
+
+from casework.core.ledger.changes.claims import SUSPECT_AFTER, count_crash_ahead
+from casework.core.ledger.queries import jobs, replay
+from casework.core.model import ids, limits
+from casework.core.model.errors import RunnerCrashed
+from casework.core.model.status import Status
+from casework.core.runtime.api.case import Case
+from casework.core.runtime.api.job import Job
+from casework.core.runtime.execution.batches import Batches
+from casework.core.runtime.execution.items import subject_of
+from casework.core.runtime.execution.lifecycle import load_pass, run_pass
+from casework.core.runtime.execution.passes import Pass
+from casework.core.runtime.project.screens import ACTION_PREFIX
+from casework.core.runtime.values.codec import Stored
+
+_TRIAL_SECONDS = 60
+"""How long one suspect may keep the others waiting."""
+
+
+async def enter(run: Pass, dock: asyncio.Lock) -> None:
+    """Run a pass. `dock` is held by the one case of this runner that is on trial for its crashes."""
+    await load_pass(run)
+    function = _run_job if ids.is_root(run.claim.lease.case_id) else _run_case
+    if run.claim.function.startswith(ACTION_PREFIX):
+        function = _run_action
+    if run.claim.crashes < SUSPECT_AFTER:
+        await run_pass(run, function)
+    elif run.claim.crashes < limits.CRASHES:
+        async with _on_trial(run, dock):
+            await run_pass(run, function)
+    else:
+        await run_pass(run, function if await _fail_steps_in_flight(run) else _give_up)
+
+
+async def _run_job(run: Pass) -> Stored:
+    entry, batches = run.agent.job, Batches(run)
+    if run.agent.settings is not None and not (run.claim.step_count or run.claim.job.batch_count):
+        _ = run.settings.filled  # a job that was scheduled or delegated has not been checked lately
+    stored, _ = await asyncio.gather(run.read(jobs.launch_input, run.claim.job.id), batches.load())
+    result = await entry.call(Job(run, batches), entry.form.load("The job's input", stored))
+    return entry.result.store(f"The result of {entry.name}", result, run.mask)
+
+
+async def _run_case(run: Pass) -> Stored:
+    entry = run.agent.case(run.claim.function)
+    result = await entry.call(
+        Case(run), entry.item.load("The case's item", run.claim.input, run.claim.exact_input)
+    )
+    return entry.result.store(f"The result of {entry.name}", result, run.mask)
+
+
+async def _run_action(run: Pass) -> Stored:
+    agent, request = run.agent, json.loads(run.claim.input)
+    action = agent.find("action", run.claim.function.removeprefix(ACTION_PREFIX), agent.actions)
+    if request["case_id"] is None:
+        subject = agent.job.form.load("The job's input", await run.read(jobs.launch_input, run.claim.job.id))
+    else:
+        subject = subject_of(agent, await run.read(replay.outcome_of, request["case_id"]))
+    result = await action.function(Case(run), *action.arguments(subject, json.dumps(request["values"])))
+    return action.result.store(f"The result of {action.name}", result, run.mask)
+
+
+@contextlib.asynccontextmanager
+async def _on_trial(run: Pass, dock: asyncio.Lock) -> AsyncIterator[None]:
+    """Run apart from the other suspects until the first progress, so a crash counts against one case."""
+
+    async def release() -> None:
+        with contextlib.suppress(TimeoutError):
+            await asyncio.wait_for(run.progressed.wait(), _TRIAL_SECONDS)
+
+    await dock.acquire()
+    trial = asyncio.create_task(release())
+    trial.add_done_callback(lambda _: dock.release())
+    try:
+        await run.write(count_crash_ahead)
+        yield
+    finally:
+        trial.cancel()
+
+
+async def _fail_steps_in_flight(run: Pass) -> bool:
+    in_flight = [s for s in run.steps.values() if s.status == Status.ACTIVE and s.key.startswith("step")]
+    for step in in_flight:
+        error = run.error_of(_crashed(f"the step {step.title!r}"))
+        await run.save(step._replace(status=Status.FAILED, error=error, ended_at=run.now()))
+    return bool(in_flight)
+
+
+async def _give_up(run: Pass) -> Stored:
+    raise _crashed(f"the code of {run.claim.title!r} outside its steps")
+
+
+def _crashed(culprit: str) -> RunnerCrashed:
+    return RunnerCrashed(
+        f"The runner died {limits.CRASHES} times in a row while it ran {culprit}. "
+        "Look for an exit, a crash in a native library or too much memory, then retry the job."
+    )

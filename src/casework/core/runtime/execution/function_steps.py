@@ -1,0 +1,101 @@
+"""A step that runs a function."""
+
+import functools
+import inspect
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from types import FunctionType
+from typing import Any, NamedTuple
+
+from casework.core.ledger.rows import StepRow
+from casework.core.model import limits
+from casework.core.model.arguments import by_name
+from casework.core.model.costs import Bound
+from casework.core.model.errors import AgentError
+from casework.core.model.money import Amount, to_nanos
+from casework.core.model.text import clean_title
+from casework.core.runtime.execution.attempt_state import Tally
+from casework.core.runtime.execution.step_executor import Operation
+from casework.core.runtime.execution.thread_pool import in_thread
+from casework.core.runtime.values import options
+from casework.core.runtime.values.codec import Codec, result_codec
+from casework.core.runtime.values.options import Duration
+
+
+class Terms(NamedTuple):
+    """The options of a step or a tool, checked."""
+
+    effect: str | None
+    retries: int
+    timeout: int | None
+    once: bool
+    bound: Bound
+
+    @classmethod
+    def of(
+        cls, effect: str | None, retries: int, timeout: Duration | None, once: bool, estimate: Amount | None
+    ) -> "Terms":
+        if (effect, retries, timeout, once, estimate) == (None, 0, None, False, None):
+            return _USUAL
+        return cls(
+            None if effect is None else clean_title(effect),
+            options.whole("retries", retries, 0, limits.RETRIES),
+            None if timeout is None else options.microseconds("timeout", timeout),
+            once,
+            Bound(None if estimate is None else to_nanos(estimate)),
+        )
+
+
+_USUAL = Terms(None, 0, None, False, Bound(None))
+
+
+@dataclass(slots=True)
+class FunctionStep(Operation):
+    bound: Bound
+    function: Callable[..., Any]
+    args: tuple[Any, ...]
+    _codec: Codec | None = None
+
+    def codec(self) -> Codec:
+        self._codec = self._codec or result_codec(self.subject, self.function)
+        return self._codec
+
+    def arguments(self) -> dict[str, Any]:
+        return by_name(self.function, self.args)
+
+    def once_name(self) -> str | None:
+        function = self.function
+        while isinstance(function, functools.partial):
+            function = function.func
+        return getattr(function, "__qualname__", type(function).__qualname__) if self.once else None
+
+    async def prepare(self, step: StepRow) -> Bound:
+        self.codec()  # a result that could never be stored is found before the function has its effect
+        return self.bound
+
+    def invoke(self, tally: Tally) -> Awaitable[Any]:
+        return call_function(self.function, *self.args)
+
+
+async def call_function(function: Callable[..., Any], *args: Any) -> Any:
+    """A plain one runs on a thread."""
+    if _is_async(function):
+        return await function(*args)
+    value = await in_thread(function, *args)
+    return await value if inspect.isawaitable(value) else value
+
+
+def _is_async(function: Callable[..., Any]) -> bool:
+    if type(function) is FunctionType:  # the usual case, which `inspect` is slow to find
+        return bool(function.__code__.co_flags & inspect.CO_COROUTINE)
+    return inspect.iscoroutinefunction(function)
+
+
+def check_function(title: str, function: object) -> None:
+    if not callable(function):
+        if inspect.iscoroutine(function):
+            function.close()
+        raise AgentError(
+            f"The step {title!r} needs a function, not a {type(function).__name__}. "
+            "Write step(title, function, argument), without calling the function."
+        )

@@ -1,0 +1,132 @@
+"""A step's way through the gate: rules and budgets before it, and rules after it."""
+
+import asyncio
+from collections.abc import Callable
+from typing import Any, NoReturn
+
+from casework.core.ledger.changes import attempts
+from casework.core.ledger.changes.attempts import Outdated, Yield
+from casework.core.ledger.hooks import Ticket
+from casework.core.ledger.rows import ExchangeRow, StepRow
+from casework.core.model.arguments import plain_arguments, to_keep
+from casework.core.model.clock import SECOND
+from casework.core.model.costs import Bound
+from casework.core.model.status import Status
+from casework.core.runtime.execution.facts import Facts, Surroundings
+from casework.core.runtime.execution.gate import Rulebook
+from casework.core.runtime.execution.leased_writer import patiently
+from casework.core.runtime.execution.passes import Pass
+from casework.core.runtime.execution.supervisor import Wait
+
+_LOOK_AGAIN = 60 * SECOND
+"""For a step behind others' reservations. It is woken sooner, unless the one woken before it was paused."""
+
+
+class Crossing:
+    """One attempt. `digest` stands for the arguments as they are, also where rules see a mask."""
+
+    __slots__ = ("_arguments", "_digest", "_rulebook", "_run", "bound")
+
+    def __init__(self, run: Pass, arguments: dict[str, Any], digest: str, bound: Bound) -> None:
+        self._run, self._digest, self.bound = run, digest, bound
+        self._arguments: dict[str, Any] = run.mask.value(plain_arguments(arguments))
+        self._rulebook = run.gate.known(run.claim.job.mission_id)
+
+    async def begin(
+        self,
+        step: StepRow,
+        exchange: ExchangeRow | None = None,
+        change: Callable[..., StepRow | Outdated] = attempts.begin,
+        *more: Any,
+    ) -> StepRow:
+        """Gives the step as it is recorded, which is `active` if it may run."""
+        run, was = self._run, step.status if step.key in self._run.steps else None
+        step = step._replace(
+            status=Status.ACTIVE,
+            attempts=step.attempts + 1,
+            started_at=step.started_at if step.attempts and step.failures else run.now(),
+            ended_at=None,
+            wake_at=None,
+            error=None,
+            arguments=to_keep(self._arguments),
+            estimate=self.bound.cost,
+        )
+        rulebook = self._rulebook or await self._load_rulebook()
+        while True:
+            self._rulebook = rulebook
+            ticket = Ticket(
+                rulebook.revision, self._judge(rulebook, "before", step), self.bound, was, exchange
+            )
+            run.steps[step.key] = step
+            recorded = await run.write(change, step, ticket, *more)
+            if not isinstance(recorded, Outdated):
+                return self._note(recorded)
+            rulebook = await self._load_rulebook(outdated=rulebook)
+
+    async def end(self, step: StepRow, left: Yield | None) -> StepRow:
+        """Gives the step as it is recorded. One that has completed may be held back."""
+        run, ruling = self._run, None
+        if step.status == Status.COMPLETED:
+            ruling = self._judge(self._rulebook or await self._load_rulebook(), "after", step)
+        run.steps[step.key] = step
+        return self._note(await run.write(attempts.end, step, left, ruling))
+
+    async def review(self, step: StepRow) -> StepRow:
+        """Complete a step that has its result, if the rules as they are now let it."""
+        run = self._run
+        await run.check_open()
+        with run.supervisor.busy():
+            self._rulebook = await self._load_rulebook(outdated=self._rulebook)
+            step = await self.end(
+                step._replace(status=Status.COMPLETED, error=None, ended_at=run.now()), None
+            )
+        return step if step.status == Status.COMPLETED else await wait_at_gate(run, step)
+
+    def _note(self, step: StepRow) -> StepRow:
+        run = self._run
+        run.steps[step.key] = step
+        if step.status != Status.ACTIVE:
+            run.progressed.set()
+        if step.status == Status.CANCELLED:  # a rule has ended the case
+            run.abandon()
+            raise asyncio.CancelledError
+        return step
+
+    def _judge(self, rulebook: Rulebook, phase: str, step: StepRow) -> object | None:
+        if phase not in rulebook.phases:
+            return None
+        run, estimate = self._run, None if self.bound.unpriced else step.estimate or 0
+        known = Facts(
+            self._surroundings(rulebook),
+            step.title,
+            step.effect,
+            self._arguments,
+            estimate,
+            run.spent,
+            None if step.unpriced else step.cost,
+            step.result or "null",
+        )
+        return rulebook.judge(phase, known, step, self._digest)
+
+    def _surroundings(self, rulebook: Rulebook) -> Surroundings:
+        """Return what rules can read of the case, its job and its mission. The steps of a pass share it."""
+        run, claim, job = self._run, self._run.claim, self._run.claim.job
+        if run.rule_context is None or run.rule_context[0] is not rulebook:
+            mission = job.mission_id, rulebook.mission_name, rulebook.mission_metadata
+            case = claim.lease.case_id, claim.title, claim.lane, claim.metadata, claim.input
+            run.rule_context = rulebook, Surroundings(*mission, job.title, job.agent, job.started_by, *case)
+        return run.rule_context[1]
+
+    async def _load_rulebook(self, outdated: Rulebook | None = None) -> Rulebook:
+        return await patiently(self._run.gate.load, self._run.claim.job.mission_id, outdated)
+
+
+def is_held(run: Pass, step: StepRow) -> bool:
+    """Whether it still waits for a person. One that waits for a budget goes on in a new period."""
+    return step.status == Status.AWAITING and (step.wake_at is None or run.now() < step.wake_at)
+
+
+async def wait_at_gate(run: Pass, step: StepRow) -> NoReturn:
+    if step.status == Status.AWAITING:
+        await run.supervisor.park(Wait(for_person=True, until=step.wake_at))
+    await run.supervisor.park(Wait(until=run.now() + _LOOK_AGAIN))

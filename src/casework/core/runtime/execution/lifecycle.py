@@ -1,0 +1,76 @@
+"""Loads a pass's records, runs the agent's function, and records the outcome."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from functools import partial
+
+from casework.core.ledger.changes import endings
+from casework.core.ledger.queries import replay, settings
+from casework.core.model.status import OPEN
+from casework.core.runtime.execution.leased_writer import patiently
+from casework.core.runtime.execution.passes import Pass
+from casework.core.runtime.values import failures
+from casework.core.runtime.values.codec import Stored
+from casework.core.runtime.values.settings import Settings
+
+PassFunction = Callable[[Pass], Awaitable[Stored]]
+
+
+async def load_pass(run: Pass) -> None:
+    """Read the agent's settings, and what the earlier passes of the case have recorded."""
+    job, roster = run.claim.job, run.roster
+    if (current := roster.agents.get(job.agent)) and current.version == job.version:
+        run.agent = current
+    else:
+        run.agent = await patiently(roster.recall, job.agent, job.version)
+    if run.agent.settings is not None:
+        rows = await run.read(settings.in_force, run.agent.slug, run.claim.job.mission_id)
+        run.settings = Settings(run.agent.settings, rows, run.vault)
+    if run.claim.lease.epoch > 1:
+        step_rows, call_rows = await run.read(replay.records_of, run.claim.lease.case_id)
+        run.steps.update((row.key, row) for row in step_rows)
+        run.calls.load(call_rows)
+
+
+async def run_pass(run: Pass, function: PassFunction) -> None:
+    """Run `function`, and record its result, its failure or what it waits for."""
+    next_timer = None
+
+    def come_to_rest() -> None:
+        nonlocal next_timer
+        if run.ending is None and not run.is_lost:
+            next_timer = run.calls.suspend()
+        run.calls.close()
+
+    waits = await run.supervisor.run(partial(call_agent_code, run, function), come_to_rest)
+    has_open_steps = any(step.status in OPEN for step in run.steps.values())
+    if run.is_lost:
+        return
+    if isinstance(result := run.ending, Stored):
+        if result.warning:
+            run.warn(result.warning)
+        await run.write(endings.complete, result.json, result.exact, has_open_steps, run.claim.job.round)
+    elif isinstance(error := run.ending, BaseException):
+        failure = failures.describe(error, run.mask)
+        failure.steps = run.blame.steps_behind(error)
+        to_forget = run.blame.calls_behind(error) if run.calls.has_rows else None
+        await run.write(endings.fail, failure, has_open_steps, to_forget)
+    elif run.is_leaving:
+        await run.write(endings.wait, False, run.now())
+    else:
+        times = run.alarm(), next_timer, *(wait.until for wait in waits)
+        until = min((it for it in times if it is not None), default=None)
+        await run.write(endings.wait, any(wait.for_person for wait in waits), until)
+
+
+async def call_agent_code(run: Pass, function: PassFunction) -> None:
+    if run.supervisor.closed:
+        return
+    task, loop = asyncio.current_task(), asyncio.get_running_loop()
+    run.calls.watch_timers()
+    try:
+        run.end(await function(run))
+    except BaseException as error:  # This includes `sys.exit()`, which must not end the runner.
+        if isinstance(error, GeneratorExit) and asyncio.current_task(loop) is not task:
+            raise  # The garbage collector is closing the coroutine.
+        run.end(error)

@@ -1,0 +1,168 @@
+"""The tool loop on a case's steps: one for each model call, and one for each tool call."""
+
+from collections.abc import Coroutine
+from dataclasses import dataclass, field
+from typing import Any
+
+from casework.core.ledger.changes import attempts
+from casework.core.ledger.rows import ExchangeRow, StepRow
+from casework.core.model import conversation, ids
+from casework.core.model.conversation import Message, Part, Reply, Request, Result
+from casework.core.model.costs import Bound, ChargeRow
+from casework.core.model.errors import Invalid, NotFound
+from casework.core.model.status import Status
+from casework.core.model.text import clean_title, suggest
+from casework.core.runtime.execution.attempt_state import Tally
+from casework.core.runtime.execution.names import Name
+from casework.core.runtime.execution.passes import Pass
+from casework.core.runtime.execution.step_executor import Operation, Outcome
+from casework.core.runtime.execution.tool_calls import Callee
+from casework.core.runtime.values.codec import PLAIN, Codec
+from casework.llm.brief import Brief
+from casework.llm.exchange import Exchange, outages, tool_calls
+from casework.llm.loop import Turn
+from casework.llm.providers import Choice
+
+EFFECT = "llm"
+
+
+@dataclass(slots=True)
+class Conversation:
+    """One call of `llm`. A later step's key extends the first one's, and its digest is its cause's id."""
+
+    run: Pass
+    name: Name
+    digest: str
+    record: StepRow | None
+    """Of its first step."""
+    brief: Brief
+    tools: dict[str, Callee]
+    codec: Codec
+    retries: int
+    timeout: int
+    first_step_id: str = ""
+    _latest: StepRow | None = None
+    is_watched: bool = False
+    """Its replies are recorded as they come."""
+
+    async def ask(self, turn: int, history: list[Message], request: Request) -> Turn:
+        run, name, digest, record = self.run, self.name, self.digest, self.record
+        if turn > 1:
+            name, digest = run.name_within(name.key, f"/{turn}", name.title), self.first_step_id
+            record = run.find(name, digest, may_renew=True)
+        said: list[Message] = (record and await self._said_in(record)) or [request]
+        step = ModelStep(
+            run, name, digest, EFFECT, self.retries, self.timeout, False, self, history, request, said
+        )
+        answer = await step.result(record)
+        self._latest = run.steps[name.key]
+        self.first_step_id = self.first_step_id or self._latest.id
+        return Turn(step.said, answer)
+
+    def use(self, number: int, call: Part) -> Coroutine[Any, Any, Result]:
+        assert self._latest is not None
+        name = self.run.name_within(self._latest.key, f".{number}", clean_title(call.name) or "Tool")
+        return self._use(name, self._latest.id, call)
+
+    async def _use(self, name: Name, digest: str, call: Part) -> Result:
+        run = self.run
+        step = run.find(name, digest, may_renew=True)
+        if step is None or step.status not in (Status.COMPLETED, Status.FAILED):
+            try:
+                tool = self.tool_for(call)
+                function = tool.with_arguments(call.text)
+            except Exception as error:  # also from a validator of the agent's
+                await self._decline(step or run.new_step(name, digest), error)
+            else:
+                try:
+                    await tool.perform(run, name, digest, step, function)
+                except Exception:
+                    if name.key not in run.steps or run.steps[name.key].status != Status.FAILED:
+                        raise
+            step = run.steps[name.key]
+        return conversation.result_of(call, step.status, step.result, step.error)
+
+    def tool_for(self, call: Part) -> Callee:
+        if call.name not in self.tools:
+            raise NotFound(f"There is no tool {call.name!r}. {suggest(call.name, self.tools)}")
+        return self.tools[call.name]
+
+    async def _decline(self, step: StepRow, error: Exception) -> None:
+        await self.run.check_open()
+        with self.run.supervisor.busy():
+            await self.run.refuse(
+                step, error.with_traceback(None) if isinstance(error, Invalid | NotFound) else error
+            )
+
+    async def _said_in(self, step: StepRow) -> list[Message] | None:
+        """None for a step that starts afresh, as after an operator's retry."""
+        if step.result is None and not step.failures:
+            return None
+        stored = (await self.run.exchanges()).get(step.id)
+        return (
+            None
+            if stored is None
+            else [it for it in conversation.load(stored) if not conversation.is_partial(it)]
+        )
+
+
+@dataclass(slots=True)
+class ModelStep(Operation):
+    talk: Conversation
+    history: list[Message]
+    request: Request
+    said: list[Message]
+    _exchange: Exchange | None = None
+    _choice: Choice = field(init=False)
+
+    FIRST_PAUSE = 1.0
+
+    def codec(self) -> Codec:
+        return PLAIN if self._calls() else self.talk.codec
+
+    def arguments(self) -> dict[str, Any]:
+        brief, request = self.talk.brief, self.request
+        return {
+            "model": brief.model or self.run.roster.providers.settings.default_model or "",
+            "prompt": "\n\n".join([*(result.text for result in request.results), request.text]).strip(),
+            "tools": [tool.name for tool in brief.tools],
+        }
+
+    async def attempt(self, step: StepRow) -> tuple[StepRow, Outcome]:
+        """The slot comes first, so that a call which waits for one holds no money and uses up no time."""
+        providers = self.run.roster.providers
+        self._choice = await providers.choose(self.talk.brief.model, outages(step.failures, self.said))
+        async with providers.slot(self._choice.model, self.run.claim.job.top_job_id):
+            if self.run.supervisor.closed:
+                return step, Outcome(held=True)
+            return await Operation.attempt(self, step)
+
+    async def prepare(self, step: StepRow) -> Bound:
+        model = await self.run.roster.providers.model(self._choice.model)
+        if step.status == Status.ACTIVE:
+            lost = ChargeRow(ids.charge_id(step.id, step.attempts, 1), model.provider.name, str(model), None)
+            await self.run.write(attempts.charge_lost, lost)
+        self._exchange = Exchange(model, self.talk.brief, self.history, self.said)
+        return self._exchange.bound()
+
+    async def invoke(self, tally: Tally) -> Any:
+        assert self._exchange is not None
+        model = self._exchange.model
+
+        def show(so_far: Reply) -> None:
+            row = self.exchange(tally.row)._replace(messages=conversation.dump([*self.said, so_far]))
+            self.run.submit(attempts.show_progress, row).cancel()
+
+        answer = await self._exchange.attempt(
+            lambda spent: tally.charge(spent.as_charge(model)), show if self.talk.is_watched else None
+        )
+        return {"tool_calls": [call.name for call in calls]} if (calls := self._calls()) else answer
+
+    def retry_after(self, error: BaseException) -> float | None:
+        return self._choice.retry_after(error, self._exchange.retry_after if self._exchange else None)
+
+    def exchange(self, step: StepRow) -> ExchangeRow:
+        return ExchangeRow(step.id, self.talk.first_step_id or step.id, conversation.dump(self.said))
+
+    def _calls(self) -> list[Part]:
+        return tool_calls(self.talk.brief, last) if isinstance(last := self.said[-1], Reply) else []

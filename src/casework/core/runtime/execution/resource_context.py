@@ -1,0 +1,28 @@
+"""What the step or surface that is running can reach: its mission's files and resources."""
+
+import contextvars
+from dataclasses import dataclass
+
+from casework.core.ledger.ledger import Ledger
+from casework.core.ledger.rows import RowEdit
+from casework.core.model.errors import AgentError
+
+
+@dataclass(slots=True)
+class Reach:
+    ledger: Ledger
+    mission_id: str
+    edits: dict[str, dict[str, RowEdit]] | None
+    """By resource and key, to be committed with the step. None where nothing may be changed."""
+
+
+reaching: contextvars.ContextVar[Reach | None] = contextvars.ContextVar("reaching", default=None)
+
+
+def reach_for(what: str) -> Reach:
+    if (reach := reaching.get()) is None:
+        raise AgentError(
+            f"{what} works only inside a step's function or a surface, since other code runs again in "
+            "each pass. Call it through case.step or job.step."
+        )
+    return reach

@@ -1,0 +1,184 @@
+"""The runner and its shifts. A shift runs the passes of one job for as long as any are due."""
+
+import asyncio
+import contextlib
+import contextvars
+import logging
+import math
+from collections.abc import Mapping
+
+from casework.core.ledger.changes.claims import Claim, claim
+from casework.core.ledger.ledger import Ledger
+from casework.core.ledger.rows import Lease
+from casework.core.model import ids
+from casework.core.model.clock import SECOND
+from casework.core.model.vault import Vault
+from casework.core.runtime.blocking import report_blocking_code
+from casework.core.runtime.execute import enter
+from casework.core.runtime.execution.gate import Gate
+from casework.core.runtime.execution.passes import Pass
+from casework.core.runtime.execution.watchdog import Watchdog
+from casework.core.runtime.project.registry import Roster
+
+log = logging.getLogger(__name__)
+
+SHIFT_PASSES = 500
+"""How many passes one shift runs at once. A job that can run more gets more shifts."""
+
+_POLL_SECONDS = 1.0
+"""How soon a shift learns what another process did."""
+
+
+def shift_name(job_id: str, due_at: int | None = None) -> str:
+    """A new name, or the one name of the shift that a timer starts."""
+    return f"{job_id}:{ids.new_id() if due_at is None else due_at}"
+
+
+class Runner:
+    """A shift stays for a timer within `linger` seconds, and leaves later ones to its caller."""
+
+    def __init__(
+        self, ledger: Ledger, roster: Roster, vault: Vault, linger: float = 1.0, id: str = ""
+    ) -> None:
+        self.vault, self.id = vault, id
+        self.suffix = id and f"@{id}"
+        """After a shift's name, in the cases that it holds."""
+        self.peers: Mapping[str, int] = {}
+        """How many runners have each agent."""
+        self.is_current = asyncio.Event()
+        """Clear while its roster is being replaced."""
+        self.is_current.set()
+        self.ledger, self.roster, self.gate, self.linger = ledger, roster, Gate(ledger), linger
+        self.dock = asyncio.Lock()
+        self.watchdog = Watchdog()
+        report_blocking_code()
+        self.draining = False
+        self._shifts: dict[str, dict[str, Shift]] = {}
+
+    async def work(self, name: str) -> int | None:
+        """Run the shift `name`, which starts with its job's id, and give the job's next timer.
+
+        The shift goes on if the caller is cancelled, and a second call joins it.
+        """
+        return await asyncio.shield(self.begin(name))
+
+    def begin(self, name: str) -> asyncio.Task[int | None]:
+        shifts = self._shifts.setdefault(ids.job_of(name), {})
+        if name not in shifts:
+            shifts[name] = Shift(self, name)
+        return shifts[name].task
+
+    @property
+    def job_count(self) -> int:
+        return len(self._shifts)
+
+    def has_shift(self, name: str) -> bool:
+        return name in self._shifts.get(ids.job_of(name), ())
+
+    def nudge(self, job_id: str) -> bool:
+        """Have a shift of this job look for work. False if none here has room for more."""
+        for shift in self._shifts.get(job_id, {}).values():
+            if len(shift.passes) < SHIFT_PASSES:
+                shift.nudged.set()
+                return True
+        return False
+
+    def check_leases(self, job_id: str) -> None:
+        """Have the shifts of this job find out at once which of their passes must end."""
+        for shift in self._shifts.get(job_id, {}).values():
+            shift.nudged.set()
+
+    async def drain(self, grace: float) -> None:
+        """Hand every case back: after its steps in flight, or cutting them off after `grace` seconds."""
+        self.draining = True
+        for at_once, seconds in ((False, grace), (True, 2.0)):
+            shifts = [shift for of_job in self._shifts.values() for shift in of_job.values()]
+            for shift in shifts:
+                shift.nudged.set()
+                for run in shift.passes.values():
+                    run.leave(at_once=at_once)
+            if shifts:
+                await asyncio.wait([shift.task for shift in shifts], timeout=seconds)
+
+    def forget(self, name: str) -> None:
+        shifts = self._shifts[ids.job_of(name)]
+        del shifts[name]
+        if not shifts:
+            del self._shifts[ids.job_of(name)]
+
+
+class Shift:
+    def __init__(self, runner: Runner, name: str) -> None:
+        self._runner, self._name = runner, name
+        self._tasks: set[asyncio.Task[None]] = set()
+        self.passes: dict[Lease, Pass] = {}
+        self.nudged = asyncio.Event()
+        self.task = asyncio.create_task(self._work(), context=contextvars.Context())
+
+    async def _work(self) -> int | None:
+        with self._runner.watchdog.watching():
+            return await self._run_passes()
+
+    async def _run_passes(self) -> int | None:
+        runner = self._runner
+        try:
+            while True:
+                self.nudged.clear()
+                next_due = await self._take_work()
+                seconds = math.inf if next_due is None else (next_due - runner.ledger.clock.now()) / SECOND
+                if seconds > runner.linger and not (self.passes or self.nudged.is_set()):
+                    return next_due
+                with contextlib.suppress(TimeoutError):
+                    async with asyncio.timeout(min(seconds, _POLL_SECONDS)):
+                        await self.nudged.wait()
+        finally:
+            for run in self.passes.values():
+                run.abandon()
+            runner.forget(self._name)
+
+    async def _take_work(self) -> int | None:
+        await self._runner.is_current.wait()
+        runner, roster = self._runner, self._runner.roster
+        room, agents = SHIFT_PASSES - len(self.passes), None if runner.draining else roster.agents
+        handout = await runner.ledger.write_patiently(
+            claim,
+            ids.job_of(self._name),
+            self._name + runner.suffix,
+            set(self.passes),
+            room,
+            agents,
+            runner.peers,
+        )
+        for lease in handout.lost & self.passes.keys():
+            self.passes[lease].abandon()
+        for lease in handout.woken & self.passes.keys():
+            self.passes[lease].supervisor.wake()
+        if handout.replaced:
+            raise RuntimeError(f"Another runner has taken over the shift {self._name}.")
+        for run in self.passes.values() if handout.paused else ():
+            run.leave(at_once=False)
+        for claimed in handout.claims:
+            self._begin(claimed, roster)
+        return handout.next_due
+
+    def _begin(self, claimed: Claim, roster: Roster) -> None:
+        runner = self._runner
+        run = self.passes[claimed.lease] = Pass(
+            runner.ledger, runner.gate, runner.vault, roster, claimed, runner.watchdog
+        )
+        if runner.draining:
+            run.leave(at_once=True)
+        task = asyncio.create_task(self._see_through(run))
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+
+    async def _see_through(self, run: Pass) -> None:
+        try:
+            await enter(run, self._runner.dock)
+        except Exception:
+            # The case is still held, so the next claim counts a crash, and those are limited.
+            case_id = run.claim.lease.case_id
+            log.exception("The pass of case %s broke off.", case_id, extra={"case_id": case_id})
+        finally:
+            del self.passes[run.claim.lease]
+            self.nudged.set()

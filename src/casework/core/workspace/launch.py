@@ -1,0 +1,32 @@
+"""TODO"""
+
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from casework.core.model.records import Line, Source
+from casework.core.model.status import Status
+from casework.core.runtime.api.views import Stage
+from casework.core.runtime.values.forms import check_input
+
+
+class Plan(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    agent: Line
+    input: Any = Field(default={}, description="The values of the agent's launch form.")
+    mission_id: Line | None = Field(default=None, description="Without one, the workspace's first mission.")
+    title: Line | None = None
+
+
+class Started(BaseModel):
+    id: str
+    status: Status
+
+
+async def ready(stage: Stage, values: Any, source: Source | None = None) -> str:
+    """The input to store, if a job can run with it and with the agent's settings."""
+    stage.agent.check_can_start()
+    if stage.agent.settings is not None:
+        _ = stage.settings.filled
+    return check_input("The input", await stage.accept_launch(values, source or Source()))

@@ -1,0 +1,55 @@
+"""Making, editing and reading missions, and which agents they have."""
+
+from typing import Any
+
+from casework.core.ledger.queries import missions as queries
+from casework.core.ledger.queries.common import FULL_PAGE, Window
+from casework.core.model.errors import Invalid
+from casework.core.model.records import MissionRecord, Page
+from casework.core.model.roles import Role
+from casework.core.runtime.project.definition import Definition
+from casework.core.runtime.project.registry import Roster
+from casework.core.runtime.project.resource_schema import Shape
+from casework.core.workspace.actor import Actor
+
+
+async def listing(actor: Actor, window: Window) -> Page[MissionRecord]:
+    return await actor.ledger.read(queries.many, actor.missions, window)
+
+
+async def to_work_in(actor: Actor, mission_id: str | None) -> str:
+    """The mission in which they start something: the one named, or else the workspace's first."""
+    default = actor.workspace.default_mission_id
+    if mission_id is not None:
+        return (await actor.mission(mission_id, Role.OPERATOR)).id
+    actor.who.require(Role.OPERATOR)
+    if not actor.who.sees(default):
+        raise Invalid("You are not one of the first mission's people. Name one of yours in `mission_id`.")
+    return default
+
+
+def agents_in(actor: Actor, mission: MissionRecord) -> list[Definition]:
+    loaded = sorted(actor.workspace.roster.agents.items())
+    return [agent for slug, agent in loaded if mission.agents is None or slug in mission.agents]
+
+
+async def agents(actor: Actor) -> list[Definition]:
+    """Those that may work on any mission that they see."""
+    if actor.missions is None:
+        return [agent for _, agent in sorted(actor.workspace.roster.agents.items())]
+    theirs = (await listing(actor, Window(limit=len(actor.missions) + 1))).items
+    return sorted({it for mission in theirs for it in agents_in(actor, mission)}, key=lambda it: it.slug)
+
+
+async def agent(actor: Actor, slug: str) -> Definition:
+    if actor.missions is None:
+        return actor.workspace.roster.find(slug)
+    return Roster({agent.slug: agent for agent in await agents(actor)}).find(slug)
+
+
+def resources_in(actor: Actor, mission: MissionRecord) -> dict[str, Shape[Any]]:
+    return {name: it for agent in agents_in(actor, mission) for name, it in agent.resources.items()}
+
+
+async def names_by_id(actor: Actor) -> dict[str, str]:
+    return {mission.id: mission.name for mission in (await listing(actor, FULL_PAGE)).items}

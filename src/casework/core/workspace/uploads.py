@@ -1,0 +1,57 @@
+"""Uploading files, and reading them back."""
+
+import asyncio
+import json
+import mimetypes
+from pathlib import Path, PureWindowsPath
+from typing import Any
+
+from casework.core.ledger.changes import files as changes
+from casework.core.ledger.queries import files as queries
+from casework.core.ledger.rows import FileRow
+from casework.core.model import ids, json_text, limits
+from casework.core.model.errors import Invalid, NotFound, TooLarge
+from casework.core.model.roles import Role
+from casework.core.model.text import clean_title
+from casework.core.runtime.api.inputs import File, files_in
+from casework.core.workspace.actor import Actor
+
+
+async def upload(actor: Actor, name: str, content: bytes) -> File:
+    """Its media type comes from its name. It is kept for a day, or for as long as a form's values have it."""
+    actor.who.require(Role.REVIEWER)
+    name = clean_title(PureWindowsPath(name).name) or "file"
+    media_type = mimetypes.guess_type(name)[0] or "application/octet-stream"
+    blob = await asyncio.to_thread(actor.ledger.blobs.put, content)
+    row = FileRow(ids.new_id(), name, media_type, len(content), blob, actor.who.id)
+    await actor.do(actor.deed("file.upload", row.id, size=row.size), changes.add, row)
+    return _as_file(row)
+
+
+async def get(actor: Actor, file_id: str) -> tuple[File, Path]:
+    row = await actor.ledger.read(queries.one, file_id, actor.who.id, actor.missions)
+    return _as_file(row), await asyncio.to_thread(actor.ledger.blobs.path, row.blob)
+
+
+async def named_in(actor: Actor, schema: dict[str, Any] | None, values: str) -> list[str]:
+    """The ids of the files in a form's values, each checked to be one that they may read, as it is.
+
+    Without a `schema`, the form is not known yet and may have files anywhere.
+    """
+    if '"file_id"' not in values or (schema is not None and '"format":"file"' not in json_text.dump(schema)):
+        return []
+    given = list(files_in(json.loads(values)))
+    if len(given) > limits.SELECTION:
+        raise TooLarge(f"A form takes at most {limits.SELECTION:,} files. Send them in several parts.")
+    for claimed in given:
+        try:
+            file, _ = await get(actor, str(claimed["file_id"]))
+        except NotFound:
+            file = None
+        if file is None or any(claimed[name] != value for name, value in file):
+            raise Invalid(f"The file {claimed['name']!r} is not one that was uploaded. Upload it again.")
+    return [claimed["file_id"] for claimed in given]
+
+
+def _as_file(row: FileRow) -> File:
+    return File(file_id=row.id, name=row.name, media_type=row.media_type, size=row.size)

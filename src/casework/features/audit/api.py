@@ -1,0 +1,22 @@
+"""TODO"""
+
+from typing import Annotated
+
+from fastapi import Depends
+
+from casework.core.model.records import Page
+from casework.features.audit import service
+from casework.features.audit.models import AuditRecord
+from casework.features.audit.store import AuditFilter
+from casework.web.api_routing import Paging, api_router
+from casework.web.dependencies import TheActor
+
+router = api_router("people")
+
+
+@router.get("/audit")
+async def list_audit(
+    me: TheActor, window: Paging, wanted: Annotated[AuditFilter, Depends()]
+) -> Page[AuditRecord]:
+    """Newest first."""
+    return await service.audit_log(me, wanted, window)

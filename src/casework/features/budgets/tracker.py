@@ -1,0 +1,113 @@
+"""The budgets, as one commit sees them. Commits take turns, so checking and reserving is atomic."""
+
+from collections import Counter
+from typing import NamedTuple
+
+from sqlalchemy import Connection, bindparam, delete, func, select
+
+from casework.core.ledger import bulk
+from casework.core.ledger.identity_map import Tracked
+from casework.core.ledger.unit_of_work import Books, CommitState
+from casework.core.model.costs import WORKSPACE, Bound
+from casework.features.budgets.models import period_at
+from casework.features.budgets.tables import BudgetState, budgets, reservations
+
+_IN_FORCE = (
+    select(reservations.c.scopes, func.sum(reservations.c.cost), func.sum(reservations.c.tokens))
+    .where(reservations.c.expires_at.is_(None) | (reservations.c.expires_at > bindparam("now")))
+    .group_by(reservations.c.scopes)
+)
+_RELEASE = delete(reservations).where(reservations.c.id == bindparam("reservation"))
+
+Reserved = Counter[tuple[str, str]]
+"""By scope and unit."""
+
+
+class Above(NamedTuple):
+    """The scopes in which a payer's spending counts, and the budgets that those scopes have."""
+
+    scopes: str
+    budgets: list[BudgetState]
+
+
+def reserved_in(db: Connection, now: int) -> Reserved:
+    reserved: Reserved = Counter()
+    for scopes, cost, tokens in db.execute(_IN_FORCE, {"now": now}):
+        _count(reserved, scopes, int(cost), int(tokens))
+    return reserved
+
+
+def _count(reserved: Reserved, scopes: str, cost: int, tokens: int) -> None:
+    for scope in scopes.split():
+        reserved[scope, "usd"] += cost
+        reserved[scope, "tokens"] += tokens
+
+
+class Purse(CommitState):
+    def __init__(self, books: Books) -> None:
+        self._db, self._now, self._payer = books.db, books.now, books.payer
+        self.budgets = Tracked(books.db, budgets, BudgetState, "budget")
+        self.eased: set[str] = set()
+        """Budgets that may have room again for the steps that wait behind others."""
+        self._above: dict[str, Above] = {}
+        self._reserved: Reserved | None = None
+        self._made: list[bulk.Values] = []
+        self._released: list[dict[str, str]] = []
+        self._overcounted = False
+
+    def above(self, payer_id: str) -> Above:
+        if payer_id not in self._above:
+            payer = self._payer(payer_id)
+            scopes = [
+                *(f"jobs/{it}" for it in payer.job_ids),
+                *(f"agents/{it}" for it in payer.agents),
+                *([f"missions/{payer.mission_id}"] if payer.mission_id else []),
+                WORKSPACE,
+            ]
+            budgets = [self.renewed(budget) for budget in self.budgets.several(scopes)]
+            self._above[payer_id] = Above(" ".join(scopes), budgets)
+        return self._above[payer_id]
+
+    def renewed(self, budget: BudgetState) -> BudgetState:
+        if (since := period_at(budget.period, self._now)[0]) > budget.since:
+            budget.since, budget.spent, budget.untold = since, 0, False
+        return budget
+
+    def has_room(self, budget: BudgetState, amount: int) -> bool:
+        """Beside what is spent and what other steps have reserved."""
+        if self._reserved is None:
+            self.flush()
+            self._reserved, self._overcounted = reserved_in(self._db, self._now), False
+        if budget.spent + self._reserved.get((budget.id, budget.unit), 0) + amount <= budget.limit:
+            return True
+        if self._overcounted:  # it still counts some that this commit has released
+            self._reserved = None
+        return self._reserved is None and self.has_room(budget, amount)
+
+    def reserve(self, job_id: str, reservation_id: str, bound: Bound) -> None:
+        """Also where there is no budget, since one may be set while the step runs."""
+        scopes = self.above(job_id).scopes
+        self._made.append((reservation_id, scopes, bound.cost or 0, bound.tokens))
+        if self._reserved is not None:
+            _count(self._reserved, scopes, bound.cost or 0, bound.tokens)
+
+    def release(self, job_id: str, reservation_id: str) -> None:
+        self._released.append({"reservation": reservation_id})
+        self._overcounted = True
+        self.ease(job_id)
+
+    def ease(self, job_id: str) -> None:
+        self.eased.update(budget.id for budget in self.above(job_id).budgets)
+
+    def forget(self) -> None:
+        """For a statement that adds or removes budgets. Flush before it."""
+        self._above.clear()
+        self.budgets.forget("")
+
+    def flush(self) -> None:
+        if self._made:
+            bulk.upsert(self._db, reservations, ("id", "scopes", "cost", "tokens"), self._made)
+        if self._released:
+            self._db.execute(_RELEASE, self._released)
+        self._made, self._released = [], []
+        self.budgets.flush()

@@ -1,0 +1,45 @@
+"""TODO"""
+
+import asyncio
+from pathlib import Path
+from typing import NamedTuple
+
+from casework.core.ledger.queries import outputs
+from casework.core.ledger.queries.common import Window
+from casework.core.model.errors import NotFound
+from casework.core.model.records import OutputRecord, Page
+from casework.core.workspace.actor import Actor
+
+
+class Content(NamedTuple):
+    output: OutputRecord
+    source: bytes | Path
+    """A large output is a file."""
+
+    def read(self, most: int = -1) -> bytes:
+        if isinstance(self.source, bytes):
+            return self.source if most < 0 else self.source[:most]
+        with self.source.open("rb") as file:
+            return file.read(most)
+
+
+async def outputs_of(actor: Actor, job_id: str, window: Window) -> Page[OutputRecord]:
+    await actor.look("job", job_id)
+    return await actor.ledger.read(outputs.of_job, job_id, window)
+
+
+async def content(actor: Actor, output_id: str) -> Content:
+    """What is still with its agent is fetched, and kept."""
+    place, row = await actor.place("output", output_id), await actor.ledger.read(outputs.one, output_id)
+    if row.reference is not None:
+        if (agent := actor.workspace.roster.agents.get(place.agent)) is None:
+            raise NotFound(f"The content of {row.title!r} stays with its agent, which has not sent it.")
+        row = await (await actor.stage(agent, place.mission_id, place.job_id)).fetch(row)
+    output = outputs.record(row)
+    if row.blob is None:
+        return Content(output, bytes(row.content or b""))
+    if not (path := await asyncio.to_thread(actor.ledger.blobs.path, row.blob)).exists():
+        raise NotFound(
+            f"The file of output {output_id} is gone from {actor.ledger.blobs}. Restore it from a backup."
+        )
+    return Content(output, path)

@@ -1,0 +1,60 @@
+"""What `steps.html` needs beside the records: the previews of outputs, and the forms of questions."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+
+from casework.core.model.records import OutputRecord, QuestionRecord, StepRecord
+from casework.core.workspace.actor import Actor
+from casework.features.files import service as files
+from casework.features.files.previews import Preview, preview_of
+from casework.features.inbox import service
+from casework.web.forms import Filled
+
+_PREVIEWS = 20
+_DOCUMENTS = 100
+
+
+@dataclass
+class Parts:
+    """Each by its output's or its step's id."""
+
+    previews: dict[str, Preview | None] = field(default_factory=dict)
+    forms: dict[str, Filled] = field(default_factory=dict)
+    documents: dict[str, OutputRecord] = field(default_factory=dict)
+    """Those that are shown and not edited."""
+
+
+async def parts_of(actor: Actor, steps: Sequence[StepRecord]) -> Parts:
+    parts = await parts_for(actor, (step.question for step in steps if step.question and step.question.open))
+    for output in islice((output for step in steps for output in step.outputs), _PREVIEWS):
+        parts.previews[output.id] = await preview_of(actor, output)
+    return parts
+
+
+async def parts_for(actor: Actor, questions: Iterable[QuestionRecord]) -> Parts:
+    parts = Parts()
+    for question in questions:
+        if editor := service.editor_of(question):
+            text = {editor: await service.document_text(actor, question)}
+            parts.forms[question.step_id] = Filled.showing(question.form_schema, text)
+            continue
+        parts.forms[question.step_id] = Filled.showing(question.form_schema)
+        if question.document_id:
+            output = parts.documents[question.step_id] = (
+                await files.content(actor, question.document_id)
+            ).output
+            parts.previews[output.id] = await preview_of(actor, output)
+    return parts
+
+
+async def documents_for(actor: Actor, questions: Sequence[QuestionRecord]) -> Parts:
+    """Return the documents that the first of these questions put under review, with their previews."""
+    parts = Parts()
+    for question in questions[:_DOCUMENTS]:
+        if question.document_id:
+            output = parts.documents[question.step_id] = (
+                await files.content(actor, question.document_id)
+            ).output
+            parts.previews[output.id] = await preview_of(actor, output)
+    return parts

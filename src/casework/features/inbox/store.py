@@ -1,0 +1,192 @@
+"""Reading questions. The open ones are the inbox."""
+
+from typing import NamedTuple
+
+from sqlalchemy import Connection, FromClause, case, func, select, update
+
+from casework.core.ledger.change_sets import NEWS_FOR_PEOPLE
+from casework.core.ledger.changes import steps as step_changes
+from casework.core.ledger.changes import warnings
+from casework.core.ledger.changes.questions import ask, change_open
+from casework.core.ledger.columns import within
+from casework.core.ledger.queries.common import (
+    AnyRow,
+    AnySelect,
+    Missions,
+    Window,
+    among,
+    found,
+    matching,
+    mentions,
+    moment,
+    page,
+    value,
+)
+from casework.core.ledger.rows import Lease, QuestionRow, StepRow
+from casework.core.ledger.tables import cases, jobs, questions, steps
+from casework.core.ledger.unit_of_work import Books
+from casework.core.model import ids
+from casework.core.model.clock import to_datetime
+from casework.core.model.records import Page, QuestionKind, QuestionRecord
+from casework.core.model.roles import Role
+from casework.core.model.status import Status
+from casework.features.people import store as people_store
+
+_WITH_JOB = questions.join(jobs, jobs.c.id == func.substr(questions.c.step_id, 1, ids.JOB_ID_LENGTH))
+_BY_JOB = jobs.join(
+    questions, (questions.c.step_id > jobs.c.id + "-") & (questions.c.step_id < jobs.c.id + ".")
+)
+"""The same, for counting: one range for each job, in place of one look-up for each question."""
+_IN_CONTEXT = _WITH_JOB.join(steps, steps.c.id == questions.c.step_id).join(
+    cases, cases.c.id == func.substr(questions.c.step_id, 1, ids.CASE_ID_LENGTH)
+)
+# A budget's question begins by saying whose budget it is. Those that span missions are for admins.
+_SPANS_MISSIONS = questions.c.notice.startswith("The workspace's") | questions.c.notice.startswith(
+    "The agent "
+)
+LEAST_ROLE = case(
+    (questions.c.kind != "budget", Role.REVIEWER.value),
+    (_SPANS_MISSIONS, Role.ADMIN.value),
+    else_=Role.OPERATOR.value,
+).label("least_role")
+IN_CONTEXT = select(
+    questions,
+    LEAST_ROLE,
+    steps.c.title,
+    cases.c.title.label("case_title"),
+    jobs.c.title.label("job_title"),
+    jobs.c.mission_id,
+).select_from(_IN_CONTEXT)
+
+
+class InboxFilter(NamedTuple):
+    job_id: str | None = None
+    """A job, together with the jobs that it delegated."""
+    mission_id: str | None = None
+    kind: QuestionKind | None = None
+    assignee: str | None = None
+    """The empty string stands for nobody."""
+    title: str | None = None
+    search: str = ""
+    due_before: int | None = None
+    by_due_time: bool = False
+    """Sort the soonest first."""
+
+
+def several(db: Connection, missions: Missions, step_ids: list[str]) -> list[QuestionRecord]:
+    query = IN_CONTEXT.where(questions.c.step_id.in_(step_ids), among(jobs.c.mission_id, missions))
+    rows = {row.step_id: row for row in db.execute(query)}
+    return [record(found(rows.get(step_id), "question at step", step_id)) for step_id in step_ids]
+
+
+def inbox(db: Connection, missions: Missions, wanted: InboxFilter, window: Window) -> Page[QuestionRecord]:
+    query, key, due = _open(db, IN_CONTEXT, missions, wanted), questions.c.step_id, questions.c.due_at
+    if not wanted.by_due_time:
+        return page(db, query, key, window, record)
+    # Those with a time and then those without, so that each part is read in the order of an index.
+    dated = Page[QuestionRecord](items=[], next=None)
+    if window.after is None or db.scalar(select(due).where(key == window.after)) is not None:
+        dated = page(db, query.where(due.is_not(None)), key, window, record, by=due)
+        window = window._replace(after=None)
+    if dated.next:
+        return dated
+    rest = page(db, query.where(due.is_(None)), key, window, record)
+    items = (both := dated.items + rest.items)[: window.limit]
+    return Page(items=items, next=items[-1].step_id if rest.next or len(both) > len(items) else None)
+
+
+def inbox_size(db: Connection, missions: Missions, wanted: InboxFilter) -> int:
+    source: FromClause = questions
+    if wanted.title or wanted.search:
+        source = _IN_CONTEXT
+    elif wanted.job_id or wanted.mission_id or missions is not None:
+        source = _BY_JOB
+    size: int = db.execute(_open(db, select(func.count()).select_from(source), missions, wanted)).scalar_one()
+    return size
+
+
+def record(row: AnyRow) -> QuestionRecord:
+    return QuestionRecord(
+        step_id=row.step_id,
+        case_id=ids.case_of(row.step_id),
+        job_id=ids.job_of(row.step_id),
+        mission_id=row.mission_id,
+        title=row.title,
+        case_title=row.case_title,
+        job_title=row.job_title,
+        kind=row.kind,
+        form_schema=value(row.form_schema),
+        form_name=row.form_name,
+        show=value(row.show),
+        document_id=row.document_id,
+        notice=row.notice,
+        assignee=row.assignee,
+        asked_at=to_datetime(row.asked_at),
+        due_at=moment(row.due_at),
+        open=row.closed_at is None,
+        answer=value(row.answer),
+        answered_by=row.answered_by,
+        answered_at=moment(row.closed_at) if row.answered_by else None,
+        least_role=row.least_role,
+    )
+
+
+def assign(books: Books, step_id: str, assignee: str | None, notify: bool) -> None:
+    change_open(books, step_id, assignee=assignee, **{"untold_since": books.now} if notify else {})
+    books.notice.changed.add(ids.job_of(step_id))
+    books.notice.topics.add(NEWS_FOR_PEOPLE)
+
+
+def expire(books: Books, lease: Lease, ended: StepRow) -> StepRow:
+    """End a question whose time is up as `ended`, unless an answer came first. Gives the step."""
+    books.held(lease)
+    step = step_changes.stored(books, ended.id)
+    if step.status != Status.AWAITING:
+        return step
+    books.db.execute(update(questions).where(questions.c.step_id == step.id).values(closed_at=books.now))
+    step_changes.save(books, lease, ended)
+    return ended
+
+
+def ask_assignee(books: Books, lease: Lease, step: StepRow, question: QuestionRow) -> None:
+    """Ask a question, with a notice and a warning if the person that it is assigned to cannot answer it."""
+    books.held(lease)
+    if question.assignee and (why := _why_unable(books, step.id, question.assignee)):
+        notice = f"This is assigned to {question.assignee}, who {why}. Anybody in the mission can answer it."
+        question = question._replace(notice=" ".join(filter(None, (question.notice, notice))))
+        text = f"{step.title!r} was assigned to {question.assignee}, who {why}. Check the `assignee`."
+        warnings.add(books, lease, text, f"assignee {question.assignee}")
+    ask(books, lease, step, question)
+
+
+def _open(db: Connection, query: AnySelect, missions: Missions, wanted: InboxFilter) -> AnySelect:
+    query = query.where(questions.c.closed_at.is_(None), among(jobs.c.mission_id, missions))
+    if wanted.job_id is not None:
+        if db.scalar(select(jobs.c.id).where(within(jobs.c.parent_step_id, wanted.job_id)).limit(1)):
+            query = query.where((jobs.c.id == wanted.job_id) | (jobs.c.top_job_id == wanted.job_id))
+        else:
+            query = query.where(jobs.c.id == wanted.job_id, within(questions.c.step_id, wanted.job_id))
+    if wanted.due_before is not None:
+        query = query.where(questions.c.due_at < wanted.due_before)
+    if wanted.search:
+        query = query.where(mentions([steps.c.title, cases.c.title, jobs.c.title], wanted.search))
+    return matching(
+        query,
+        {
+            jobs.c.mission_id: wanted.mission_id,
+            questions.c.kind: wanted.kind,
+            func.coalesce(questions.c.assignee, ""): wanted.assignee,
+            steps.c.title: wanted.title,
+        },
+    )
+
+
+def _why_unable(books: Books, step_id: str, assignee: str) -> str | None:
+    if assignee == "owner":
+        return None
+    if people_store.account(books.db, assignee) is None:
+        return "has no account here"
+    mission_id = books.jobs[ids.job_of(step_id)].mission_id
+    return (
+        None if people_store.can_answer(books.db, mission_id, assignee) else "cannot answer in this mission"
+    )

@@ -1,0 +1,17 @@
+"""`/metrics`, and the little that a runner serves beside its calls from Restate."""
+
+import asyncio
+
+from fastapi import APIRouter, Response
+
+from casework.core.model.roles import Role
+from casework.features.monitoring.metrics import MEDIA_TYPE, Metrics
+from casework.web.dependencies import TheActor
+
+router = APIRouter(include_in_schema=False)
+
+
+@router.get("/metrics")
+async def metrics(actor: TheActor) -> Response:
+    actor.who.require(Role.ADMIN)
+    return Response(await asyncio.to_thread(actor.workspace.service(Metrics).text), media_type=MEDIA_TYPE)

@@ -1,0 +1,26 @@
+"""A notification as an email."""
+
+import asyncio
+from collections.abc import Mapping
+from typing import Any
+
+from casework.features.notifications.channel import Channel, Notification
+from casework.features.notifications.wording import subject_and_paragraphs
+from casework.tools.smtp import SmtpSettings, hand_over, new_mail, with_ascii_domain
+
+
+class EmailChannel(Channel[SmtpSettings]):
+    name, switch, is_personal = "email", "smtp_host", True
+
+    def __init__(self) -> None:
+        super().__init__(SmtpSettings)
+
+    async def send(self, settings: SmtpSettings, notification: Notification) -> None:
+        subject, parts = subject_and_paragraphs(notification)
+        text = "\n\n".join([*parts, f"To get no more of these: {notification.console_url}/account"])
+        mail = new_mail(settings, notification.id, subject, text, sender_name="Casework")
+        mail["To"] = with_ascii_domain(notification.recipient)
+        await asyncio.to_thread(hand_over, settings, mail)
+
+    def describe(self, values: Mapping[str, Any]) -> str:
+        return f"From {values.get('mail_from')}, through {values['smtp_host']}"

@@ -1,0 +1,21 @@
+"""TODO"""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import Field
+
+from casework.core.model.records import Record
+
+
+class NotificationRecord(Record):
+    """A notification."""
+
+    id: str
+    channel: Literal["email", "webhook"]
+    recipient: str
+    attempts: int
+    due_at: datetime | None = Field(description="Of the next attempt.")
+    sent_at: datetime | None
+    error: str | None
+    created_at: datetime

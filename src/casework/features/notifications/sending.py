@@ -1,0 +1,87 @@
+"""Telling people about questions and budgets. A message is sent at least once, always with the same id."""
+
+import asyncio
+import json
+import logging
+from typing import Any
+
+from pydantic import BaseModel, Field
+
+from casework.core.ledger.change_sets import NEWS_FOR_PEOPLE
+from casework.core.model import limits
+from casework.core.model.clock import SECOND
+from casework.core.model.errors import Invalid
+from casework.core.model.text import clean
+from casework.core.runtime.values.settings import Settings, workspace_form
+from casework.core.workspace.periodic import PeriodicTask
+from casework.core.workspace.workspace import Workspace
+from casework.features.notifications import store
+from casework.features.notifications.channel import Channel, Declined, Notification
+from casework.features.notifications.store import next_due
+from casework.features.notifications.tables import MessageRow
+
+log = logging.getLogger(__name__)
+
+_AT_ONCE = 8
+_FIRST_PAUSE, _LONGEST_PAUSE = 2 * SECOND, 3_600 * SECOND
+_ATTEMPTS = 35
+"""With those pauses, about a day."""
+
+
+class DigestSettings(BaseModel):
+    digest_minutes: float = Field(
+        default=5,
+        ge=0,
+        le=1_440,
+        title="Minutes between notifications",
+        description="Questions in between share a message.",
+    )
+
+
+class SendNotifications(PeriodicTask):
+    """Turns new questions and budget warnings into messages, and sends those that are due."""
+
+    topic = NEWS_FOR_PEOPLE
+
+    async def run(self, workspace: Workspace) -> int | None:
+        ledger, channels = workspace.ledger, {it.name: it for it in workspace.ledger.extensions.all(Channel)}
+        try:
+            digest: DigestSettings = (await workspace.settings(workspace_form(DigestSettings))).filled
+            settings = {
+                name: await workspace.settings(workspace_form(it.model)) for name, it in channels.items()
+            }
+            turned_on = {
+                name: it for name, it in channels.items() if getattr(settings[name].filled, it.switch)
+            }
+        except Invalid as error:
+            log.error("Nobody is notified. %s", error)
+            return None
+        gap = round(digest.digest_minutes * 60 * SECOND)
+        gather_at = await ledger.write(store.gather, list(turned_on.values()), gap)
+
+        async def attempt(message: MessageRow) -> None:
+            outcome: tuple[str | None, int | None] = "This channel has been turned off.", None
+            if channel := turned_on.get(message.channel):
+                outcome = await _try_to_send(channel, settings[channel.name], message, workspace.url)
+            await ledger.write_patiently(store.conclude, message.id, *outcome)
+
+        await asyncio.gather(*map(attempt, await ledger.write(store.take_due, _AT_ONCE)))
+        return min(filter(None, (gather_at, await ledger.read(next_due))), default=None)
+
+
+async def _try_to_send(
+    channel: Channel[Any], settings: Settings, message: MessageRow, console_url: str
+) -> tuple[str | None, int | None]:
+    """Return the error, if there is one, and the time until the next attempt, if there is to be one."""
+    try:
+        type, data = json.loads(message.body)
+        await channel.send(
+            settings.filled, Notification(message.id, message.recipient, type, data, console_url)
+        )
+    except Exception as failure:
+        error = clean(settings.mask.text(f"{failure.__class__.__name__}: {failure}"), limits.TITLE_CHARS)
+        if message.attempts + 1 >= _ATTEMPTS:
+            return error, None
+        asked_for = round(failure.retry_after * SECOND) if isinstance(failure, Declined) else 0
+        return error, max(min(_FIRST_PAUSE * 2**message.attempts, _LONGEST_PAUSE), asked_for)
+    return None, None

@@ -1,0 +1,31 @@
+"""TODO"""
+
+from typing import NamedTuple
+
+from sqlalchemy import BigInteger, Column, Index, Integer, Table, Text
+
+from casework.core.ledger.columns import Id, metadata, partial
+
+# The outbox of notifications.
+messages = Table(
+    "messages",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("channel", Text, nullable=False),
+    Column("recipient", Text, nullable=False),
+    Column("body", Text),  # until it is sent or given up
+    Column("attempts", Integer, nullable=False),
+    Column("due_at", BigInteger),
+    Column("sent_at", BigInteger),
+    Column("error", Text),
+    Column("created_at", BigInteger, nullable=False),
+    Index("messages_due", "due_at", **partial("due_at IS NOT NULL")),
+)
+
+
+class MessageRow(NamedTuple):
+    id: str
+    channel: str
+    recipient: str
+    body: str
+    attempts: int

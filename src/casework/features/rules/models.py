@@ -1,0 +1,85 @@
+"""Rules, as people write them and as they are kept."""
+
+from typing import Annotated, NamedTuple, Self
+
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
+
+from casework.core.model import limits
+from casework.core.model.records import Decision, Name, Phase, Record
+
+STRICTNESS: tuple[Decision, ...] = ("allow", "pause", "stop")
+
+
+class Rule(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    name: Name
+    when: Annotated[
+        str, StringConstraints(strip_whitespace=True, min_length=1, max_length=limits.EXPRESSION_CHARS)
+    ] = Field(description="A condition in CEL.")
+    decision: Decision
+    phase: Phase = "before"
+    version: int = Field(default=0, description="The revision that last changed it. Ignored when sent.")
+
+
+class Rules(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    rules: Annotated[list[Rule], Field(max_length=limits.RULES)]
+    revision: int | None = Field(
+        default=None, description="When sent, refuse if the rules have changed since."
+    )
+
+    @model_validator(mode="after")
+    def _names_differ(self) -> Self:
+        names = [rule.name for rule in self.rules]
+        if twice := next((name for name in names if names.count(name) > 1), None):
+            raise ValueError(f"two rules are called {twice!r}, and each needs a name of its own")
+        return self
+
+
+class Match(NamedTuple):
+    """A rule that applies to a step."""
+
+    scope: str
+    rule: Rule
+    error: str | None
+    """Why it could not be evaluated, which counts as a pause."""
+
+    @property
+    def decision(self) -> Decision:
+        return "pause" if self.error else self.rule.decision
+
+
+class Example(Record):
+    step_id: str
+    case_id: str
+    title: str
+    case_title: str
+    arguments: dict[str, object]
+    decision: Decision
+    rule: str
+    error: str | None
+
+
+class Backtest(Record):
+    checked: int = 0
+    allow: int = 0
+    pause: int = 0
+    stop: int = 0
+    errors: int = Field(default=0, description="Of the pauses, those because a rule could not be evaluated.")
+    complete: bool = Field(default=True, description="False if older steps were left out.")
+    examples: list[Example] = Field(default_factory=list)
+
+
+class Ruling(NamedTuple):
+    """What the rules decide about a step."""
+
+    phase: str
+    decision: str
+    matches: list[Match]
+    """The rules that decide it."""
+    show: str | None = None
+    """For a pause: what a person is shown."""
+    covers: str | None = None
+    """For a pause: a digest of all that they approve."""

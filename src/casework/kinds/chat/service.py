@@ -1,0 +1,131 @@
+"""Chatting. A thread is its owner's alone."""
+
+import asyncio
+import mimetypes
+from pathlib import PureWindowsPath
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+
+from casework.core.ledger.changes import control
+from casework.core.ledger.queries.common import FULL_PAGE, Window, found
+from casework.core.ledger.queries.jobs import Place
+from casework.core.ledger.rows import NewJob, OutputRow
+from casework.core.model import limits
+from casework.core.model.errors import Conflict, Invalid
+from casework.core.model.records import Line, Page, Source
+from casework.core.model.roles import Role
+from casework.core.model.status import OPEN
+from casework.core.model.text import clean, clean_title
+from casework.core.runtime.project.definition import Definition
+from casework.core.workspace import missions
+from casework.core.workspace.actor import Actor
+from casework.features.jobs import service as jobs
+from casework.kinds.chat.models import FILE, Thread, ThreadFile, ThreadRow
+from casework.kinds.chat.store import threads as changes
+from casework.kinds.chat.store import transcripts
+
+_NAME_CHARS = 45
+"""Of each side of an upload's name, so that any file system takes it."""
+
+
+class NewThread(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    agent: Line
+    mission_id: Line | None = Field(default=None, description="By default, your first that has the agent.")
+
+
+class NewMessage(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    text: Annotated[
+        str, StringConstraints(strip_whitespace=True, min_length=1, max_length=limits.MESSAGE_CHARS)
+    ]
+
+
+class Made(BaseModel):
+    id: str
+
+
+async def agents(actor: Actor) -> list[Definition]:
+    actor.who.require(Role.OPERATOR)
+    return [agent for agent in await missions.agents(actor) if agent.chats]
+
+
+async def create(actor: Actor, new: NewThread) -> Made:
+    actor.who.require(Role.OPERATOR)
+    if not (agent := await missions.agent(actor, new.agent)).chats:
+        raise Invalid(f"{agent.slug!r} is no chat agent. Start a job of it.")
+    theirs = (await missions.listing(actor, FULL_PAGE)).items
+    usual = next((it.id for it in theirs if it.agents is None or agent.slug in it.agents), None)
+    mission_id = await missions.to_work_in(actor, new.mission_id or usual)
+    job = NewJob(
+        agent.slug,
+        f"Chat with {agent.title}",
+        "{}",
+        Source().model_dump_json(),
+        actor.who.email,
+        owner=actor.who.id,
+    )
+    deed = actor.deed("thread.create", agent.slug, mission_id)
+    return Made(id=await actor.do(deed, changes.create, mission_id, job))
+
+
+async def listing(actor: Actor, window: Window) -> Page[ThreadRow]:
+    actor.who.require(Role.OPERATOR)
+    return await actor.ledger.read(transcripts.many, actor.who.id, actor.missions, window)
+
+
+async def get(actor: Actor, thread_id: str, before: str | None = None, turns: int = 100) -> Thread:
+    await _place(actor, thread_id)
+    return await actor.ledger.read(transcripts.one, thread_id, before, turns)
+
+
+async def send(actor: Actor, thread_id: str, new: NewMessage, key: str | None = None) -> Made:
+    place = await _place(actor, thread_id)
+    if place.agent not in {agent.slug for agent in await agents(actor)}:
+        raise Conflict(f"The agent {place.agent!r} is gone, so this thread can only be read. Begin another.")
+    deed, text = (
+        actor.deed("thread.message", thread_id, place.mission_id),
+        clean(new.text, limits.MESSAGE_CHARS),
+    )
+    return Made(id=await actor.do(deed, changes.send, thread_id, text, key))
+
+
+async def upload(actor: Actor, thread_id: str, name: str, content: bytes) -> ThreadFile:
+    """The agent is told of it with the next message."""
+    place, name = await _place(actor, thread_id), clean_title(PureWindowsPath(name).name).strip(".") or "file"
+    limits.check_size("The file", len(content), limits.THREAD_FILE_BYTES, "Upload it in parts.")
+    if len(name.encode()) > 4 * _NAME_CHARS:
+        name = f"{name[: _NAME_CHARS - 8]}…{name[-6:]}"
+    blob = await asyncio.to_thread(actor.ledger.blobs.put, content)
+    media_type = mimetypes.guess_type(name)[0] or "application/octet-stream"
+    row = OutputRow("", FILE, name, media_type, name, len(content), blob, None)
+    deed = actor.deed("thread.upload", thread_id, place.mission_id, size=len(content))
+    return await actor.do(deed, changes.upload, thread_id, row)
+
+
+async def stop(actor: Actor, thread_id: str) -> Thread:
+    """The turn under way, its workers, and the messages behind it. The thread can go on."""
+    place = await _place(actor, thread_id)
+    if (thread := await get(actor, thread_id, turns=1)).turns and thread.status in OPEN:
+        await actor.do(
+            actor.deed("job.stop", thread_id, place.mission_id),
+            control.stop,
+            thread_id,
+            actor.who.name,
+            "reply",
+        )
+    return await get(actor, thread_id)
+
+
+async def delete(actor: Actor, thread_id: str) -> None:
+    place = await _place(actor, thread_id)
+    deed = actor.deed("job.delete", thread_id, place.mission_id, agent=place.agent)
+    await jobs.discard_unused(actor.ledger, await actor.do(deed, changes.delete_thread, thread_id))
+
+
+async def _place(actor: Actor, thread_id: str) -> Place:
+    place = await actor.place("thread", thread_id, Role.OPERATOR)
+    return found(place if place.owner and place.job_id == thread_id else None, "thread", thread_id)

@@ -1,0 +1,123 @@
+"""What a turn reads of its thread: its files, its past, and the time that it has waited for people."""
+
+import json
+
+from sqlalchemy import Connection, func, select
+
+from casework.core.ledger.columns import within
+from casework.core.ledger.queries.conversations import results_of_last
+from casework.core.ledger.tables import cases, exchanges, outputs, questions, steps
+from casework.core.model import conversation, ids
+from casework.core.model.conversation import Message, Reply, Request
+from casework.core.model.failure import Failure
+from casework.kinds.chat.models import TALK, TURNS, WORKERS, ChatSettings, Governance, ThreadFile
+from casework.kinds.chat.tables import chat_agents, governance
+from casework.kinds.chat.tables import thread_messages as messages
+
+_STEP_OF_OUTPUT = steps.c.id == func.substr(outputs.c.id, 1, ids.STEP_ID_LENGTH)
+_FILES = select(outputs.c.id, outputs.c.filename, outputs.c.size).where(outputs.c.filename.is_not(None))
+_SAID = (
+    select(exchanges.c.step_id, exchanges.c.messages)
+    .join(steps, steps.c.id == exchanges.c.step_id)
+    .where(steps.c.key.startswith(TALK))
+    .order_by(exchanges.c.step_id)
+)
+
+
+def uploads_of(job_id: str) -> str:
+    """What takes a step's place in their ids."""
+    return ids.step_id(ids.root_id(job_id), 0)
+
+
+def files_within(db: Connection, outer_id: str) -> list[ThreadFile]:
+    """Uploads first, and then in the order in which they were written."""
+    query = _FILES.outerjoin(steps, _STEP_OF_OUTPUT).where(within(outputs.c.id, outer_id))
+    rows = db.execute(query.order_by(func.coalesce(steps.c.ended_at, 0), outputs.c.id))
+    return [ThreadFile(id=row.id, name=row.filename, size=row.size) for row in rows]
+
+
+def files(db: Connection, job_id: str) -> dict[str, ThreadFile]:
+    """The latest of each name."""
+    return {file.name: file for file in files_within(db, job_id)}
+
+
+def upload_names(db: Connection, job_id: str) -> set[str]:
+    return {file.name for file in files_within(db, uploads_of(job_id))}
+
+
+def as_sent(db: Connection, message_id: str) -> str:
+    """For the model: with the names of the files that were uploaded since the message before."""
+    job_id = ids.job_of(message_id)
+    both = select(messages).where(
+        messages.c.id.in_([message_id, ids.case_id(job_id, ids.number_of(message_id) - 1)])
+    )
+    *before, message = db.execute(both.order_by(messages.c.id)).all()
+    new = files_within(db, uploads_of(job_id))[before[0].uploads if before else 0 : message.uploads]
+    return f"{message.text}\n\n(Uploaded: {', '.join(it.name for it in new)})" if new else str(message.text)
+
+
+def said_in(db: Connection, case_id: str) -> list[Message]:
+    """The conversation of a turn or a worker, with what became of its last calls."""
+    rows = db.execute(_SAID.where(within(exchanges.c.step_id, case_id))).all()
+    said = [message for row in rows for message in conversation.load(row.messages)]
+    return [*said, *results_of_last(db, rows[-1].step_id, conversation.usable(said))] if rows else []
+
+
+def past_of(db: Connection, turn_id: str) -> list[Message]:
+    """What was said in the turns before this one, since the last summary."""
+    earlier = select(cases.c.id, cases.c.input, cases.c.error).filter_by(
+        job_id=ids.job_of(turn_id), lane=TURNS
+    )
+    past: list[Message] = []
+    carried = False  # a turn's first request carries those that had no reply before it
+    for case_id, text, error in db.execute(
+        earlier.where(cases.c.id < turn_id).order_by(cases.c.id.desc())
+    ).all():
+        everything = said_in(db, case_id)
+        sent = conversation.usable(everything)
+        is_withdrawn = _was_stopped(error) and not any(isinstance(it, Reply) for it in everything)
+        said = sent or [Request(role="user", text=json.loads(text))]
+        fresh = [at for at, it in enumerate(said) if isinstance(it, Request) and it.afresh]
+        said = said[max(fresh, default=0) :]
+        while (
+            said
+            and isinstance(last := said[-1], Request)
+            and (carried or ((is_withdrawn or _would_fail_again(error)) and not last.afresh))
+        ):
+            said.pop()
+        past[:0], carried = said, bool(said and sent) or (carried and not said)
+        if fresh:
+            break
+    return past
+
+
+def _would_fail_again(error: str | None) -> bool:
+    reason = error and Failure.model_validate_json(error).attributes.get("reason")
+    return reason in ("too_long", "refused", "rejected")
+
+
+def _was_stopped(error: str | None) -> bool:
+    return error is not None and Failure.model_validate_json(error).type in ("Stopped", "Refused")
+
+
+def times_asked(db: Connection, case_id: str) -> list[tuple[int, int | None]]:
+    """From when to when each of its steps has waited in the inbox."""
+    asked = select(questions.c.asked_at, questions.c.closed_at).where(within(questions.c.step_id, case_id))
+    return [(since, until) for since, until in db.execute(asked)]
+
+
+def worker_of(db: Connection, step_id: str) -> tuple[str, str, str]:
+    """Its id, status and charter."""
+    its = select(cases.c.id, cases.c.status, cases.c.input)
+    worker_id, status, charter = db.execute(
+        its.filter_by(job_id=ids.job_of(step_id), lane=WORKERS, key=step_id)
+    ).one()
+    return worker_id, status, charter
+
+
+def governance_of(db: Connection) -> Governance:
+    return Governance(**{name: json.loads(value) for name, value in db.execute(select(governance))})
+
+
+def agents(db: Connection) -> dict[str, ChatSettings]:
+    return {name: ChatSettings.model_validate_json(it) for name, it in db.execute(select(chat_agents))}

@@ -1,0 +1,134 @@
+"""A thread's messages and uploads, and the order of its turns."""
+
+from sqlalchemy import delete, func, insert, select, update
+
+from casework.core.ledger.changes import launching
+from casework.core.ledger.changes.batches import add_to
+from casework.core.ledger.changes.cancelling import cancel_cases, cancel_job
+from casework.core.ledger.changes.deleting import Leavings, delete_job
+from casework.core.ledger.changes.job_status import settle
+from casework.core.ledger.columns import within
+from casework.core.ledger.rows import BatchPlan, Lease, NewCase, NewJob, OutputRow
+from casework.core.ledger.tables import cases, outputs, steps
+from casework.core.ledger.unit_of_work import Books
+from casework.core.model import ids, json_text, limits
+from casework.core.model.errors import Invalid, TooLarge
+from casework.core.model.failure import Failure
+from casework.core.model.status import OPEN, Status
+from casework.core.model.text import clean, clean_title, unused_name
+from casework.kinds.chat.models import ASK_USER, TURNS, WORKERS, ThreadFile
+from casework.kinds.chat.store import queries
+from casework.kinds.chat.tables import chat_agents, threads
+from casework.kinds.chat.tables import thread_messages as messages
+
+_TITLE_CHARS = 80
+_QUEUED = messages.c.turn_id.is_(None) & ~messages.c.dropped
+_TURN_OVER = Failure(type="Stopped", message="The turn that it worked for has ended.").to_json()
+
+
+def create(books: Books, mission_id: str, new: NewJob) -> str:
+    launching.check_agent(books, mission_id, new.agent)
+    job_id = launching.insert_job(books, mission_id, new, None)
+    books.db.execute(insert(threads).values(id=job_id, title="", uploads=0, updated_at=books.now))
+    return job_id
+
+
+def send(books: Books, job_id: str, text: str, key: str | None) -> str:
+    """It answers the question that is open, or begins a turn, or waits for one. Gives its id."""
+    job, root, ours = books.jobs[job_id], books.cases[ids.root_id(job_id)], within(messages.c.id, job_id)
+    if key and (
+        earlier := books.db.execute(select(messages).where(ours).filter_by(idempotency_key=key)).first()
+    ):
+        if earlier.text != text:
+            raise Invalid("This Idempotency-Key came with another message before. Use a new key.")
+        return str(earlier.id)
+    last = books.db.scalar(select(func.max(messages.c.id)).where(ours))
+    if (number := ids.number_of(last) + 1 if last else 1) > limits.THREAD_MESSAGES:
+        raise TooLarge(f"A thread takes {limits.THREAD_MESSAGES:,} messages. Begin a new one.")
+    if root.status == Status.CANCELLED:
+        books.db.execute(update(messages).where(ours, _QUEUED).values(dropped=True))
+    thread, message_id = (
+        books.db.execute(select(threads).filter_by(id=job_id)).one(),
+        ids.case_id(job_id, number),
+    )
+    title = thread.title or clean(clean_title(text), _TITLE_CHARS)
+    books.db.execute(update(threads).filter_by(id=job_id).values(title=title, updated_at=books.now))
+    new = {
+        "id": message_id,
+        "text": text,
+        "uploads": thread.uploads,
+        "idempotency_key": key,
+        "dropped": False,
+    }
+    books.db.execute(insert(messages).values(new))
+    if not (thread.turn_id and _answer(books, thread.turn_id, message_id)):
+        _advance(books, job_id)
+    if root.status not in OPEN:
+        books.move(root, Status.ACTIVE)
+        books.patch(cases, root.id, result=None, error=None)
+    job.round += 1  # a pass of the thread that has just found nothing to do must not end it
+    books.notice.changed.add(job_id)
+    return message_id
+
+
+def advance(books: Books, lease: Lease) -> bool:
+    """Begin the next turn if the last has ended. False if there is nothing to do."""
+    return _advance(books, books.held(lease).job_id)
+
+
+def upload(books: Books, job_id: str, row: OutputRow) -> ThreadFile:
+    """It becomes an output that belongs to no step. If its name is taken, it gets another."""
+    books.flush()
+    number = books.db.scalars(select(threads.c.uploads).filter_by(id=books.jobs[job_id].id)).one() + 1
+    if number > limits.THREAD_UPLOADS:
+        raise TooLarge(f"A thread takes {limits.THREAD_UPLOADS} uploads. Begin a new one.")
+    name = unused_name(row.title, queries.files(books.db, job_id))
+    output_id = ids.output_id(queries.uploads_of(job_id), number)
+    books.put(outputs, row._replace(id=output_id, title=name, filename=name))
+    books.db.execute(update(threads).filter_by(id=job_id).values(uploads=number))
+    books.notice.changed.add(job_id)
+    return ThreadFile(id=output_id, name=name, size=row.size)
+
+
+def save_agent(books: Books, name: str, settings: str | None) -> None:
+    """None removes it."""
+    books.notice.agents = True
+    books.db.execute(delete(chat_agents).filter_by(name=name))
+    if settings is not None:
+        books.db.execute(insert(chat_agents).values(name=name, settings=settings))
+
+
+def delete_thread(books: Books, job_id: str) -> Leavings:
+    """Whatever is going on in it."""
+    cancel_job(books, books.jobs[job_id].id, Failure(type="Stopped", message="The thread was deleted."))
+    settle(books)
+    return delete_job(books, job_id)
+
+
+def _advance(books: Books, job_id: str) -> bool:
+    turn_id = books.db.scalar(select(threads.c.turn_id).filter_by(id=job_id))
+    if turn_id is not None and books.cases[turn_id].status in OPEN:
+        return True
+    if WORKERS in (counts := books.counts(job_id)) and any(counts[WORKERS][status] for status in OPEN):
+        cancel_cases(books, job_id, _TURN_OVER, cases.c.lane == WORKERS)
+    waiting = select(messages.c.id).where(within(messages.c.id, job_id), _QUEUED).order_by(messages.c.id)
+    if (message_id := books.db.scalar(waiting.limit(1))) is None:
+        return False
+    title = f"Turn {sum(books.counts(job_id)[TURNS].values()) + 1}"
+    new = NewCase(TURNS, title, "turn", "{}", json_text.dump(queries.as_sent(books.db, message_id)))
+    _, number = add_to(books, books.jobs[job_id], ids.case_id(job_id, 1), BatchPlan(TURNS, 1), [new], False)
+    for table, row_id in ((messages, message_id), (threads, job_id)):
+        books.db.execute(update(table).filter_by(id=row_id).values(turn_id=ids.case_id(job_id, number)))
+    return True
+
+
+def _answer(books: Books, turn_id: str, message_id: str) -> bool:
+    books.flush()
+    asking = select(steps.c.id).filter_by(effect=ASK_USER, status=Status.AWAITING, arguments=None)
+    if (step_id := books.db.scalar(asking.where(within(steps.c.id, turn_id)).order_by(steps.c.id))) is None:
+        return False
+    result = json_text.dump(queries.as_sent(books.db, message_id))
+    books.patch(steps, step_id, status=Status.COMPLETED, result=result, ended_at=books.now)
+    books.db.execute(update(messages).filter_by(id=message_id).values(turn_id=turn_id, step_id=step_id))
+    books.wake(books.cases[turn_id])
+    return True

@@ -1,0 +1,139 @@
+"""The tools that end a turn's pass to wait: for the person, for a worker and for a workflow."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from casework.core.ledger.rows import StepRow
+from casework.core.model import json_text, limits
+from casework.core.model.costs import Bound
+from casework.core.model.status import OPEN, Status
+from casework.core.model.text import clean, clean_title
+from casework.core.runtime.execution import delegation
+from casework.core.runtime.execution.function_steps import Terms
+from casework.core.runtime.execution.gate_check import Crossing, is_held, wait_at_gate
+from casework.core.runtime.execution.names import Name
+from casework.core.runtime.execution.passes import Pass
+from casework.core.runtime.execution.supervisor import Wait
+from casework.core.runtime.execution.tool_calls import Callee
+from casework.core.runtime.project.definition import Definition
+from casework.kinds.chat import grants
+from casework.kinds.chat.grants import Grant
+from casework.kinds.chat.models import ASK_USER, SPAWN_AGENT, Charter
+from casework.kinds.chat.store import queries, transcripts, workers
+from casework.kinds.chat.worker_reports import report_on
+from casework.llm.brief import ToolSpec
+from casework.tools.catalog import Catalog
+from casework.tools.steps import name_for_models
+
+Text = Annotated[str, Field(min_length=1, max_length=limits.MESSAGE_CHARS)]
+
+_NO_TERMS = Terms.of(None, 0, None, False, None)
+
+
+def ask_user(question: Text) -> str:
+    """Ask the person something that you cannot go on without, and get their answer."""
+    return question
+
+
+def spawn_agent(
+    name: Annotated[str, Field(min_length=1, description="A few words, for the person.")],
+    instructions: Annotated[Text, Field(description="The whole task, and what to deliver.")],
+    methodology: Annotated[str | None, Field(description="One of your skills.")] = None,
+    tools: Annotated[
+        Annotated[list[str], Field(max_length=limits.TOOLS)] | None,
+        Field(description="Those of your tools and integrations that it needs."),
+    ] = None,
+) -> dict[str, Any]:
+    """Hand a task that deserves a context of its own to a worker, and get its result.
+
+    Use it for open research, bulk extraction or a long document. The worker sees only `instructions`,
+    never this conversation, and cannot ask anybody. It can always list and read the thread's files. Every
+    other tool, write_file and run_code too, it has only if you name it. Several calls in one reply run at
+    the same time.
+    """
+    return {"name": name, "instructions": instructions, "methodology": methodology, "tools": tools or []}
+
+
+class AskUser(Callee):
+    """The question is in no inbox, since a thread is private: the next message answers it."""
+
+    def __init__(self) -> None:
+        super().__init__(ask_user, ASK_USER, ask_user.__doc__ or "", _NO_TERMS)
+
+    async def perform(
+        self, run: Pass, name: Name, digest: str, step: StepRow | None, function: Callable[[], Any]
+    ) -> None:
+        if step is None:
+            await run.check_open()
+            with run.supervisor.busy():
+                await run.save(
+                    run.new_step(name, digest, effect=ASK_USER, status=Status.AWAITING, attempts=1)
+                )
+        await run.supervisor.park(Wait(for_person=True))
+
+
+class Spawn(Callee):
+    """`grant` gives what the agent has at the moment."""
+
+    def __init__(self, grant: Callable[[], Grant], catalog: Catalog, deadline: int) -> None:
+        super().__init__(spawn_agent, SPAWN_AGENT, " ".join((spawn_agent.__doc__ or "").split()), _NO_TERMS)
+        self._grant, self._catalog, self._deadline = grant, catalog, deadline
+
+    async def perform(
+        self, run: Pass, name: Name, digest: str, step: StepRow | None, function: Callable[[], Any]
+    ) -> None:
+        # No budget holds this step back: they hold back the worker's.
+        crossing = Crossing(run, asked := function(), digest, Bound(0))
+        if step is not None and is_held(run, step):
+            await wait_at_gate(run, step)
+        await run.check_open()
+        with run.supervisor.busy():
+            if step is None or (step.status == Status.PENDING and step.result is None):
+                step = step or run.new_step(name, digest, activity="delegation", effect=SPAWN_AGENT)
+                step = await crossing.begin(step, None, workers.spawn, self._charter(**asked))
+            if step.status == Status.AWAITING:
+                await wait_at_gate(run, step)
+            await crossing.review(step._replace(result=step.result or await self._result(run, step)))
+
+    def _charter(self, name: str, instructions: str, methodology: str | None, tools: list[str]) -> Charter:
+        grant, dropped = grants.for_worker(self._grant(), tools, methodology, self._catalog)
+        return Charter(
+            name=clean_title(name),
+            instructions=clean(instructions, limits.MESSAGE_CHARS),
+            methodology=next(iter(grant.skills), None),
+            tools=list(grant.tools),
+            dropped=dropped,
+            deadline=self._deadline,
+        )
+
+    async def _result(self, run: Pass, step: StepRow) -> str:
+        worker_id, status, charter = await run.read(queries.worker_of, step.id)
+        if status in OPEN:
+            if run.now() < (deadline := Charter.model_validate_json(charter).deadline):
+                await run.supervisor.park(Wait(until=deadline))
+            await run.write(workers.time_out, worker_id)
+        return json_text.dump(report_on(await run.read(transcripts.worker, worker_id)))
+
+
+class StartWorkflow(Callee):
+    def __init__(self, workflow: Definition) -> None:
+        about = f"Run the workflow {workflow.title!r}, and get its output. {workflow.description}".strip()
+        super().__init__(dict, name_for_models(grants.WORKFLOW + workflow.slug), about, _NO_TERMS)
+        self._workflow = workflow
+
+    @property
+    def spec(self) -> ToolSpec:
+        return ToolSpec(self.name, self._description, self._workflow.job.form.schema)
+
+    def with_values(self, values: Any) -> Callable[[], Any]:
+        self._workflow.job.form.accept(f"The input of {self.name}", values)
+        return partial(dict, values)
+
+    async def perform(
+        self, run: Pass, name: Name, digest: str, step: StepRow | None, function: Callable[[], Any]
+    ) -> None:
+        titled = name._replace(title=self._workflow.title)
+        await delegation.delegate(run, titled, digest, step, self._workflow.slug, function())

@@ -1,0 +1,72 @@
+"""Judging a reported step by the rules and budgets that hold for any other."""
+
+import json
+from typing import Any
+
+from casework.core.ledger.hooks import Ticket
+from casework.core.ledger.ledger import Ledger
+from casework.core.model.arguments import plain_arguments, to_keep, without_secrets
+from casework.core.model.costs import Bound
+from casework.core.model.money import to_nanos
+from casework.core.runtime.execution.facts import Facts, Surroundings
+from casework.core.runtime.execution.gate import Gate, Rulebook
+from casework.kinds.controllers.report_models import Checkpoint, Verdict
+from casework.kinds.controllers.store import checkpoints
+from casework.kinds.controllers.store.checkpoints import Arrival, Standing
+
+
+def arrival_of(asked: Checkpoint, digest: str, errand: str | None = None) -> Arrival:
+    masked = {"args": plain_arguments(asked.args), "result": without_secrets(asked.result)}
+    return Arrival(asked.model_copy(update=masked), digest, errand)
+
+
+async def decide(
+    ledger: Ledger, gate: Gate, mission_id: str, job_id: str, arrival: Arrival, *, insist: bool = True
+) -> Verdict:
+    """Asking again changes nothing, and gives how a pause has ended."""
+    asked, rulebook = arrival.checkpoint, gate.known(mission_id)
+    if isinstance(standing := await ledger.write(checkpoints.arrive, job_id, arrival, insist), Verdict):
+        return standing
+    arguments = asked.args or json.loads(standing.step.arguments or "{}")
+    standing = standing._replace(step=standing.step._replace(arguments=to_keep(arguments)))
+    bound = Bound(None if asked.estimate is None else to_nanos(asked.estimate))
+    rulebook = rulebook or await gate.load(mission_id, None)
+    while True:
+        ticket = Ticket(
+            rulebook.revision,
+            _judge(rulebook, mission_id, standing, arrival, arguments, bound),
+            bound,
+            None,
+        )
+        if isinstance(
+            verdict := await ledger.write(checkpoints.cross, job_id, arrival, to_keep(arguments), ticket),
+            Verdict,
+        ):
+            return verdict
+        rulebook = await gate.load(mission_id, rulebook)
+
+
+def _judge(
+    rulebook: Rulebook,
+    mission_id: str,
+    standing: Standing,
+    arrival: Arrival,
+    arguments: dict[str, Any],
+    bound: Bound,
+) -> object | None:
+    phase, step = arrival.checkpoint.phase, standing.step
+    if phase not in rulebook.phases:
+        return None
+    around = Surroundings(mission_id, rulebook.mission_name, rulebook.mission_metadata, *standing.around)
+    estimate = bound.cost or step.estimate or 0
+    facts = Facts(
+        around,
+        step.title,
+        step.effect,
+        arguments,
+        estimate,
+        standing.case_cost,
+        standing.cost,
+        step.result or "null",
+    )
+    return rulebook.judge(phase, facts, step, arrival.digest)

@@ -1,0 +1,181 @@
+"""From a report, or a controller's reply, to the ledger."""
+
+import asyncio
+import contextlib
+import json
+import mimetypes
+from collections.abc import Container
+from typing import Any
+
+from casework.core.ledger.blobs import INLINE_BYTES, BlobStore
+from casework.core.ledger.ledger import Ledger
+from casework.core.ledger.queries import jobs, missions
+from casework.core.ledger.rows import NewJob, OutputRow
+from casework.core.model import json_text
+from casework.core.model.errors import Conflict, Invalid, NotFound, TooLarge, Unavailable
+from casework.core.model.records import Source
+from casework.core.model.status import Status
+from casework.core.model.text import label
+from casework.kinds.controllers.contract import RESUME, Reply
+from casework.kinds.controllers.masking import hide
+from casework.kinds.controllers.remote_agent import About, Peer
+from casework.kinds.controllers.report_models import OutputReport, Report
+from casework.kinds.controllers.store import following, queries, reports
+from casework.kinds.controllers.store.merging import Extras
+
+_STATUSES = {
+    word: status
+    for status, words in {
+        Status.PENDING: "pending queued scheduled draft created",
+        Status.AWAITING: "awaiting",
+        Status.COMPLETED: "completed complete done succeeded success finished",
+        Status.FAILED: "failed error timeout timed_out",
+        Status.CANCELLED: "cancelled canceled stopped skipped",
+    }.items()
+    for word in words.split()
+}
+
+
+def status_of(word: object) -> Status:
+    """A controller may use any word. One that we do not know means that the work goes on."""
+    return _STATUSES.get(str(word).strip().lower(), Status.ACTIVE)
+
+
+async def prepare(ledger: Ledger, report: Report, surfaces: Container[str] | None) -> Extras:
+    def made() -> Extras:
+        outputs = {}
+        for case in report.cases:
+            _ = case.digest
+            for step in case.steps:
+                for it in step.outputs:
+                    place = {"case_id": case.id, "step_id": step.id}
+                    outputs[case.id, step.id, it.id] = row_of(ledger.blobs, it, place)
+        return Extras(outputs, surfaces)
+
+    return await asyncio.to_thread(made)
+
+
+def row_of(blobs: BlobStore, output: OutputReport, place: dict[str, str]) -> OutputRow:
+    """Without its id."""
+    data, kind = output.data, output.type or "output"
+    usual = (
+        "text/plain"
+        if isinstance(output.content, str)
+        else "application/octet-stream"
+        if output.content is None
+        else "application/json"
+    )
+    media_type = output.media_type or mimetypes.guess_type(output.filename)[0] or usual
+    row = OutputRow(
+        "",
+        kind,
+        output.title or label(kind),
+        media_type,
+        output.filename or None,
+        len(data or b""),
+        None,
+        data,
+    )
+    if data is None:
+        return row._replace(
+            reference=json_text.dump(place | {"output": output.model_dump(exclude_defaults=True)})
+        )
+    return row._replace(blob=blobs.put(data), content=None) if len(data) > INLINE_BYTES else row
+
+
+def job_for(report: Report, slug: str, title: str, by: str) -> NewJob:
+    said = report.job.source
+    reference = (said.reference or said.external_ref or report.job.id) if said.type == "external" else None
+    source = Source(type=said.type, reference=reference)
+    return NewJob(slug, report.job.title or title, "{}", source.model_dump_json(), by)
+
+
+async def take(peer: Peer, about: About, reply: Reply) -> bool:
+    """Merge the state in a reply, if it has one, and give whether it had any news."""
+    if (state := reply.job_state or _state_in_effects(peer, about, reply)) is None:
+        return False
+    report = await asyncio.to_thread(_read, peer, state, reply.observed_at)
+    ledger, origin, extras = (
+        peer.ledger,
+        peer.controller_id,
+        await prepare(peer.ledger, report, peer.card.capabilities.surfaces),
+    )
+    try:
+        if job_id := await ledger.read(queries.job_known_as, origin, report.job.id) or await _adopted(
+            peer, about, report
+        ):
+            return await ledger.write(reports.merge, job_id, report, extras)
+        if report.job.source.type != "external":
+            raise peer.link.nonsense(f"it is about the job {report.job.id!r}, which is not one of its own")
+        new = job_for(
+            report, peer.slug, peer.card.name or label(peer.slug), f"controller {peer.controller.name}"
+        )
+        await ledger.write(
+            reports.take_in, origin, await _mission_for(peer, about, report), new, report, extras
+        )
+    except (Conflict, Invalid, TooLarge) as error:
+        raise Unavailable(f"{peer.link.subject} gave a state that was not taken. {error}") from None
+    return True
+
+
+async def take_or_note(peer: Peer, job_id: str, about: About, reply: Reply) -> None:
+    """For an action that has succeeded, whatever is wrong with the state that came with it."""
+    try:
+        await take(peer, about, reply)
+    except Unavailable as error:
+        await peer.ledger.write(following.note_trouble, job_id, str(error))
+
+
+def _state_in_effects(peer: Peer, about: About, reply: Reply) -> dict[str, Any] | None:
+    """An agent with no cases to tell of may say how its job is in an effect alone."""
+    for it in reply.effects:
+        if (
+            it.type in ("job.started", "job.synced", "job.stopped")
+            and it.status
+            and about.job_id
+            and it.job_id in (None, about.job_id)
+        ):
+            failed = status_of(it.status) == Status.FAILED
+            return {"job": {"id": about.job_id, "status": it.status, "error": it.message * failed}}
+    return None
+
+
+def _read(peer: Peer, state: Any, observed_at: Any) -> Report:
+    checkpoints = peer.card.capabilities.rule_checkpoints
+    with contextlib.suppress(AttributeError, KeyError, TypeError):  # the model then says what is wrong
+        state["job"] |= {"agent_slug": peer.slug, "status": status_of(state["job"].get("status"))}
+        state["observed_at"] = state.get("observed_at") or observed_at
+        for case in state.get("cases", ()):
+            case["status"] = status_of(case["status"]) if case.get("status") else None
+            case["metadata"] = hide(
+                case.get("metadata"), checkpoints.secret_refs if checkpoints else (), "case.metadata."
+            )
+            for step in case.get("steps", ()):
+                step["status"] = status_of(step.get("status"))
+                if (step.get("awaiting") or {}).get("action") == RESUME:
+                    step["awaiting"] = None  # It waits for a rule's decision, which the gate asks for.
+    return peer.link.read(Report, state)
+
+
+async def _adopted(peer: Peer, about: About, report: Report) -> str | None:
+    """An external job that we asked about, and which the controller knows under an id of its own."""
+    ledger, said = peer.ledger, report.job.source
+    if said.type == "external" and (
+        job_id := await ledger.read(queries.job_known_as, peer.controller_id, about.job_id or "")
+    ):
+        job = await ledger.read(jobs.one, job_id)
+        if about.job_id == job_id and job.source.reference in (said.external_ref, report.job.id):
+            await ledger.write(following.adopt, job_id, report.job.id)
+            return job_id
+    return None
+
+
+async def _mission_for(peer: Peer, about: About, report: Report) -> str:
+    with contextlib.suppress(NotFound):
+        return (await peer.ledger.read(missions.one, report.job.mission_id)).id
+    return about.mission_id
+
+
+def reference_in(row: OutputRow) -> tuple[dict[str, str], OutputReport]:
+    place = json.loads(row.reference or "")
+    return place, OutputReport.model_validate(place.pop("output"))

@@ -1,0 +1,168 @@
+"""When a controller is next called about a job, and what it has been told."""
+
+from collections.abc import Collection
+from dataclasses import replace
+from typing import NamedTuple
+
+from sqlalchemy import delete, func, select, update
+
+from casework.core.ledger.columns import within
+from casework.core.ledger.rows import Lease
+from casework.core.ledger.states import JobState
+from casework.core.ledger.tables import jobs
+from casework.core.ledger.unit_of_work import Books
+from casework.core.model import ids
+from casework.core.model.clock import DAY, SECOND
+from casework.core.model.errors import Conflict
+from casework.core.model.status import ENDED, OPEN, Status
+from casework.kinds.controllers.report_models import REPORTED
+from casework.kinds.controllers.store.commit_state import NextCall, RemoteJobs
+from casework.kinds.controllers.store.queries import job_known_as
+from casework.kinds.controllers.store.reports import enrol
+from casework.kinds.controllers.tables import ErrandRow, ReportedJob, errands, reported_jobs
+
+_SOONEST, _LATEST = SECOND // 2, 60 * SECOND
+"""Between two syncs. The time doubles with each that brings no news."""
+_AFTER_A_CRASH = 10 * SECOND
+
+
+class Visit(NamedTuple):
+    """Two processes may make the same one. What must not be sent twice is marked in the ledger first."""
+
+    job: JobState
+    known: ReportedJob
+    is_starting: bool
+    is_sync_due: bool
+    follow_at: int
+    """If the ledger has another time when the sync ends, something has come up meanwhile."""
+
+
+def begin(books: Books, lease: Lease, origin: str, is_external: bool) -> ReportedJob:
+    """Before the controller hears of the job."""
+    job = books.jobs[books.held(lease).job_id]
+    known = enrol(books, job.id, origin, job.id)
+    RemoteJobs.of(books).reported[job.id].status = None  # an action on its draft may have reported one
+    RemoteJobs.of(books).reported[job.id].sync_at = sync_at = books.now + _SOONEST * (not is_external)
+    RemoteJobs.of(books).call_at(job.id, sync_at)
+    return known
+
+
+def give_up(books: Books, job_id: str) -> None:
+    """For a job that its controller does not have."""
+    if (job := RemoteJobs.of(books).next_calls.get(job_id)) is not None:
+        job.follow_at = None
+
+
+def adopt(books: Books, job_id: str, their_id: str) -> None:
+    """For an external job, which its controller knows under an id of its own."""
+    books.flush()
+    if other := job_known_as(books.db, (known := RemoteJobs.of(books).reported[job_id]).origin, their_id):
+        raise Conflict(
+            f"Its controller says that this is the work of job {other}, which is here already. See that one."
+        )
+    known.their_id = their_id
+
+
+def claim(
+    books: Books, agents: Collection[str], busy: Collection[str], most: int
+) -> tuple[list[Visit], int | None]:
+    """The visits that are due, and when the next one is."""
+    books.flush()
+    others = jobs.c.agent.in_(agents) & jobs.c.id.not_in(busy)
+    due = (
+        select(jobs.c.id).where(jobs.c.follow_at <= books.now, others).order_by(jobs.c.follow_at).limit(most)
+    )
+    visits, again_at = [], books.now + _AFTER_A_CRASH
+    for job in books.jobs.several(books.db.scalars(due).all()):
+        RemoteJobs.of(books).next_calls[job.id].follow_at = again_at
+        root = books.cases[ids.root_id(job.id)]
+        known, is_starting = replace(RemoteJobs.of(books).reported[job.id]), root.holder is not None
+        is_sync_due = known.sync_at <= books.now and not is_starting
+        visits.append(Visit(replace(job), known, is_starting, is_sync_due, again_at))
+    books.flush()
+    return visits, books.db.scalar(
+        select(func.min(jobs.c.follow_at)).where(jobs.c.follow_at.is_not(None), others)
+    )
+
+
+def rest(books: Books, visit: Visit, has_news: bool | None, trouble: str | None, can_sync: bool) -> None:
+    """After a visit. `has_news` is None if it was not the time to ask for any."""
+    if (job := RemoteJobs.of(books).next_calls.get(visit.job.id)) is None or job.follow_at is None:
+        return
+    known = RemoteJobs.of(books).reported[job.id]
+    if has_news is not None or trouble is not None:
+        note_trouble(books, job.id, trouble)
+    if (has_news is not None or visit.is_sync_due) and known.sync_at == visit.known.sync_at:
+        known.quiet = 0 if has_news else min(known.quiet + 1, 20)
+        known.sync_at = books.now + min(_SOONEST << known.quiet, _LATEST)
+    if job.follow_at == visit.follow_at:
+        job.follow_at = (
+            None
+            if _is_done(books, job, known, can_sync)
+            else max(known.sync_at, books.now + _SOONEST * visit.is_starting)
+        )
+
+
+def _is_done(books: Books, job: NextCall, known: ReportedJob, can_sync: bool) -> bool:
+    root = books.cases[ids.root_id(job.id)]
+    if root.status in OPEN or (root.lane != REPORTED and root.holder is not None):
+        return False
+    if books.now > (root.ended_at or 0) + DAY:
+        return True
+    books.flush()
+    if books.db.execute(
+        select(errands.c.id).where(within(errands.c.id, job.id), errands.c.kind == "gate")
+    ).first():
+        return False
+    return known.status in ENDED or root.status != Status.CANCELLED or (known.stops > 0 and not can_sync)
+
+
+def note_trouble(books: Books, job_id: str, trouble: str | None) -> None:
+    if (job := books.jobs.get(job_id)) is not None and job.trouble != trouble:
+        job.trouble = trouble
+        books.notice.changed.add(job_id)
+
+
+def sync_soon(books: Books, origin: str, their_ids: Collection[str] | None) -> None:
+    """Those jobs of a controller, or with None all that are followed."""
+    books.flush()
+    of_origin = select(reported_jobs.c.id).filter_by(origin=origin)
+    if their_ids is None:
+        chosen = of_origin.where(
+            reported_jobs.c.id.in_(select(jobs.c.id).where(jobs.c.follow_at.is_not(None)))
+        )
+    else:
+        chosen = of_origin.where(reported_jobs.c.their_id.in_(their_ids))
+    for job in books.jobs.several(books.db.scalars(chosen).all()):
+        if books.cases[ids.root_id(job.id)].status == Status.PENDING:
+            continue
+        known = RemoteJobs.of(books).reported[job.id]
+        known.sync_at, known.quiet = books.now, 0
+        RemoteJobs.of(books).call_at(job.id, books.now)
+
+
+def sync_soon_if_followed(books: Books, job_id: str, origin: str, their_id: str) -> None:
+    if (job := RemoteJobs.of(books).next_calls.get(job_id)) is not None and job.follow_at is not None:
+        sync_soon(books, origin, [their_id])
+
+
+def mark(
+    books: Books, errand: ErrandRow, sent_at: int | None, notice: str | None, counts: bool
+) -> ErrandRow | None:
+    """Gives the errand as it is then, or None if somebody else has changed it since it was read."""
+    books.flush()
+    marked = errand._replace(sent_at=sent_at, notice=notice, attempts=errand.attempts + counts)
+    same = update(errands).filter_by(id=errand.id, detail=errand.detail, sent_at=errand.sent_at)
+    return marked if books.db.execute(same.values(marked._asdict())).rowcount else None
+
+
+def finish(books: Books, errand_id: str) -> None:
+    books.flush()
+    books.db.execute(delete(errands).filter_by(id=errand_id))
+
+
+def count_stop(books: Books, job_id: str, was: int, now: int) -> bool:
+    """False if somebody else has counted one since."""
+    if is_ours := (known := RemoteJobs.of(books).reported[job_id]).stops == was:
+        known.stops, known.stopped_at = now, books.now
+    return is_ours

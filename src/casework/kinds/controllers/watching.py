@@ -1,0 +1,126 @@
+"""A controller's health, and its stream of events. An event only says that it is time to sync."""
+
+import asyncio
+import contextlib
+import logging
+import time
+from typing import Any, NoReturn
+
+from casework.core.model import json_text, limits
+from casework.core.model.errors import CaseworkError, Invalid, Unavailable
+from casework.kinds.controllers import contract, discovery, intake
+from casework.kinds.controllers.connection import Link
+from casework.kinds.controllers.contract_fields import Caption, Theirs
+from casework.kinds.controllers.registry import Controllers
+from casework.kinds.controllers.remote_agent import OUR_REQUEST, About, Peer
+from casework.kinds.controllers.store import controllers as changes
+from casework.kinds.controllers.store import following, queries
+from casework.kinds.controllers.tables import ControllerRow
+
+log = logging.getLogger(__name__)
+
+_HEALTH_SECONDS = 30
+_SILENCE_SECONDS = 60
+"""It sends a heartbeat four times in that."""
+
+
+class _Event(Theirs):
+    agent_slug: Caption = ""
+    request_id: Caption = ""
+    job_id: Caption = ""
+    effects: list[contract.Effect] = []
+
+
+async def watch(controllers: Controllers, controller: ControllerRow) -> NoReturn:
+    link, pause = controllers.premises.link_to(controller), 0.25
+    while True:
+        with contextlib.suppress(CaseworkError, TimeoutError):
+            if await _is_up(controllers, controller.id, link, pause):
+                began = time.monotonic()
+                try:
+                    await _listen(controllers, controller.id, link)
+                finally:
+                    pause = 0.25 if time.monotonic() - began > pause else pause
+        await asyncio.sleep(pause)
+        pause = min(pause * 2, _HEALTH_SECONDS)
+
+
+async def sync_named(
+    controllers: Controllers, controller_id: str, their_ids: set[str], slug: str = ""
+) -> None:
+    """A job that we do not have is asked about, and taken in if it turns out to be external."""
+    ledger, peers = controllers.premises.ledger, controllers.peers_of(controller_id)
+    await ledger.write(following.sync_soon, controller_id, their_ids)
+    peer = next((it for it in peers if it.card.slug == slug), peers[0] if len(peers) == 1 else None)
+    if peer is None or peer.card.sync_action is None:
+        return
+    for their_id in their_ids:
+        if not await ledger.read(queries.job_known_as, controller_id, their_id):
+            await _take_in(peer, their_id)
+
+
+async def _take_in(peer: Peer, their_id: str) -> None:
+    about = About(peer.premises.workspace_id, job_id=their_id)
+    try:
+        await intake.take(
+            peer, about, await peer.invoke(about, contract.SYNC, peer.card.sync_action or "", {})
+        )
+    except Unavailable as error:
+        log.warning("The job %r was not taken in. %s", their_id, error)
+
+
+async def _is_up(controllers: Controllers, controller_id: str, link: Link, pause: float) -> bool:
+    ledger, row = controllers.premises.ledger, controllers.rows[controller_id]
+    try:
+        await link.json("/.well-known/health")
+        trouble = None
+    except Unavailable as error:
+        trouble = str(error)
+    if row.checked_at is None and trouble and pause < 4:  # it makes its handshake before it listens
+        return False
+    if trouble != row.trouble or row.checked_at is None:
+        if (
+            trouble is None and row.key_digest is None and row.checked_at is not None
+        ):  # it may have changed meanwhile
+            await controllers.register(controller_id, {}, await discovery.cards_at(link))
+        await ledger.write(
+            changes.change, controller_id, {"trouble": trouble, "checked_at": ledger.clock.now()}
+        )
+        await controllers.refresh()
+        if trouble is None and row.trouble:
+            await ledger.write(following.sync_soon, controller_id, None)
+    return trouble is None
+
+
+async def _listen(controllers: Controllers, controller_id: str, link: Link) -> None:
+    async with (
+        asyncio.timeout(_SILENCE_SECONDS) as silence,
+        link.exchange("/a2a/events", None, None, None) as response,
+    ):
+        rest = b""
+        async for chunk in response.aiter_bytes():
+            *lines, rest = (rest + chunk).split(b"\n")
+            limits.check_size("An event", len(rest), limits.CONTROLLER_BYTES, "")
+            for event in filter(None, map(_event_in, lines)):
+                named = {
+                    it
+                    for it in (event.job_id, *(it.job_id for it in event.effects))
+                    if it and it.isprintable()
+                }
+                if named:
+                    await sync_named(
+                        controllers, controller_id, set(sorted(named)[: limits.SELECTION]), event.agent_slug
+                    )
+                else:
+                    await controllers.premises.ledger.write(following.sync_soon, controller_id, None)
+            silence.reschedule(asyncio.get_running_loop().time() + _SILENCE_SECONDS)
+
+
+def _event_in(line: bytes) -> _Event | None:
+    """None for a heartbeat, and for the echo of our own call."""
+    with contextlib.suppress(Invalid, ValueError):
+        data: Any = json_text.parse("", line.removeprefix(b"data:")) if line.startswith(b"data:") else {}
+        event = _Event.model_validate(data)
+        if (event.effects or event.job_id) and not event.request_id.startswith(OUR_REQUEST):
+            return event
+    return None

@@ -1,0 +1,132 @@
+"""A workflow as an agent like any other."""
+
+import asyncio
+import json
+from collections import OrderedDict
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+from pydantic import BaseModel, Field, SecretStr, create_model
+
+from casework.core.ledger.queries import jobs
+from casework.core.model import ids
+from casework.core.model.clock import iso_text, to_datetime
+from casework.core.model.schema_forms import attribute_for, model_of, values_of
+from casework.core.runtime.api.agent import Agent
+from casework.core.runtime.api.case import Case
+from casework.core.runtime.api.job import Job
+from casework.core.runtime.execution.passes import Pass
+from casework.core.runtime.project.definition import Definition, definition_of
+from casework.kinds.workflows.language.field_warnings import warnings_of
+from casework.kinds.workflows.language.formulas import Facts
+from casework.kinds.workflows.language.interpolation import as_text
+from casework.kinds.workflows.language.interpreter import Branch, Call, Interpreter, items_of
+from casework.kinds.workflows.language.workflow import Workflow
+from casework.tools.builtin.data import DEFAULT_OUTPUT_TYPE
+from casework.tools.catalog import Catalog
+from casework.tools.steps import Use
+
+_JOBS_KEPT = 64
+
+
+def as_agent(workflow: Workflow, catalog: Catalog, version: int) -> Definition:
+    inputs, warnings = _Inputs(workflow), warnings_of(workflow)
+    agent = Agent(
+        workflow.name,
+        title=workflow.title,
+        description=workflow.description,
+        output_types=[DEFAULT_OUTPUT_TYPE, *(name for _, name in workflow.literal("output.add", "type"))],
+        settings=_settings(workflow),
+    )
+    for name, it in workflow.resources.items():
+        agent.resource(name, model_of(it.fields), key=attribute_for(it.key), title=it.title)
+
+    @agent.case
+    async def steps(case: Case, item: Any) -> Any:
+        run = case._run
+        own = {"id": case.id, "title": case.title, "index": ids.number_of(case.id) - 1}
+        facts = {"inputs": await inputs.of(run), "item": item, "job": _job(run), "case": own}
+        return await Interpreter(workflow, _Live(run, catalog), facts).run()
+
+    async def cases(job: Job, launch: BaseModel) -> Any:
+        for warning in warnings:
+            job._run.warn(str(warning))
+        facts = {"inputs": values_of(launch), "job": _job(job._run)}
+        if (plan := workflow.cases) is None:
+            return (await job.map(steps, [None], title=job.title))[0].value
+        title = plan.title
+        results = await job.map(
+            steps,
+            items_of(plan.each, facts),
+            title=None if title is None else lambda item: as_text(title.evaluate(facts | {"item": item})),
+            metadata=lambda item: plan.metadata.evaluate(facts | {"item": item}),
+            concurrency=plan.concurrency,
+        )
+        return [result.value for result in results]
+
+    cases.__annotations__["launch"] = workflow.form
+    agent.job(cases)
+    definition = definition_of(agent)
+    definition.version = version
+    return definition
+
+
+class _Live:
+    def __init__(self, run: Pass, catalog: Catalog) -> None:
+        self._run, self._catalog = run, catalog
+
+    async def perform(self, call: Call) -> Any:
+        reveal = partial(self._reveal, call) if call.step.has_secrets else None
+        use = Use(self._run, self._catalog, call.title, call.key, call.arguments, call.step.options, reveal)
+        return await use.perform(str(call.step.written.uses))
+
+    def _reveal(self, call: Call) -> dict[str, Any]:
+        _ = self._run.settings.filled  # says which are missing
+        return call.with_secrets(self._run.settings.values)
+
+    async def together(self, branches: Sequence[Branch]) -> None:
+        async def keeping_the_pass_going(branch: Branch) -> None:
+            with self._run.supervisor.busy():
+                await branch()
+
+        await asyncio.gather(*map(keeping_the_pass_going, branches))
+
+
+class _Inputs:
+    """Of the latest jobs, the inputs that their cases read. A job's whole input can be very large."""
+
+    def __init__(self, workflow: Workflow) -> None:
+        self._defaults = {name: workflow.inputs[name].get("default") for name in workflow.inputs_of_cases()}
+        self._kept: OrderedDict[str, asyncio.Task[Facts]] = OrderedDict()
+
+    async def of(self, run: Pass) -> Facts:
+        if not self._defaults:
+            return {}
+        if (job_id := run.claim.job.id) not in self._kept:
+            self._kept[job_id] = asyncio.create_task(self._read(run))
+            if len(self._kept) > _JOBS_KEPT:
+                self._kept.popitem(last=False)
+        self._kept.move_to_end(job_id)
+        reading = self._kept[job_id]
+        return reading.result() if reading.done() else await asyncio.shield(reading)
+
+    async def _read(self, run: Pass) -> Facts:
+        given = json.loads(await run.read(jobs.launch_input, run.claim.job.id))
+        return {name: given.get(name, default) for name, default in self._defaults.items()}
+
+
+def _job(run: Pass) -> Facts:
+    job = run.claim.job
+    return {"id": job.id, "title": job.title, "started_at": iso_text(to_datetime(job.started_at or 0))}
+
+
+def _settings(workflow: Workflow) -> type[BaseModel] | None:
+    """Its secrets. The one of its webhook is needed only for that."""
+    fields: dict[str, Any] = {}
+    if workflow.hook is not None:
+        about = "With this, the sender signs each call of the webhook."
+        optional = Field(default=None, alias=workflow.hook.secret, description=about)
+        fields[attribute_for(workflow.hook.secret)] = SecretStr | None, optional
+    fields |= {attribute_for(name): (SecretStr, Field(alias=name)) for name in sorted(workflow.secrets)}
+    return create_model("Secrets", **fields) if fields else None

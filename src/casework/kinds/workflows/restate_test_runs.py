@@ -1,0 +1,83 @@
+"""A Restate workflow for each run of a workflow's tests, with one journaled step for each test."""
+
+import asyncio
+from collections.abc import Callable
+from datetime import timedelta
+
+import restate
+from pydantic import BaseModel
+
+from casework.core.engine import retry_policy
+from casework.core.model import limits
+from casework.kinds.workflows.language.compiler import compile_workflow
+from casework.kinds.workflows.models import TestRun
+from casework.kinds.workflows.published import Library
+from casework.kinds.workflows.testing.snapshots import Snapshot, in_brief
+from casework.kinds.workflows.testing.suite import Tested, report_of, run_test
+
+SERVICE, RUN, READ = "CaseworkTestRun", "run", "read"
+
+_UPDATES = 20
+"""How often, at most, a run stores its report so far."""
+_A_FEW_TIMES = 3
+
+
+class Request(BaseModel):
+    spec: str
+    file: str
+    by: str
+
+
+class State(BaseModel):
+    by: str = ""
+    run: TestRun = TestRun(status="queued")
+
+
+def service(library: Library) -> restate.Workflow:
+    runs = restate.Workflow(
+        SERVICE,
+        inactivity_timeout=retry_policy.SILENCE,
+        journal_retention=timedelta(0),
+        invocation_retry_policy=retry_policy.PERSISTENT,
+    )
+
+    @runs.main(name=RUN, workflow_retention=timedelta(days=limits.TEST_RUN_DAYS))
+    async def run(ctx: restate.WorkflowContext, request: Request) -> None:
+        def tell(run: TestRun) -> None:
+            ctx.set("state", State(by=request.by, run=run).model_dump(mode="json"))
+
+        try:
+            tell(await _see_through(ctx, library, request, tell))
+        except restate.TerminalError as error:
+            tell(TestRun(status="failed", file=request.file, error=f"The run broke off: {error.message}"))
+
+    @runs.handler(name=READ, journal_retention=timedelta(0))
+    async def read(ctx: restate.WorkflowSharedContext) -> State:
+        return State.model_validate(await ctx.get("state") or {})
+
+    return runs
+
+
+async def _see_through(
+    ctx: restate.WorkflowContext, library: Library, request: Request, tell: Callable[[TestRun], None]
+) -> TestRun:
+    running = TestRun(status="running", file=request.file)
+    tell(running)
+    workflow = await asyncio.to_thread(compile_workflow, request.spec, request.file)
+
+    async def take() -> Snapshot:
+        return await asyncio.to_thread(Snapshot.take, workflow, library.shelf)
+
+    snapshot = await ctx.run_typed("snapshot", take, restate.RunOptions(max_attempts=_A_FEW_TIMES))
+    if snapshot.faults:
+        return TestRun(
+            status="failed", file=request.file, error=in_brief(snapshot.faults), faults=snapshot.faults
+        )
+    shelf, total = await asyncio.to_thread(snapshot.shelf, library.shelf.catalog), len(workflow.tests)
+    running.total, tested = total, list[Tested]()
+    for number, test in enumerate(workflow.tests):
+        if not number % (total // _UPDATES + 1):
+            tell(running.model_copy(update={"report": report_of(workflow, tested)}))
+        options = restate.RunOptions[Tested](max_attempts=_A_FEW_TIMES)
+        tested.append(await ctx.run_typed(f"test {number + 1}", run_test, options, workflow, test, shelf))
+    return TestRun(status="completed", file=request.file, total=total, report=report_of(workflow, tested))

@@ -1,0 +1,39 @@
+"""Workflows: what was published, and what people are writing."""
+
+from sqlalchemy import BigInteger, Column, Integer, Table, Text
+
+from casework.core.ledger.columns import Id, metadata
+
+workflows = Table(
+    "workflows",
+    metadata,
+    Column("name", Id, primary_key=True),
+    Column("version", Integer),  # the one in force; null once it is withdrawn
+    Column("file", Text),  # the project's file of this name, while there is one
+    Column("file_digest", Text),  # of that file, as it was last published
+)
+
+# Never deleted, since a job keeps its version.
+workflow_versions = Table(
+    "workflow_versions",
+    metadata,
+    Column("name", Id, primary_key=True),
+    Column("number", Integer, primary_key=True),
+    Column("file", Text),  # null if a person published it
+    Column("restores", Integer),
+    Column("published_by", Text, nullable=False),
+    Column("published_at", BigInteger, nullable=False),
+    Column("source", Text, nullable=False),
+)
+
+workflow_drafts = Table(
+    "workflow_drafts",
+    metadata,
+    Column("name", Id, primary_key=True),
+    Column("author", Id, primary_key=True),
+    Column("base", Integer),  # the version that it is an edit of
+    Column("revision", Integer, nullable=False),
+    Column("saved_at", BigInteger, nullable=False),
+    Column("source", Text, nullable=False),
+    Column("began_at", BigInteger),  # This tells a new draft from a discarded one of the same name.
+)

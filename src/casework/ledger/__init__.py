@@ -1,1 +1,0 @@
-"""The ledger: tables, migrations and queries. All SQL is here."""

@@ -1,1 +1,0 @@
-"""Agents that run elsewhere: Supervaizer controllers, and programs that report by themselves."""

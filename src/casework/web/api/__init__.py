@@ -1,1 +1,0 @@
-"""The JSON API. A route's name is its `operationId`."""

@@ -1,1 +1,0 @@
-"""The console: pages drawn on the server, kept live over SSE."""
