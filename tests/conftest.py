@@ -7,6 +7,7 @@ import pytest
 from casework.core.ledger.database import open_database, sqlite_url
 from casework.core.ledger.migrate import migrate
 from support import programs
+from support.agents import office
 from support.assisting import Model
 from support.postgres import Cluster
 from support.server import Server
@@ -130,3 +131,15 @@ def shared_server(restate, tmp_path_factory):
         yield made.add(
             "greeter", "licence_audit", "_licences", "_report", "assorted", "office", "modelled", "staged"
         ).start()
+
+
+@pytest.fixture
+def api(shared_server):
+    return shared_server
+
+
+@pytest.fixture
+def mission_id(world):
+    """Deploy the office agent in the `world`, and give its first mission."""
+    world.harness.deploy([office.agent])
+    return world.workspace.default_mission_id

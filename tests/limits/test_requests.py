@@ -111,7 +111,7 @@ def save_row(actor, size):
     ],
 )
 async def test_a_size(lite, monkeypatch, name, send):
-    lite.bench.deploy([office.agent])
+    lite.harness.deploy([office.agent])
     most = lowered(name, monkeypatch, to=limits.MIB)
 
     await send(lite.owner, most - 100)
@@ -193,7 +193,7 @@ def test_a_skill_with_its_other_files(tmp_path):
 
 @pytest.mark.limit("INVITATION_DAYS", "SESSION_DAYS")
 async def test_a_link_and_a_session_run_out(lite):
-    clock, workspace = lite.bench.clock, lite.workspace
+    clock, workspace = lite.harness.clock, lite.workspace
     in_time, late = [
         (
             await people.invite(lite.owner, people.NewPerson(email=f"{it}@b.example", role="viewer"))
@@ -221,7 +221,7 @@ async def test_a_webhooks_timestamp(lite, sign):
     await settings.change(lite.owner, "subject", None, {"hook": "the right key"})
 
     def call(off):
-        at = str(lite.bench.clock.now() // SECOND + sign * (limits.WEBHOOK_MINUTES * 60 + off))
+        at = str(lite.harness.clock.now() // SECOND + sign * (limits.WEBHOOK_MINUTES * 60 + off))
         return webhooks.receive(
             lite.workspace, "subject", Delivery(at, at, signature("the right key", at, at, b""), b"")
         )

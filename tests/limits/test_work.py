@@ -8,11 +8,12 @@ from pydantic import BaseModel
 
 from casework import Document, current_step
 from casework.core.model import limits
-from casework.core.model.errors import TooLarge, ToolFailed, Unavailable
+from casework.core.model.errors import TooLarge, Unavailable
+from casework.core.model.tool_failure import ToolFailed
 from casework.documents.text import text_of
 from casework.features.rules import service as rules
 from casework.features.rules.models import Rule, Rules
-from casework.kinds.controllers.connection import Link
+from casework.kinds.controllers.connection import ControllerConnection
 from casework.testing import Fault, Reply
 from support.agents.office import PDF
 from support.bounds import limit, lowered
@@ -192,7 +193,7 @@ async def test_a_controllers_answer(monkeypatch):
         return 200, over_it.wait(30) if request.path == "/slow" else b"1" * int(request.path[1:])
 
     with listening(answer) as url:
-        link = Link("Desk", url, "its-key")
+        link = ControllerConnection("Desk", url, "its-key")
         assert await link.json(f"/{most}") == int("1" * most)
         with pytest.raises(Unavailable, match=f"over {most} bytes"):
             await link.json(f"/{most + 1}")
@@ -215,4 +216,4 @@ async def test_an_mcp_server(lite, monkeypatch, name, to, words):
 
     await lite.load({"casework.toml": f"[mcp.stock]\ncommand = '{sys.executable}'\nargs = ['{server}']"})
 
-    assert words in lite.workspace.roster.problems[0].message
+    assert words in lite.workspace.registry.problems[0].message

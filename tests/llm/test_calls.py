@@ -146,7 +146,7 @@ async def test_retries_end_with_the_providers_words(lite, model):
 
 
 async def test_retry_after_is_obeyed_and_a_long_one_holds_nothing_meanwhile(lite, model):
-    clock, times = lite.bench.clock, []
+    clock, times = lite.harness.clock, []
     script = iter([Fault(429, retry_after=20), Fault(429, retry_after=600), "At last"])
 
     async with scripted(lite, lambda _: times.append(clock.now() / SECOND) or next(script)):
@@ -174,7 +174,7 @@ def really(lite, monkeypatch):
             monkeypatch.delenv(name, raising=False)
         for name, value in environment.items():
             monkeypatch.setenv(name, value)
-        lite.bench.providers = Providers(ModelSettings(providers=declared))
+        lite.harness.providers = Providers(ModelSettings(providers=declared))
 
     return set_up
 
@@ -316,7 +316,7 @@ async def test_the_agents_secrets_never_reach_the_model(lite):
         return await job.llm("Ask", fetch(), instructions=fetch(), model=GPT, tools=[fetch])
 
     async with scripted(lite, [Reply(calls=[("fetch", {})]), "Done"]) as provider:
-        lite.bench.deploy([agent])
+        lite.harness.deploy([agent])
         await settings.change(lite.owner, "secretive", None, {"key": "hunter2000"})
         job = await lite.run(agent)
 

@@ -15,7 +15,7 @@ from casework.core.model.clock import SECOND
 from casework.core.model.costs import Tokens
 from casework.core.model.schema_forms import model_of
 from casework.llm.prices import tariff_of
-from casework.llm.providers import Provider
+from casework.llm.provider_config import Provider
 from casework.llm.schemas import as_one_object
 from casework.llm.settings import ModelSettings, ProviderSettings
 from casework.testing import Reply, ScriptedProvider
@@ -300,10 +300,10 @@ async def test_an_error_that_no_retry_mends_has_its_reason(lite, type, status, b
 async def test_a_date_in_retry_after_is_waited_for(lite):
     busy = 429, {"error": {"message": "Busy"}}, {"retry-after": formatdate(time.time() + 300, usegmt=True)}
     async with answering(lite, "openai", [busy, chat({"content": "Hi"})]):
-        began = lite.bench.clock.now()
+        began = lite.harness.clock.now()
         await result(lite, model="it:m")
 
-    assert lite.bench.clock.now() - began > 250 * SECOND
+    assert lite.harness.clock.now() - began > 250 * SECOND
 
 
 def test_a_regional_address_of_openai_has_its_prices():

@@ -138,7 +138,7 @@ async def test_a_pass_that_is_cut_off_in_a_tool_goes_on_from_there(lite):
         assistant = pydantic_ai.Agent(model_at(provider), tools=[wait])
         await lite.start(single(work))
         await asyncio.wait_for(began.wait(), 20)
-        await lite.bench.runner.drain(0)
-        lite.bench.runner.draining = False
+        await lite.harness.runner.drain(0)
+        lite.harness.runner.draining = False
 
         assert ((await lite.settle()).result, len(provider.requests), len(calls)) == (["Over"], 2, 2)

@@ -10,9 +10,9 @@ from pydantic import BaseModel
 from casework import Tool, current_step
 from casework.core.ledger.queries import conversations
 from casework.core.model import limits
-from casework.core.model.conversation import Request
+from casework.core.model.conversation import LlmRequest
 from casework.features.jobs import cases
-from casework.llm.brief import Brief
+from casework.llm.call_settings import CallSettings
 from casework.llm.exchange import Exchange
 from casework.testing import Reply
 from support.models import CLAUDE, GPT, NEWEST_GPT, asking, scripted
@@ -158,10 +158,10 @@ async def test_however_it_ends_each_call_has_one_result_and_the_history_can_go_o
         first = (await world.steps())[0].id
         history = await world.ledger.read(conversations.history, first)
         exchange = Exchange(
-            await world.bench.providers.model(model),
-            Brief(),
+            await world.harness.providers.model(model),
+            CallSettings(),
             history,
-            [Request(role="user", text="And now?")],
+            [LlmRequest(role="user", text="And now?")],
         )
         assert await exchange.attempt(lambda _: None) == "It goes on"
 
@@ -186,7 +186,7 @@ async def test_a_recorded_conversation_is_sent_as_it_was_after_the_code_has_chan
 
     async with scripted(lite, script) as provider:
         await lite.run(asking("The old prompt", model=CLAUDE, tools=[look_up, paying]))
-        lite.bench.deploy([asking("A new prompt", model=CLAUDE, tools=[paying])])
+        lite.harness.deploy([asking("A new prompt", model=CLAUDE, tools=[paying])])
         job = await lite.answer()
 
     before, after = (request.body["messages"] for request in provider.requests[1:])

@@ -54,10 +54,14 @@ def test_shell_examples_run(page, shared_server, tmp_path):
     assert done.returncode == 0
 
 
-def test_the_example_of_casework_toml_is_valid(tmp_path):
-    (tmp_path / "casework.toml").write_text(*blocks("models.md", "toml"))
+def test_the_examples_of_casework_toml_are_valid(tmp_path):
+    read = []
+    for block in blocks("models.md", "toml"):
+        (tmp_path / "casework.toml").write_text(block)
+        read.append(project_file.read(tmp_path, SettingsWithChat))
 
-    assert project_file.read(tmp_path, SettingsWithChat).providers["local"].prices["smollm2"].output == 0
+    assert read[0].fallbacks["azure:gpt-4.1"][-1] == "google:gemini-2.5-flash"
+    assert read[-1].providers["local"].prices["smollm2"].output == 0
 
 
 def test_the_examples_of_allowed_hosts_and_mcp_servers_are_valid(tmp_path):

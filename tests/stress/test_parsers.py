@@ -26,7 +26,7 @@ from casework.kinds.controllers.contract_fields import schema_of
 from casework.kinds.controllers.report_models import Report
 from casework.kinds.workflows.language.checker import check
 from casework.kinds.workflows.language.compiler import compile_workflow
-from casework.kinds.workflows.language.environment import Shelf
+from casework.kinds.workflows.language.environment import WorkflowEnvironment
 from casework.kinds.workflows.testing.suite import run_tests
 from casework.spreadsheets.rows import list_field, read_rows
 from casework.tools import skills
@@ -174,9 +174,9 @@ async def test_tables():
 async def test_workflows():
     async def read(text):
         workflow = compile_workflow(text, "subject.yaml")
-        if check(workflow, Shelf()):
+        if check(workflow, WorkflowEnvironment()):
             raise CaseworkError
-        await run_tests(workflow, Shelf())
+        await run_tests(workflow, WorkflowEnvironment())
 
     await takes_some_and_refuses_the_rest(read, as_text(damaged(files("examples/workflows/*.yaml"), 4_000)))
 

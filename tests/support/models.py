@@ -19,9 +19,9 @@ async def scripted(world, script, **every_provider):
     """The test fails if the provider had to reject a request."""
     providers = {"anthropic": every_provider, "openai": every_provider, "local": LOCAL | every_provider}
     with ScriptedProvider(script) as provider:
-        world.bench.call_models_at(provider, ModelSettings(providers=providers))
+        world.harness.call_models_at(provider, ModelSettings(providers=providers))
         yield provider
-        await world.bench.providers.close()
+        await world.harness.providers.close()
     rejections = [request.rejection for request in provider.requests if request.rejection]
     assert not rejections, rejections
 

@@ -6,7 +6,8 @@ import json
 import struct
 from types import SimpleNamespace
 
-from casework.llm.providers import Provider, Providers
+from casework.llm.provider_config import Provider
+from casework.llm.providers import Providers
 from casework.llm.settings import ModelSettings
 from support.listener import listening
 
@@ -27,11 +28,11 @@ async def answering(world, type, replies, path="", fallbacks=None, **declared):
     with listening(answer) as url:
         providers = {"it": {"type": type, "base_url": url + path, **declared}}
         settings = ModelSettings(providers=providers, fallbacks=fallbacks or {})
-        world.bench.providers = Providers(
+        world.harness.providers = Providers(
             settings, lambda name, it: Provider(name, it, it.base_url, KEY if name == "it" else None)
         )
         yield seen
-        await world.bench.providers.close()
+        await world.harness.providers.close()
 
 
 def events(*chunks, done=True):

@@ -15,11 +15,11 @@ from casework.core.ledger.queries import jobs
 from casework.core.model.vault import Vault
 from casework.core.runtime import runner
 from casework.core.runtime.project.definition import definition_of
-from casework.core.runtime.project.registry import Roster
+from casework.core.runtime.project.registry import AgentRegistry
 
 URL, JOB_ID, FOLDER = sys.argv[1:]
 READY = Path(FOLDER, f"ready-{os.getpid()}")
-runner.SHIFT_PASSES = 50  # so that it takes four processes to have 200 cases at once
+runner.PASSES_PER_LOOP = 50  # so that it takes four processes to have 200 cases at once
 agent, ran = Agent("subject"), []
 
 
@@ -45,9 +45,9 @@ async def run(job):
 
 async def main():
     async with open_ledger(URL, Path(FOLDER), EXTENSIONS) as ledger:
-        worker = runner.Runner(ledger, Roster({"subject": definition_of(agent)}), Vault(""), linger=0)
+        worker = runner.Runner(ledger, AgentRegistry({"subject": definition_of(agent)}), Vault(""), linger=0)
         while (await ledger.read(jobs.one, JOB_ID)).status in ("pending", "active"):
-            await worker.work(runner.shift_name(JOB_ID))
+            await worker.work(runner.job_loop_name(JOB_ID))
             await asyncio.sleep(0.02)
 
 

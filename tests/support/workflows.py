@@ -4,7 +4,7 @@ import textwrap
 
 from casework.kinds.workflows.language.checker import check
 from casework.kinds.workflows.language.compiler import compile_workflow
-from casework.kinds.workflows.language.environment import Shelf
+from casework.kinds.workflows.language.environment import WorkflowEnvironment
 from casework.kinds.workflows.testing.suite import run_tests
 
 
@@ -23,7 +23,9 @@ def write_files(folder, files):
 
 
 def shelf_of(**others):
-    return Shelf().adding(*(compile_workflow(named(text, name), name) for name, text in others.items()))
+    return WorkflowEnvironment().adding(
+        *(compile_workflow(named(text, name), name) for name, text in others.items())
+    )
 
 
 def faults_in(text, **others):
@@ -31,9 +33,9 @@ def faults_in(text, **others):
 
 
 async def report_on(text, **others):
-    workflow, shelf = compile_workflow(text, "subject.yaml"), shelf_of(**others)
-    assert check(workflow, shelf) == []
-    return await run_tests(workflow, shelf)
+    workflow, environment = compile_workflow(text, "subject.yaml"), shelf_of(**others)
+    assert check(workflow, environment) == []
+    return await run_tests(workflow, environment)
 
 
 async def failures_of(text, **others):

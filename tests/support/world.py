@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from casework import Agent
 from casework.app.project import ProjectLoader
-from casework.core.ledger.queries.common import Window
+from casework.core.ledger.queries.common import PageRequest
 from casework.features.inbox import service as inbox
 from casework.features.inbox.store import InboxFilter
 from casework.features.jobs import service as jobs
@@ -15,8 +15,8 @@ from casework.features.jobs.case_queries import CaseFilter
 from casework.features.launching import service as launching
 from casework.features.rules import service as rules
 from casework.features.rules.models import Rules
-from casework.kinds.workflows.published import Library
-from casework.testing._harness import open_bench
+from casework.kinds.workflows.published import WorkflowStore
+from casework.testing._harness import open_harness
 from support.workflows import named, write_files
 
 
@@ -46,14 +46,14 @@ def single(function, slug="subject"):
 
 
 class World:
-    def __init__(self, bench, project):
+    def __init__(self, harness, project):
         self._loader = ProjectLoader(project)
-        self.bench, self.workspace, self.ledger = bench, bench.workspace, bench.workspace.ledger
-        self.owner = bench.owner
+        self.harness, self.workspace, self.ledger = harness, harness.workspace, harness.workspace.ledger
+        self.owner = harness.owner
         self.job_id = None
 
     async def start(self, agent, input=None, others=(), **launch):
-        self.bench.deploy([agent, *others])
+        self.harness.deploy([agent, *others])
         started = await launching.create(
             self.owner, launching.Launch(agent=agent.slug, input=input or {}, **launch)
         )
@@ -67,8 +67,8 @@ class World:
         """Change the project's files, of which None deletes one, and load it as a server does."""
         write_files(self._loader.folder, files)
         project = await asyncio.to_thread(self._loader.load)
-        project.roster.providers = self.bench.providers
-        await self.workspace.service(Library).open(project)
+        project.registry.providers = self.harness.providers
+        await self.workspace.service(WorkflowStore).open(project)
 
     async def launch(self, slug, /, **input):
         self.job_id = (await launching.create(self.owner, launching.Launch(agent=slug, input=input))).id
@@ -76,19 +76,19 @@ class World:
 
     async def run_workflow(self, text, /, **input):
         await self.load({"workflows/subject.yaml": named(text)})
-        assert self.workspace.roster.problems == []
+        assert self.workspace.registry.problems == []
         return await self.launch("subject", **input)
 
     async def settle(self):
-        self.next_timer = await self.bench.settle()
+        self.next_timer = await self.harness.settle()
         return await jobs.detail(self.owner, self.job_id)
 
     async def skip_timer(self):
-        self.bench.skip_to(self.next_timer)
+        self.harness.skip_to(self.next_timer)
         return await self.settle()
 
     async def cases(self):
-        return (await jobs.state(self.owner, self.job_id, CaseFilter(), Window(limit=1000))).cases
+        return (await jobs.state(self.owner, self.job_id, CaseFilter(), PageRequest(limit=1000))).cases
 
     async def steps(self, case=0):
         return (await self.cases())[case].steps
@@ -97,7 +97,7 @@ class World:
         return [(step.title, step.status) for step in await self.steps(case)]
 
     async def questions(self):
-        return (await inbox.listing(self.owner, InboxFilter(self.job_id), Window(limit=1000))).items
+        return (await inbox.listing(self.owner, InboxFilter(self.job_id), PageRequest(limit=1000))).items
 
     async def answer(self, **values):
         """Answer every open question."""
@@ -119,5 +119,5 @@ class World:
 
 @contextlib.asynccontextmanager
 async def open_world(url, outputs):
-    async with open_bench(url, outputs) as bench:
-        yield World(bench, outputs.with_name("project"))
+    async with open_harness(url, outputs) as harness:
+        yield World(harness, outputs.with_name("project"))

@@ -47,7 +47,7 @@ def within(folder, files):
 
 
 def problems(world):
-    return [it.message for it in world.workspace.roster.problems]
+    return [it.message for it in world.workspace.registry.problems]
 
 
 @pytest.mark.parametrize("installed", [False, True], ids=["folder", "package"])

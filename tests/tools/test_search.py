@@ -2,7 +2,7 @@
 
 import pytest
 
-from casework.core.model.errors import ToolFailed
+from casework.core.model.tool_failure import ToolFailed
 from casework.core.runtime.project.project_file import SearchSettings
 from casework.tools.search import search
 from support.listener import listening

@@ -10,23 +10,23 @@ from typing import Any, NoReturn
 
 from casework.app import config, config_checks
 from casework.app.data_folder import Address, DataFolder
-from casework.app.server import Parts, load_agents, opened_parts, restate_services, url_of
+from casework.app.server import ServerParts, load_agents, opened_parts, restate_services, url_of
 from casework.app.web import create_app, create_probes
 from casework.core.engine import cluster
 from casework.core.engine.client import EngineError, RestateClient
 from casework.core.engine.http_server import serving
-from casework.core.ledger.change_sets import Notice
+from casework.core.ledger.change_sets import ChangeSet
 from casework.core.ledger.queries.runners import all_runners
 from casework.core.model.errors import SetupError, StorageError
 from casework.core.runtime.runner import Runner
-from casework.core.workspace.periodic import doing_chores
+from casework.core.workspace.periodic import running_periodic_tasks
 from casework.core.workspace.workspace import Workspace
 from casework.features.people.sessions import bind_owner_tokens
 from casework.kinds.chat.registry import ChatAgents
 from casework.kinds.controllers.poller import following_controllers
 from casework.kinds.controllers.registry import Controllers
 from casework.kinds.workflows.project import Project
-from casework.kinds.workflows.published import Library
+from casework.kinds.workflows.published import WorkflowStore
 
 log = logging.getLogger(__name__)
 
@@ -57,7 +57,7 @@ async def runner(
         )
         async with (
             joining as member,
-            doing_chores(workspace),
+            running_periodic_tasks(workspace),
             following_controllers(workspace.service(Controllers)),
         ):
             workspace.engine_ready, parts.on_deploy = lambda: member.ready, member.dispatcher.sweep_soon
@@ -67,7 +67,7 @@ async def runner(
 @contextlib.asynccontextmanager
 async def _shared(
     project: Project, data: DataFolder, listener: socket.socket, runner_id: str
-) -> AsyncIterator[tuple[Parts, RestateClient]]:
+) -> AsyncIterator[tuple[ServerParts, RestateClient]]:
     if not os.environ.get("CASEWORK_DATABASE_URL", "").startswith("postgres"):
         raise SetupError(
             "Several processes need PostgreSQL. Set CASEWORK_DATABASE_URL to "
@@ -80,7 +80,7 @@ async def _shared(
         await config_checks.check_key(workspace.ledger, workspace.vault)
         await config_checks.check_outputs(workspace.ledger)
         with (
-            workspace.changes(lambda notice: notice.agents and notice.foreign) as news,
+            workspace.watch(lambda changes: changes.agents and changes.foreign) as news,
             workspace.ledger.listening(_log_ends),
         ):
             await load_agents(workspace, project)
@@ -91,8 +91,8 @@ async def _shared(
                 await client.close()
 
 
-def _log_ends(notice: Notice) -> None:
-    for job_id, status in (it for it in notice.ended if it[0] in notice.moved):
+def _log_ends(changes: ChangeSet) -> None:
+    for job_id, status in (it for it in changes.ended if it[0] in changes.status_changed):
         log.info("Job %s has ended as %s.", job_id, status, extra={"job_id": job_id, "status": status})
 
 
@@ -105,7 +105,7 @@ async def _keep_current(workspace: Workspace, runner: Runner, news: asyncio.Even
         try:
             await workspace.service(ChatAgents).refresh(announce=False)
             await workspace.service(Controllers).refresh(announce=False)
-            await workspace.service(Library).refresh()
+            await workspace.service(WorkflowStore).refresh()
         except StorageError:
             news.set()
             await asyncio.sleep(1)

@@ -3,7 +3,7 @@
 import asyncio
 import secrets
 
-from casework.core.ledger.changes.runners import prove
+from casework.core.ledger.changes.runners import store_proof
 from casework.core.ledger.ledger import Ledger
 from casework.core.ledger.queries.runners import proof
 from casework.core.model.errors import SetupError
@@ -11,7 +11,7 @@ from casework.core.model.vault import Vault
 
 
 async def check_key(ledger: Ledger, vault: Vault) -> None:
-    if vault.open(await ledger.write(prove, "key", vault.seal("key"))) is None:
+    if vault.open(await ledger.write(store_proof, "key", vault.seal("key"))) is None:
         raise SetupError(
             "This is not the secrets key that the other processes on this ledger have. Give them all "
             "the same CASEWORK_SECRET_KEY. To change it, see `casework rotate-key --help`."
@@ -24,7 +24,7 @@ async def check_outputs(ledger: Ledger) -> None:
         made = await asyncio.to_thread(
             ledger.blobs.put, b"Casework keeps outputs here.", f"mark-{secrets.token_hex(8)}"
         )
-        mark = await ledger.write(prove, "outputs", made)
+        mark = await ledger.write(store_proof, "outputs", made)
     if not await asyncio.to_thread(ledger.blobs.has, mark):
         raise SetupError(
             f"The other processes on this ledger do not keep their outputs at {ledger.blobs}. "

@@ -18,7 +18,7 @@ from casework.features.notifications.sending import DigestSettings, SendNotifica
 from casework.features.notifications.webhook import WebhookChannel
 from casework.features.people.hooks import CredentialCleanup
 from casework.features.resources.hooks import LedgerResourceStorage
-from casework.features.resources.row_stores import StoreKind
+from casework.features.resources.row_stores import RowStoreKind
 from casework.features.retention.hooks import DeleteOldData, RetentionSettings
 from casework.features.rules.hooks import RuleGate
 from casework.features.rules.rulebook import StoredRules
@@ -27,8 +27,8 @@ from casework.kinds.assistant.store import ASSISTANT_PAYER
 from casework.kinds.chat.hooks import ChatOnPages, ThreadHooks
 from casework.kinds.chat.toolbox import in_catalog
 from casework.kinds.controllers.hooks import ControllersOnPages, ReportedCases, ReportedJobHooks
-from casework.kinds.controllers.resources import RemoteShape
-from casework.kinds.controllers.row_store import AtController
+from casework.kinds.controllers.resources import RemoteResourceSchema
+from casework.kinds.controllers.row_store import ControllerRowStore
 from casework.kinds.workflows.webhooks import WorkflowWebhooks
 from casework.tools.catalog import CatalogSection
 from casework.web.sent_forms import SentFormCleanup
@@ -51,7 +51,7 @@ EXTENSIONS = Extensions(
     ASSISTANT_PAYER,
     # Where the rows of resources are kept
     LedgerResourceStorage(),
-    StoreKind(RemoteShape, AtController),
+    RowStoreKind(RemoteResourceSchema, ControllerRowStore),
     # Retrying and deleting jobs, and deleting expired rows
     ReportedJobHooks(),
     BudgetCleanup(),

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from sqlalchemy import Column, Connection, select, text, update
 
 from casework.core.ledger.tables import IS_SEALED, proofs, settings, steps
-from casework.core.ledger.unit_of_work import Books
+from casework.core.ledger.unit_of_work import UnitOfWork
 from casework.core.model.errors import Conflict
 from casework.kinds.controllers.tables import controllers
 
@@ -32,15 +32,15 @@ def sealed_in(db: Connection) -> list[SealedValue]:
     ]
 
 
-def reseal(books: Books, anew: Callable[[str], str | None]) -> int:
+def reseal(uow: UnitOfWork, anew: Callable[[str], str | None]) -> int:
     """Encrypt all the secrets again, or none of them. `anew` returns None for one that it cannot open."""
-    found = [(it, anew(it.text)) for it in sealed_in(books.db)]
+    found = [(it, anew(it.text)) for it in sealed_in(uow.db)]
     if unreadable := sum(new is None for _, new in found):
         raise Conflict(
             f"{unreadable:,} of the secrets cannot be opened, so nothing was changed. "
             "Put the key that they were saved with in CASEWORK_OLD_SECRET_KEY, or enter them again first."
         )
     for (column, row_key, _), new in found:
-        books.db.execute(update(column.table).filter_by(**row_key).values({column.name: new}))
-    books.notice.agents = True
+        uow.db.execute(update(column.table).filter_by(**row_key).values({column.name: new}))
+    uow.changes.agents = True
     return sum(it.column.table is not proofs for it, _ in found)

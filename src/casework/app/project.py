@@ -7,7 +7,7 @@ from pathlib import Path
 
 from casework.core.runtime.project import project_file
 from casework.core.runtime.project.loader import Loader
-from casework.core.runtime.project.registry import Problem
+from casework.core.runtime.project.registry import LoadProblem
 from casework.kinds.chat.project_settings import SettingsWithChat
 from casework.kinds.workflows import files
 from casework.kinds.workflows.project import Project
@@ -42,22 +42,22 @@ class ProjectLoader:
         return replace(self.load_python(), workflows=files.read_folder(self.folder))
 
     def load_python(self) -> Project:
-        roster = self._loader.load()
+        registry = self._loader.load()
         plugins: dict[str, Plugin] = {}
-        for plugin in (*installed_and_own(self._loader), *self._ask_servers(roster.settings.mcp)):
+        for plugin in (*installed_and_own(self._loader), *self._ask_servers(registry.settings.mcp)):
             if plugin.name in (*plugins, *TAKEN, "casework"):
                 plugin.problem = f"The name {plugin.name!r} is taken. Rename it."
             else:
                 plugins[plugin.name] = plugin
             if plugin.problem:
-                roster.problems.append(
-                    Problem(plugin.origin, plugin.problem, "Steps that use it fail until it is mended.")
+                registry.problems.append(
+                    LoadProblem(plugin.origin, plugin.problem, "Steps that use it fail until it is mended.")
                 )
         skills, faults = shipped_and_own(self.folder)
-        roster.problems += [
-            Problem(*fault, "No agent has that skill until it is mended.") for fault in faults
+        registry.problems += [
+            LoadProblem(*fault, "No agent has that skill until it is mended.") for fault in faults
         ]
-        return Project(roster, Catalog(plugins.values(), skills))
+        return Project(registry, Catalog(plugins.values(), skills))
 
     def _ask_servers(self, declared: Mapping[str, project_file.McpSettings]) -> list[Plugin]:
         """Only those that are new or changed, or that did not answer."""

@@ -18,9 +18,9 @@ from casework.core.engine.engine import running_engine
 from casework.core.engine.http_server import serving
 from casework.core.engine.service import RestateService
 from casework.core.ledger.changes.missions import ensure_default
-from casework.core.runtime.project.registry import Roster
+from casework.core.runtime.project.registry import AgentRegistry
 from casework.core.runtime.runner import Runner
-from casework.core.workspace.periodic import doing_chores
+from casework.core.workspace.periodic import running_periodic_tasks
 from casework.core.workspace.workspace import Workspace
 from casework.features.monitoring.metrics import Metrics
 from casework.features.monitoring.traces import tracing
@@ -31,7 +31,7 @@ from casework.kinds.controllers.poller import following_controllers
 from casework.kinds.controllers.registry import Controllers
 from casework.kinds.workflows import restate_test_runs
 from casework.kinds.workflows.project import Project
-from casework.kinds.workflows.published import Library
+from casework.kinds.workflows.published import WorkflowStore
 
 log = logging.getLogger(__name__)
 
@@ -40,7 +40,7 @@ _ASK_AGAIN_MILLISECONDS = 30_000
 
 
 @dataclass
-class Parts:
+class ServerParts:
     """What every process has."""
 
     workspace: Workspace
@@ -52,38 +52,38 @@ class Parts:
 @contextlib.asynccontextmanager
 async def opened_parts(
     project: Project, data: DataFolder, listener: socket.socket, *, runner_id: str = "", shared: bool = False
-) -> AsyncIterator[Parts]:
+) -> AsyncIterator[ServerParts]:
     address, vault = Address(url_of(listener), data.token(), os.getpid()), config.vault_of(data)
     url = config.public_url() or address.url
     async with config.opened_ledger(data, shared=shared) as ledger, tracing(ledger):
         runner, mission_id = (
-            Runner(ledger, project.roster, vault, id=runner_id),
+            Runner(ledger, project.registry, vault, id=runner_id),
             await ledger.write(ensure_default),
         )
         workspace = create_workspace(runner, mission_id, url, address.token, lambda: parts.on_deploy())
         with ledger.listening(workspace.service(Metrics).hear):
-            yield (parts := Parts(workspace, runner, address))
+            yield (parts := ServerParts(workspace, runner, address))
 
 
 async def load_agents(workspace: Workspace, project: Project) -> None:
     await workspace.service(ChatAgents).refresh(announce=False)
     await workspace.service(Controllers).refresh(announce=False)
-    await workspace.service(Library).open(project)
-    _report(workspace.roster)
+    await workspace.service(WorkflowStore).open(project)
+    _report(workspace.registry)
 
 
 def restate_services(workspace: Workspace) -> list[RestateService]:
     """Return the Restate services that the kinds of agent have, beside the core's own."""
-    library = workspace.service(Library)
+    workflow_store = workspace.service(WorkflowStore)
     return [
-        restate_test_runs.service(library),
-        restate_sessions.service(library),
-        restate_exchanges.service(workspace.ledger, library),
+        restate_test_runs.service(workflow_store),
+        restate_sessions.service(workflow_store),
+        restate_exchanges.service(workspace.ledger, workflow_store),
     ]
 
 
 @contextlib.asynccontextmanager
-async def assembled(
+async def running_server(
     loader: ProjectLoader,
     project: Project,
     data: DataFolder,
@@ -109,14 +109,14 @@ async def assembled(
             parts.on_deploy = engine.dispatcher.sweep_soon
             await enter(following_controllers(workspace.service(Controllers)))
             if lasting:
-                await enter(doing_chores(workspace))
+                await enter(running_periodic_tasks(workspace))
                 await enter(_reloading(loader, workspace))
             data.announce(parts.address)
         yield parts.address
 
 
-def _report(roster: Roster) -> None:
-    for problem in roster.problems:
+def _report(registry: AgentRegistry) -> None:
+    for problem in registry.problems:
         log.error("%s\n%s", problem, problem.consequence)
 
 
@@ -140,12 +140,12 @@ async def _reloading(loader: ProjectLoader, workspace: Workspace) -> AsyncIterat
 
     async def reload() -> None:
         try:
-            await workspace.service(Library).open(await asyncio.to_thread(loader.load))
+            await workspace.service(WorkflowStore).open(await asyncio.to_thread(loader.load))
         except Exception:
             log.exception("The project could not be reloaded, and stays as it was. Save a file to try again.")
         else:
-            log.info("Reloaded the agents: %s.", ", ".join(workspace.roster.agents) or "none")
-            _report(workspace.roster)
+            log.info("Reloaded the agents: %s.", ", ".join(workspace.registry.agents) or "none")
+            _report(workspace.registry)
 
     watching = asyncio.create_task(watch())
     await asyncio.sleep(0)  # so that it watches before anybody is told that we are ready

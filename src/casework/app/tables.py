@@ -1,33 +1,33 @@
 """Every table of the ledger. Importing a feature's tables adds them to the shared metadata."""
 
-from casework.core.ledger import tables as core
+from casework.core.ledger import tables
 from casework.core.ledger.columns import metadata
-from casework.features.budgets import tables as budgets
-from casework.features.costs import tables as costs
-from casework.features.events import tables as events
-from casework.features.notifications import tables as notifications
-from casework.features.people import tables as people
-from casework.features.resources import tables as resources
-from casework.features.rules import tables as rules
-from casework.features.schedules import tables as schedules
-from casework.kinds.chat import tables as chat
-from casework.kinds.controllers import tables as controllers
-from casework.kinds.workflows import tables as workflows
+from casework.features.budgets import tables as budget_tables
+from casework.features.costs import tables as cost_tables
+from casework.features.events import tables as event_tables
+from casework.features.notifications import tables as notification_tables
+from casework.features.people import tables as people_tables
+from casework.features.resources import tables as resource_tables
+from casework.features.rules import tables as rule_tables
+from casework.features.schedules import tables as schedule_tables
+from casework.kinds.chat import tables as chat_tables
+from casework.kinds.controllers import tables as controller_tables
+from casework.kinds.workflows import tables as workflow_tables
 from casework.web import sent_forms
 
 MODULES = (
-    core,
-    budgets,
-    costs,
-    events,
-    notifications,
-    people,
-    resources,
-    rules,
-    schedules,
-    chat,
-    controllers,
-    workflows,
+    tables,
+    budget_tables,
+    cost_tables,
+    event_tables,
+    notification_tables,
+    people_tables,
+    resource_tables,
+    rule_tables,
+    schedule_tables,
+    chat_tables,
+    controller_tables,
+    workflow_tables,
     sent_forms,
 )
 

@@ -11,7 +11,7 @@ from casework.core.model.errors import SetupError
 from casework.core.workspace.workspace import Workspace
 from casework.features.monitoring import api as monitoring_api
 from casework.features.monitoring.metrics import Metrics
-from casework.features.people.openid import Provider
+from casework.features.people.openid import OpenIdProvider
 from casework.features.people.sessions import by_session, by_token
 from casework.kinds.controllers import callback_api
 from casework.kinds.controllers.service import KEYS_PATH
@@ -38,7 +38,7 @@ def create_app(workspace: Workspace) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
         exception_handlers=dict.fromkeys(problems.HANDLED, problems.respond),
     )
-    app.state.provider = Provider.from_environment(f"{workspace.url}/signin/openid/callback")
+    app.state.provider = OpenIdProvider.from_environment(f"{workspace.url}/signin/openid/callback")
     for module in routes.API:
         app.include_router(module.router)
     for module in routes.PAGES:

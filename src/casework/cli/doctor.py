@@ -25,7 +25,7 @@ from casework.core.model.money import NANOS
 from casework.core.model.text import count
 from casework.kinds.chat.project_settings import chat_agents_in
 from casework.kinds.workflows.project import Project
-from casework.llm.providers import Provider
+from casework.llm.provider_config import Provider
 from casework.llm.trials import try_out
 
 Finding = tuple[Literal["ok", "note", "wrong"], str]
@@ -80,9 +80,9 @@ class _Doctor:
         return checkup.state_of(open_database(config.ledger_url(self._data)))
 
     def project(self) -> Iterator[Finding]:
-        roster, workflows = self._loaded.roster, self._loaded.workflows
-        yield from (("wrong", str(it)) for it in roster.problems)
-        yield "ok", f"{count(len(roster.agents), 'agent')} and {count(len(workflows), 'workflow')} load."
+        registry, workflows = self._loaded.registry, self._loaded.workflows
+        yield from (("wrong", str(it)) for it in registry.problems)
+        yield "ok", f"{count(len(registry.agents), 'agent')} and {count(len(workflows), 'workflow')} load."
 
     def ledger(self) -> Iterator[Finding]:
         if (state := self._state) is None:
@@ -96,7 +96,11 @@ class _Doctor:
             yield "wrong", f"PostgreSQL has {setting} off, so a power cut can lose steps. Turn it on."
         if abs(state.clock_ahead) > _OFF_SECONDS:
             yield "wrong", f"The database's clock is {state.clock_ahead:+.0f} s off this machine's. Use NTP."
-        here = {*self._loaded.roster.agents, *chat_agents_in(self._loaded.roster.settings), *state.defined}
+        here = {
+            *self._loaded.registry.agents,
+            *chat_agents_in(self._loaded.registry.settings),
+            *state.defined,
+        }
         for agent in sorted(state.agents_with_work - here):
             yield (
                 "wrong",
@@ -146,7 +150,7 @@ class _Doctor:
         )
 
     def models(self) -> Iterator[Finding]:
-        settings = self._loaded.roster.settings
+        settings = self._loaded.registry.settings
         used = {it.partition(":")[0] for it in self._models_in_use()}
         for name, declared in settings.providers.items():
             provider = Provider.from_environment(name, declared)
@@ -160,7 +164,7 @@ class _Doctor:
                 yield "ok", f"{name} is set up. `casework doctor --models` calls it."
 
     def _models_in_use(self) -> list[str]:
-        settings = self._loaded.roster.settings
+        settings = self._loaded.registry.settings
         named = [settings.default_model, *(chat.model for chat in chat_agents_in(settings).values())]
         named += [it for first, others in settings.fallbacks.items() for it in (first, *others)]
         return list(dict.fromkeys(filter(None, named)))
@@ -170,7 +174,7 @@ class _Doctor:
         if not (models := named or self._models_in_use()):
             yield "wrong", "casework.toml names no model. Name one with --model PROVIDER:MODEL."
         for model in models:
-            trials = asyncio.run(try_out(self._loaded.roster.settings.of_models, model))
+            trials = asyncio.run(try_out(self._loaded.registry.settings.of_models, model))
             for trial in trials:
                 if trial.fault is None:
                     yield "ok", f"{model} {trial.ability}."

@@ -53,15 +53,16 @@ def hosted(
         child = parts.enter_context(RestateChild(restate_server(), data.path)) if engine else None
         parts.enter_context(contextlib.redirect_stdout(sys.stderr))
 
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)  # Imports and steps both make many small objects.
         # Restate starts while these are imported.
         from casework.app.project import ProjectLoader
-        from casework.app.server import assembled
+        from casework.app.server import running_server
         from casework.kinds.workflows.project import Project
 
         loader = ProjectLoader(project)
         loaded = loader.load() if engine else Project()
         yield parts.enter_context(
-            on_thread(assembled(loader, loaded, data, listener, child, lasting=lasting))
+            on_thread(running_server(loader, loaded, data, listener, child, lasting=lasting))
         )
 
 
@@ -132,9 +133,8 @@ def on_thread(
     thread.start()
     try:
         address = ready.result()
-        # What is loaded by now stays, and steps make many small objects that do not.
+        # What is loaded by now stays, so the collector need not look at it again.
         gc.freeze()
-        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         yield address
     finally:
         stop.set_result(None)

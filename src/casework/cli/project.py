@@ -50,16 +50,16 @@ def check(given: Path) -> int:
         check_project(folder)
     with contextlib.redirect_stdout(sys.stderr):
         project = ProjectLoader(folder).load()
-    agents = {} if given.is_file() else project.roster.agents
+    agents = {} if given.is_file() else project.registry.agents
     workflows, others = read_with_neighbours([given], folder) if given.is_file() else (project.workflows, [])
-    faults = check_together(workflows, project.shelf.adding(*others))
+    faults = check_together(workflows, project.environment.adding(*others))
     sound = [*agents, *(it.name for it in workflows if not faults[it.document.file])]
     problems: list[object] = [
-        *project.roster.problems,
+        *project.registry.problems,
         *(fault for found in faults.values() for fault in found),
     ]
-    for name, chat in ({} if given.is_file() else chat_agents_in(project.roster.settings)).items():
-        wrong = faults_of(name, chat, project.roster.settings, project.shelf.adding(*workflows))
+    for name, chat in ({} if given.is_file() else chat_agents_in(project.registry.settings)).items():
+        wrong = faults_of(name, chat, project.registry.settings, project.environment.adding(*workflows))
         sound += [] if wrong else [name]
         problems += [f"[chat.{name}] in casework.toml: {fault}" for fault in wrong]
     for slug in sound:

@@ -87,8 +87,8 @@ async def _reseal(data: DataFolder, vault: Vault) -> int:
         return None if (text := vault.open(sealed)) is None else vault.seal(text)
 
     async with config.opened_ledger(data, shared=config.ledger_url(data).startswith("postgres")) as ledger:
-        deed = audit.Deed("owner", "key.rotate", "workspace", None, {})
-        return await ledger.write(audit.audited, deed, key_rotation.reseal, (anew,))
+        audit_entry = audit.AuditEntry("owner", "key.rotate", "workspace", None, {})
+        return await ledger.write(audit.audited, audit_entry, key_rotation.reseal, (anew,))
 
 
 def _check_ledger(data: DataFolder) -> None:

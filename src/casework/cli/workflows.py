@@ -12,7 +12,7 @@ from casework.cli.terminal import out, plain, print_json
 from casework.core.model.errors import SetupError
 from casework.core.model.text import count
 from casework.kinds.workflows import files
-from casework.kinds.workflows.language.environment import Shelf
+from casework.kinds.workflows.language.environment import WorkflowEnvironment
 from casework.kinds.workflows.language.workflow import Workflow
 from casework.kinds.workflows.testing.suite import run_tests
 
@@ -21,15 +21,17 @@ def test(given: Sequence[Path], project: Path | None, junit: Path | None) -> int
     project = project or project_of(given[0] if given else Path())
     workflows, others = read_with_neighbours(given or [project], project)
     # Loading the project's Python takes longer than most tests, and many workflows use none of it.
-    shelf = Shelf().adding(*others)
-    if any((faults := files.check_together(workflows, shelf)).values()) or _needs_python(workflows, shelf):
-        shelf = whole_shelf(project).adding(*others)
-        faults = files.check_together(workflows, shelf)
-    shelf, suites = shelf.adding(*workflows), []
+    environment = WorkflowEnvironment().adding(*others)
+    if any((faults := files.check_together(workflows, environment)).values()) or _needs_python(
+        workflows, environment
+    ):
+        environment = whole_environment(project).adding(*others)
+        faults = files.check_together(workflows, environment)
+    environment, suites = environment.adding(*workflows), []
     for workflow in workflows:
         file, began = workflow.document.file, time.perf_counter()
         with contextlib.redirect_stdout(sys.stderr):
-            report = None if faults[file] else asyncio.run(run_tests(workflow, shelf))
+            report = None if faults[file] else asyncio.run(run_tests(workflow, environment))
         suites.append(Suite(file, faults[file], report, time.perf_counter() - began))
         _print(suites[-1])
     if junit is not None:
@@ -44,7 +46,7 @@ def test(given: Sequence[Path], project: Path | None, junit: Path | None) -> int
 def schema(project: Path) -> None:
     from casework.kinds.workflows.language.json_schema import json_schema
 
-    print_json(json_schema(whole_shelf(project).catalog))
+    print_json(json_schema(whole_environment(project).catalog))
 
 
 def project_of(path: Path) -> Path:
@@ -75,11 +77,11 @@ def read_with_neighbours(given: Sequence[Path], project: Path) -> tuple[list[Wor
     ]
 
 
-def whole_shelf(project: Path) -> Shelf:
+def whole_environment(project: Path) -> WorkflowEnvironment:
     from casework.app.project import ProjectLoader
 
     with contextlib.redirect_stdout(sys.stderr):
-        return ProjectLoader(project).load_python().shelf
+        return ProjectLoader(project).load_python().environment
 
 
 def _expanded(path: Path) -> list[Path]:
@@ -95,11 +97,13 @@ def _expanded(path: Path) -> list[Path]:
     )
 
 
-def _needs_python(workflows: list[Workflow], shelf: Shelf) -> bool:
+def _needs_python(workflows: list[Workflow], environment: WorkflowEnvironment) -> bool:
     """Whether a sub-workflow uses a plugin."""
-    called = (shelf.workflows[name] for it in workflows for name in shelf.called_by(it))
+    called = (environment.workflows[name] for it in workflows for name in environment.called_by(it))
     return any(
-        step.written.uses not in (None, *shelf.catalog.tools) for it in called for step in it.by_id.values()
+        step.written.uses not in (None, *environment.catalog.tools)
+        for it in called
+        for step in it.by_id.values()
     )
 
 

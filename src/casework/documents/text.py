@@ -5,7 +5,8 @@ import contextlib
 import sys
 
 from casework.core.model import limits
-from casework.core.model.errors import Invalid, ToolFailed
+from casework.core.model.errors import Invalid
+from casework.core.model.tool_failure import ToolFailed
 from casework.spreadsheets.grid import decode
 
 _PAGE_CHARS = 20_000

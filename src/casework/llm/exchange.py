@@ -1,16 +1,18 @@
 """One model call, over all its attempts: what it may cost and did cost, and whether its reply will do."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from casework.core.model import limits
-from casework.core.model.conversation import Message, Part, Reply, Request, Result, usable
-from casework.core.model.costs import Bound, ChargeRow, Tokens
+from casework.core.model.conversation import LlmRequest, Message, Part, Reply, Result, usable
+from casework.core.model.costs import ChargeRow, MaxCost, Tokens
 from casework.core.model.errors import Invalid, ModelError
 from casework.core.model.text import clean
-from casework.llm.brief import ANSWER_TOOL, Brief
+from casework.llm.call_settings import ANSWER_TOOL, CallSettings
 from casework.llm.providers import Model
-from casework.llm.wire import Received
+
+if TYPE_CHECKING:
+    from casework.llm.client import Received
 
 CORRECTIONS = 2
 """How often a model is told what is wrong with its answer."""
@@ -35,23 +37,25 @@ class Spent(NamedTuple):
 class Exchange:
     """`said` is what this call adds to `history`. It begins as one request. Store it with the step."""
 
-    def __init__(self, model: Model, brief: Brief, history: list[Message], said: list[Message]) -> None:
-        self.model, self._brief, self._history, self.said = model, brief, history, said
-        self.max_tokens = brief.max_tokens or _default_max_tokens(model, brief)
+    def __init__(
+        self, model: Model, call_settings: CallSettings, history: list[Message], said: list[Message]
+    ) -> None:
+        self.model, self._call_settings, self._history, self.said = model, call_settings, history, said
+        self.max_tokens = call_settings.max_tokens or _default_max_tokens(model, call_settings)
         self.retry_after: float | None = None
         """After a failed attempt: the least number of seconds until the next, or None if none can help."""
 
-    def bound(self) -> Bound:
+    def max_cost(self) -> MaxCost:
         """No tokenizer makes more tokens than bytes, and the provider has counted the earlier messages."""
         counted, size = self._input()
-        tokens = counted + size + _FRAME_TOKENS + self._brief.size
-        tokens += 0 if counted else _IMAGE_TOKENS * len(self._brief.images)
-        if self._brief.tools or self._brief.answer:
+        tokens = counted + size + _FRAME_TOKENS + self._call_settings.size
+        tokens += 0 if counted else _IMAGE_TOKENS * len(self._call_settings.images)
+        if self._call_settings.tools or self._call_settings.answer:
             tokens += _TOOLS_FRAME_TOKENS
         if (tariff := self.model.tariff) is None:
-            return Bound(None, tokens + self.max_tokens, self.model.price_setting)
+            return MaxCost(None, tokens + self.max_tokens, self.model.price_setting)
         dearest = max(tariff(Tokens(tokens, 0, written, 0, self.max_tokens)) for written in (0, tokens))
-        return Bound(dearest, tokens + self.max_tokens)
+        return MaxCost(dearest, tokens + self.max_tokens)
 
     async def attempt(
         self, spend: Callable[[Spent], None], show: Callable[[Reply], None] | None = None
@@ -60,12 +64,14 @@ class Exchange:
 
         `spend` is told even of a failure, and `show` of the reply's text as it comes.
         """
-        from casework.llm.wire import Received
+        from casework.llm.client import Received
 
         received, self.retry_after = Received(show=show), None
         try:
             messages = usable([*self._history, *self.said])
-            await self.model.wire.send(self.model.name, self._brief, messages, self.max_tokens, received)
+            await self.model.client.send(
+                self.model.name, self._call_settings, messages, self.max_tokens, received
+            )
             if received.reply is None or not received.whole or received.finish == "error":
                 raise ModelError(f"The reply of {self.model} broke off before its end.", "unavailable")
         except ModelError as error:
@@ -94,7 +100,7 @@ class Exchange:
         tokens, estimated = received.tokens or Tokens(), not received.whole or received.tokens is None
         if estimated:
             counted, size = self._input()
-            sent = counted + (size + (0 if counted else self._brief.size)) // _BYTES_PER_TOKEN + 1
+            sent = counted + (size + (0 if counted else self._call_settings.size)) // _BYTES_PER_TOKEN + 1
             got = min(_size_of(received.reply) // _BYTES_PER_TOKEN, self.max_tokens) if received.reply else 0
             tokens = tokens._replace(
                 input_tokens=tokens.input_tokens or sent, output_tokens=max(tokens.output_tokens, got)
@@ -117,17 +123,19 @@ class Exchange:
             raise ModelError(f"{self.model} refused to answer. {words or 'Check the prompt.'}", "refused")
         if received.finish == "length":
             reply.unusable = True
-            limit = "its limit" if self._brief.uncapped else f"its limit of {self.max_tokens:,} tokens"
+            limit = (
+                "its limit" if self._call_settings.uncapped else f"its limit of {self.max_tokens:,} tokens"
+            )
             raise ModelError(
                 f"The reply of {self.model} was cut off at {limit}, or at the end of its context. "
-                + self._brief.advice.cut_off,
+                + self._call_settings.advice.cut_off,
                 "cut_off",
             )
-        if tool_calls(self._brief, reply):
+        if tool_calls(self._call_settings, reply):
             return None
         try:
-            if self._brief.answer is not None:
-                return self._brief.answer.read(reply.calls[0].text if reply.calls else text)
+            if self._call_settings.answer is not None:
+                return self._call_settings.answer.read(reply.calls[0].text if reply.calls else text)
             if not text.strip():
                 raise Invalid("The answer is empty")
         except Invalid as error:
@@ -144,17 +152,18 @@ class Exchange:
             results = [
                 Result(call_id=it.call_id, name=it.name, text=advice, failed=True) for it in reply.calls
             ]
-            self.said.append(Request(role="user", results=results))
+            self.said.append(LlmRequest(role="user", results=results))
         else:
             reply.unusable = not reply.text_of("text").strip()  # providers refuse an empty message
-            self.said.append(Request(role="user", text=advice))
+            self.said.append(LlmRequest(role="user", text=advice))
 
 
-def _default_max_tokens(model: Model, brief: Brief) -> int:
+def _default_max_tokens(model: Model, call_settings: CallSettings) -> int:
     """Leave room for thinking. A limit set for the provider holds if no thinking was asked for."""
     settings = model.provider.settings
-    thinks = brief.thinking or (
-        "max_tokens" not in settings.model_fields_set and model.wire.thinks_unasked(model.name, brief)
+    thinks = call_settings.thinking or (
+        "max_tokens" not in settings.model_fields_set
+        and model.client.thinks_unasked(model.name, call_settings)
     )
     return max(settings.max_tokens, _THINKING_TOKENS) if thinks else settings.max_tokens
 
@@ -164,9 +173,9 @@ def outages(failures: int, said: list[Message]) -> int:
     return max(failures - sum(isinstance(message, Reply) for message in said), 0)
 
 
-def tool_calls(brief: Brief, reply: Reply) -> list[Part]:
+def tool_calls(call_settings: CallSettings, reply: Reply) -> list[Part]:
     """The calls that need a result. Empty if the reply is the answer."""
-    if brief.answer is not None and all(call.name == ANSWER_TOOL for call in reply.calls):
+    if call_settings.answer is not None and all(call.name == ANSWER_TOOL for call in reply.calls):
         return []
     return reply.calls
 

@@ -7,8 +7,8 @@ from pydantic_ai import exceptions
 from casework.core.model.errors import ModelError
 from casework.core.model.masking import Mask
 from casework.core.model.text import clean
-from casework.llm.brief import Advice
-from casework.llm.providers import Provider
+from casework.llm.call_settings import Advice
+from casework.llm.provider_config import Provider
 
 # Local servers, gateways, Gemini and Bedrock say it in words alone. "Request too large" is OpenAI's 429 for a
 # request that is larger than the account's whole allowance for a minute.

@@ -9,12 +9,12 @@ from pydantic_ai.models.openai import OpenAIChatModel, OpenAIStreamedResponse
 from pydantic_ai.profiles.openai import OpenAIModelProfile
 
 from casework.core.model.conversation import Part, Reply
-from casework.llm.brief import Brief
+from casework.llm.call_settings import CallSettings
 
 _WITHOUT_THINKING = ("gpt-3", "gpt-4")
 
 
-def profile_for(model: str, brief: Brief) -> OpenAIModelProfile:
+def profile_for(model: str, call_settings: CallSettings) -> OpenAIModelProfile:
     profile = OpenAIModelProfile(
         # A local server makes a grammar of the schema, and does not show it to the model.
         supports_json_schema_output=True,
@@ -22,7 +22,9 @@ def profile_for(model: str, brief: Brief) -> OpenAIModelProfile:
         # Some local servers ignore the newer name, and a budget rests on this limit.
         openai_chat_supports_max_completion_tokens=False,
     )
-    if (brief.thinking is not None or brief.reasoning) and not model.startswith(_WITHOUT_THINKING):
+    if (call_settings.thinking is not None or call_settings.reasoning) and not model.startswith(
+        _WITHOUT_THINKING
+    ):
         profile["supports_thinking"] = True  # Its name may be any alias, so the server has to decide.
     return profile
 

@@ -6,9 +6,9 @@ from collections.abc import Awaitable
 from typing import Any, NamedTuple, Protocol
 
 from casework.core.model import limits
-from casework.core.model.conversation import Message, Part, Reply, Request, Result, usable
+from casework.core.model.conversation import LlmRequest, Message, Part, Reply, Result, usable
 from casework.core.model.errors import ModelError
-from casework.llm.brief import ANSWER_TOOL, Brief
+from casework.llm.call_settings import ANSWER_TOOL, CallSettings
 from casework.llm.exchange import tool_calls
 
 
@@ -21,7 +21,7 @@ class Turn(NamedTuple):
 class Steps(Protocol):
     """Makes each call a durable step, and gives the recorded outcome of one that has been made."""
 
-    def ask(self, turn: int, history: list[Message], request: Request) -> Awaitable[Turn]: ...
+    def ask(self, turn: int, history: list[Message], request: LlmRequest) -> Awaitable[Turn]: ...
 
     def use(self, number: int, call: Part) -> Awaitable[Result]:
         """For the calls of the latest reply. Whatever goes wrong with the tool is a result too."""
@@ -29,9 +29,9 @@ class Steps(Protocol):
 
 async def converse(
     steps: Steps,
-    brief: Brief,
+    call_settings: CallSettings,
     history: list[Message],
-    request: Request,
+    request: LlmRequest,
     max_turns: int | None,
     *,
     together: bool = True,
@@ -41,19 +41,19 @@ async def converse(
     for turn in itertools.islice(itertools.count(1), max_turns):
         said, answer = await steps.ask(turn, history, request)
         history += usable(said)
-        if not (isinstance(reply := history[-1], Reply) and (calls := tool_calls(brief, reply))):
+        if not (isinstance(reply := history[-1], Reply) and (calls := tool_calls(call_settings, reply))):
             return answer
         if turn != max_turns:
-            results = (_result(steps, brief, number, call) for number, call in enumerate(calls, 1))
+            results = (_result(steps, call_settings, number, call) for number, call in enumerate(calls, 1))
             done = await asyncio.gather(*results) if together else [await it for it in results]
-            request = Request(role="user", results=done)
+            request = LlmRequest(role="user", results=done)
     raise ModelError(
         f"The model still calls tools after {max_turns:,} turns. Raise max_turns, or make the task smaller.",
         "too_many_turns",
     )
 
 
-def _result(steps: Steps, brief: Brief, number: int, call: Part) -> Awaitable[Result]:
+def _result(steps: Steps, call_settings: CallSettings, number: int, call: Part) -> Awaitable[Result]:
     async def declined(why: str) -> Result:
         return Result(
             call_id=call.call_id, name=call.name, text=f"This call was not made. {why}", failed=True
@@ -61,6 +61,6 @@ def _result(steps: Steps, brief: Brief, number: int, call: Part) -> Awaitable[Re
 
     if number > limits.TOOL_CALLS:
         return declined(f"One reply may make {limits.TOOL_CALLS} calls.")
-    if call.name == ANSWER_TOOL and brief.answer is not None:
+    if call.name == ANSWER_TOOL and call_settings.answer is not None:
         return declined("Give your answer alone, once you have the other results.")
     return steps.use(number, call)

@@ -3,85 +3,37 @@
 import asyncio
 import contextlib
 import logging
-import os
 import pkgutil
 from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
-from urllib.parse import urlsplit
 
 from casework.core.model import json_text
 from casework.core.model.errors import ModelError
 from casework.core.model.text import suggest
-from casework.llm.settings import BUILT_IN, ModelSettings, ProviderSettings, ProviderType
+from casework.llm.provider_config import Provider
+from casework.llm.settings import ModelSettings, ProviderSettings, ProviderType
 from casework.llm.slots import Slots
 
 if TYPE_CHECKING:
+    from casework.llm.client import ProviderClient
     from casework.llm.prices import Tariff
-    from casework.llm.wire import Wire
 
 
 log = logging.getLogger(__name__)
 
-_KNOWN_ADDRESSES: dict[str, ProviderType] = {
-    ".openai.azure.com": "azure",
-    "openrouter.ai": "openrouter",
-    "api.deepseek.com": "deepseek",
-    ":11434": "ollama",
-}
-
 # They are imported when they are first used, since each SDK takes seconds to load.
-_WIRES: dict[ProviderType, str] = {
-    "anthropic": "to_anthropic:AnthropicWire",
-    "openai": "to_openai:OpenAIWire",
-    "azure": "to_openai:AzureWire",
-    "openrouter": "to_openai:OpenRouterWire",
-    "deepseek": "to_openai:DeepSeekWire",
-    "ollama": "to_ollama:OllamaWire",
-    "google": "to_google:GoogleWire",
-    "bedrock": "to_bedrock:BedrockWire",
+_CLIENTS: dict[ProviderType, str] = {
+    "anthropic": "to_anthropic:AnthropicClient",
+    "openai": "to_openai:OpenAIClient",
+    "azure": "to_openai:AzureClient",
+    "openrouter": "to_openai:OpenRouterClient",
+    "deepseek": "to_openai:DeepSeekClient",
+    "ollama": "to_ollama:OllamaClient",
+    "google": "to_google:GoogleClient",
+    "bedrock": "to_bedrock:BedrockClient",
 }
-
-
-@dataclass(frozen=True)
-class Provider:
-    name: str
-    settings: ProviderSettings
-    base_url: str | None
-    key: str | None
-
-    @classmethod
-    def from_environment(cls, name: str, settings: ProviderSettings) -> "Provider":
-        usual = os.environ.get(f"{name.upper()}_BASE_URL", "").strip() if name in BUILT_IN else ""
-        key = os.environ.get(settings.api_key_env or "", "").strip()
-        return cls(name, settings, settings.base_url or usual or None, key or None)
-
-    @property
-    def lacks_key(self) -> bool:
-        """Whether it cannot be called as it is. Bedrock also takes the machine's AWS credentials."""
-        if self.key is not None or self.settings.type == "bedrock":
-            return False
-        return self.base_url is None or self.settings.type == "azure"
-
-    @property
-    def kind(self) -> ProviderType:
-        """Its type, where `openai` gives way to the type of a service that the address shows."""
-        address = urlsplit(self.base_url or "").netloc
-        known = (kind for ending, kind in _KNOWN_ADDRESSES.items() if address.endswith(ending))
-        return next(known, "openai") if self.settings.type == "openai" else self.settings.type
-
-    @property
-    def key_setting(self) -> str:
-        if (variable := self.settings.api_key_env) is None:
-            return f"api_key_env under [providers.{self.name}] in casework.toml, which is not set"
-        return variable if self.key else f"{variable}, which is not set"
-
-    @property
-    def address_setting(self) -> str:
-        if self.name in BUILT_IN and self.settings.base_url is None:
-            return f"{self.name.upper()}_BASE_URL"
-        return f"base_url under [providers.{self.name}] in casework.toml"
 
 
 @dataclass(frozen=True)
@@ -89,7 +41,7 @@ class Model:
     provider: Provider
     name: str
     tariff: "Tariff | None"
-    wire: "Wire"
+    client: "ProviderClient"
 
     def __str__(self) -> str:
         return f"{self.provider.name}:{self.name}"
@@ -129,7 +81,7 @@ class Providers:
     ) -> None:
         self._settings, self._resolve = settings, resolve
         self._slots: dict[str, Slots] = {}
-        self._wires: dict[str, Wire] = {}
+        self._clients: dict[str, ProviderClient] = {}
         self._models: dict[str, Model] = {}
         self._opening = asyncio.Lock()
 
@@ -175,8 +127,8 @@ class Providers:
         return True
 
     async def close(self) -> None:
-        for wire in self._wires.values():
-            await wire.close()
+        for client in self._clients.values():
+            await client.close()
 
     def _default(self) -> str:
         if self.settings.default_model is None:
@@ -210,19 +162,19 @@ class Providers:
             )
         from casework.llm.prices import tariff_of
 
-        if name not in self._wires:
-            self._wires[name] = _connect(provider)
-        return Model(provider, model_name, tariff_of(provider.settings, model_name), self._wires[name])
+        if name not in self._clients:
+            self._clients[name] = _connect(provider)
+        return Model(provider, model_name, tariff_of(provider.settings, model_name), self._clients[name])
 
 
-def _connect(provider: Provider) -> "Wire":
+def _connect(provider: Provider) -> "ProviderClient":
     try:
-        wire: type[Wire] = pkgutil.resolve_name(f"casework.llm.{_WIRES[provider.kind]}")
+        client: type[ProviderClient] = pkgutil.resolve_name(f"casework.llm.{_CLIENTS[provider.kind]}")
     except ImportError:
         raise ModelError(
             f"The provider {provider.name!r} needs more packages. Install casework[{provider.kind}].", "setup"
         ) from None
-    return wire(provider)
+    return client(provider)
 
 
 class Redirected(Providers):

@@ -7,17 +7,17 @@ from pydantic_ai.models import Model
 from pydantic_ai.models.anthropic import AnthropicModel, AnthropicModelSettings
 from pydantic_ai.providers.anthropic import AnthropicProvider
 
-from casework.llm.brief import Brief, Reasoning
-from casework.llm.wire import NO_KEY, Wire
+from casework.llm.call_settings import CallSettings, Reasoning
+from casework.llm.client import NO_KEY, ProviderClient
 
 if TYPE_CHECKING:
-    from casework.llm.providers import Provider
+    from casework.llm.provider_config import Provider
 
 
 _THINKING_TOKENS = {"low": 2_048, "medium": 6_144, "high": 32_768}
 
 
-class AnthropicWire(Wire):
+class AnthropicClient(ProviderClient):
     def __init__(self, provider: "Provider") -> None:
         super().__init__(provider)
         # The SDK adds /v1 itself, and people copy it from the other protocol's addresses.
@@ -33,7 +33,7 @@ class AnthropicWire(Wire):
         )
         self._provider = AnthropicProvider(anthropic_client=client)
 
-    def adapter(self, model: str, brief: Brief) -> Model:
+    def adapter(self, model: str, call_settings: CallSettings) -> Model:
         return AnthropicModel(model, provider=self._provider)
 
     def reasoning(self, wanted: Reasoning, max_tokens: int) -> AnthropicModelSettings:

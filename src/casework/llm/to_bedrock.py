@@ -11,17 +11,17 @@ from pydantic_ai.models.bedrock import BedrockConverseModel
 from pydantic_ai.providers.bedrock import BedrockProvider
 
 from casework.core.model.errors import ModelError
-from casework.llm.brief import Brief
-from casework.llm.wire import Wire
+from casework.llm.call_settings import CallSettings
+from casework.llm.client import ProviderClient
 
 if TYPE_CHECKING:
-    from casework.llm.providers import Provider
+    from casework.llm.provider_config import Provider
 
 
 _READ_SECONDS = 3_600
 
 
-class BedrockWire(Wire):
+class BedrockClient(ProviderClient):
     """It signs in with a Bedrock API key if there is one, and otherwise with the usual AWS credentials."""
 
     def __init__(self, provider: "Provider") -> None:
@@ -49,5 +49,5 @@ class BedrockWire(Wire):
             client.meta.events.register("before-send", lambda request, **_: request.headers.update(bearer))
         self._bedrock = BedrockProvider(bedrock_client=client)
 
-    def adapter(self, model: str, brief: Brief) -> Model:
+    def adapter(self, model: str, call_settings: CallSettings) -> Model:
         return BedrockConverseModel(model, provider=self._bedrock)

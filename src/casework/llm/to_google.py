@@ -6,19 +6,19 @@ from pydantic_ai.models import Model
 from pydantic_ai.models.google import GoogleModel
 from pydantic_ai.providers.google import GoogleProvider
 
-from casework.llm.brief import Brief
-from casework.llm.wire import NO_KEY, Wire
+from casework.llm.call_settings import CallSettings
+from casework.llm.client import NO_KEY, ProviderClient
 
 if TYPE_CHECKING:
-    from casework.llm.providers import Provider
+    from casework.llm.provider_config import Provider
 
 
-class GoogleWire(Wire):
+class GoogleClient(ProviderClient):
     def __init__(self, provider: "Provider") -> None:
         super().__init__(provider)
         self._google = GoogleProvider(
             api_key=provider.key or NO_KEY, base_url=provider.base_url, http_client=self.http
         )
 
-    def adapter(self, model: str, brief: Brief) -> Model:
+    def adapter(self, model: str, call_settings: CallSettings) -> Model:
         return GoogleModel(model, provider=self._google)

@@ -13,12 +13,12 @@ from pydantic_ai.providers.ollama import OllamaProvider
 from casework.core.model.conversation import Message, Reply
 from casework.core.model.errors import ModelError
 from casework.llm import local_servers
-from casework.llm.brief import Brief
+from casework.llm.call_settings import CallSettings
+from casework.llm.client import NO_KEY, ProviderClient, Received
 from casework.llm.to_openai import STREAMING
-from casework.llm.wire import NO_KEY, Received, Wire
 
 if TYPE_CHECKING:
-    from casework.llm.providers import Provider
+    from casework.llm.provider_config import Provider
 
 
 # No tokenizer joins two of these into one token: some Chinese, Japanese or Korean signs, a word, a few
@@ -30,7 +30,7 @@ class _Model(local_servers.ChatModel, OllamaModel):
     pass
 
 
-class OllamaWire(Wire):
+class OllamaClient(ProviderClient):
     has_grammar = True
 
     def __init__(self, provider: "Provider") -> None:
@@ -39,22 +39,27 @@ class OllamaWire(Wire):
         self._ollama = OllamaProvider(f"{self._root}/v1", provider.key or NO_KEY, http_client=self.http)
         self._ollama.client.max_retries = 0
 
-    def adapter(self, model: str, brief: Brief) -> Model:
+    def adapter(self, model: str, call_settings: CallSettings) -> Model:
         return _Model(
-            model, provider=self._ollama, profile=STREAMING | local_servers.profile_for(model, brief)
+            model, provider=self._ollama, profile=STREAMING | local_servers.profile_for(model, call_settings)
         )
 
     async def send(
-        self, model: str, brief: Brief, messages: list[Message], max_tokens: int, into: Received
+        self,
+        model: str,
+        call_settings: CallSettings,
+        messages: list[Message],
+        max_tokens: int,
+        into: Received,
     ) -> None:
         """Fail if Ollama has cut the prompt to its context size, which it does without saying so."""
-        await super().send(model, brief, messages, max_tokens, into)
+        await super().send(model, call_settings, messages, max_tokens, into)
         if into.reply is not None:
             local_servers.separate_thinking(into.reply)
         if into.tokens is None:
             return
         read = into.tokens.input_tokens
-        if read < _least_tokens(brief, messages) or read >= await self._context_size(model):
+        if read < _least_tokens(call_settings, messages) or read >= await self._context_size(model):
             raise ModelError(
                 f"Ollama gave {self.provider.name}:{model} only {read:,} tokens of the prompt, and "
                 "dropped the "
@@ -71,8 +76,8 @@ class OllamaWire(Wire):
         return math.inf
 
 
-def _least_tokens(brief: Brief, messages: list[Message]) -> int:
-    texts = [brief.instructions]
+def _least_tokens(call_settings: CallSettings, messages: list[Message]) -> int:
+    texts = [call_settings.instructions]
     for message in messages:
         if isinstance(message, Reply):
             texts.append("" if message.calls else message.text_of("text"))

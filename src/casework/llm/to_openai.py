@@ -24,11 +24,11 @@ from pydantic_ai.providers.openrouter import OpenRouterProvider
 from casework.core.model.conversation import Message
 from casework.core.model.errors import ModelError
 from casework.llm import local_servers
-from casework.llm.brief import Brief, Reasoning
-from casework.llm.wire import NO_KEY, Received, Wire
+from casework.llm.call_settings import CallSettings, Reasoning
+from casework.llm.client import NO_KEY, ProviderClient, Received
 
 if TYPE_CHECKING:
-    from casework.llm.providers import Provider
+    from casework.llm.provider_config import Provider
 
 
 STREAMING = OpenAIModelProfile(
@@ -38,7 +38,7 @@ STREAMING = OpenAIModelProfile(
 )
 
 
-class OpenAIWire(Wire):
+class OpenAIClient(ProviderClient):
     """OpenAI itself, or a gateway or local server of which only the protocol is known."""
 
     has_grammar = True
@@ -51,19 +51,24 @@ class OpenAIWire(Wire):
         self._openai = OpenAIProvider(openai_client=client)
         self._compatible = OpenAICompatibleProvider("openai", openai_client=client)
 
-    def adapter(self, model: str, brief: Brief) -> Model:
+    def adapter(self, model: str, call_settings: CallSettings) -> Model:
         if self._is_from_openai(model):
-            return _openai_model(model, brief, self._openai)
-        profile = STREAMING | local_servers.profile_for(model, brief)
+            return _openai_model(model, call_settings, self._openai)
+        profile = STREAMING | local_servers.profile_for(model, call_settings)
         return local_servers.ChatModel(model, provider=self._compatible, profile=profile)
 
     def reasoning(self, wanted: Reasoning, max_tokens: int) -> OpenAIChatModelSettings:
         return {} if wanted.effort == "off" else {"openai_reasoning_effort": wanted.effort}
 
     async def send(
-        self, model: str, brief: Brief, messages: list[Message], max_tokens: int, into: Received
+        self,
+        model: str,
+        call_settings: CallSettings,
+        messages: list[Message],
+        max_tokens: int,
+        into: Received,
     ) -> None:
-        await super().send(model, brief, messages, max_tokens, into)
+        await super().send(model, call_settings, messages, max_tokens, into)
         if into.reply is not None and not self._is_from_openai(model):
             local_servers.separate_thinking(into.reply)
 
@@ -72,7 +77,7 @@ class OpenAIWire(Wire):
         return host.endswith("api.openai.com") or _is_reasoning_model(model)
 
 
-class AzureWire(Wire):
+class AzureClient(ProviderClient):
     """Azure OpenAI's v1 API, in which a model is named by its deployment."""
 
     has_grammar = True
@@ -86,11 +91,11 @@ class AzureWire(Wire):
         )
         self._azure.client.max_retries = 0
 
-    def adapter(self, model: str, brief: Brief) -> Model:
-        return _openai_model(model, brief, self._azure)
+    def adapter(self, model: str, call_settings: CallSettings) -> Model:
+        return _openai_model(model, call_settings, self._azure)
 
 
-class OpenRouterWire(Wire):
+class OpenRouterClient(ProviderClient):
     has_grammar = True
 
     def __init__(self, provider: "Provider") -> None:
@@ -100,7 +105,7 @@ class OpenRouterWire(Wire):
         )
         self._openrouter.client.max_retries = 0
 
-    def adapter(self, model: str, brief: Brief) -> Model:
+    def adapter(self, model: str, call_settings: CallSettings) -> Model:
         if "/" not in model:
             raise ModelError(
                 f"OpenRouter names a model with its maker, such as openai/gpt-5.2, not {model!r}.", "setup"
@@ -108,7 +113,7 @@ class OpenRouterWire(Wire):
         return OpenRouterModel(model, provider=self._openrouter, profile=STREAMING)
 
 
-class DeepSeekWire(Wire):
+class DeepSeekClient(ProviderClient):
     def __init__(self, provider: "Provider") -> None:
         super().__init__(provider)
         self._deepseek = DeepSeekProvider(
@@ -116,7 +121,7 @@ class DeepSeekWire(Wire):
         )
         self._deepseek.client.max_retries = 0
 
-    def adapter(self, model: str, brief: Brief) -> Model:
+    def adapter(self, model: str, call_settings: CallSettings) -> Model:
         return DeepSeekChatModel(model, provider=self._deepseek, profile=STREAMING)
 
 
@@ -124,13 +129,15 @@ def _is_reasoning_model(model: str) -> bool:
     return bool((OpenAIProvider.model_profile(model) or {}).get("openai_supports_reasoning"))
 
 
-def _openai_model(model: str, brief: Brief, provider: SdkProvider[AsyncOpenAI]) -> Model:
+def _openai_model(model: str, call_settings: CallSettings, provider: SdkProvider[AsyncOpenAI]) -> Model:
     """Use Chat Completions, unless the model takes these tools only through the Responses API."""
-    has_effort = brief.thinking or (brief.reasoning and brief.reasoning.effort != "off")
+    has_effort = call_settings.thinking or (
+        call_settings.reasoning and call_settings.reasoning.effort != "off"
+    )
     always = (OpenAIProvider.model_profile(model) or {}).get(
         "openai_chat_function_tools_require_reasoning_off"
     )
-    if brief.tools and (always or (has_effort and model.startswith("gpt-5.5"))):
+    if call_settings.tools and (always or (has_effort and model.startswith("gpt-5.5"))):
         # The history stays with us.
         settings = OpenAIResponsesModelSettings(openai_store=False)
         return OpenAIResponsesModel(model, provider=provider, settings=settings)

@@ -6,8 +6,8 @@ from pydantic_ai import messages as theirs
 from pydantic_core import to_jsonable_python
 
 from casework.core.model import json_text
-from casework.core.model.conversation import Message, Part, Reply, Request, Result
-from casework.llm.brief import Image
+from casework.core.model.conversation import LlmRequest, Message, Part, Reply, Result
+from casework.llm.call_settings import Image
 
 
 def outgoing(messages: list[Message], images: Sequence[Image] = ()) -> list[theirs.ModelMessage]:
@@ -17,7 +17,7 @@ def outgoing(messages: list[Message], images: Sequence[Image] = ()) -> list[thei
         else theirs.ModelRequest(list(_request_out(it)))
         for it in messages
     ]
-    if images and isinstance(first := messages[0], Request):
+    if images and isinstance(first := messages[0], LlmRequest):
         pictures = [theirs.BinaryContent(it.content, media_type=it.media_type) for it in images]
         history[0] = theirs.ModelRequest([theirs.UserPromptPart([first.text, *pictures])])
     return history
@@ -33,9 +33,9 @@ def incoming(response: theirs.ModelResponse) -> Reply:
     )
 
 
-def request_in(message: theirs.ModelMessage) -> Request:
+def request_in(message: theirs.ModelMessage) -> LlmRequest:
     """For people to read."""
-    request = Request(role="user", instructions=_storable(getattr(message, "instructions", None) or ""))
+    request = LlmRequest(role="user", instructions=_storable(getattr(message, "instructions", None) or ""))
     texts: list[str] = []
     for part in message.parts:
         if isinstance(part, theirs.ToolReturnPart):
@@ -67,7 +67,7 @@ def request_in(message: theirs.ModelMessage) -> Request:
     return request
 
 
-def _request_out(request: Request) -> Iterator[theirs.ModelRequestPart]:
+def _request_out(request: LlmRequest) -> Iterator[theirs.ModelRequestPart]:
     for it in request.results:
         yield theirs.ToolReturnPart(
             it.name, it.text, it.call_id, outcome="failed" if it.failed else "success"

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
-from casework.core.model.conversation import Reply, Request
+from casework.core.model.conversation import LlmRequest, Reply
 from casework.core.model.errors import ModelError
-from casework.llm.brief import Answer, Brief, ToolSpec
+from casework.llm.call_settings import Answer, CallSettings, ToolSpec
 from casework.llm.exchange import Exchange, Spent
 from casework.llm.providers import Model, Providers
 from casework.llm.settings import ModelSettings
@@ -56,8 +56,8 @@ async def try_out(settings: ModelSettings, name: str) -> list[Trial]:
 
 
 async def _trial(model: Model, name: str, ability: str, prompt: str, **asked: Any) -> Trial:
-    brief = Brief(str(model), max_tokens=_TOKENS, **asked)
-    exchange = Exchange(model, brief, [], [Request(role="user", text=prompt)])
+    call_settings = CallSettings(str(model), max_tokens=_TOKENS, **asked)
+    exchange = Exchange(model, call_settings, [], [LlmRequest(role="user", text=prompt)])
     spent: list[Spent] = []
     try:
         async with asyncio.timeout(_SECONDS):
@@ -67,5 +67,7 @@ async def _trial(model: Model, name: str, ability: str, prompt: str, **asked: An
     except TimeoutError:
         return Trial(name, ability, f"It did not answer within {_SECONDS} s.", spent)
     called = [call.name for it in exchange.said if isinstance(it, Reply) for call in it.calls]
-    fault = "It answered without calling the tool." if brief.tools and _STOCK.name not in called else None
+    fault = (
+        "It answered without calling the tool." if call_settings.tools and _STOCK.name not in called else None
+    )
     return Trial(name, ability, fault, spent)

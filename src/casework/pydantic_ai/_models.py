@@ -20,18 +20,18 @@ from pydantic_core import to_json
 from casework.core.ledger.changes import attempts
 from casework.core.ledger.rows import ExchangeRow, StepRow
 from casework.core.model import conversation, ids, json_text
-from casework.core.model.conversation import Message, Request
-from casework.core.model.costs import Bound, ChargeRow, Tokens
+from casework.core.model.conversation import LlmRequest, Message
+from casework.core.model.costs import ChargeRow, MaxCost, Tokens
 from casework.core.model.status import Status
-from casework.core.runtime.execution.attempt_state import Tally
+from casework.core.runtime.execution.attempt_state import AttemptState
 from casework.core.runtime.execution.model_steps import EFFECT
 from casework.core.runtime.execution.names import Name
 from casework.core.runtime.execution.passes import Pass
-from casework.core.runtime.execution.step_executor import Operation
+from casework.core.runtime.execution.step_executor import StepExecutor
 from casework.core.runtime.values.codec import PLAIN, Codec
 from casework.core.runtime.values.digests import digest
+from casework.llm import client, translation
 from casework.llm import failures as model_failures
-from casework.llm import translation, wire
 from casework.llm.prices import Tariff, tariff_of
 from casework.llm.settings import ProviderSettings
 
@@ -99,9 +99,9 @@ class SteppedModel(WrapperModel):
 
 
 @dataclass(slots=True)
-class _ModelStep(Operation):
+class _ModelStep(StepExecutor):
     calls: Calls
-    request: Request
+    request: LlmRequest
     model: Model
     messages: list[ModelMessage]
     settings: ModelSettings | None
@@ -122,7 +122,7 @@ class _ModelStep(Operation):
             "tools": [it.name for it in self.parameters.function_tools],
         }
 
-    async def prepare(self, step: StepRow) -> Bound:
+    async def prepare(self, step: StepRow) -> MaxCost:
         if step.status == Status.ACTIVE:
             lost = ChargeRow(
                 ids.charge_id(step.id, step.attempts, 1), self.model.system, _named(self.model), None
@@ -136,27 +136,31 @@ class _ModelStep(Operation):
         )
         reply = reply if isinstance(reply, int) else _REPLY_TOKENS
         if unknown := next((name for name, it in self._tariffs.items() if it is None), None):
-            return Bound(None, sent + reply, f"Give {unknown} a price, under its provider in casework.toml.")
+            return MaxCost(
+                None, sent + reply, f"Give {unknown} a price, under its provider in casework.toml."
+            )
         costs = (
             it(Tokens(sent, 0, written, 0, reply))
             for it in self._tariffs.values()
             if it
             for written in (0, sent)
         )
-        return Bound(max(costs), sent + reply)
+        return MaxCost(max(costs), sent + reply)
 
-    async def invoke(self, tally: Tally) -> Any:
+    async def invoke(self, attempt_state: AttemptState) -> Any:
         try:
             response = await self.model.request(self.messages, self.settings, self.parameters)
         except (ModelAPIError, asyncio.CancelledError) as error:
             if isinstance(error, asyncio.CancelledError) or model_failures.may_be_billed(error):
-                tally.charge(ChargeRow("", self.model.system, _named(self.model), None))
+                attempt_state.charge(ChargeRow("", self.model.system, _named(self.model), None))
             raise
         answered = f"{response.provider_name}:{response.model_name}"  # perhaps with a date after its name
         name = next((it for it in self._tariffs if answered.startswith(it)), next(iter(self._tariffs)))
-        tokens, tariff = wire.tokens_of(response), self._tariffs[name]
+        tokens, tariff = client.tokens_of(response), self._tariffs[name]
         cost = tariff(tokens) if tariff and tokens else None
-        tally.charge(ChargeRow("", name.partition(":")[0], name, cost, None, False, *(tokens or Tokens())))
+        attempt_state.charge(
+            ChargeRow("", name.partition(":")[0], name, cost, None, False, *(tokens or Tokens()))
+        )
         self.said = [self.request, translation.incoming(response)]
         return _RESPONSE.dump_python(response, mode="json")
 
@@ -171,7 +175,7 @@ class _ModelStep(Operation):
 
     def _tariff(self, model: Model) -> Tariff | None:
         """By the provider in `casework.toml` that has its address, or else its name."""
-        declared, address = self.run.roster.providers.settings.providers, (model.base_url or "").rstrip("/")
+        declared, address = self.run.registry.providers.settings.providers, (model.base_url or "").rstrip("/")
         provider = next(
             (it for it in declared.values() if it.base_url and it.base_url.rstrip("/") == address), None
         )

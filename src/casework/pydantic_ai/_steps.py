@@ -9,7 +9,7 @@ from pydantic_ai.models import ModelRequestContext
 from pydantic_ai.toolsets import AbstractToolset
 
 from casework.core.model import limits
-from casework.core.runtime.api.context import Scope
+from casework.core.runtime.api.context import BaseContext
 from casework.core.runtime.execution.names import Key
 from casework.core.runtime.values import options
 from casework.pydantic_ai._models import Calls, SteppedModel
@@ -23,7 +23,7 @@ class Steps(AbstractCapability[Any]):
     its model calls as they would a step. `retries` is for a provider that is busy or cannot be reached.
     """
 
-    def __init__(self, case: Scope, title: str, *, key: Key | None = None, retries: int = 5) -> None:
+    def __init__(self, case: BaseContext, title: str, *, key: Key | None = None, retries: int = 5) -> None:
         name = case._run.name("step.pydantic_ai", options.title(title), key)
         self._calls = Calls(case._run, name, options.whole("retries", retries, 0, limits.RETRIES))
 

@@ -12,7 +12,7 @@ from pydantic_ai.toolsets import ToolsetTool, WrapperToolset
 from casework.core.model import json_text
 from casework.core.model.errors import AgentError
 from casework.core.model.text import clean_title, suggest
-from casework.core.runtime.execution.function_steps import FunctionStep, Terms
+from casework.core.runtime.execution.function_steps import FunctionStep, StepOptions
 from casework.core.runtime.values.digests import digest
 from casework.pydantic_ai._models import Calls
 
@@ -30,8 +30,8 @@ class SteppedToolset(WrapperToolset[Any]):
         self, name: str, tool_args: dict[str, Any], ctx: RunContext[Any], tool: ToolsetTool[Any]
     ) -> Any:
         calls, run = self.calls, self.calls.run
-        terms = (tool.tool_def.metadata or {}).get("casework", {})
-        if unknown := min(terms.keys() - _USUAL.keys(), default=None):
+        step_options = (tool.tool_def.metadata or {}).get("casework", {})
+        if unknown := min(step_options.keys() - _USUAL.keys(), default=None):
             with run.fatal():
                 raise AgentError(
                     f"The tool {name} cannot have the option {unknown!r}. {suggest(unknown, _USUAL)}"
@@ -48,7 +48,9 @@ class SteppedToolset(WrapperToolset[Any]):
         calls.tools[suffix] += 1
         own = run.name_within(calls.name.key, f"{suffix}.{calls.tools[suffix]}", clean_title(name))
         cause = calls.latest.id if calls.latest else ""
-        step = FunctionStep(run, own, cause, *Terms.of(**_USUAL | terms), partial(call, **tool_args), ())
+        step = FunctionStep(
+            run, own, cause, *StepOptions.of(**_USUAL | step_options), partial(call, **tool_args), ()
+        )
         record = run.find(own, cause, may_renew=not step.once)
         stored = await run.call(own, record, partial(step.result, record))
         if isinstance(stored, dict) and stored.keys() == {_MARK}:

@@ -17,7 +17,7 @@ _SCALARS = (*NUMERIC, "date", "datetime", "boolean", "choice")
 _YES, _NO = ("true", "yes", "y", "1", "x"), ("false", "no", "n", "0")
 
 
-class Habits(NamedTuple):
+class LocaleHints(NamedTuple):
     """How the writer spells numbers and dates. What is None is not known, and is never guessed."""
 
     decimal_mark: str | None
@@ -29,26 +29,26 @@ class Habits(NamedTuple):
         return cls(decimal_mark_of(cells), currency_of(cells), day_comes_first(cells))
 
 
-def reader_of(field: Field, habits: Habits) -> Reader:
+def reader_of(field: Field, hints: LocaleHints) -> Reader:
     """For a whole column, whose dates, amounts and choices often repeat."""
     if field.kind in TEXTS:
         return str
-    read = partial(value_of, field, habits=habits)
+    read = partial(value_of, field, hints=hints)
     return lru_cache(4096, typed=True)(read) if field.kind in _SCALARS else read
 
 
-def value_of(field: Field, text: str, habits: Habits | None = None) -> Any:
-    """Raises `ValueError` with advice. Without `habits`, it is a control's text, with a decimal point."""
+def value_of(field: Field, text: str, hints: LocaleHints | None = None) -> Any:
+    """Raises `ValueError` with advice. Without `hints`, it is a control's text, with a decimal point."""
     if field.kind in TEXTS:
         return str(text)
-    habits = habits or Habits.shown_by([text])._replace(decimal_mark=".")
+    hints = hints or LocaleHints.shown_by([text])._replace(decimal_mark=".")
     if field.kind in NUMERIC:
-        number = read_number(text, habits.decimal_mark, habits.currency)
+        number = read_number(text, hints.decimal_mark, hints.currency)
         if field.schema.get("format") == "decimal":
             return f"{number:f}"
         return int(number) if number == int(number) else float(number)
     if field.kind in ("date", "datetime"):
-        return read_date(text.strip(), habits.day_first)
+        return read_date(text.strip(), hints.day_first)
     if field.kind == "boolean":
         if text.strip().lower() not in _YES + _NO:
             raise ValueError(f"{text!r} is not yes or no")

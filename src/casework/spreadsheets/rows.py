@@ -12,7 +12,7 @@ from casework.core.model import limits
 from casework.core.model.errors import FieldError, Invalid, TooLarge
 from casework.core.model.fields import Field
 from casework.spreadsheets.ambiguity import Ambiguous, TwoWays
-from casework.spreadsheets.cells import NUMERIC, Habits, Reader, reader_of
+from casework.spreadsheets.cells import NUMERIC, LocaleHints, Reader, reader_of
 from casework.spreadsheets.grid import Line
 from casework.spreadsheets.layout import Layout, layout_of
 from casework.spreadsheets.numbers import read_number
@@ -82,21 +82,21 @@ def read_table(content: bytes | str, field: Field, choices: Choices) -> Reading:
         raise Invalid("The table has headings and no rows. Add its rows.")
     if len(layout.lines) > limits.TABLE_ROWS:
         raise TooLarge(f"A table has at most {limits.TABLE_ROWS:,} rows. Split it.")
-    habits = _habits(layout, choices)
-    readers = {index: reader_of(column, habits) for index, column in layout.columns.items()}
+    hints = _habits(layout, choices)
+    readers = {index: reader_of(column, hints) for index, column in layout.columns.items()}
     for line in layout.lines[:-1] if _ends_with_total(layout.lines) else layout.lines:
         _read_line(line, layout, readers, reading)
     return reading
 
 
-def _habits(layout: Layout, choices: Choices) -> Habits:
+def _habits(layout: Layout, choices: Choices) -> LocaleHints:
     spelled = [index for index, it in layout.columns.items() if it.kind in (*NUMERIC, "date", "datetime")]
-    habits = Habits.shown_by({line.cell(index) for line in layout.lines for index in spelled})
+    hints = LocaleHints.shown_by({line.cell(index) for line in layout.lines for index in spelled})
     if choices.date_order is not None:
-        habits = habits._replace(day_first=choices.date_order == "day-first")
+        hints = hints._replace(day_first=choices.date_order == "day-first")
     if choices.decimal_mark is not None:
-        habits = habits._replace(decimal_mark="." if choices.decimal_mark == "point" else ",")
-    return habits
+        hints = hints._replace(decimal_mark="." if choices.decimal_mark == "point" else ",")
+    return hints
 
 
 def _ends_with_total(lines: list[Line]) -> bool:
@@ -106,7 +106,7 @@ def _ends_with_total(lines: list[Line]) -> bool:
         return False
     for index in range(len(last.cells)):
         cells = [line.cell(index) for line in items if line.cell(index)]
-        mark, currency, _ = Habits.shown_by([*cells, last.cell(index)])
+        mark, currency, _ = LocaleHints.shown_by([*cells, last.cell(index)])
         with contextlib.suppress(ValueError):
             total = read_number(last.cell(index), mark, currency)
             if total and abs(sum(read_number(cell, mark, currency) for cell in cells) - total) < _CENT:

@@ -7,19 +7,20 @@ from pathlib import Path
 
 from casework.app.extensions import EXTENSIONS
 from casework.app.services import create_workspace
-from casework.core.ledger.change_sets import Notice
+from casework.core.ledger.change_sets import ChangeSet
 from casework.core.ledger.changes.missions import ensure_default
 from casework.core.ledger.ledger import Ledger, open_ledger
 from casework.core.ledger.queries.runnable import runnable
 from casework.core.model.clock import SECOND, Clock
 from casework.core.model.vault import Vault
 from casework.core.runtime.api.agent import Agent
-from casework.core.runtime.project.definition import DefinedAgent, Definition, definition_of
-from casework.core.runtime.project.registry import Roster
-from casework.core.runtime.runner import Runner, shift_name
+from casework.core.runtime.project.definition import AgentDefinition, DefinedAgent, definition_of
+from casework.core.runtime.project.registry import AgentRegistry
+from casework.core.runtime.runner import Runner, job_loop_name
 from casework.core.workspace.actor import Actor
 from casework.core.workspace.principal import OWNER
-from casework.llm.providers import Provider, Providers, Redirected
+from casework.llm.provider_config import Provider
+from casework.llm.providers import Providers, Redirected
 from casework.llm.settings import ModelSettings, ProviderSettings
 from casework.testing._provider.server import ScriptedProvider
 
@@ -38,37 +39,37 @@ class SkippingClock(Clock):
         await asyncio.sleep(0)
 
 
-class _OpenRoster(Roster):
+class _OpenRegistry(AgentRegistry):
     """Takes in each agent that a case delegates to."""
 
-    def find(self, agent: DefinedAgent | str) -> Definition:
+    def find(self, agent: DefinedAgent | str) -> AgentDefinition:
         if isinstance(agent, Agent):
             self.agents.setdefault(agent.slug, definition_of(agent))
         return super().find(agent)
 
 
-class Bench:
+class Harness:
     def __init__(self, ledger: Ledger, clock: SkippingClock, default_mission_id: str) -> None:
         self.clock = clock
-        self.runner = Runner(ledger, Roster(), Vault("test"), linger=0)
+        self.runner = Runner(ledger, AgentRegistry(), Vault("test"), linger=0)
         self.workspace = create_workspace(
-            self.runner, default_mission_id, on_deploy=lambda: self._take(self.workspace.roster)
+            self.runner, default_mission_id, on_deploy=lambda: self._take(self.workspace.registry)
         )
         self.workspace.engine_ready = lambda: True
         self.owner = Actor(self.workspace, OWNER)
         self.providers = Providers.unavailable(
             "A test calls no real model. Pass provider=ScriptedProvider(...)."
         )
-        self._shifts: set[asyncio.Task[int | None]] = set()
+        self._job_loops: set[asyncio.Task[int | None]] = set()
 
     def deploy(self, agents: Iterable[Agent]) -> None:
-        roster = _OpenRoster(providers=self.providers)
+        registry = _OpenRegistry(providers=self.providers)
         for agent in agents:
-            roster.find(agent).check()
-        self._take(roster)
+            registry.find(agent).check()
+        self._take(registry)
 
-    def _take(self, roster: Roster) -> None:
-        self.workspace.roster = self.runner.roster = roster
+    def _take(self, registry: AgentRegistry) -> None:
+        self.workspace.registry = self.runner.registry = registry
 
     def call_models_at(self, provider: ScriptedProvider, settings: ModelSettings) -> None:
         """Send every call there. A provider keeps its prices, and Anthropic's keeps its protocol too."""
@@ -81,22 +82,22 @@ class Bench:
 
         self.providers = Redirected(settings, resolve)
 
-    def hear(self, notice: Notice) -> None:
-        for job_id in notice.fenced:
+    def hear(self, changes: ChangeSet) -> None:
+        for job_id in changes.interrupted:
             self.runner.check_leases(job_id)
-        for job_id in notice.woken:
+        for job_id in changes.woken:
             self._wake(job_id)
 
     async def settle(self) -> int | None:
         """Run all that is due, and give the time of the next timer."""
         while True:
-            while self._shifts:
-                await self._shifts.pop()
-            agents = list(self.runner.roster.agents)
+            while self._job_loops:
+                await self._job_loops.pop()
+            agents = list(self.runner.registry.agents)
             due = (await self.runner.ledger.read(runnable, _END_OF_TIME, agents)).due
             for job_id in (job_id for job_id, due_at in due.items() if due_at <= self.clock.now()):
                 self._wake(job_id)
-            if not self._shifts:
+            if not self._job_loops:
                 return min(due.values(), default=None)
 
     def skip_to(self, moment: int) -> None:
@@ -104,17 +105,17 @@ class Bench:
 
     def _wake(self, job_id: str) -> None:
         if not self.runner.nudge(job_id):
-            self._shifts.add(asyncio.create_task(self.runner.work(shift_name(job_id))))
+            self._job_loops.add(asyncio.create_task(self.runner.work(job_loop_name(job_id))))
 
 
 @contextlib.asynccontextmanager
-async def open_bench(url: str, blobs: Path) -> AsyncIterator[Bench]:
+async def open_harness(url: str, blobs: Path) -> AsyncIterator[Harness]:
     clock = SkippingClock()
     async with open_ledger(url, blobs, EXTENSIONS, clock) as ledger:
-        bench = Bench(ledger, clock, await ledger.write(ensure_default))
+        harness = Harness(ledger, clock, await ledger.write(ensure_default))
         try:
-            with ledger.listening(bench.hear):
-                yield bench
+            with ledger.listening(harness.hear):
+                yield harness
         finally:
-            await bench.runner.drain(0)
-            await bench.providers.close()
+            await harness.runner.drain(0)
+            await harness.providers.close()

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
 
-from casework.core.ledger.queries.common import Window
+from casework.core.ledger.queries.common import PageRequest
 from casework.core.ledger.queries.replay import outcome_of
 from casework.core.model import ids, limits
 from casework.core.model.records import CaseDetail, QuestionRecord, StepRecord
@@ -18,9 +18,9 @@ from casework.features.inbox.store import InboxFilter
 from casework.features.jobs import service as jobs
 from casework.features.jobs.case_queries import CaseFilter
 from casework.features.resources.store import everything
-from casework.testing._harness import Bench
+from casework.testing._harness import Harness
 
-EVERYTHING = Window(limit=limits.CASES_PER_JOB)
+EVERYTHING = PageRequest(limit=limits.CASES_PER_JOB)
 
 
 @dataclass(frozen=True)
@@ -51,11 +51,11 @@ class Outcome:
         return [self.contents[output.id] for step in steps for output in step.outputs if output.type == type]
 
 
-async def outcome_after(bench: Bench, agent: Agent, job_id: str) -> Outcome:
-    owner = bench.owner
+async def outcome_after(harness: Harness, agent: Agent, job_id: str) -> Outcome:
+    owner = harness.owner
     job, found, after = await jobs.detail(owner, job_id), [], None
     while True:
-        state = await jobs.state(owner, job_id, CaseFilter(), Window(after, limits.PAGE_ITEMS))
+        state = await jobs.state(owner, job_id, CaseFilter(), PageRequest(after, limits.PAGE_ITEMS))
         found += state.cases
         if (after := state.next) is None:
             break

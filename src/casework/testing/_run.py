@@ -34,7 +34,7 @@ from casework.features.rules.models import Rules
 from casework.features.rules.service import save as save_rules
 from casework.features.settings.service import change as change_settings
 from casework.kinds.chat.project_settings import SettingsWithChat
-from casework.testing._harness import Bench, open_bench
+from casework.testing._harness import Harness, open_harness
 from casework.testing._outcome import EVERYTHING, Outcome, outcome_after
 from casework.testing._provider.server import ScriptedProvider
 
@@ -67,35 +67,37 @@ def run(
     `rules` are the mission's, and `budget` is the job's, both as the HTTP API takes them.
     """
 
-    async def on_bench() -> Outcome:
+    async def on_harness() -> Outcome:
         with tempfile.TemporaryDirectory(prefix="casework-test-") as folder:
-            async with open_bench(sqlite_url(Path(folder, "ledger.db")), Path(folder, "outputs")) as bench:
+            async with open_harness(
+                sqlite_url(Path(folder, "ledger.db")), Path(folder, "outputs")
+            ) as harness:
                 if provider is not None:
-                    bench.call_models_at(provider, project_file.read(Path(), SettingsWithChat))
-                bench.deploy([agent, *agents])
-                mission_id = await _furnish(bench, agent, mission, settings, resources or {})
+                    harness.call_models_at(provider, project_file.read(Path(), SettingsWithChat))
+                harness.deploy([agent, *agents])
+                mission_id = await _prepare_mission(harness, agent, mission, settings, resources or {})
                 if listed := list(rules):
-                    await save_rules(bench.owner, mission_id, checked(Rules, {"rules": listed}))
-                values = await _as_sent(bench, {} if input is None else input)
+                    await save_rules(harness.owner, mission_id, checked(Rules, {"rules": listed}))
+                values = await _as_sent(harness, {} if input is None else input)
                 launch = launching.Launch(agent=agent.slug, input=values, mission_id=mission_id, draft=True)
-                job_id = (await launching.create(bench.owner, launch)).id
+                job_id = (await launching.create(harness.owner, launch)).id
                 if budget is not None:
                     allowance = checked(
                         Allowance, budget if isinstance(budget, Mapping) else {"limit": budget}
                     )
-                    await budgets.put(bench.owner, f"jobs/{job_id}", allowance)
-                for name, data in (await _as_sent(bench, events or {})).items():
-                    await deliver(bench.owner, "job", job_id, Event(name=name, data=data), None)
-                await launching.start(bench.owner, job_id, launching.Start())
-                await _play(bench, job_id, _Script(answers or {}))
-                return await outcome_after(bench, agent, job_id)
+                    await budgets.put(harness.owner, f"jobs/{job_id}", allowance)
+                for name, data in (await _as_sent(harness, events or {})).items():
+                    await deliver(harness.owner, "job", job_id, Event(name=name, data=data), None)
+                await launching.start(harness.owner, job_id, launching.Start())
+                await _answer_until_done(harness, job_id, _Script(answers or {}))
+                return await outcome_after(harness, agent, job_id)
 
     try:
         asyncio.get_running_loop()
     except RuntimeError:
-        return _run_on_new_loop(on_bench())
+        return _run_on_new_loop(on_harness())
     with ThreadPoolExecutor(1) as apart:  # called from an async test
-        return apart.submit(_run_on_new_loop, on_bench()).result()
+        return apart.submit(_run_on_new_loop, on_harness()).result()
 
 
 def file(name: str, content: bytes) -> File:
@@ -115,28 +117,28 @@ def _run_on_new_loop(main: Coroutine[Any, Any, Outcome]) -> Outcome:
             loop.run_until_complete(loop.shutdown_default_executor())
 
 
-async def _as_sent(bench: Bench, values: Any) -> Any:
+async def _as_sent(harness: Harness, values: Any) -> Any:
     plain = to_jsonable_python(values, by_alias=True)
     for given in files_in(plain):
-        given.update(await upload(bench.owner, given["name"], base64.b64decode(given["file_id"])))
+        given.update(await upload(harness.owner, given["name"], base64.b64decode(given["file_id"])))
     return plain
 
 
-async def _furnish(
-    bench: Bench,
+async def _prepare_mission(
+    harness: Harness,
     agent: Agent,
     mission: Mapping[str, Any] | None,
     settings: Mapping[str, Any] | None,
     resources: Mapping[str, Iterable[Any]],
 ) -> str:
     """Make the job's mission, with its settings and rows."""
-    owner, mission_id = bench.owner, bench.workspace.default_mission_id
+    owner, mission_id = harness.owner, harness.workspace.default_mission_id
     if mission is not None:
         mission_id = (await missions.create(owner, NewMission(**mission))).id
     if settings is not None:
         await change_settings(owner, agent.slug, None, to_jsonable_python(settings))
     for name, rows in resources.items():
-        for values in await _as_sent(bench, list(rows)):
+        for values in await _as_sent(harness, list(rows)):
             await save_row(owner, mission_id, name, None, RowChange(values=values))
     return mission_id
 
@@ -156,22 +158,22 @@ class _Script:
         return answer(question) if callable(answer) else answer
 
 
-async def _play(bench: Bench, job_id: str, script: _Script) -> None:
-    owner = bench.owner
+async def _answer_until_done(harness: Harness, job_id: str, script: _Script) -> None:
+    owner = harness.owner
     for _ in range(_ROUNDS):
-        next_timer = await bench.settle()
+        next_timer = await harness.settle()
         answered = False
         for question in (await inbox.listing(owner, InboxFilter(), EVERYTHING)).items:
             if (answer := script.answer(question)) is not None:
                 # An earlier answer may have ended this question's case.
-                await bench.settle()
+                await harness.settle()
                 if (await inbox.get(owner, question.step_id)).open:
-                    await inbox.answer(owner, question.step_id, await _as_sent(bench, answer))
+                    await inbox.answer(owner, question.step_id, await _as_sent(harness, answer))
                 answered = True
         if not answered:
             if next_timer is None or (await owner.job(job_id)).status in ENDED:
                 return
-            bench.skip_to(next_timer)
+            harness.skip_to(next_timer)
     raise AssertionError(
         f"The job still goes on after {_ROUNDS:,} rounds of timers and answers. Does it ever end?"
     )

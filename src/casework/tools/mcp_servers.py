@@ -11,11 +11,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from casework.core.model import limits
-from casework.core.model.errors import CaseworkError, Invalid, SetupError, ToolFailed
+from casework.core.model.errors import CaseworkError, Invalid, SetupError
 from casework.core.model.fields import Schema
 from casework.core.model.masking import Mask
 from casework.core.model.schemas import checker_for, usable_part
 from casework.core.model.text import clean
+from casework.core.model.tool_failure import ToolFailed
 from casework.core.runtime.execution.passes import Pass
 from casework.core.runtime.project.project_file import NAME, McpSettings
 from casework.tools import mcp_results

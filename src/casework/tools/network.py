@@ -12,7 +12,7 @@ from typing import NamedTuple
 import httpx2
 
 from casework.core.model import limits
-from casework.core.model.errors import ToolFailed
+from casework.core.model.tool_failure import ToolFailed
 from casework.core.runtime.project.project_file import NAME, HttpSettings
 
 Address = ipaddress.IPv4Address | ipaddress.IPv6Address

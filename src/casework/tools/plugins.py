@@ -18,9 +18,9 @@ from casework.core.model.durations import Seconds
 from casework.core.model.errors import AgentError, CaseworkError
 from casework.core.model.fields import Schema
 from casework.core.model.text import suggest
-from casework.core.runtime.execution.function_steps import Terms, call_function
+from casework.core.runtime.execution.function_steps import StepOptions, call_function
 from casework.core.runtime.execution.passes import Pass
-from casework.core.runtime.execution.tool_calls import Callee
+from casework.core.runtime.execution.tool_calls import CallableTool
 from casework.core.runtime.project.loader import Loader
 from casework.core.runtime.project.project_file import PLUGIN_NAME, read_text, read_toml
 from casework.core.runtime.values.codec import result_codec
@@ -55,8 +55,8 @@ class PythonTool(FunctionTool):
     def __init__(self, name: str, function: Callable[..., Any], listed: _Listed) -> None:
         self.name, self.outside, self.takes_secrets = name, not listed.pure, not listed.pure
         self.defaults = Options(**listed.model_dump(exclude={"pure"}))
-        self._callee = Callee(
-            function, name, inspect.getdoc(function) or "", Terms.of(None, 0, None, False, None)
+        self._callee = CallableTool(
+            function, name, inspect.getdoc(function) or "", StepOptions.of(None, 0, None, False, None)
         )
         self._spec, self._codec = self._callee.spec, result_codec(f"The result of {name}", function)
 
@@ -78,9 +78,9 @@ class PythonTool(FunctionTool):
         return self._callee.with_values(values)
 
     async def call(self, run: Pass, accepted: Callable[[], Any]) -> Any:
-        return await self.rehearse(accepted)
+        return await self.simulate(accepted)
 
-    async def rehearse(self, accepted: Callable[[], Any]) -> Any:
+    async def simulate(self, accepted: Callable[[], Any]) -> Any:
         return from_json(self._codec.store(f"The result of {self.name}", await call_function(accepted))[0])
 
 

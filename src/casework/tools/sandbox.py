@@ -7,8 +7,8 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from casework.core.model import limits
-from casework.core.model.errors import ToolFailed
 from casework.core.model.text import clean
+from casework.core.model.tool_failure import ToolFailed
 from casework.tools.tool import Values
 
 if TYPE_CHECKING:

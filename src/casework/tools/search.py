@@ -8,9 +8,10 @@ from typing import Any
 import httpx2
 
 from casework.core.model import json_text, limits
-from casework.core.model.errors import Invalid, ToolFailed
+from casework.core.model.errors import Invalid
 from casework.core.model.masking import Mask
 from casework.core.model.text import clean
+from casework.core.model.tool_failure import ToolFailed
 from casework.core.runtime.project.project_file import NAME, HttpSettings, SearchSettings
 from casework.tools.network import fetch
 from casework.tools.responses import retry_after

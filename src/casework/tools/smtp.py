@@ -59,7 +59,7 @@ def new_mail(
     return mail
 
 
-def hand_over(settings: SmtpSettings, mail: EmailMessage) -> list[str]:
+def send_mail(settings: SmtpSettings, mail: EmailMessage) -> list[str]:
     """Gives the recipients that it refused, if it took some of them."""
     host, port, security = settings.smtp_host or "", settings.smtp_port, settings.smtp_security
     if security == "tls":

@@ -7,23 +7,24 @@ from functools import partial
 from typing import Any
 
 from casework.core.ledger.rows import StepRow
-from casework.core.model.costs import Bound
-from casework.core.model.errors import CaseworkError, Invalid, ToolFailed
+from casework.core.model.costs import MaxCost
+from casework.core.model.errors import CaseworkError, Invalid
+from casework.core.model.tool_failure import ToolFailed
 from casework.core.runtime.api.case import Case
-from casework.core.runtime.execution.attempt_state import Tally
-from casework.core.runtime.execution.function_steps import Terms
+from casework.core.runtime.execution.attempt_state import AttemptState
+from casework.core.runtime.execution.function_steps import StepOptions
 from casework.core.runtime.execution.passes import Pass
-from casework.core.runtime.execution.step_executor import Operation
-from casework.core.runtime.execution.tool_calls import Callee
+from casework.core.runtime.execution.step_executor import StepExecutor
+from casework.core.runtime.execution.tool_calls import CallableTool
 from casework.core.runtime.values.codec import PLAIN, Codec
 from casework.core.runtime.values.digests import digest
-from casework.llm.brief import ToolSpec
+from casework.llm.call_settings import ToolSpec
 from casework.tools.catalog import Catalog
 from casework.tools.tool import FunctionTool, Options, Values
 
 
 @dataclass(slots=True)
-class Use:
+class CatalogToolUse:
     """One use of a tool in a case."""
 
     run: Pass
@@ -48,23 +49,23 @@ class Use:
         return await tool.perform(self)
 
     async def step(self, tool: FunctionTool) -> Any:
-        run, terms = self.run, _terms(self.options.over(tool.defaults))
+        run, step_options = self.run, _terms(self.options.over(tool.defaults))
         name = run.name("step", self.title, self.key)
-        step = _ToolStep(run, name, digest(self.arguments), *terms, tool, self)
+        step = _ToolStep(run, name, digest(self.arguments), *step_options, tool, self)
         return await step.result(run.find(name, step.digest))
 
-    def offer(self, name: str) -> Callee:
+    def offer(self, name: str) -> CallableTool:
         """A tool for `case.llm`."""
         if not isinstance(tool := self.catalog.find(name), FunctionTool):
             raise Invalid(f"A model cannot be given {name}, since it may wait. Make it a step of its own.")
-        return Offered(self.run, tool)
+        return ToolForModel(self.run, tool)
 
 
 @dataclass(slots=True)
-class _ToolStep(Operation):
-    bound: Bound
+class _ToolStep(StepExecutor):
+    max_cost: MaxCost
     tool: FunctionTool
-    use: Use
+    use: CatalogToolUse
 
     def codec(self) -> Codec:
         return PLAIN
@@ -72,15 +73,15 @@ class _ToolStep(Operation):
     def arguments(self) -> Values:
         return self.use.arguments
 
-    async def prepare(self, step: StepRow) -> Bound:
-        return self.bound
+    async def prepare(self, step: StepRow) -> MaxCost:
+        return self.max_cost
 
-    async def invoke(self, tally: Tally) -> Any:
+    async def invoke(self, attempt_state: AttemptState) -> Any:
         use = self.use
         return await self.tool.call(self.run, self.tool.accept(use.reveal() if use.reveal else use.arguments))
 
     def retry_after(self, error: BaseException) -> float | None:
-        return error.retry_after if isinstance(error, ToolFailed) else Operation.retry_after(self, error)
+        return error.retry_after if isinstance(error, ToolFailed) else StepExecutor.retry_after(self, error)
 
 
 class _Missing(FunctionTool):
@@ -102,7 +103,7 @@ def name_for_models(name: str) -> str:
     return re.sub(r"[^A-Za-z0-9_-]", "_", name)[:64]
 
 
-class Offered(Callee):
+class ToolForModel(CallableTool):
     def __init__(self, run: Pass, tool: FunctionTool) -> None:
         super().__init__(tool.call, name_for_models(tool.name), tool.description, _terms(tool.defaults))
         self._run, self._tool = run, tool
@@ -122,7 +123,7 @@ class Offered(Callee):
         return partial(call, **values)
 
 
-def _terms(options: Options) -> Terms:
-    return Terms.of(
+def _terms(options: Options) -> StepOptions:
+    return StepOptions.of(
         options.effect, options.retries or 0, options.timeout, bool(options.once), options.estimate
     )

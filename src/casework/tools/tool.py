@@ -15,7 +15,7 @@ from casework.core.model.schema_forms import check_fields
 if TYPE_CHECKING:
     from casework.core.runtime.api.case import Case
     from casework.core.runtime.execution.passes import Pass
-    from casework.core.runtime.execution.tool_calls import Callee
+    from casework.core.runtime.execution.tool_calls import CallableTool
 
 
 Values = dict[str, Any]
@@ -52,7 +52,7 @@ class ToolUse(Protocol):
     async def step(self, tool: "FunctionTool") -> Any:
         """Call the tool as a recorded step, and return its result."""
 
-    def offer(self, name: str) -> "Callee":
+    def offer(self, name: str) -> "CallableTool":
         """Return another tool of the catalog in the form in which a model can call it."""
 
 
@@ -87,7 +87,7 @@ class CatalogTool(ABC):
     async def perform(self, use: ToolUse) -> Any:
         """Do it as one or more steps of a case, and give a JSON value."""
 
-    async def rehearse(self, accepted: Any) -> Any:
+    async def simulate(self, accepted: Any) -> Any:
         """Do it in a test. Only for a tool that does not reach outside."""
         raise NotImplementedError
 

@@ -8,7 +8,7 @@ from fastapi.routing import APIRoute
 from fastapi.security import HTTPBearer
 from starlette.datastructures import MutableHeaders, UploadFile
 
-from casework.core.ledger.queries.common import Window
+from casework.core.ledger.queries.common import PageRequest
 from casework.core.model import json_text, limits
 from casework.core.model.errors import Invalid
 from casework.core.model.records import Page
@@ -74,23 +74,23 @@ async def _window(
         str | None, Query(max_length=limits.TITLE_CHARS, description="The `next` of the page before.")
     ] = None,
     limit: Annotated[int, Query(ge=1, le=limits.PAGE_ITEMS)] = 100,
-) -> Window:
-    return Window(after or None, limit)
+) -> PageRequest:
+    return PageRequest(after or None, limit)
 
 
-Paging = Annotated[Window, Depends(_window)]
+Paging = Annotated[PageRequest, Depends(_window)]
 
 
-def page_of(items: Mapping[str, T], window: Window) -> Page[T]:
+def page_of(items: Mapping[str, T], paging: PageRequest) -> Page[T]:
     """Of a list that is in memory, in the order of its keys."""
-    keys = [key for key in sorted(items) if key > (window.after or "")]
-    shown = keys[: window.limit]
+    keys = [key for key in sorted(items) if key > (paging.after or "")]
+    shown = keys[: paging.limit]
     return Page(items=[items[key] for key in shown], next=shown[-1] if len(keys) > len(shown) else None)
 
 
-def slice_of(items: list[T], window: Window) -> Page[T]:
+def slice_of(items: list[T], paging: PageRequest) -> Page[T]:
     """The same, in the list's own order."""
-    return page_of({f"{number:09}": item for number, item in enumerate(items)}, window)
+    return page_of({f"{number:09}": item for number, item in enumerate(items)}, paging)
 
 
 async def file_in(request: Request) -> tuple[str, bytes]:

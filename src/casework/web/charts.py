@@ -47,7 +47,7 @@ _THEME = {
 }
 
 
-class _Painter:
+class _ChartProcess:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._process: subprocess.Popen[bytes] | None = None
@@ -83,7 +83,7 @@ class _Painter:
         return answer
 
 
-_paint = lru_cache(maxsize=64)(_Painter().paint)
+_render = lru_cache(maxsize=64)(_ChartProcess().paint)
 
 
 def _with_whole_ticks(chart: Chart) -> dict[str, Any]:
@@ -110,7 +110,7 @@ async def image_of(chart: Chart) -> str:
     """A `data:` URL."""
     size = {"width": 420, "height": 190} if chart.spec.keys() & {"mark", "layer"} else {}
     spec = {**size, "config": _THEME, **_with_whole_ticks(chart), "data": {"values": chart.rows}}
-    painted = await asyncio.to_thread(_paint, json.dumps(spec))
+    painted = await asyncio.to_thread(_render, json.dumps(spec))
     if "error" in painted:
         raise Unavailable(
             f"This chart cannot be drawn: {painted['error']}. Check its Vega-Lite specification."

@@ -31,7 +31,7 @@ async def _address(request: Request) -> str:
     return request.client.host if request.client else ""
 
 
-TheWorkspace = Annotated[Workspace, Depends(_workspace)]
-TheAccess = Annotated[Access, Depends(_access)]
-TheActor = Annotated[Actor, Depends(_actor)]
+CurrentWorkspace = Annotated[Workspace, Depends(_workspace)]
+CurrentAccess = Annotated[Access, Depends(_access)]
+CurrentActor = Annotated[Actor, Depends(_actor)]
 ClientAddress = Annotated[str, Depends(_address)]

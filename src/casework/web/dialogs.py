@@ -10,12 +10,12 @@ from casework.core.model.fields import Schema
 from casework.core.workspace.actor import Actor
 from casework.web import problems
 from casework.web.form_controls import ABSENT
-from casework.web.forms import Filled
+from casework.web.forms import BoundForm
 from casework.web.rendering import page
 
-BOTH = ["GET", "POST"]
+GET_AND_POST = ["GET", "POST"]
 
-Submit = Callable[[Any, Filled], Awaitable[Response]]
+Submit = Callable[[Any, BoundForm], Awaitable[Response]]
 
 
 async def dialog(
@@ -30,9 +30,9 @@ async def dialog(
     """`dialog.html` takes `title`, `button`, `back`, and perhaps `intro` and `trail`."""
     status = 200
     if request.method == "GET":
-        filled = Filled.showing(schema, values)
+        filled = BoundForm.showing(schema, values)
     else:
-        filled = await Filled.receive(actor, request, schema)
+        filled = await BoundForm.receive(actor, request, schema)
         try:
             filled.check_is_current(values)
             return await submit(await filled.values(), filled)

@@ -20,7 +20,7 @@ from casework.core.runtime.values.forms import checked
 from casework.core.workspace import uploads
 from casework.core.workspace.actor import Actor
 from casework.spreadsheets.ambiguity import QUESTIONS, Ambiguous
-from casework.spreadsheets.cells import Habits, value_of
+from casework.spreadsheets.cells import LocaleHints, value_of
 from casework.spreadsheets.rows import Choices, read_rows
 from casework.web.form_controls import ABSENT, controls_of, part_of, shown_as, texts_of
 
@@ -29,7 +29,7 @@ _SECRET_SECONDS = 3_600
 
 
 @dataclass
-class Filled:
+class BoundForm:
     """Beside `v.PATH`, a field may have `file.PATH`, which is stored at once, and then `table.PATH`."""
 
     form: Field
@@ -203,8 +203,8 @@ class Filled:
             return json_text.parse("This", text)
         if field.kind == "lines":
             lines = [line.strip() for line in text.splitlines() if line.strip()]
-            habits = Habits.shown_by(lines)
-            return [value_of(field.children[0], line, habits) for line in lines]
+            hints = LocaleHints.shown_by(lines)
+            return [value_of(field.children[0], line, hints) for line in lines]
         return self.in_zone(value_of(field, text)) if field.kind == "datetime" else value_of(field, text)
 
 

@@ -40,7 +40,7 @@ def mission_frame(actor: Actor, mission: MissionRecord, tab: str = "") -> Frame:
 
 async def job_frame(actor: Actor, job: JobRecord, tab: str = "") -> Frame:
     mission, here = await actor.mission(job.mission_id), f"/jobs/{job.id}"
-    agent = actor.workspace.roster.agents.get(job.agent_slug)
+    agent = actor.workspace.registry.agents.get(job.agent_slug)
     tabs = {"": "Cases", "/analytics": "Analytics"}
     tabs |= {f"/dashboards/{name}": it.title for name, it in (agent.dashboards if agent else {}).items()}
     tabs |= {"/configure": "Configure"} if is_editable(actor, job) else {"/input": "Input"}
@@ -63,7 +63,7 @@ def is_editable(actor: Actor, job: JobRecord) -> bool:
 
 def buttons(actor: Actor, job: JobRecord, function: str | None) -> dict[str, str]:
     """The titles of the actions that they may use on the job, or on a case of `function`."""
-    agent = actor.workspace.roster.agents.get(job.agent_slug)
+    agent = actor.workspace.registry.agents.get(job.agent_slug)
     return {
         name: action.title
         for name, action in (agent.actions if agent else {}).items()

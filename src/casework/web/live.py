@@ -8,8 +8,8 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Request
 from fastapi.sse import EventSourceResponse, ServerSentEvent
 
-from casework.core.ledger.change_sets import Notice
-from casework.web.dependencies import TheAccess, TheActor
+from casework.core.ledger.change_sets import ChangeSet
+from casework.web.dependencies import CurrentAccess, CurrentActor
 
 router = APIRouter()
 
@@ -18,25 +18,25 @@ _AT_LEAST_EVERY = 5
 """For what no commit announces: clocks, reloaded agents and the engine's health."""
 
 
-async def _visible_job(actor: TheActor, job_id: str | None = None) -> str | None:
+async def _visible_job(actor: CurrentActor, job_id: str | None = None) -> str | None:
     """A dependency, so that it refuses before the stream begins."""
-    return job_id and (await actor.place("job", job_id)).job_id
+    return job_id and (await actor.find_job("job", job_id)).job_id
 
 
 @router.get("/live", response_class=EventSourceResponse)
 async def live(
-    actor: TheActor,
-    access: TheAccess,
+    actor: CurrentActor,
+    access: CurrentAccess,
     request: Request,
     job_id: Annotated[str | None, Depends(_visible_job)],
     slow: bool = False,
 ) -> AsyncIterator[ServerSentEvent]:
     """Ends when the person's session or rights do. `slow` is for pages that cost more to draw."""
 
-    def matters(notice: Notice) -> bool:
-        return job_id in notice.changed if job_id else any(map(actor.who.sees, notice.missions))
+    def matters(changes: ChangeSet) -> bool:
+        return job_id in changes.changed if job_id else any(map(actor.who.sees, changes.missions))
 
-    with actor.workspace.changes(matters) as changed:
+    with actor.workspace.watch(matters) as changed:
         while (now := await access.identify(request)) and now.who == actor.who:
             changed.clear()
             # The first one makes up for whatever happened while the page was not connected.

@@ -16,7 +16,7 @@ from starlette.datastructures import FormData
 from casework.core.model import json_text, limits
 from casework.core.workspace.actor import Actor
 from casework.web import sent_forms
-from casework.web.rendering import go_to, page
+from casework.web.rendering import page, redirect_to
 
 Handler = Callable[[Request], Coroutine[Any, Any, Response]]
 
@@ -64,7 +64,7 @@ async def _unless_sent_before(handle: Handler, request: Request, sent: FormData)
     if (location := await actor.ledger.write(sent_forms.claim, form_id)) is not None:
         if location.endswith(_SHOWN_ONCE):
             return await page(actor, "repeated.html", back=location.removesuffix(_SHOWN_ONCE))
-        return go_to(location)
+        return redirect_to(location)
     try:
         response = await handle(request)
         location = response.headers.get("location") or getattr(request.state, "led_to", None)

@@ -24,7 +24,7 @@ from casework.core.model.errors import (
     Unidentified,
 )
 from casework.core.model.text import clean
-from casework.web.rendering import draw, draw_sign_in
+from casework.web.rendering import render, render_sign_in
 
 MEDIA_TYPE = "application/problem+json"
 HANDLED = (CaseworkError, HTTPException, RequestValidationError, Exception)
@@ -87,9 +87,9 @@ async def respond(request: Request, error: Exception) -> Response:
         response = Response(problem.model_dump_json(), problem.status, media_type=MEDIA_TYPE)
     elif problem.status == 401:
         wanted = f"{quote(path)}?{request.url.query}".rstrip("?") if request.method == "GET" else "/"
-        response = draw_sign_in(request, 401, next=wanted)
+        response = render_sign_in(request, 401, next=wanted)
     else:
-        response = draw("problem.html", problem.status, problem=problem)
+        response = render("problem.html", problem.status, problem=problem)
     if isinstance(error, HTTPException):
         response.headers.update(error.headers or {})
     if isinstance(error, Unidentified):

@@ -25,13 +25,13 @@ if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
 
-def draw(template: str, status: int = 200, /, **context: Any) -> HTMLResponse:
+def render(template: str, status: int = 200, /, **context: Any) -> HTMLResponse:
     html = with_prefix(_environment().get_template(template).render(context))
     return HTMLResponse(html.encode(errors="replace"), status)
 
 
-def draw_sign_in(request: Request, status: int, **context: Any) -> HTMLResponse:
-    return draw("signin.html", status, has_provider=request.app.state.provider is not None, **context)
+def render_sign_in(request: Request, status: int, **context: Any) -> HTMLResponse:
+    return render("signin.html", status, has_provider=request.app.state.provider is not None, **context)
 
 
 async def page(actor: Actor, template: str, status: int = 200, /, **context: Any) -> HTMLResponse:
@@ -39,15 +39,15 @@ async def page(actor: Actor, template: str, status: int = 200, /, **context: Any
     around = {
         "actor": actor,
         "trouble": actor.workspace.trouble(),
-        "broken": actor.workspace.roster.problems if actor.can(Role.ADMIN) else [],
+        "broken": actor.workspace.registry.problems if actor.can(Role.ADMIN) else [],
         "now": datetime.now(UTC),
     }
     for extension in actor.ledger.extensions.all(PageExtension):
         context |= await extension.values(actor, template, context)
-    return draw(template, status, **around | context)
+    return render(template, status, **around | context)
 
 
-def go_to(path: str) -> RedirectResponse:
+def redirect_to(path: str) -> RedirectResponse:
     """Redirect within the console, whatever `path` says."""
     return RedirectResponse(local(path), 303)
 
@@ -70,7 +70,10 @@ def _markdown() -> "MarkdownIt":
     from markdown_it import MarkdownIt
 
     # This preset shows HTML as text. An image would be a request that the agent's text chose.
-    return MarkdownIt("js-default").disable("image")
+    parser = MarkdownIt("js-default").disable("image")
+    # A wide table scrolls, and the keyboard can scroll only what takes the focus.
+    parser.add_render_rule("table_open", lambda *_: '<table tabindex="0">\n')
+    return parser
 
 
 class _Timed(Protocol):

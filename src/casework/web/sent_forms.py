@@ -4,7 +4,7 @@ from sqlalchemy import BigInteger, Column, Table, Text, delete, insert, select, 
 
 from casework.core.ledger.columns import Id, metadata
 from casework.core.ledger.hooks import JobHook
-from casework.core.ledger.unit_of_work import Books
+from casework.core.ledger.unit_of_work import UnitOfWork
 from casework.core.model.clock import DAY, SECOND
 from casework.core.model.errors import Conflict
 
@@ -22,26 +22,26 @@ sent_forms = Table(
 )
 
 
-def claim(books: Books, form_id: str) -> str | None:
+def claim(uow: UnitOfWork, form_id: str) -> str | None:
     """Return the page that this form has led to before. If it is new, claim it and return None."""
-    if (row := books.db.execute(select(sent_forms).filter_by(id=form_id)).first()) is not None:
+    if (row := uow.db.execute(select(sent_forms).filter_by(id=form_id)).first()) is not None:
         if row.location is not None:
             return str(row.location)
-        if row.at > books.now - _LONGEST_ACTION:
+        if row.at > uow.now - _LONGEST_ACTION:
             raise Conflict(
                 "This form has been sent already. Look whether it took effect before you repeat it."
             )
-        conclude(books, form_id, None)
-    books.db.execute(insert(sent_forms).values(id=form_id, at=books.now))
+        conclude(uow, form_id, None)
+    uow.db.execute(insert(sent_forms).values(id=form_id, at=uow.now))
     return None
 
 
-def conclude(books: Books, form_id: str, location: str | None) -> None:
+def conclude(uow: UnitOfWork, form_id: str, location: str | None) -> None:
     """Note the page that the form led to. With None it changed nothing, and may be sent again."""
     change = delete(sent_forms) if location is None else update(sent_forms).values(location=location)
-    books.db.execute(change.where(sent_forms.c.id == form_id))
+    uow.db.execute(change.where(sent_forms.c.id == form_id))
 
 
 class SentFormCleanup(JobHook):
-    def delete_expired(self, books: Books) -> None:
-        books.db.execute(delete(sent_forms).where(sent_forms.c.at < books.now - 30 * DAY))
+    def delete_expired(self, uow: UnitOfWork) -> None:
+        uow.db.execute(delete(sent_forms).where(sent_forms.c.at < uow.now - 30 * DAY))

@@ -10,7 +10,16 @@ from casework.core.ledger.writer import Writer
 plan = Path(os.environ["EFFECTS"] + ".trip")
 commit = Writer._commit
 counted = itertools.count(1)
-NO_WORK = {"claim", "ensure_default", "run_due", "gather", "take_due", "tidy", "retry", "take_files"}
+NO_WORK = {
+    "claim",
+    "ensure_default",
+    "run_due",
+    "gather",
+    "take_due",
+    "delete_expired",
+    "retry",
+    "take_files",
+}
 
 
 def name_of(request):

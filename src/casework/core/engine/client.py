@@ -75,7 +75,7 @@ class RestateClient:
     async def check(self) -> None:
         await self._ingress.call("GET", "/restate/health")
 
-    async def send_shift(self, service: str, name: str, delay_ms: int = 0) -> None:
+    async def send_job_loop(self, service: str, name: str, delay_ms: int = 0) -> None:
         path = f"/{service}/{name}/{HANDLER}/send" + (f"?delay={delay_ms}ms" if delay_ms > 0 else "")
         await self._ingress.call("POST", path, headers={"idempotency-key": ONCE})
 

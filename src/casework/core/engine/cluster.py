@@ -23,7 +23,7 @@ from casework.core.engine.client import EngineError, RestateClient
 from casework.core.engine.dispatcher import Dispatcher
 from casework.core.engine.http_server import serving
 from casework.core.engine.service import RestateService
-from casework.core.ledger.change_sets import Notice
+from casework.core.ledger.change_sets import ChangeSet
 from casework.core.ledger.changes import runners
 from casework.core.ledger.rows import RunnerRow
 from casework.core.model.errors import StorageError
@@ -46,14 +46,14 @@ class Member:
     def __init__(self, runner: Runner, client: RestateClient, url: str, shared_names: set[str]) -> None:
         self._shared_names = shared_names
         self.ready = False
-        self.dispatcher = Dispatcher(runner, client, service.shifts_at(runner.id))
+        self.dispatcher = Dispatcher(runner, client, service.job_loop_service_name(runner.id))
         self.headers = {_KEY_HEADER: runner.vault.derive("calls from Restate")[0].hex()}
         self._runner, self._client, self._url = runner, client, url
         self._news, self._silent = asyncio.Event(), Counter[RunnerRow]()
         self._all: list[RunnerRow] = []
 
-    def hear(self, notice: Notice) -> None:
-        if notice.runners and notice.foreign:
+    def hear(self, changes: ChangeSet) -> None:
+        if changes.runners and changes.foreign:
             self._news.set()
 
     async def keep_beating(self) -> NoReturn:
@@ -75,8 +75,8 @@ class Member:
 
     async def beat(self) -> None:
         runner = self._runner
-        agents = [] if runner.draining else list(runner.roster.agents)
-        self._all = await runner.ledger.write(runners.beat, runner.id, self._url, agents)
+        agents = [] if runner.draining else list(runner.registry.agents)
+        self._all = await runner.ledger.write(runners.heartbeat, runner.id, self._url, agents)
         runner.peers = Counter(slug for it in self._all for slug in json.loads(it.agents))
 
     async def keep_registered(self) -> NoReturn:
@@ -99,7 +99,7 @@ class Member:
     async def _register(self, is_new: bool) -> None:
         client, own, shared = self._client, f"{self._url}/shifts", f"{self._url}/shared"
         known = await client.deployments()
-        if is_new or not any(service.shifts_at(self._runner.id) in it.services for it in known):
+        if is_new or not any(service.job_loop_service_name(self._runner.id) in it.services for it in known):
             await client.register(own, self.headers)
         if not self._all or self._all[0].id != self._runner.id:
             return
@@ -109,7 +109,7 @@ class Member:
         if not hosts:
             await client.register(shared, self.headers)
         await self.beat()  # after the list, so that whoever was in that is in this too
-        living = {service.shifts_at(it.id) for it in self._all}
+        living = {service.job_loop_service_name(it.id) for it in self._all}
         for it in known:
             if any(name.startswith(f"{service.SERVICE}_") and name not in living for name in it.services):
                 await client.remove(it.id)
@@ -127,7 +127,7 @@ async def joined(
 ) -> AsyncIterator[Member]:
     """Take work while the block lasts, and then hand it back. `others` answers what is not from Restate."""
     member, ledger = Member(runner, client, url, {it.name for it in shared}), runner.ledger
-    apps = {"shifts": service.shifts_endpoint(runner), "shared": service.shared_endpoint(shared)}
+    apps = {"shifts": service.job_loop_endpoint(runner), "shared": service.shared_endpoint(shared)}
 
     async def app(scope: Scope, receive: Receive, send: Send) -> None:
         if (part := apps.get(scope["path"].split("/")[1])) is None:

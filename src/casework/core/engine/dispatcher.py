@@ -6,12 +6,12 @@ import logging
 from typing import NoReturn
 
 from casework.core.engine.client import EngineError, RestateClient
-from casework.core.ledger.change_sets import Notice
+from casework.core.ledger.change_sets import ChangeSet
 from casework.core.ledger.queries.runnable import runnable
 from casework.core.model import ids
 from casework.core.model.clock import SECOND
 from casework.core.model.errors import StorageError
-from casework.core.runtime.runner import Runner, shift_name
+from casework.core.runtime.runner import Runner, job_loop_name
 
 log = logging.getLogger(__name__)
 
@@ -43,19 +43,19 @@ class Dispatcher:
     def sweep_soon(self) -> None:
         self._sweep_wanted.set()
 
-    def _hear(self, notice: Notice) -> None:
-        if notice.missed or notice.runners:
+    def _hear(self, changes: ChangeSet) -> None:
+        if changes.missed or changes.runners:
             self.sweep_soon()
-        for job_id in notice.fenced:
+        for job_id in changes.interrupted:
             self._runner.check_leases(job_id)
-        for job_id in notice.woken:
+        for job_id in changes.woken:
             self._wake(job_id)
 
     def _wake(self, job_id: str) -> None:
         runner = self._runner
         if runner.draining or runner.nudge(job_id) or job_id in self._queued:
             return
-        name = shift_name(job_id)
+        name = job_loop_name(job_id)
         if runner.job_count < _JOBS_WITH_HEAD_START:
             asyncio.get_running_loop().call_later(
                 _HEAD_START_SECONDS, self._catch_up, name, runner.begin(name)
@@ -63,13 +63,18 @@ class Dispatcher:
         else:
             self._send(name)
 
-    def _catch_up(self, name: str, shift: asyncio.Task[int | None]) -> None:
+    def _catch_up(self, name: str, job_loop: asyncio.Task[int | None]) -> None:
         """Restate's invocation joins the shift, or sets the timer that it left."""
-        if not shift.done() or shift.cancelled() or shift.exception() or shift.result() is not None:
+        if (
+            not job_loop.done()
+            or job_loop.cancelled()
+            or job_loop.exception()
+            or job_loop.result() is not None
+        ):
             self._send(name)
 
     def _send(self, name: str) -> None:
-        if not self._runner.has_shift(name):
+        if not self._runner.has_job_loop(name):
             self._queued.add(ids.job_of(name))
         self._queue.put_nowait(name)
 
@@ -81,7 +86,7 @@ class Dispatcher:
 
     async def _try_to_send(self, name: str, delay_ms: int = 0) -> None:
         try:
-            await self._client.send_shift(self._service, name, delay_ms)
+            await self._client.send_job_loop(self._service, name, delay_ms)
         except EngineError as error:
             log.debug("The shift %s was not sent: %s", name, error)
             self.sweep_soon()
@@ -101,16 +106,16 @@ class Dispatcher:
     async def _sweep(self) -> None:
         ledger = self._runner.ledger
         found = await ledger.read(
-            runnable, ledger.clock.now() + 2 * SWEEP_SECONDS * SECOND, list(self._runner.roster.agents)
+            runnable, ledger.clock.now() + 2 * SWEEP_SECONDS * SECOND, list(self._runner.registry.agents)
         )
         now = ledger.clock.now()
         for job_id in (it for it, due_at in found.due.items() if due_at <= now):
             self._wake(job_id)
-        for name, _, runner_id in (holder.partition("@") for holder in found.shifts):
-            if runner_id == self._runner.id and not self._runner.has_shift(name):
+        for name, _, runner_id in (holder.partition("@") for holder in found.job_loops):
+            if runner_id == self._runner.id and not self._runner.has_job_loop(name):
                 await self._try_to_send(name)
         for job_id, due_at in found.due.items():
             if due_at > now:
                 await self._try_to_send(
-                    shift_name(job_id, due_at), max(due_at - ledger.clock.now(), 0) // 1000
+                    job_loop_name(job_id, due_at), max(due_at - ledger.clock.now(), 0) // 1000
                 )

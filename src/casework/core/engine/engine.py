@@ -15,7 +15,7 @@ from casework.core.engine.dispatcher import Dispatcher
 from casework.core.engine.http_server import serving
 from casework.core.engine.identity import public_key
 from casework.core.engine.service import SERVICE, RestateService, endpoint
-from casework.core.ledger.changes.runners import be_alone
+from casework.core.ledger.changes.runners import take_over_alone
 from casework.core.model.errors import SetupError
 from casework.core.runtime.runner import Runner
 
@@ -87,7 +87,7 @@ async def running_engine(
     runner: Runner, shared: Sequence[RestateService], child: RestateChild
 ) -> AsyncIterator[Engine]:
     """Drive `runner` while the block lasts, and then hand its cases back."""
-    await runner.ledger.write(be_alone)
+    await runner.ledger.write(take_over_alone)
     listener = _listen(child.port_file)
     client = RestateClient.over_sockets(child.socket("ingress"), child.socket("admin"))
     engine = Engine(runner, child, client, f"http://127.0.0.1:{listener.getsockname()[1]}")

@@ -12,7 +12,7 @@ from restate.server_types import RestateAppT
 
 from casework.core.engine.retry_policy import AS_LONG_AS_IT_TAKES, FOR_A_WHILE, PERSISTENT
 from casework.core.model import ids
-from casework.core.runtime.runner import Runner, shift_name
+from casework.core.runtime.runner import Runner, job_loop_name
 
 RestateService = restate.Service | restate.VirtualObject | restate.Workflow
 
@@ -22,26 +22,26 @@ ONCE = "shift"
 """Every send has this idempotency key, so a shift that is sent again while it lives is dropped."""
 
 
-def shifts_at(runner_id: str) -> str:
+def job_loop_service_name(runner_id: str) -> str:
     """The name of a runner's own service."""
     return f"{SERVICE}_{runner_id}" if runner_id else SERVICE
 
 
 def endpoint(runner: Runner, shared: Sequence[RestateService], identity_key: str) -> RestateAppT:
-    return restate.app([_shifts(runner), *shared], identity_keys=[identity_key])
+    return restate.app([_job_loop_service(runner), *shared], identity_keys=[identity_key])
 
 
-def shifts_endpoint(runner: Runner) -> RestateAppT:
-    return restate.app([_shifts(runner)])
+def job_loop_endpoint(runner: Runner) -> RestateAppT:
+    return restate.app([_job_loop_service(runner)])
 
 
 def shared_endpoint(shared: Sequence[RestateService]) -> RestateAppT:
     return restate.app(shared)
 
 
-def _shifts(runner: Runner) -> restate.VirtualObject:
-    shifts = restate.VirtualObject(
-        shifts_at(runner.id),
+def _job_loop_service(runner: Runner) -> restate.VirtualObject:
+    job_loops = restate.VirtualObject(
+        job_loop_service_name(runner.id),
         inactivity_timeout=AS_LONG_AS_IT_TAKES,
         abort_timeout=AS_LONG_AS_IT_TAKES,
         journal_retention=timedelta(0),
@@ -49,17 +49,17 @@ def _shifts(runner: Runner) -> restate.VirtualObject:
         invocation_retry_policy=FOR_A_WHILE if runner.id else PERSISTENT,
     )
 
-    async def run_shift(name: str) -> list[int]:
+    async def run_job_loop(name: str) -> list[int]:
         due_at = await runner.work(name)
         return [] if due_at is None else [due_at, max(due_at - runner.ledger.clock.now(), 0)]
 
-    @shifts.handler(name=HANDLER)
+    @job_loops.handler(name=HANDLER)
     async def work(ctx: restate.ObjectContext) -> None:
-        if timer := await ctx.run_typed("shift", run_shift, name=ctx.key()):
+        if timer := await ctx.run_typed("shift", run_job_loop, name=ctx.key()):
             due_at, delay = timer
-            following = shift_name(ids.job_of(ctx.key()), due_at)
+            following = job_loop_name(ids.job_of(ctx.key()), due_at)
             ctx.generic_send(
-                shifts.name,
+                job_loops.name,
                 HANDLER,
                 b"",
                 key=following,
@@ -67,4 +67,4 @@ def _shifts(runner: Runner) -> restate.VirtualObject:
                 idempotency_key=ONCE,
             )
 
-    return shifts
+    return job_loops

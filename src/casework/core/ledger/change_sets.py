@@ -22,17 +22,17 @@ _RETRY_SECONDS = 0.25
 
 
 @dataclass
-class Notice:
+class ChangeSet:
     """The sets are of job ids, unless they say otherwise."""
 
     changed: set[str] = field(default_factory=set)
-    moved: set[str] = field(default_factory=set)
+    status_changed: set[str] = field(default_factory=set)
     """They have a new status."""
     busy: set[str] = field(default_factory=set)
     """Those of them that have become active."""
     woken: set[str] = field(default_factory=set)
     """They have a case that needs a pass."""
-    fenced: set[str] = field(default_factory=set)
+    interrupted: set[str] = field(default_factory=set)
     """They have passes under way that must end."""
     missions: set[str] = field(default_factory=set)
     """The ids of the missions in which anything changed."""
@@ -52,10 +52,10 @@ class Notice:
     """That the commit took."""
 
 
-class Relay:
+class ChangeRelay:
     """Messages go out with their commit, so none is heard early and none for a commit that failed."""
 
-    def __init__(self, database: Database, hear: Callable[[Notice], object]) -> None:
+    def __init__(self, database: Database, hear: Callable[[ChangeSet], object]) -> None:
         self._database, self._hear, self._sender = database, hear, ids.new_id()
         self._closing = threading.Event()
         self._thread = threading.Thread(target=self._listen, name="casework-notices", daemon=True)
@@ -65,11 +65,11 @@ class Relay:
         self._closing.set()
         self._thread.join()
 
-    def messages(self, notice: Notice) -> Iterator[str]:
-        told: dict[str, object] = dict.fromkeys(notice.topics, True)
+    def messages(self, changes: ChangeSet) -> Iterator[str]:
+        told: dict[str, object] = dict.fromkeys(changes.topics, True)
         room = _IDS_PER_MESSAGE
         for name, value in (
-            (it.name, getattr(notice, it.name)) for it in fields(notice) if it.name != "topics"
+            (it.name, getattr(changes, it.name)) for it in fields(changes) if it.name != "topics"
         ):
             left = list(value) if isinstance(value, set) else []
             told |= {name: True} if value is True else {}
@@ -87,16 +87,16 @@ class Relay:
                 for message in self._database.listen(self._closing):
                     sender, told = ("", {"missed": True}) if message is None else json.loads(message)
                     if sender != self._sender:
-                        self._hear(_notice_of(told))
+                        self._hear(_change_set_from(told))
             except StorageError as error:
                 log.debug("Notices cannot be heard: %s", error)
                 self._closing.wait(_RETRY_SECONDS)
 
 
-def _notice_of(told: dict[str, Any]) -> Notice:
+def _change_set_from(told: dict[str, Any]) -> ChangeSet:
     """A newer release may say more than this one knows."""
-    notice = Notice(foreign=True)
-    notice.topics = {name for name, value in told.items() if value is True} - vars(notice).keys()
-    for name in told.keys() & vars(notice).keys():
-        setattr(notice, name, told[name] is True or set(told[name]))
-    return notice
+    changes = ChangeSet(foreign=True)
+    changes.topics = {name for name, value in told.items() if value is True} - vars(changes).keys()
+    for name in told.keys() & vars(changes).keys():
+        setattr(changes, name, told[name] is True or set(told[name]))
+    return changes

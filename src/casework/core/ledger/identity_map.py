@@ -5,20 +5,22 @@ from collections.abc import Iterable, Sequence
 from dataclasses import fields
 from itertools import compress
 from operator import attrgetter, ne
-from typing import TYPE_CHECKING, Generic, TypeVar
+from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
 from sqlalchemy import Connection, Table
 
 from casework.core.ledger import bulk
 from casework.core.model.errors import NotFound
 
-if TYPE_CHECKING:
-    from _typeshed import DataclassInstance
 
-S = TypeVar("S", bound="DataclassInstance")
+class _Dataclass(Protocol):
+    __dataclass_fields__: ClassVar[dict[str, Any]]
 
 
-class Tracked(Generic[S]):
+S = TypeVar("S", bound=_Dataclass)
+
+
+class IdentityMap(Generic[S]):
     """One table's rows by id. Change their fields freely: `flush` writes the columns that differ."""
 
     def __init__(self, db: Connection, table: Table, state: type[S], noun: str) -> None:

@@ -11,10 +11,10 @@ from sqlalchemy import Connection
 
 from casework.core.extensions import Extensions
 from casework.core.ledger.blobs import BlobStore
-from casework.core.ledger.change_sets import Notice, Relay
+from casework.core.ledger.change_sets import ChangeRelay, ChangeSet
 from casework.core.ledger.database import Database, open_database
 from casework.core.ledger.migrate import migrate
-from casework.core.ledger.unit_of_work import Books
+from casework.core.ledger.unit_of_work import UnitOfWork
 from casework.core.ledger.writer import Writer
 from casework.core.model.clock import Clock
 from casework.core.model.errors import StorageError
@@ -37,11 +37,11 @@ class Ledger:
     ) -> None:
         self.blobs, self.extensions, self.clock = blobs, extensions, clock
         self._database = database
-        self._listeners: list[Callable[[Notice], None]] = []
+        self._listeners: list[Callable[[ChangeSet], None]] = []
         # Not the loop's default pool, which agents' code can fill.
         self._readers = ThreadPoolExecutor(4, thread_name_prefix="casework-read")
         soon = asyncio.get_running_loop().call_soon_threadsafe
-        self._relay = Relay(database, lambda notice: soon(self._announce, notice)) if shared else None
+        self._relay = ChangeRelay(database, lambda changes: soon(self._announce, changes)) if shared else None
         self._writer = Writer(database, clock, extensions, self._announce, self._relay)
 
     @property
@@ -59,16 +59,16 @@ class Ledger:
             self._database.begin_read(db)
             return query(db, *args)
 
-    def write(self, change: Callable[[Books, *Args], T], *args: *Args) -> asyncio.Future[T]:
+    def write(self, change: Callable[[UnitOfWork, *Args], T], *args: *Args) -> asyncio.Future[T]:
         """Apply a change. The future resolves after its commit, or with a `StorageError`."""
         return self._writer.submit(change, args, patient=False)
 
-    def write_patiently(self, change: Callable[[Books, *Args], T], *args: *Args) -> asyncio.Future[T]:
+    def write_patiently(self, change: Callable[[UnitOfWork, *Args], T], *args: *Args) -> asyncio.Future[T]:
         """The same, but wait out a full disk or a lost database: for work that is already done."""
         return self._writer.submit(change, args, patient=True)
 
     @contextmanager
-    def listening(self, listener: Callable[[Notice], None]) -> Iterator[None]:
+    def listening(self, listener: Callable[[ChangeSet], None]) -> Iterator[None]:
         """Call `listener` on the event loop after each commit by this process, or by any if it is shared."""
         self._listeners.append(listener)
         try:
@@ -83,9 +83,9 @@ class Ledger:
         await asyncio.to_thread(self._readers.shutdown)
         self._database.engine.dispose()
 
-    def _announce(self, notice: Notice) -> None:
+    def _announce(self, changes: ChangeSet) -> None:
         for listener in tuple(self._listeners):
-            listener(notice)
+            listener(changes)
 
 
 @asynccontextmanager

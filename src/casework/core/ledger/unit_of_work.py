@@ -9,8 +9,8 @@ from sqlalchemy import Connection, Table
 
 from casework.core.extensions import Extensions
 from casework.core.ledger import bulk, tables
-from casework.core.ledger.change_sets import Notice
-from casework.core.ledger.identity_map import Tracked
+from casework.core.ledger.change_sets import ChangeSet
+from casework.core.ledger.identity_map import IdentityMap
 from casework.core.ledger.rows import Lease, StepRow
 from casework.core.ledger.states import BatchState, CaseState, JobState, MissionState
 from casework.core.model import ids
@@ -18,7 +18,7 @@ from casework.core.model.errors import CaseworkError
 from casework.core.model.status import OPEN, Status
 
 
-class Stale(CaseworkError):
+class LeaseLost(CaseworkError):
     """The pass has lost its case, to a stop or to a later pass."""
 
 
@@ -42,15 +42,15 @@ class Payer(NamedTuple):
 class CommitState:
     """What a feature keeps in memory during one commit, such as the rows that it has loaded."""
 
-    def __init__(self, books: "Books") -> None:
+    def __init__(self, uow: "UnitOfWork") -> None:
         """Prepare the state. This is called when a change first asks for it."""
 
     @classmethod
-    def of(cls, books: "Books") -> Self:
+    def of(cls, uow: "UnitOfWork") -> Self:
         """Return this commit's instance, making it if needed."""
-        if cls not in books.states:
-            books.states[cls] = cls(books)
-        return cast(Self, books.states[cls])
+        if cls not in uow.states:
+            uow.states[cls] = cls(uow)
+        return cast(Self, uow.states[cls])
 
     def flush(self) -> None:
         """Write what has changed in memory to the database."""
@@ -66,11 +66,11 @@ class CaseDriver(ABC):
     """It drives the cases of the batch with this key, and a job's root case whose lane is this."""
 
     @abstractmethod
-    def wake(self, books: "Books", case: CaseState) -> None:
+    def wake(self, uow: "UnitOfWork", case: CaseState) -> None:
         """Note that something has happened which the case may be waiting for."""
 
 
-class Books:
+class UnitOfWork:
     """What a change works on. Commits take turns, so a change may read, decide and write.
 
     Changes to tracked rows, `put` and `patch` stay in memory: call `flush` before a statement
@@ -79,15 +79,15 @@ class Books:
 
     def __init__(self, db: Connection, now: int, extensions: Extensions) -> None:
         self.db, self.now, self.extensions = db, now, extensions
-        self.missions = Tracked(db, tables.missions, MissionState, "mission")
-        self.jobs = Tracked(db, tables.jobs, JobState, "job")
-        self.batches = Tracked(db, tables.batches, BatchState, "batch")
-        self.cases = Tracked(db, tables.cases, CaseState, "case")
+        self.missions = IdentityMap(db, tables.missions, MissionState, "mission")
+        self.jobs = IdentityMap(db, tables.jobs, JobState, "job")
+        self.batches = IdentityMap(db, tables.batches, BatchState, "batch")
+        self.cases = IdentityMap(db, tables.cases, CaseState, "case")
         self.states: dict[type[CommitState], CommitState] = {}
-        self.notice = Notice()
+        self.changes = ChangeSet()
         self.size = 0
         """This is roughly how many bytes the changes have written so far."""
-        self.unsettled: set[str] = set()
+        self.jobs_to_update: set[str] = set()
         """Jobs whose status may have changed."""
         self.batches_with_ended_cases: set[tuple[str, str]] = set()
         """Each is given as its job's id and its own key."""
@@ -96,12 +96,12 @@ class Books:
         self._patches: defaultdict[tuple[Table, bulk.Columns], list[bulk.Values]] = defaultdict(list)
         self._payers = {payer.id: payer for payer in extensions.all(Payer)}
 
-    def held(self, lease: Lease) -> CaseState:
+    def require_lease(self, lease: Lease) -> CaseState:
         """The case of a pass that may still write to it."""
         case = self.cases.get(lease.case_id)
         if case is None or case.epoch != lease.epoch or case.holder is None:
-            raise Stale(f"Case {lease.case_id} is no longer at epoch {lease.epoch}.")
-        self.notice.changed.add(case.job_id)
+            raise LeaseLost(f"Case {lease.case_id} is no longer at epoch {lease.epoch}.")
+        self.changes.changed.add(case.job_id)
         return case
 
     def put(self, table: Table, row: NamedTuple) -> None:
@@ -113,12 +113,12 @@ class Books:
         self._puts[tables.steps, step._fields].append(step)
         self.size += len(step.result or "") + len(step.exact or "")
         if step.status not in OPEN:
-            self.notice.ended.append((step.id, step.status))
+            self.changes.ended.append((step.id, step.status))
 
     def complete_step(self, step_id: str, result: str) -> None:
         """One that waited."""
         self.patch(tables.steps, step_id, status=Status.COMPLETED, result=result, ended_at=self.now)
-        self.notice.ended.append((step_id, Status.COMPLETED))
+        self.changes.ended.append((step_id, Status.COMPLETED))
 
     def patch(self, table: Table, row_id: str, **values: Any) -> None:
         """Set columns that are not tracked."""
@@ -146,7 +146,7 @@ class Books:
             (batch := self.batches[batch_id]).open_count += opened * number
             if opened < 0:
                 self.batches_with_ended_cases.add((job_id, batch.key))
-        self.unsettled.add(job_id)
+        self.jobs_to_update.add(job_id)
 
     def recount_job(self, job: JobState, old: str | None, new: str | None) -> None:
         mission = self.missions[job.mission_id]
@@ -157,10 +157,10 @@ class Books:
 
     def forget(self, job_id: str) -> None:
         """For a job that was deleted."""
-        self.unsettled.discard(job_id)
+        self.jobs_to_update.discard(job_id)
         self._counts.pop(job_id, None)
-        self.notice.changed.add(job_id)
-        self.notice.moved.add(job_id)
+        self.changes.changed.add(job_id)
+        self.changes.status_changed.add(job_id)
         for tracked in (self.cases, self.batches, self.jobs):
             tracked.forget(job_id)
         for state in self.states.values():
@@ -171,10 +171,10 @@ class Books:
         if case.batch_id is not None and case.status != status:
             self.recount(case.batch_id, case.lane, case.status, status)
             if status not in OPEN:
-                self.notice.ended.append((case.id, status))
+                self.changes.ended.append((case.id, status))
         case.status = status
         case.ended_at = None if status in OPEN else self.now
-        self.unsettled.add(case.job_id)
+        self.jobs_to_update.add(case.job_id)
 
     def wake(self, case: CaseState) -> None:
         """Ask for a pass of a case that has begun and not ended. If one is under way, another follows it."""
@@ -185,7 +185,7 @@ class Books:
             driver.wake(self, case)
         else:
             case.due_at = min(case.due_at or self.now, self.now)
-            self.notice.woken.add(case.job_id)
+            self.changes.woken.add(case.job_id)
 
     def driver_of(self, case: CaseState) -> CaseDriver | None:
         """Return what drives the case, or None for an ordinary case, which runners run in passes."""
@@ -204,7 +204,7 @@ class Books:
             self.patch(tables.steps, step_id, cost=nanos, unpriced=unpriced)
             job = self.jobs[ids.job_of(step_id)]
             totals += [self.cases[ids.case_of(step_id)], job]
-            self.notice.changed.add(job.id)
+            self.changes.changed.add(job.id)
             step_id = job.parent_step_id
         for total in (*totals, self.missions[job.mission_id]):
             total.cost += nanos

@@ -10,12 +10,12 @@ from itertools import takewhile
 from typing import Any, NamedTuple
 
 from casework.core.extensions import Extensions
-from casework.core.ledger.change_sets import Notice, Relay
-from casework.core.ledger.changes.job_status import settle
+from casework.core.ledger.change_sets import ChangeRelay, ChangeSet
+from casework.core.ledger.changes.job_status import update_job_statuses
 from casework.core.ledger.database import Database, Receipt
 from casework.core.ledger.hooks import CommitListener
 from casework.core.ledger.rows import Lease
-from casework.core.ledger.unit_of_work import Books
+from casework.core.ledger.unit_of_work import UnitOfWork
 from casework.core.model import ids, limits
 from casework.core.model.clock import Clock
 from casework.core.model.errors import CaseworkError, StorageError
@@ -26,7 +26,7 @@ _CHANGES_PER_COMMIT = 2_000
 _RETRY_SECONDS = 0.5
 
 
-class Request(NamedTuple):
+class WriteRequest(NamedTuple):
     change: Callable[..., Any]
     args: tuple[Any, ...]
     patient: bool
@@ -34,7 +34,7 @@ class Request(NamedTuple):
     future: asyncio.Future[Any]
 
 
-Outcome = tuple[asyncio.Future[Any], Any, BaseException | None]
+WriteOutcome = tuple[asyncio.Future[Any], Any, BaseException | None]
 
 
 class Writer:
@@ -45,16 +45,16 @@ class Writer:
         database: Database,
         clock: Clock,
         extensions: Extensions,
-        announce: Callable[[Notice], None],
-        relay: Relay | None,
+        announce: Callable[[ChangeSet], None],
+        relay: ChangeRelay | None,
     ) -> None:
         self.trouble: StorageError | None = None
         """Why changes are being held back, while they are."""
         self._database, self._clock, self._announce = database, clock, announce
         self._relay, self._loop = relay, asyncio.get_running_loop()
         self._extensions, self._receipt = extensions, Receipt(ids.new_id(), 0)
-        self._gathered: list[Request] = []
-        self._queue: queue.SimpleQueue[list[Request]] = queue.SimpleQueue()
+        self._gathered: list[WriteRequest] = []
+        self._queue: queue.SimpleQueue[list[WriteRequest]] = queue.SimpleQueue()
         self._closing = threading.Event()
         self._thread = threading.Thread(target=self._work, name="casework-ledger", daemon=True)
         self._thread.start()
@@ -70,7 +70,7 @@ class Writer:
         if not self._gathered:
             # Waking the thread at once would give the first of many changes a commit to itself.
             self._loop.call_soon(self._hand_over)
-        self._gathered.append(Request(change, args, patient, future))
+        self._gathered.append(WriteRequest(change, args, patient, future))
         return future
 
     async def close(self) -> None:
@@ -86,7 +86,7 @@ class Writer:
             self._gathered = []
 
     def _work(self) -> None:
-        waiting: list[Request] = []
+        waiting: list[WriteRequest] = []
         while waiting or not (self._closing.is_set() and self._queue.empty()):
             if not waiting:
                 waiting = self._queue.get()
@@ -96,7 +96,7 @@ class Writer:
             if group and (left := self._try(group)):
                 waiting = self._hold_back(left + waiting)
 
-    def _try(self, group: list[Request]) -> list[Request]:
+    def _try(self, group: list[WriteRequest]) -> list[WriteRequest]:
         """Commit a group, and return the requests that the storage would not take."""
         while group:
             if (done := self._try_once(group)) is None:
@@ -104,10 +104,10 @@ class Writer:
             group = group[done:]
         return group
 
-    def _try_once(self, group: list[Request]) -> int | None:
+    def _try_once(self, group: list[WriteRequest]) -> int | None:
         """Return how many of the first requests were settled, or None if the storage is in trouble."""
         try:
-            outcomes, notice = self._commit(group)
+            outcomes, changes = self._commit(group)
         except StorageError as error:
             if self.trouble is None:
                 log.error("%s", error)
@@ -122,10 +122,10 @@ class Writer:
         if self.trouble is not None:
             log.info("The ledger can be written again.")
             self.trouble = None
-        self._loop.call_soon_threadsafe(self._deliver, outcomes, notice)
+        self._loop.call_soon_threadsafe(self._deliver, outcomes, changes)
         return len(outcomes)
 
-    def _hold_back(self, requests: list[Request]) -> list[Request]:
+    def _hold_back(self, requests: list[WriteRequest]) -> list[WriteRequest]:
         closing = self._closing.is_set()
         kept = [request for request in requests if request.patient and not closing]
         self._refuse([request for request in requests if closing or not request.patient], self.trouble)
@@ -133,25 +133,25 @@ class Writer:
             self._closing.wait(_RETRY_SECONDS)
         return kept
 
-    def _refuse(self, requests: list[Request], error: BaseException | None) -> None:
-        outcomes: list[Outcome] = [(request.future, None, error) for request in requests]
-        self._loop.call_soon_threadsafe(self._deliver, outcomes, Notice())
+    def _refuse(self, requests: list[WriteRequest], error: BaseException | None) -> None:
+        outcomes: list[WriteOutcome] = [(request.future, None, error) for request in requests]
+        self._loop.call_soon_threadsafe(self._deliver, outcomes, ChangeSet())
 
-    def _commit(self, group: list[Request]) -> tuple[list[Outcome], Notice]:
+    def _commit(self, group: list[WriteRequest]) -> tuple[list[WriteOutcome], ChangeSet]:
         committing, began = False, time.perf_counter()
         self._receipt = self._receipt._replace(at=max(time.time_ns() // 1000, self._receipt.at + 1))
         try:
             with self._database.connect() as db:
                 self._database.begin_write(db, self._receipt)
-                books = Books(db, self._clock.now(), self._extensions)
-                books.cases.load({r.args[0].case_id for r in group if r.args and type(r.args[0]) is Lease})
-                fitting = takewhile(lambda _: books.size < limits.COMMIT_BYTES, group)
-                outcomes = [_apply(books, request) for request in fitting]
+                uow = UnitOfWork(db, self._clock.now(), self._extensions)
+                uow.cases.load({r.args[0].case_id for r in group if r.args and type(r.args[0]) is Lease})
+                fitting = takewhile(lambda _: uow.size < limits.COMMIT_BYTES, group)
+                outcomes = [_apply(uow, request) for request in fitting]
                 for listener in self._extensions.all(CommitListener):
-                    listener.before_commit(books)
-                settle(books)
-                books.flush()
-                if self._relay is not None and (messages := list(self._relay.messages(books.notice))):
+                    listener.before_commit(uow)
+                update_job_statuses(uow)
+                uow.flush()
+                if self._relay is not None and (messages := list(self._relay.messages(uow.changes))):
                     self._database.tell(db, messages)
                 committing = True
                 db.commit()
@@ -159,8 +159,8 @@ class Writer:
             # A connection can break after the commit took effect, and no change may apply twice.
             if not (committing and self._was_committed()):
                 raise
-        books.notice.seconds = time.perf_counter() - began
-        return outcomes, books.notice
+        uow.changes.seconds = time.perf_counter() - began
+        return outcomes, uow.changes
 
     def _was_committed(self) -> bool:
         while True:
@@ -171,7 +171,7 @@ class Writer:
                 if self._closing.wait(_RETRY_SECONDS):
                     raise
 
-    def _deliver(self, outcomes: list[Outcome], notice: Notice) -> None:
+    def _deliver(self, outcomes: list[WriteOutcome], changes: ChangeSet) -> None:
         for future, result, error in outcomes:
             if future.cancelled():
                 continue
@@ -179,12 +179,12 @@ class Writer:
                 future.set_result(result)
             else:
                 future.set_exception(error)
-        if notice != Notice():
-            self._announce(notice)
+        if changes != ChangeSet():
+            self._announce(changes)
 
 
-def _apply(books: Books, request: Request) -> Outcome:
+def _apply(uow: UnitOfWork, request: WriteRequest) -> WriteOutcome:
     try:
-        return request.future, request.change(books, *request.args), None
+        return request.future, request.change(uow, *request.args), None
     except CaseworkError as refusal:
         return request.future, None, refusal

@@ -33,7 +33,7 @@ class Result(BaseModel):
     failed: bool = False
 
 
-class Request(BaseModel):
+class LlmRequest(BaseModel):
     role: Literal["user"]
     results: list[Result] = []
     text: str = ""
@@ -63,7 +63,7 @@ class Reply(BaseModel):
         return "\n\n".join(part.text for part in self.parts if part.kind == kind and part.text)
 
 
-Message = Request | Reply
+Message = LlmRequest | Reply
 
 _MESSAGES = TypeAdapter(list[Annotated[Message, Field(discriminator="role")]], config={"defer_build": True})
 
@@ -103,7 +103,7 @@ def told(call: Part, text: str, *, failed: bool) -> Result:
     return Result(call_id=call.call_id, name=call.name, text=text or '""', failed=failed)
 
 
-def continued(messages: Iterable[Message], text: str) -> tuple[list[Message], Request]:
+def continued(messages: Iterable[Message], text: str) -> tuple[list[Message], LlmRequest]:
     """A history, and the request that goes on from it with `text`, wherever it broke off.
 
     Requests that follow each other become one, and every call gets one result.
@@ -111,9 +111,9 @@ def continued(messages: Iterable[Message], text: str) -> tuple[list[Message], Re
     history: list[Message] = []
     results, texts, calls = dict[str, Result](), list[str](), list[Part]()
 
-    def request() -> Request:
+    def request() -> LlmRequest:
         answered = [results.get(call.call_id) or result_of(call, None, None, None) for call in calls]
-        return Request(role="user", results=answered, text="\n\n".join(filter(None, texts)))
+        return LlmRequest(role="user", results=answered, text="\n\n".join(filter(None, texts)))
 
     for message in usable(messages):
         if isinstance(message, Reply):

@@ -46,7 +46,7 @@ class Price(BaseModel):
         return round(sum(n * (self.input if rate is None else rate) for n, rate in parts) * NANOS / 10**6)
 
 
-class Bound(NamedTuple):
+class MaxCost(NamedTuple):
     """The most that one attempt of a step can spend."""
 
     cost: int | None = None

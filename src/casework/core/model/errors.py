@@ -3,8 +3,6 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple, Self
 
-from casework.core.model import limits
-
 
 class CaseworkError(Exception):
     """The base of every error that Casework raises."""
@@ -121,11 +119,3 @@ class ModelError(CaseworkError):
     ) -> None:
         super().__init__(message)
         self.reason = reason
-
-
-class ToolFailed(CaseworkError):
-    """A tool could not do what it was asked. Another attempt may help after `retry_after` seconds."""
-
-    def __init__(self, message: str, retry_after: float | None = None) -> None:
-        super().__init__(message)
-        self.retry_after = None if (retry_after or 0) > limits.RETRY_AFTER_SECONDS else retry_after

@@ -7,21 +7,21 @@ from casework.core.runtime.api.step import Step
 from casework.core.runtime.execution import watchdog
 from casework.core.runtime.execution.lifecycle import call_agent_code
 from casework.core.runtime.execution.passes import Pass
-from casework.core.runtime.execution.step_executor import Operation
+from casework.core.runtime.execution.step_executor import StepExecutor
 
 log = logging.getLogger(__name__)
 
 
 def report_blocking_code() -> None:
-    watchdog.reporters[Operation.call.__code__] = _report_step
+    watchdog.reporters[StepExecutor.call.__code__] = _report_step
     watchdog.reporters[call_agent_code.__code__] = _report_case
 
 
 def _report_step(variables: dict[str, Any], place: str) -> None:
-    operation: Operation = variables["self"]
+    executor: StepExecutor = variables["self"]
     advice = "Make its function a plain `def`, which runs on a thread, or await the slow call."
-    text = _report(operation.run, f"The step {operation.name.title!r}", place, advice)
-    Step(variables["tally"]).log(text)
+    text = _report(executor.run, f"The step {executor.name.title!r}", place, advice)
+    Step(variables["attempt_state"]).log(text)
 
 
 def _report_case(variables: dict[str, Any], place: str) -> None:

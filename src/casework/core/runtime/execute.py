@@ -5,7 +5,7 @@ import contextlib
 import json
 from collections.abc import AsyncIterator
 
-from casework.core.ledger.changes.claims import SUSPECT_AFTER, count_crash_ahead
+from casework.core.ledger.changes.claims import CRASHES_BEFORE_QUARANTINE, count_crash_ahead
 from casework.core.ledger.queries import jobs, replay
 from casework.core.model import ids, limits
 from casework.core.model.errors import RunnerCrashed
@@ -19,20 +19,20 @@ from casework.core.runtime.execution.passes import Pass
 from casework.core.runtime.project.screens import ACTION_PREFIX
 from casework.core.runtime.values.codec import Stored
 
-_TRIAL_SECONDS = 60
+_QUARANTINE_SECONDS = 60
 """How long one suspect may keep the others waiting."""
 
 
-async def enter(run: Pass, dock: asyncio.Lock) -> None:
-    """Run a pass. `dock` is held by the one case of this runner that is on trial for its crashes."""
+async def execute_pass(run: Pass, quarantine_lock: asyncio.Lock) -> None:
+    """Run a pass. `quarantine_lock` is held by the one case of this runner that is on trial for its crashes."""
     await load_pass(run)
     function = _run_job if ids.is_root(run.claim.lease.case_id) else _run_case
     if run.claim.function.startswith(ACTION_PREFIX):
         function = _run_action
-    if run.claim.crashes < SUSPECT_AFTER:
+    if run.claim.crashes < CRASHES_BEFORE_QUARANTINE:
         await run_pass(run, function)
     elif run.claim.crashes < limits.CRASHES:
-        async with _on_trial(run, dock):
+        async with _in_quarantine(run, quarantine_lock):
             await run_pass(run, function)
     else:
         await run_pass(run, function if await _fail_steps_in_flight(run) else _give_up)
@@ -67,16 +67,16 @@ async def _run_action(run: Pass) -> Stored:
 
 
 @contextlib.asynccontextmanager
-async def _on_trial(run: Pass, dock: asyncio.Lock) -> AsyncIterator[None]:
+async def _in_quarantine(run: Pass, quarantine_lock: asyncio.Lock) -> AsyncIterator[None]:
     """Run apart from the other suspects until the first progress, so a crash counts against one case."""
 
     async def release() -> None:
         with contextlib.suppress(TimeoutError):
-            await asyncio.wait_for(run.progressed.wait(), _TRIAL_SECONDS)
+            await asyncio.wait_for(run.progressed.wait(), _QUARANTINE_SECONDS)
 
-    await dock.acquire()
+    await quarantine_lock.acquire()
     trial = asyncio.create_task(release())
-    trial.add_done_callback(lambda _: dock.release())
+    trial.add_done_callback(lambda _: quarantine_lock.release())
     try:
         await run.write(count_crash_ahead)
         yield

@@ -14,22 +14,22 @@ from casework.core.model import ids
 from casework.core.model.clock import SECOND
 from casework.core.model.vault import Vault
 from casework.core.runtime.blocking import report_blocking_code
-from casework.core.runtime.execute import enter
+from casework.core.runtime.execute import execute_pass
 from casework.core.runtime.execution.gate import Gate
 from casework.core.runtime.execution.passes import Pass
 from casework.core.runtime.execution.watchdog import Watchdog
-from casework.core.runtime.project.registry import Roster
+from casework.core.runtime.project.registry import AgentRegistry
 
 log = logging.getLogger(__name__)
 
-SHIFT_PASSES = 500
+PASSES_PER_LOOP = 500
 """How many passes one shift runs at once. A job that can run more gets more shifts."""
 
 _POLL_SECONDS = 1.0
 """How soon a shift learns what another process did."""
 
 
-def shift_name(job_id: str, due_at: int | None = None) -> str:
+def job_loop_name(job_id: str, due_at: int | None = None) -> str:
     """A new name, or the one name of the shift that a timer starts."""
     return f"{job_id}:{ids.new_id() if due_at is None else due_at}"
 
@@ -38,7 +38,7 @@ class Runner:
     """A shift stays for a timer within `linger` seconds, and leaves later ones to its caller."""
 
     def __init__(
-        self, ledger: Ledger, roster: Roster, vault: Vault, linger: float = 1.0, id: str = ""
+        self, ledger: Ledger, registry: AgentRegistry, vault: Vault, linger: float = 1.0, id: str = ""
     ) -> None:
         self.vault, self.id = vault, id
         self.suffix = id and f"@{id}"
@@ -48,12 +48,12 @@ class Runner:
         self.is_current = asyncio.Event()
         """Clear while its roster is being replaced."""
         self.is_current.set()
-        self.ledger, self.roster, self.gate, self.linger = ledger, roster, Gate(ledger), linger
-        self.dock = asyncio.Lock()
+        self.ledger, self.registry, self.gate, self.linger = ledger, registry, Gate(ledger), linger
+        self.quarantine_lock = asyncio.Lock()
         self.watchdog = Watchdog()
         report_blocking_code()
         self.draining = False
-        self._shifts: dict[str, dict[str, Shift]] = {}
+        self._job_loops: dict[str, dict[str, JobLoop]] = {}
 
     async def work(self, name: str) -> int | None:
         """Run the shift `name`, which starts with its job's id, and give the job's next timer.
@@ -63,51 +63,51 @@ class Runner:
         return await asyncio.shield(self.begin(name))
 
     def begin(self, name: str) -> asyncio.Task[int | None]:
-        shifts = self._shifts.setdefault(ids.job_of(name), {})
-        if name not in shifts:
-            shifts[name] = Shift(self, name)
-        return shifts[name].task
+        job_loops = self._job_loops.setdefault(ids.job_of(name), {})
+        if name not in job_loops:
+            job_loops[name] = JobLoop(self, name)
+        return job_loops[name].task
 
     @property
     def job_count(self) -> int:
-        return len(self._shifts)
+        return len(self._job_loops)
 
-    def has_shift(self, name: str) -> bool:
-        return name in self._shifts.get(ids.job_of(name), ())
+    def has_job_loop(self, name: str) -> bool:
+        return name in self._job_loops.get(ids.job_of(name), ())
 
     def nudge(self, job_id: str) -> bool:
         """Have a shift of this job look for work. False if none here has room for more."""
-        for shift in self._shifts.get(job_id, {}).values():
-            if len(shift.passes) < SHIFT_PASSES:
-                shift.nudged.set()
+        for job_loop in self._job_loops.get(job_id, {}).values():
+            if len(job_loop.passes) < PASSES_PER_LOOP:
+                job_loop.nudged.set()
                 return True
         return False
 
     def check_leases(self, job_id: str) -> None:
         """Have the shifts of this job find out at once which of their passes must end."""
-        for shift in self._shifts.get(job_id, {}).values():
-            shift.nudged.set()
+        for job_loop in self._job_loops.get(job_id, {}).values():
+            job_loop.nudged.set()
 
     async def drain(self, grace: float) -> None:
         """Hand every case back: after its steps in flight, or cutting them off after `grace` seconds."""
         self.draining = True
         for at_once, seconds in ((False, grace), (True, 2.0)):
-            shifts = [shift for of_job in self._shifts.values() for shift in of_job.values()]
-            for shift in shifts:
-                shift.nudged.set()
-                for run in shift.passes.values():
+            job_loops = [job_loop for of_job in self._job_loops.values() for job_loop in of_job.values()]
+            for job_loop in job_loops:
+                job_loop.nudged.set()
+                for run in job_loop.passes.values():
                     run.leave(at_once=at_once)
-            if shifts:
-                await asyncio.wait([shift.task for shift in shifts], timeout=seconds)
+            if job_loops:
+                await asyncio.wait([job_loop.task for job_loop in job_loops], timeout=seconds)
 
     def forget(self, name: str) -> None:
-        shifts = self._shifts[ids.job_of(name)]
-        del shifts[name]
-        if not shifts:
-            del self._shifts[ids.job_of(name)]
+        job_loops = self._job_loops[ids.job_of(name)]
+        del job_loops[name]
+        if not job_loops:
+            del self._job_loops[ids.job_of(name)]
 
 
-class Shift:
+class JobLoop:
     def __init__(self, runner: Runner, name: str) -> None:
         self._runner, self._name = runner, name
         self._tasks: set[asyncio.Task[None]] = set()
@@ -138,9 +138,9 @@ class Shift:
 
     async def _take_work(self) -> int | None:
         await self._runner.is_current.wait()
-        runner, roster = self._runner, self._runner.roster
-        room, agents = SHIFT_PASSES - len(self.passes), None if runner.draining else roster.agents
-        handout = await runner.ledger.write_patiently(
+        runner, registry = self._runner, self._runner.registry
+        room, agents = PASSES_PER_LOOP - len(self.passes), None if runner.draining else registry.agents
+        claimed_now = await runner.ledger.write_patiently(
             claim,
             ids.job_of(self._name),
             self._name + runner.suffix,
@@ -149,32 +149,32 @@ class Shift:
             agents,
             runner.peers,
         )
-        for lease in handout.lost & self.passes.keys():
+        for lease in claimed_now.lost & self.passes.keys():
             self.passes[lease].abandon()
-        for lease in handout.woken & self.passes.keys():
+        for lease in claimed_now.woken & self.passes.keys():
             self.passes[lease].supervisor.wake()
-        if handout.replaced:
+        if claimed_now.replaced:
             raise RuntimeError(f"Another runner has taken over the shift {self._name}.")
-        for run in self.passes.values() if handout.paused else ():
+        for run in self.passes.values() if claimed_now.paused else ():
             run.leave(at_once=False)
-        for claimed in handout.claims:
-            self._begin(claimed, roster)
-        return handout.next_due
+        for claimed in claimed_now.claims:
+            self._begin(claimed, registry)
+        return claimed_now.next_due
 
-    def _begin(self, claimed: Claim, roster: Roster) -> None:
+    def _begin(self, claimed: Claim, registry: AgentRegistry) -> None:
         runner = self._runner
         run = self.passes[claimed.lease] = Pass(
-            runner.ledger, runner.gate, runner.vault, roster, claimed, runner.watchdog
+            runner.ledger, runner.gate, runner.vault, registry, claimed, runner.watchdog
         )
         if runner.draining:
             run.leave(at_once=True)
-        task = asyncio.create_task(self._see_through(run))
+        task = asyncio.create_task(self._run_to_end(run))
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
 
-    async def _see_through(self, run: Pass) -> None:
+    async def _run_to_end(self, run: Pass) -> None:
         try:
-            await enter(run, self._runner.dock)
+            await execute_pass(run, self._runner.quarantine_lock)
         except Exception:
             # The case is still held, so the next claim counts a crash, and those are limited.
             case_id = run.claim.lease.case_id

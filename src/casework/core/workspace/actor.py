@@ -5,17 +5,17 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeVar, TypeVarTuple
 
-from casework.core.ledger.changes.audit import Deed, audited
+from casework.core.ledger.changes.audit import AuditEntry, audited
 from casework.core.ledger.ledger import Ledger
 from casework.core.ledger.queries import jobs, missions
 from casework.core.ledger.queries.common import Missions, found
-from casework.core.ledger.queries.jobs import Place
-from casework.core.ledger.unit_of_work import Books
+from casework.core.ledger.queries.jobs import JobOwnership
+from casework.core.ledger.unit_of_work import UnitOfWork
 from casework.core.model import ids
 from casework.core.model.records import JobRecord, MissionRecord
 from casework.core.model.roles import Role
-from casework.core.runtime.api.views import Stage
-from casework.core.runtime.project.definition import Definition
+from casework.core.runtime.api.views import SurfaceContext
+from casework.core.runtime.project.definition import AgentDefinition
 from casework.core.workspace.principal import Principal
 from casework.core.workspace.workspace import Workspace
 
@@ -49,37 +49,55 @@ class Actor:
         return mission
 
     async def job(self, job_id: str) -> JobRecord:
-        place, job = await self.ledger.read(jobs.with_place, job_id)
-        self.admit("job", job_id, place)
+        ownership, job = await self.ledger.read(jobs.with_ownership, job_id)
+        self.admit("job", job_id, ownership)
         return job
 
-    async def place(
+    async def find_job(
         self, noun: str, inner_id: str, role: Role = Role.VIEWER, *, unread: bool = False
-    ) -> Place:
+    ) -> JobOwnership:
         """The job that is or holds `inner_id`. Another's thread is found only for what leaves it `unread`."""
-        place = await self.ledger.read(jobs.place_of, inner_id if noun == "job" else ids.job_of(inner_id))
-        return self.admit(noun, inner_id, place, role, unread=unread)
+        ownership = await self.ledger.read(
+            jobs.ownership_of, inner_id if noun == "job" else ids.job_of(inner_id)
+        )
+        return self.admit(noun, inner_id, ownership, role, unread=unread)
 
     def admit(
-        self, noun: str, inner_id: str, place: Place | None, role: Role = Role.VIEWER, *, unread: bool = False
-    ) -> Place:
+        self,
+        noun: str,
+        inner_id: str,
+        ownership: JobOwnership | None,
+        role: Role = Role.VIEWER,
+        *,
+        unread: bool = False,
+    ) -> JobOwnership:
         """The same, for a place that has been read."""
-        is_open = place and self.who.sees(place.mission_id) and (unread or place.owner in (None, self.who.id))
-        place = found(place if is_open else None, noun, inner_id)
+        is_open = (
+            ownership
+            and self.who.sees(ownership.mission_id)
+            and (unread or ownership.owner in (None, self.who.id))
+        )
+        ownership = found(ownership if is_open else None, noun, inner_id)
         self.who.require(role)
-        return place
+        return ownership
 
-    async def look(self, noun: str, inner_id: str) -> None:
+    async def check_can_see(self, noun: str, inner_id: str) -> None:
         """Check that they may read something in a job."""
-        await self.place(noun, inner_id)
+        await self.find_job(noun, inner_id)
 
-    async def stage(self, agent: Definition, mission_id: str, inner_id: str | None = None) -> Stage:
+    async def surface_context(
+        self, agent: AgentDefinition, mission_id: str, inner_id: str | None = None
+    ) -> SurfaceContext:
         """For the mission, or for one of its jobs or cases."""
-        return await self.workspace.stage(agent, self.who.email, mission_id, inner_id)
+        return await self.workspace.surface_context(agent, self.who.email, mission_id, inner_id)
 
-    def deed(self, action: str, subject: str, mission_id: str | None = None, /, **detail: Any) -> Deed:
-        return Deed(self.who.email, action, subject, mission_id, detail)
+    def audit_entry(
+        self, action: str, subject: str, mission_id: str | None = None, /, **detail: Any
+    ) -> AuditEntry:
+        return AuditEntry(self.who.email, action, subject, mission_id, detail)
 
-    def do(self, deed: Deed, change: Callable[[Books, *Args], T], *args: *Args) -> asyncio.Future[T]:
+    def write(
+        self, audit_entry: AuditEntry, change: Callable[[UnitOfWork, *Args], T], *args: *Args
+    ) -> asyncio.Future[T]:
         """Make a change, with its entry in the audit log."""
-        return self.ledger.write(audited, deed, change, args)
+        return self.ledger.write(audited, audit_entry, change, args)

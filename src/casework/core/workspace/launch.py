@@ -6,7 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from casework.core.model.records import Line, Source
 from casework.core.model.status import Status
-from casework.core.runtime.api.views import Stage
+from casework.core.runtime.api.views import SurfaceContext
 from casework.core.runtime.values.forms import check_input
 
 
@@ -24,9 +24,9 @@ class Started(BaseModel):
     status: Status
 
 
-async def ready(stage: Stage, values: Any, source: Source | None = None) -> str:
+async def checked_input(surface_context: SurfaceContext, values: Any, source: Source | None = None) -> str:
     """The input to store, if a job can run with it and with the agent's settings."""
-    stage.agent.check_can_start()
-    if stage.agent.settings is not None:
-        _ = stage.settings.filled
-    return check_input("The input", await stage.accept_launch(values, source or Source()))
+    surface_context.agent.check_can_start()
+    if surface_context.agent.settings is not None:
+        _ = surface_context.settings.filled
+    return check_input("The input", await surface_context.accept_launch(values, source or Source()))

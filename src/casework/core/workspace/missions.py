@@ -3,18 +3,18 @@
 from typing import Any
 
 from casework.core.ledger.queries import missions as queries
-from casework.core.ledger.queries.common import FULL_PAGE, Window
+from casework.core.ledger.queries.common import FULL_PAGE, PageRequest
 from casework.core.model.errors import Invalid
 from casework.core.model.records import MissionRecord, Page
 from casework.core.model.roles import Role
-from casework.core.runtime.project.definition import Definition
-from casework.core.runtime.project.registry import Roster
-from casework.core.runtime.project.resource_schema import Shape
+from casework.core.runtime.project.definition import AgentDefinition
+from casework.core.runtime.project.registry import AgentRegistry
+from casework.core.runtime.project.resource_schema import ResourceSchema
 from casework.core.workspace.actor import Actor
 
 
-async def listing(actor: Actor, window: Window) -> Page[MissionRecord]:
-    return await actor.ledger.read(queries.many, actor.missions, window)
+async def listing(actor: Actor, paging: PageRequest) -> Page[MissionRecord]:
+    return await actor.ledger.read(queries.many, actor.missions, paging)
 
 
 async def to_work_in(actor: Actor, mission_id: str | None) -> str:
@@ -28,26 +28,26 @@ async def to_work_in(actor: Actor, mission_id: str | None) -> str:
     return default
 
 
-def agents_in(actor: Actor, mission: MissionRecord) -> list[Definition]:
-    loaded = sorted(actor.workspace.roster.agents.items())
+def agents_in(actor: Actor, mission: MissionRecord) -> list[AgentDefinition]:
+    loaded = sorted(actor.workspace.registry.agents.items())
     return [agent for slug, agent in loaded if mission.agents is None or slug in mission.agents]
 
 
-async def agents(actor: Actor) -> list[Definition]:
+async def agents(actor: Actor) -> list[AgentDefinition]:
     """Those that may work on any mission that they see."""
     if actor.missions is None:
-        return [agent for _, agent in sorted(actor.workspace.roster.agents.items())]
-    theirs = (await listing(actor, Window(limit=len(actor.missions) + 1))).items
+        return [agent for _, agent in sorted(actor.workspace.registry.agents.items())]
+    theirs = (await listing(actor, PageRequest(limit=len(actor.missions) + 1))).items
     return sorted({it for mission in theirs for it in agents_in(actor, mission)}, key=lambda it: it.slug)
 
 
-async def agent(actor: Actor, slug: str) -> Definition:
+async def agent(actor: Actor, slug: str) -> AgentDefinition:
     if actor.missions is None:
-        return actor.workspace.roster.find(slug)
-    return Roster({agent.slug: agent for agent in await agents(actor)}).find(slug)
+        return actor.workspace.registry.find(slug)
+    return AgentRegistry({agent.slug: agent for agent in await agents(actor)}).find(slug)
 
 
-def resources_in(actor: Actor, mission: MissionRecord) -> dict[str, Shape[Any]]:
+def resources_in(actor: Actor, mission: MissionRecord) -> dict[str, ResourceSchema[Any]]:
     return {name: it for agent in agents_in(actor, mission) for name, it in agent.resources.items()}
 
 

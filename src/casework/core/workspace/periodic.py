@@ -34,7 +34,7 @@ class PeriodicTask(ABC):
 
 
 @contextlib.asynccontextmanager
-async def doing_chores(workspace: Workspace) -> AsyncIterator[None]:
+async def running_periodic_tasks(workspace: Workspace) -> AsyncIterator[None]:
     """Run every periodic task for as long as the block lasts."""
     tasks = [
         asyncio.create_task(_repeat(workspace, it)) for it in workspace.ledger.extensions.all(PeriodicTask)
@@ -47,7 +47,7 @@ async def doing_chores(workspace: Workspace) -> AsyncIterator[None]:
 
 
 async def _repeat(workspace: Workspace, task: PeriodicTask) -> NoReturn:
-    with workspace.changes(lambda notice: task.topic in notice.topics) as news:
+    with workspace.watch(lambda changes: task.topic in changes.topics) as news:
         while True:
             news.clear()
             try:

@@ -24,7 +24,7 @@ async def upload(actor: Actor, name: str, content: bytes) -> File:
     media_type = mimetypes.guess_type(name)[0] or "application/octet-stream"
     blob = await asyncio.to_thread(actor.ledger.blobs.put, content)
     row = FileRow(ids.new_id(), name, media_type, len(content), blob, actor.who.id)
-    await actor.do(actor.deed("file.upload", row.id, size=row.size), changes.add, row)
+    await actor.write(actor.audit_entry("file.upload", row.id, size=row.size), changes.add, row)
     return _as_file(row)
 
 

@@ -10,14 +10,14 @@ from typing import TypeVar
 
 from casework.core.engine.client import EngineError, RestateClient
 from casework.core.extensions import Extensions
-from casework.core.ledger.change_sets import Notice
+from casework.core.ledger.change_sets import ChangeSet
 from casework.core.ledger.ledger import Ledger
 from casework.core.ledger.queries import settings
 from casework.core.model.errors import NotReady
 from casework.core.model.vault import Vault
-from casework.core.runtime.api.views import Stage
-from casework.core.runtime.project.definition import Definition
-from casework.core.runtime.project.registry import Roster
+from casework.core.runtime.api.views import SurfaceContext
+from casework.core.runtime.project.definition import AgentDefinition
+from casework.core.runtime.project.registry import AgentRegistry
 from casework.core.runtime.values.settings import Settings, SettingsForm
 
 S = TypeVar("S")
@@ -28,7 +28,7 @@ class Workspace:
     """One installation."""
 
     ledger: Ledger
-    roster: Roster
+    registry: AgentRegistry
     vault: Vault
     default_mission_id: str
     engine_ready: Callable[[], bool]
@@ -75,18 +75,18 @@ class Workspace:
         rows = [] if form is None else await self.ledger.read(settings.in_force, form.owner, mission_id)
         return Settings(form, rows, self.vault)
 
-    async def stage(
-        self, agent: Definition, person: str, mission_id: str, inner_id: str | None = None
-    ) -> Stage:
+    async def surface_context(
+        self, agent: AgentDefinition, person: str, mission_id: str, inner_id: str | None = None
+    ) -> SurfaceContext:
         settings = await self.settings(agent.settings, mission_id)
-        make: Callable[..., Stage] = agent.stage or Stage
+        make: Callable[..., SurfaceContext] = agent.surface_context or SurfaceContext
         return make(self.ledger, agent, settings, person, mission_id, inner_id)
 
     @contextlib.contextmanager
-    def changes(self, matters: Callable[[Notice], object]) -> Iterator[asyncio.Event]:
+    def watch(self, matters: Callable[[ChangeSet], object]) -> Iterator[asyncio.Event]:
         """An event that each commit sets which matters."""
         changed = asyncio.Event()
         with self.ledger.listening(
-            lambda notice: changed.set() if notice.missed or matters(notice) else None
+            lambda changes: changed.set() if changes.missed or matters(changes) else None
         ):
             yield changed

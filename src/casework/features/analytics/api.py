@@ -7,7 +7,7 @@ from fastapi import Query
 from casework.features.analytics import service
 from casework.features.analytics.models import Analytics
 from casework.web.api_routing import api_router
-from casework.web.dependencies import TheActor
+from casework.web.dependencies import CurrentActor
 
 router = api_router("surfaces")
 
@@ -15,10 +15,10 @@ Whole = Annotated[bool, Query(description="Read every case, however many there a
 
 
 @router.get("/missions/{mission_id}/analytics")
-async def get_mission_analytics(actor: TheActor, mission_id: str, whole: Whole = False) -> Analytics:
+async def get_mission_analytics(actor: CurrentActor, mission_id: str, whole: Whole = False) -> Analytics:
     return await service.mission_analytics(actor, mission_id, whole)
 
 
 @router.get("/jobs/{job_id}/analytics")
-async def get_job_analytics(actor: TheActor, job_id: str, whole: Whole = False) -> Analytics:
+async def get_job_analytics(actor: CurrentActor, job_id: str, whole: Whole = False) -> Analytics:
     return await service.job_analytics(actor, job_id, whole)

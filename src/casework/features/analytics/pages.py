@@ -8,7 +8,7 @@ from casework.core.workspace.actor import Actor
 from casework.features.analytics import service
 from casework.features.analytics.blocks import as_surface
 from casework.features.analytics.models import Analytics
-from casework.web.dependencies import TheActor
+from casework.web.dependencies import CurrentActor
 from casework.web.frames import Frame, job_frame, mission_frame
 from casework.web.page_routing import page_router
 from casework.web.panels import panels_of
@@ -19,14 +19,14 @@ router = page_router()
 
 @router.get("/missions/{mission_id}/analytics")
 async def mission_analytics(
-    actor: TheActor, request: Request, mission_id: str, whole: bool = False
+    actor: CurrentActor, request: Request, mission_id: str, whole: bool = False
 ) -> Response:
     frame = mission_frame(actor, await actor.mission(mission_id), "/analytics")
     return await _analytics(actor, request, frame, await service.mission_analytics(actor, mission_id, whole))
 
 
 @router.get("/jobs/{job_id}/analytics")
-async def job_analytics(actor: TheActor, request: Request, job_id: str, whole: bool = False) -> Response:
+async def job_analytics(actor: CurrentActor, request: Request, job_id: str, whole: bool = False) -> Response:
     frame = await job_frame(actor, await actor.job(job_id), "/analytics")
     return await _analytics(actor, request, frame, await service.job_analytics(actor, job_id, whole))
 

@@ -11,5 +11,7 @@ async def mission_analytics(actor: Actor, mission_id: str, whole: bool = False) 
 
 
 async def job_analytics(actor: Actor, job_id: str, whole: bool = False) -> Analytics:
-    place = await actor.place("job", job_id)
-    return await actor.ledger.read(store.figures, place.mission_id, job_id, actor.ledger.clock.now(), whole)
+    ownership = await actor.find_job("job", job_id)
+    return await actor.ledger.read(
+        store.figures, ownership.mission_id, job_id, actor.ledger.clock.now(), whole
+    )

@@ -9,14 +9,14 @@ from casework.features.audit import service
 from casework.features.audit.models import AuditRecord
 from casework.features.audit.store import AuditFilter
 from casework.web.api_routing import Paging, api_router
-from casework.web.dependencies import TheActor
+from casework.web.dependencies import CurrentActor
 
 router = api_router("people")
 
 
 @router.get("/audit")
 async def list_audit(
-    me: TheActor, window: Paging, wanted: Annotated[AuditFilter, Depends()]
+    me: CurrentActor, paging: Paging, wanted: Annotated[AuditFilter, Depends()]
 ) -> Page[AuditRecord]:
     """Newest first."""
-    return await service.audit_log(me, wanted, window)
+    return await service.audit_log(me, wanted, paging)

@@ -1,6 +1,6 @@
 """TODO"""
 
-from casework.core.ledger.queries.common import Window
+from casework.core.ledger.queries.common import PageRequest
 from casework.core.model import ids, json_text, limits
 from casework.core.model.records import Page
 from casework.core.model.roles import Role
@@ -11,10 +11,10 @@ from casework.features.audit.store import AuditFilter
 
 
 async def audit_log(
-    actor: Actor, wanted: AuditFilter, window: Window, by_words: bool = False
+    actor: Actor, wanted: AuditFilter, paging: PageRequest, by_words: bool = False
 ) -> Page[AuditRecord]:
     actor.who.require(Role.ADMIN)
-    return await actor.ledger.read(store.audit_log, wanted, window, by_words)
+    return await actor.ledger.read(store.audit_log, wanted, paging, by_words)
 
 
 async def names_in(actor: Actor, entries: list[AuditRecord]) -> dict[str, str]:

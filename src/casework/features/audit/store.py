@@ -5,7 +5,15 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, select
 
-from casework.core.ledger.queries.common import AnyRow, Window, as_record, matching, mentions, page, value
+from casework.core.ledger.queries.common import (
+    AnyRow,
+    PageRequest,
+    as_record,
+    matching,
+    mentions,
+    page,
+    value,
+)
 from casework.core.ledger.tables import audit, jobs, missions
 from casework.core.model.records import Page
 from casework.features.audit.models import AuditRecord
@@ -22,7 +30,7 @@ class AuditFilter(NamedTuple):
 
 
 def audit_log(
-    db: Connection, wanted: AuditFilter, window: Window, by_words: bool = False
+    db: Connection, wanted: AuditFilter, paging: PageRequest, by_words: bool = False
 ) -> Page[AuditRecord]:
     """With `by_words`, the filter's texts need only occur, and they also find people by their names."""
     query = matching(select(audit), {audit.c.mission_id: wanted.mission_id})
@@ -43,7 +51,7 @@ def audit_log(
     def entry(row: AnyRow) -> AuditRecord:
         return as_record(AuditRecord, row, detail=value(row.detail))
 
-    return page(db, query, audit.c.id, window, entry, descending=True)
+    return page(db, query, audit.c.id, paging, entry, descending=True)
 
 
 def names_of(db: Connection, some_ids: Sequence[str]) -> dict[str, str]:

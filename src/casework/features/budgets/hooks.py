@@ -12,19 +12,19 @@ from casework.core.ledger.hooks import (
     CommitListener,
     CostChange,
     GateHook,
+    GateRequest,
     IdFilter,
     JobHook,
-    Ticket,
 )
 from casework.core.ledger.queries.common import FULL_PAGE
 from casework.core.ledger.rows import Lease, StepRow
-from casework.core.ledger.unit_of_work import Books, Payer
+from casework.core.ledger.unit_of_work import Payer, UnitOfWork
 from casework.core.model import ids
 from casework.core.model.clock import SECOND
 from casework.core.workspace.actor import Actor
 from casework.features.budgets import budget_queue, service
 from casework.features.budgets.tables import budgets, holds, reservations
-from casework.features.budgets.tracker import Purse
+from casework.features.budgets.tracker import BudgetTracker
 from casework.web.extensions import PageExtension
 
 _TIME_TO_SETTLE = 30 * SECOND
@@ -34,23 +34,27 @@ _TIME_TO_SETTLE = 30 * SECOND
 class BudgetGate(GateHook):
     """Holds back a step for which a budget has no room, and reserves the estimate of one that may run."""
 
-    def check(self, books: Books, step: StepRow, ticket: Ticket) -> None:
-        if ticket.bound.unpriced is not None:
-            budget_queue.refuse_unpriced(books, ids.job_of(step.id), ticket.bound.unpriced)
+    def check(self, uow: UnitOfWork, step: StepRow, gate_request: GateRequest) -> None:
+        if gate_request.max_cost.unpriced is not None:
+            budget_queue.refuse_unpriced(uow, ids.job_of(step.id), gate_request.max_cost.unpriced)
 
-    def hold_before(self, books: Books, lease: Lease, step: StepRow, ticket: Ticket) -> StepRow | None:
-        return budget_queue.hold(books, lease, step, ticket.bound)
+    def hold_before(
+        self, uow: UnitOfWork, lease: Lease, step: StepRow, gate_request: GateRequest
+    ) -> StepRow | None:
+        return budget_queue.hold(uow, lease, step, gate_request.max_cost)
 
-    def attempt_began(self, books: Books, step: StepRow, ticket: Ticket) -> None:
-        if ticket.bound.reserves:
-            Purse.of(books).reserve(ids.job_of(step.id), ids.attempt_id(step.id, step.attempts), ticket.bound)
+    def attempt_began(self, uow: UnitOfWork, step: StepRow, gate_request: GateRequest) -> None:
+        if gate_request.max_cost.reserves:
+            BudgetTracker.of(uow).reserve(
+                ids.job_of(step.id), ids.attempt_id(step.id, step.attempts), gate_request.max_cost
+            )
 
-    def attempt_ended(self, books: Books, step: StepRow, reserved: bool) -> None:
+    def attempt_ended(self, uow: UnitOfWork, step: StepRow, reserved: bool) -> None:
         if reserved:
-            Purse.of(books).release(ids.job_of(step.id), ids.attempt_id(step.id, step.attempts))
+            BudgetTracker.of(uow).release(ids.job_of(step.id), ids.attempt_id(step.id, step.attempts))
 
-    def stop_holding(self, books: Books, step_id: str) -> None:
-        budget_queue.drop(books, step_id)
+    def stop_holding(self, uow: UnitOfWork, step_id: str) -> None:
+        budget_queue.drop(uow, step_id)
 
     def cancel_statements(self, chosen: IdFilter, now: ColumnElement[int]) -> list[Executable]:
         return [
@@ -58,43 +62,43 @@ class BudgetGate(GateHook):
             delete(holds).where(chosen(holds.c.step_id)),
         ]
 
-    def passes_lost(self, books: Books, job_id: str, case_ids: Collection[str]) -> None:
+    def passes_lost(self, uow: UnitOfWork, job_id: str, case_ids: Collection[str]) -> None:
         of_job = select(reservations.c.id).where(within(reservations.c.id, job_id))
-        for reservation_id in books.db.scalars(of_job).all():
+        for reservation_id in uow.db.scalars(of_job).all():
             if ids.case_of(reservation_id) in case_ids:
-                Purse.of(books).release(job_id, reservation_id)
+                BudgetTracker.of(uow).release(job_id, reservation_id)
 
 
 class BudgetSpending(ChargeListener, CommitListener):
     """Counts charges against the budgets, and wakes the steps for which there is room again."""
 
-    def count(self, books: Books, change: CostChange) -> None:
+    def count(self, uow: UnitOfWork, change: CostChange) -> None:
         tokens = change.tokens.input_tokens + change.tokens.output_tokens
-        for budget in Purse.of(books).above(change.payer.id).budgets:
+        for budget in BudgetTracker.of(uow).chain_of(change.payer.id).budgets:
             # A new charge counts even if another runner's clock is ahead and has begun the next period.
             if change.is_new or change.charge.at >= budget.since:
                 was_nearly_spent = budget.nearly_spent
                 budget.spent += change.cost if budget.unit == "usd" else tokens
                 if budget.nearly_spent and not was_nearly_spent:
                     budget.untold = True
-                    books.notice.topics.add(NEWS_FOR_PEOPLE)
+                    uow.changes.topics.add(NEWS_FOR_PEOPLE)
 
-    def refunded(self, books: Books, payers: Collection[Payer], by: str) -> None:
-        affected = (budget for payer in payers for budget in Purse.of(books).above(payer.id).budgets)
+    def refunded(self, uow: UnitOfWork, payers: Collection[Payer], by: str) -> None:
+        affected = (budget for payer in payers for budget in BudgetTracker.of(uow).chain_of(payer.id).budgets)
         for budget_id in {budget.id for budget in affected if budget.unit == "usd"}:
-            budget_queue.free_all(books, budget_id, None, by)
+            budget_queue.free_all(uow, budget_id, None, by)
 
-    def before_commit(self, books: Books) -> None:
-        budget_queue.wake_those_behind(books)
+    def before_commit(self, uow: UnitOfWork) -> None:
+        budget_queue.wake_queued_steps(uow)
 
 
 class BudgetCleanup(JobHook):
-    def delete_job(self, books: Books, job_id: str) -> None:
-        books.db.execute(delete(reservations).where(within(reservations.c.id, job_id)))
-        books.db.execute(delete(budgets).filter_by(id=f"jobs/{job_id}"))
+    def delete_job(self, uow: UnitOfWork, job_id: str) -> None:
+        uow.db.execute(delete(reservations).where(within(reservations.c.id, job_id)))
+        uow.db.execute(delete(budgets).filter_by(id=f"jobs/{job_id}"))
 
-    def delete_expired(self, books: Books) -> None:
-        books.db.execute(delete(reservations).where(reservations.c.expires_at < books.now))
+    def delete_expired(self, uow: UnitOfWork) -> None:
+        uow.db.execute(delete(reservations).where(reservations.c.expires_at < uow.now))
 
 
 class BudgetsOnPages(PageExtension):
@@ -102,9 +106,9 @@ class BudgetsOnPages(PageExtension):
 
     async def values(self, actor: Actor, template: str, context: Mapping[str, Any]) -> dict[str, Any]:
         if context.get("frame") == "in_job.html":
-            return {"budget": await service.beside(actor, f"jobs/{context['job'].id}")}
+            return {"budget": await service.find(actor, f"jobs/{context['job'].id}")}
         if context.get("frame") == "in_mission.html":
-            return {"budget": await service.beside(actor, f"missions/{context['mission'].id}")}
+            return {"budget": await service.find(actor, f"missions/{context['mission'].id}")}
         if template == "costs.html":
             return {"budgets": (await service.listing(actor, FULL_PAGE)).items}
         return {}

@@ -9,11 +9,11 @@ from casework.core.model.roles import Role
 from casework.core.runtime.values.forms import checked
 from casework.features.budgets import service
 from casework.features.budgets.models import Allowance
-from casework.web.dependencies import TheActor
-from casework.web.dialogs import BOTH, dialog, one_of, schema_of
-from casework.web.forms import Filled
+from casework.web.dependencies import CurrentActor
+from casework.web.dialogs import GET_AND_POST, dialog, one_of, schema_of
+from casework.web.forms import BoundForm
 from casework.web.page_routing import page_router
-from casework.web.rendering import go_to
+from casework.web.rendering import redirect_to
 
 router = page_router()
 
@@ -26,14 +26,14 @@ _FORM = schema_of(
 )
 
 
-@router.api_route("/budgets/{scope:path}", methods=BOTH)
-async def budget_page(actor: TheActor, request: Request, scope: str) -> Response:
+@router.api_route("/budgets/{scope:path}", methods=GET_AND_POST)
+async def budget_page(actor: CurrentActor, request: Request, scope: str) -> Response:
     in_mission = await service.mission_of(actor, scope, Role.OPERATOR)
     budget, back = await service.get(actor, scope), f"/{scope}" if in_mission else "/costs"
 
-    async def submit(values: Any, _: Filled) -> Response:
+    async def submit(values: Any, _: BoundForm) -> Response:
         await service.put(actor, scope, checked(Allowance, values) if "limit" in values else None)
-        return go_to(back)
+        return redirect_to(back)
 
     so_far = {"total": "so far", "day": "today", "month": "this month"}[budget.period]
     return await dialog(

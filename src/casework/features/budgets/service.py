@@ -1,7 +1,7 @@
 """Reading and setting budgets."""
 
 from casework.core.ledger.changes.audit import with_old_values
-from casework.core.ledger.queries.common import Window
+from casework.core.ledger.queries.common import PageRequest
 from casework.core.ledger.unit_of_work import Payer
 from casework.core.model.costs import WORKSPACE
 from casework.core.model.errors import Conflict, FieldError, Invalid, NotFound
@@ -19,13 +19,13 @@ async def get(actor: Actor, scope: str) -> BudgetRecord:
     return await actor.ledger.read(store.one, scope, actor.ledger.clock.now())
 
 
-async def beside(actor: Actor, scope: str) -> BudgetRecord | None:
+async def find(actor: Actor, scope: str) -> BudgetRecord | None:
     """For a job or mission that they have already been given."""
     return next(iter(await actor.ledger.read(store.among_scopes, [scope], actor.ledger.clock.now())), None)
 
 
-async def listing(actor: Actor, window: Window) -> Page[BudgetRecord]:
-    return await actor.ledger.read(store.many, actor.missions, window, actor.ledger.clock.now())
+async def listing(actor: Actor, paging: PageRequest) -> Page[BudgetRecord]:
+    return await actor.ledger.read(store.many, actor.missions, paging, actor.ledger.clock.now())
 
 
 async def put(actor: Actor, scope: str, allowance: Allowance | None) -> BudgetRecord:
@@ -34,11 +34,11 @@ async def put(actor: Actor, scope: str, allowance: Allowance | None) -> BudgetRe
     action, detail = (
         ("budget.remove", {}) if allowance is None else ("budget.set", allowance.model_dump(mode="json"))
     )
-    if (old := await beside(actor, scope)) is not None:
+    if (old := await find(actor, scope)) is not None:
         before = old.model_dump(mode="json", include={"limit", "period", "unit"})
         detail = with_old_values(detail, before) if detail else {"was": before}
-    deed = actor.deed(action, scope.rpartition("/")[2], mission_id, **detail)
-    await actor.do(deed, store.put, scope, mission_id, allowance, actor.who.email)
+    audit_entry = actor.audit_entry(action, scope.rpartition("/")[2], mission_id, **detail)
+    await actor.write(audit_entry, store.put, scope, mission_id, allowance, actor.who.email)
     return await get(actor, scope)
 
 
@@ -69,7 +69,7 @@ async def mission_of(actor: Actor, scope: str, role: Role) -> str | None:
     """Checks their right to it. The workspace's and the agents' budgets span missions, and are for admins."""
     kind, _, name = scope.partition("/")
     if kind == "jobs":
-        return (await actor.place("job", name, role)).mission_id
+        return (await actor.find_job("job", name, role)).mission_id
     if kind == "missions":
         return (await actor.mission(name, role)).id
     if scope != WORKSPACE and kind != "agents":
@@ -77,6 +77,6 @@ async def mission_of(actor: Actor, scope: str, role: Role) -> str | None:
     actor.who.require(Role.ADMIN)
     is_jobless = any(name in payer.agents for payer in actor.ledger.extensions.all(Payer))
     # An agent that is gone is not looked for, so that its budget can still be removed.
-    if kind == "agents" and not is_jobless and not await beside(actor, scope):
-        actor.workspace.roster.find(name)
+    if kind == "agents" and not is_jobless and not await find(actor, scope):
+        actor.workspace.registry.find(name)
     return None

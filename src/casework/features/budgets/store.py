@@ -7,10 +7,10 @@ from sqlalchemy import ColumnElement, Connection, delete, func, insert, select
 
 from casework.core.ledger.change_sets import NEWS_FOR_PEOPLE
 from casework.core.ledger.columns import within
-from casework.core.ledger.queries.common import Missions, Window, among, moment, page
-from casework.core.ledger.queries.jobs import family
+from casework.core.ledger.queries.common import Missions, PageRequest, among, moment, page
+from casework.core.ledger.queries.jobs import with_delegated_jobs
 from casework.core.ledger.tables import charges, jobs, missions
-from casework.core.ledger.unit_of_work import Books
+from casework.core.ledger.unit_of_work import UnitOfWork
 from casework.core.model import json_text
 from casework.core.model.costs import WORKSPACE
 from casework.core.model.records import Page
@@ -18,7 +18,7 @@ from casework.core.model.status import OPEN
 from casework.features.budgets import budget_queue
 from casework.features.budgets.models import Allowance, BudgetRecord, in_unit, period_at
 from casework.features.budgets.tables import BudgetState, HoldRow, budgets, holds
-from casework.features.budgets.tracker import Purse, Reserved, reserved_in
+from casework.features.budgets.tracker import BudgetTracker, Reserved, reserved_in
 from casework.features.costs.tables import spending
 
 
@@ -36,7 +36,7 @@ def among_scopes(db: Connection, scopes: Sequence[str], now: int) -> list[Budget
     return [record(db, BudgetState(*row), reserved, now) for row in rows]
 
 
-def many(db: Connection, wanted: Missions, window: Window, now: int) -> Page[BudgetRecord]:
+def many(db: Connection, wanted: Missions, paging: PageRequest, now: int) -> Page[BudgetRecord]:
     """Leaves out those of jobs that have ended."""
     job = select(jobs.c.id).where(
         jobs.c.id == func.substr(budgets.c.id, len("jobs/") + 1), jobs.c.status.in_(OPEN)
@@ -49,7 +49,7 @@ def many(db: Connection, wanted: Missions, window: Window, now: int) -> Page[Bud
         db,
         query,
         budgets.c.id,
-        window,
+        paging,
         lambda row: record(db, BudgetState(*row), reserved, now),
         descending=True,
     )
@@ -69,7 +69,10 @@ def spent_in(db: Connection, scope: str, unit: str, since: int) -> int:
     amount = table.c.cost if unit == "usd" else table.c.input_tokens + table.c.output_tokens
     if kind == "jobs":
         of_charges = select(func.sum(amount)).where(charges.c.at >= since)
-        return sum(int(db.scalar(of_charges.where(within(charges.c.id, it))) or 0) for it in family(db, name))
+        return sum(
+            int(db.scalar(of_charges.where(within(charges.c.id, it))) or 0)
+            for it in with_delegated_jobs(db, name)
+        )
     chosen: list[ColumnElement[bool]] = [spending.c.mission_id == name] if kind == "missions" else []
     group = (spending.c.agent, spending.c.via)
     rows = db.execute(
@@ -99,28 +102,28 @@ def record(db: Connection, budget: BudgetState, reserved: Reserved, now: int) ->
     )
 
 
-def put(books: Books, scope: str, mission_id: str | None, allowance: Allowance | None, by: str) -> None:
+def put(uow: UnitOfWork, scope: str, mission_id: str | None, allowance: Allowance | None, by: str) -> None:
     """What its period has already cost counts. None removes it."""
-    old = Purse.of(books).budgets.get(scope)
-    was_told = old is not None and Purse.of(books).renewed(old).nearly_spent and not old.untold
-    books.flush()
-    Purse.of(books).forget()
-    books.db.execute(delete(budgets).where(budgets.c.id == scope))
+    old = BudgetTracker.of(uow).budgets.get(scope)
+    was_told = old is not None and BudgetTracker.of(uow).renewed(old).nearly_spent and not old.untold
+    uow.flush()
+    BudgetTracker.of(uow).forget()
+    uow.db.execute(delete(budgets).where(budgets.c.id == scope))
     answer = None
     if allowance is not None:
-        since = period_at(allowance.period, books.now)[0]
-        spent = spent_in(books.db, scope, allowance.unit, since)
+        since = period_at(allowance.period, uow.now)[0]
+        spent = spent_in(uow.db, scope, allowance.unit, since)
         new = BudgetState(
             scope, mission_id, allowance.unit, allowance.period, allowance.stored_limit, since, spent, False
         )
         new.untold = bool(spent) and new.nearly_spent and not was_told
         if new.untold:
-            books.notice.topics.add(NEWS_FOR_PEOPLE)
-        books.db.execute(insert(budgets).values(asdict(new)))
+            uow.changes.topics.add(NEWS_FOR_PEOPLE)
+        uow.db.execute(insert(budgets).values(asdict(new)))
         answer = json_text.dump(allowance.model_dump(mode="json", include={"limit"}))
-    budget_queue.free_all(books, scope, answer, by)
+    budget_queue.free_all(uow, scope, answer, by)
     if scope.startswith("jobs/"):
-        books.notice.changed.add(scope.removeprefix("jobs/"))
+        uow.changes.changed.add(scope.removeprefix("jobs/"))
 
 
 def _title(db: Connection, scope: str) -> str:

@@ -6,9 +6,9 @@ from typing import NamedTuple
 from sqlalchemy import Connection, bindparam, delete, func, select
 
 from casework.core.ledger import bulk
-from casework.core.ledger.identity_map import Tracked
-from casework.core.ledger.unit_of_work import Books, CommitState
-from casework.core.model.costs import WORKSPACE, Bound
+from casework.core.ledger.identity_map import IdentityMap
+from casework.core.ledger.unit_of_work import CommitState, UnitOfWork
+from casework.core.model.costs import WORKSPACE, MaxCost
 from casework.features.budgets.models import period_at
 from casework.features.budgets.tables import BudgetState, budgets, reservations
 
@@ -23,7 +23,7 @@ Reserved = Counter[tuple[str, str]]
 """By scope and unit."""
 
 
-class Above(NamedTuple):
+class BudgetChain(NamedTuple):
     """The scopes in which a payer's spending counts, and the budgets that those scopes have."""
 
     scopes: str
@@ -43,20 +43,20 @@ def _count(reserved: Reserved, scopes: str, cost: int, tokens: int) -> None:
         reserved[scope, "tokens"] += tokens
 
 
-class Purse(CommitState):
-    def __init__(self, books: Books) -> None:
-        self._db, self._now, self._payer = books.db, books.now, books.payer
-        self.budgets = Tracked(books.db, budgets, BudgetState, "budget")
-        self.eased: set[str] = set()
+class BudgetTracker(CommitState):
+    def __init__(self, uow: UnitOfWork) -> None:
+        self._db, self._now, self._payer = uow.db, uow.now, uow.payer
+        self.budgets = IdentityMap(uow.db, budgets, BudgetState, "budget")
+        self.freed: set[str] = set()
         """Budgets that may have room again for the steps that wait behind others."""
-        self._above: dict[str, Above] = {}
+        self._chains: dict[str, BudgetChain] = {}
         self._reserved: Reserved | None = None
         self._made: list[bulk.Values] = []
         self._released: list[dict[str, str]] = []
         self._overcounted = False
 
-    def above(self, payer_id: str) -> Above:
-        if payer_id not in self._above:
+    def chain_of(self, payer_id: str) -> BudgetChain:
+        if payer_id not in self._chains:
             payer = self._payer(payer_id)
             scopes = [
                 *(f"jobs/{it}" for it in payer.job_ids),
@@ -65,8 +65,8 @@ class Purse(CommitState):
                 WORKSPACE,
             ]
             budgets = [self.renewed(budget) for budget in self.budgets.several(scopes)]
-            self._above[payer_id] = Above(" ".join(scopes), budgets)
-        return self._above[payer_id]
+            self._chains[payer_id] = BudgetChain(" ".join(scopes), budgets)
+        return self._chains[payer_id]
 
     def renewed(self, budget: BudgetState) -> BudgetState:
         if (since := period_at(budget.period, self._now)[0]) > budget.since:
@@ -84,24 +84,24 @@ class Purse(CommitState):
             self._reserved = None
         return self._reserved is None and self.has_room(budget, amount)
 
-    def reserve(self, job_id: str, reservation_id: str, bound: Bound) -> None:
+    def reserve(self, job_id: str, reservation_id: str, max_cost: MaxCost) -> None:
         """Also where there is no budget, since one may be set while the step runs."""
-        scopes = self.above(job_id).scopes
-        self._made.append((reservation_id, scopes, bound.cost or 0, bound.tokens))
+        scopes = self.chain_of(job_id).scopes
+        self._made.append((reservation_id, scopes, max_cost.cost or 0, max_cost.tokens))
         if self._reserved is not None:
-            _count(self._reserved, scopes, bound.cost or 0, bound.tokens)
+            _count(self._reserved, scopes, max_cost.cost or 0, max_cost.tokens)
 
     def release(self, job_id: str, reservation_id: str) -> None:
         self._released.append({"reservation": reservation_id})
         self._overcounted = True
-        self.ease(job_id)
+        self.note_freed(job_id)
 
-    def ease(self, job_id: str) -> None:
-        self.eased.update(budget.id for budget in self.above(job_id).budgets)
+    def note_freed(self, job_id: str) -> None:
+        self.freed.update(budget.id for budget in self.chain_of(job_id).budgets)
 
     def forget(self) -> None:
         """For a statement that adds or removes budgets. Flush before it."""
-        self._above.clear()
+        self._chains.clear()
         self.budgets.forget("")
 
     def flush(self) -> None:

@@ -11,7 +11,7 @@ from casework.features.costs.models import CostRow, Dimension
 from casework.features.costs.store import CostFilter
 from casework.spreadsheets.writing import Format
 from casework.web.api_routing import Paging, api_router, slice_of
-from casework.web.dependencies import TheActor
+from casework.web.dependencies import CurrentActor
 from casework.web.downloads import ANY_CONTENT, serve_export
 
 router = api_router("costs")
@@ -32,27 +32,27 @@ WantedCosts = Annotated[CostFilter, Depends(_costs)]
 
 @router.get("/costs")
 async def list_costs(
-    actor: TheActor,
+    actor: CurrentActor,
     wanted: WantedCosts,
-    window: Paging,
+    paging: Paging,
     by: Annotated[list[Dimension] | None, Query()] = None,
 ) -> Page[CostRow]:
     """One row for each group of `by`, which may be given several times. Without it, the total."""
     rows = await service.grouped(actor, by or (), wanted)
-    return slice_of(rows, window)
+    return slice_of(rows, paging)
 
 
 @router.get("/costs/export", **ANY_CONTENT)
-async def export_costs(actor: TheActor, wanted: WantedCosts, format: Format = "csv") -> Response:
+async def export_costs(actor: CurrentActor, wanted: WantedCosts, format: Format = "csv") -> Response:
     return serve_export(await service.exported(actor, wanted, format))
 
 
 @router.post("/costs/reprice")
-async def reprice_model(actor: TheActor, new: service.Repricing) -> service.Repriced:
+async def reprice_model(actor: CurrentActor, new: service.Repricing) -> service.Repriced:
     """Work out a model's past charges again from their tokens. New calls go by `casework.toml`."""
     return await service.reprice(actor, new)
 
 
 @router.post("/charges/{charge_id}/correct")
-async def correct_charge(actor: TheActor, charge_id: str, correction: service.Correction) -> ChargeRecord:
+async def correct_charge(actor: CurrentActor, charge_id: str, correction: service.Correction) -> ChargeRecord:
     return await service.correct(actor, charge_id, correction)

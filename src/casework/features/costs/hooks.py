@@ -2,14 +2,14 @@
 
 from casework.core.ledger import bulk
 from casework.core.ledger.hooks import ChargeListener, CostChange
-from casework.core.ledger.unit_of_work import Books, CommitState
+from casework.core.ledger.unit_of_work import CommitState, UnitOfWork
 from casework.core.model.clock import DAY
 from casework.features.costs.tables import SpendingRow, spending
 
 
 class _PendingTotals(CommitState):
-    def __init__(self, books: Books) -> None:
-        self._db = books.db
+    def __init__(self, uow: UnitOfWork) -> None:
+        self._db = uow.db
         self.rows: list[bulk.Values] = []
 
     def flush(self) -> None:
@@ -21,7 +21,7 @@ class _PendingTotals(CommitState):
 class DailyTotals(ChargeListener):
     """Keeps one row of spending for each day, mission, agent and model."""
 
-    def count(self, books: Books, change: CostChange) -> None:
+    def count(self, uow: UnitOfWork, change: CostChange) -> None:
         charge, payer, tokens = change.charge, change.payer, change.tokens
         row = SpendingRow(
             day=charge.at - charge.at % DAY,
@@ -38,4 +38,4 @@ class DailyTotals(ChargeListener):
             reasoning_tokens=tokens.reasoning_tokens,
             output_tokens=tokens.output_tokens,
         )
-        _PendingTotals.of(books).rows.append(row)
+        _PendingTotals.of(uow).rows.append(row)

@@ -20,12 +20,12 @@ from casework.core.workspace import missions
 from casework.features.costs import service
 from casework.features.costs.models import CostRow, Dimension
 from casework.features.costs.store import CostFilter
-from casework.web.dependencies import TheActor
-from casework.web.dialogs import BOTH, dialog, one_of, schema_of
-from casework.web.forms import Filled
+from casework.web.dependencies import CurrentActor
+from casework.web.dialogs import GET_AND_POST, dialog, one_of, schema_of
+from casework.web.forms import BoundForm
 from casework.web.page_routing import page_router
 from casework.web.panels import panels_of
-from casework.web.rendering import go_to, link, page
+from casework.web.rendering import link, page, redirect_to
 
 router = page_router()
 
@@ -46,7 +46,9 @@ _REASON = {"type": "string", "description": "For the audit log."}
 
 
 @router.get("/costs")
-async def costs_page(actor: TheActor, range: str = "30", mission_id: str = "", agent: str = "") -> Response:
+async def costs_page(
+    actor: CurrentActor, range: str = "30", mission_id: str = "", agent: str = ""
+) -> Response:
     if range not in _RANGES:
         raise Invalid(f"There is no such range. Choose one of {', '.join(_RANGES)}.")
     today = datetime.now(UTC).date()
@@ -82,15 +84,15 @@ async def costs_page(actor: TheActor, range: str = "30", mission_id: str = "", a
     )
 
 
-@router.api_route("/costs/reprice", methods=BOTH)
-async def reprice_page(actor: TheActor, request: Request) -> Response:
+@router.api_route("/costs/reprice", methods=GET_AND_POST)
+async def reprice_page(actor: CurrentActor, request: Request) -> Response:
     actor.who.require(Role.ADMIN)
     models = [row.model for row in await service.grouped(actor, ["model"], CostFilter()) if row.model]
 
-    async def submit(values: Any, _: Filled) -> Response:
+    async def submit(values: Any, _: BoundForm) -> Response:
         if not (await service.reprice(actor, checked(service.Repricing, values))).charges:
             raise Invalid("No charge of that model on those days has another cost at this price.")
-        return go_to(link("/audit", action="cost.reprice"))
+        return redirect_to(link("/audit", action="cost.reprice"))
 
     rate = {"type": "number"}
     price = schema_of(("input", "output"), input=rate, output=rate, cached_input=rate, cache_write=rate)
@@ -112,14 +114,14 @@ async def reprice_page(actor: TheActor, request: Request) -> Response:
     )
 
 
-@router.api_route("/charges/{charge_id}", methods=BOTH)
-async def charge_page(actor: TheActor, request: Request, charge_id: str) -> Response:
-    await actor.place("charge", charge_id, Role.ADMIN)
+@router.api_route("/charges/{charge_id}", methods=GET_AND_POST)
+async def charge_page(actor: CurrentActor, request: Request, charge_id: str) -> Response:
+    await actor.find_job("charge", charge_id, Role.ADMIN)
     charge, back = await service.charge(actor, charge_id), f"/cases/{ids.case_of(charge_id)}"
 
-    async def submit(values: Any, _: Filled) -> Response:
+    async def submit(values: Any, _: BoundForm) -> Response:
         await service.correct(actor, charge_id, checked(service.Correction, values))
-        return go_to(back)
+        return redirect_to(back)
 
     schema = schema_of(
         ("cost", "reason"), cost={"type": "number", "title": "Cost, in dollars"}, reason=_REASON

@@ -69,14 +69,14 @@ async def exported(actor: Actor, wanted: CostFilter, format: Format) -> Export:
 
 
 async def charge(actor: Actor, charge_id: str) -> ChargeRecord:
-    await actor.look("charge", charge_id)
+    await actor.check_can_see("charge", charge_id)
     return await actor.ledger.read(store.charge, charge_id)
 
 
 async def correct(actor: Actor, charge_id: str, correction: Correction) -> ChargeRecord:
-    place = await actor.place("charge", charge_id, Role.ADMIN)
-    deed = actor.deed("cost.correct", charge_id, place.mission_id, reason=correction.reason)
-    await actor.ledger.write(store.correct, deed, [charge_id], to_nanos(correction.cost))
+    ownership = await actor.find_job("charge", charge_id, Role.ADMIN)
+    audit_entry = actor.audit_entry("cost.correct", charge_id, ownership.mission_id, reason=correction.reason)
+    await actor.ledger.write(store.correct, audit_entry, [charge_id], to_nanos(correction.cost))
     return await charge(actor, charge_id)
 
 
@@ -84,12 +84,12 @@ async def reprice(actor: Actor, new: Repricing) -> Repriced:
     """Work out a model's charges again. If this breaks off, doing it again does the rest."""
     actor.who.require(Role.ADMIN)
     wanted = between(new.since, new.until)._replace(model=new.model)
-    deed = actor.deed(
+    audit_entry = actor.audit_entry(
         "cost.reprice", new.model, **new.model_dump(mode="json", exclude={"model"}, exclude_none=True)
     )
     parts, after = [], ""
     while charge_ids := await actor.ledger.read(store.charges_of, wanted, after, _CHARGES_PER_COMMIT):
-        parts.append(await actor.ledger.write(store.correct, deed, charge_ids, new.price))
+        parts.append(await actor.ledger.write(store.correct, audit_entry, charge_ids, new.price))
         after = charge_ids[-1]
     return Repriced(
         charges=sum(part.charges for part in parts),

@@ -11,7 +11,7 @@ from casework.core.ledger.changes.charges import count_cost
 from casework.core.ledger.hooks import ChargeListener
 from casework.core.ledger.queries.common import AnyRow, Missions, among, as_record, cost_of, found, matching
 from casework.core.ledger.tables import audit, charges, missions
-from casework.core.ledger.unit_of_work import Books
+from casework.core.ledger.unit_of_work import UnitOfWork
 from casework.core.model import ids
 from casework.core.model.clock import to_datetime
 from casework.core.model.costs import ChargeRow, Price
@@ -87,17 +87,19 @@ class Corrected(NamedTuple):
     now: int
 
 
-def correct(books: Books, deed: audit_changes.Deed, charge_ids: Sequence[str], new: int | Price) -> Corrected:
+def correct(
+    uow: UnitOfWork, audit_entry: audit_changes.AuditEntry, charge_ids: Sequence[str], new: int | Price
+) -> Corrected:
     """Give charges a cost, or the cost of their tokens at a price. Every total above them follows.
 
     A price leaves alone the charges whose cost a person has corrected one by one.
     """
-    books.flush()
-    stored = [ChargeRow(*row) for row in bulk.select_by_id(books.db, charges, ChargeRow._fields, charge_ids)]
+    uow.flush()
+    stored = [ChargeRow(*row) for row in bulk.select_by_id(uow.db, charges, ChargeRow._fields, charge_ids)]
     if isinstance(new, int):
         found(next(iter(stored), None), "charge", charge_ids[0])
     elif any(it.corrected for it in stored):
-        singly = set(books.db.scalars(_CORRECTED_SINGLY.where(audit.c.subject.in_(charge_ids))))
+        singly = set(uow.db.scalars(_CORRECTED_SINGLY.where(audit.c.subject.in_(charge_ids))))
         stored = [it for it in stored if it.id not in singly]
     changed = [
         (it, cost)
@@ -106,13 +108,13 @@ def correct(books: Books, deed: audit_changes.Deed, charge_ids: Sequence[str], n
     ]
     refunded = set()
     for charge, cost in changed:
-        books.patch(charges, charge.id, cost=cost, corrected=True)
-        count_cost(books, charge, cost - (charge.cost or 0), -(charge.cost is None), is_new=False)
-        books.notice.missions.add(books.payer(charge.id).mission_id)
+        uow.patch(charges, charge.id, cost=cost, corrected=True)
+        count_cost(uow, charge, cost - (charge.cost or 0), -(charge.cost is None), is_new=False)
+        uow.changes.missions.add(uow.payer(charge.id).mission_id)
         if cost < (charge.cost or 0):
-            refunded.add(books.payer(charge.id))
-    for listener in books.extensions.all(ChargeListener):
-        listener.refunded(books, refunded, deed.actor)
+            refunded.add(uow.payer(charge.id))
+    for listener in uow.extensions.all(ChargeListener):
+        listener.refunded(uow, refunded, audit_entry.actor)
     done = Corrected(len(changed), sum(it.cost or 0 for it, _ in changed), sum(cost for _, cost in changed))
     if changed:
         figures = {
@@ -121,7 +123,7 @@ def correct(books: Books, deed: audit_changes.Deed, charge_ids: Sequence[str], n
             "was": float(to_dollars(done.was)),
             "now": float(to_dollars(done.now)),
         }
-        audit_changes.record(books, deed._replace(detail={**deed.detail, **figures}))
+        audit_changes.record(uow, audit_entry._replace(detail={**audit_entry.detail, **figures}))
     return done
 
 

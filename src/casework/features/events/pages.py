@@ -12,29 +12,29 @@ from casework.core.model.roles import Role
 from casework.core.model.text import clean_title
 from casework.features.events import service
 from casework.features.events.store import open_wait
-from casework.web.dependencies import TheActor
-from casework.web.dialogs import BOTH, dialog
-from casework.web.forms import Filled
+from casework.web.dependencies import CurrentActor
+from casework.web.dialogs import GET_AND_POST, dialog
+from casework.web.forms import BoundForm
 from casework.web.frames import trail_to
 from casework.web.page_routing import page_router
-from casework.web.rendering import go_to
+from casework.web.rendering import redirect_to
 
 router = page_router()
 
 
-@router.api_route("/steps/{step_id}/event", methods=BOTH)
-async def event_page(actor: TheActor, request: Request, step_id: str) -> Response:
+@router.api_route("/steps/{step_id}/event", methods=GET_AND_POST)
+async def event_page(actor: CurrentActor, request: Request, step_id: str) -> Response:
     """For an event that came by another way, such as the telephone."""
-    place = await actor.place("step", step_id, Role.OPERATOR)
+    ownership = await actor.find_job("step", step_id, Role.OPERATOR)
     if (wait := await actor.ledger.read(open_wait, step_id)) is None:
         raise Conflict("This step no longer waits for an event. Look at its case.")
-    case, job = await actor.ledger.read(outcome_of, ids.case_of(step_id)), await actor.job(place.job_id)
+    case, job = await actor.ledger.read(outcome_of, ids.case_of(step_id)), await actor.job(ownership.job_id)
     back, name = f"/cases/{case.id}", wait.name
 
-    async def submit(values: Any, filled: Filled) -> Response:
+    async def submit(values: Any, filled: BoundForm) -> Response:
         once = clean_title(filled.text("once")) or None
         await service.deliver(actor, "case", case.id, service.Event(name=name, data=values), once)
-        return go_to(back)
+        return redirect_to(back)
 
     trail = trail_to(await actor.mission(job.mission_id), job) | {back: case.title}
     return await dialog(

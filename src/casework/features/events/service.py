@@ -33,16 +33,22 @@ class Delivered(BaseModel):
 
 async def deliver(actor: Actor, noun: str, to: str, event: Event, idempotency_key: str | None) -> Delivered:
     """`to` is the id of a "case", or of a "job" for whichever of its cases waits for the name."""
-    place, roster = await actor.place(noun, to, Role.OPERATOR), actor.workspace.roster
+    ownership, registry = await actor.find_job(noun, to, Role.OPERATOR), actor.workspace.registry
     wait = await actor.ledger.read(first_wait, to, event.name)
     form_name, schema = (wait.form_name, json.loads(wait.form_schema)) if wait else ("", {})
     # What was sent is stored, so that a repeat is the same whether or not a step waited for it.
-    recorded_forms.accept(roster, f"The event {event.name!r}", form_name, schema, event.data)
+    recorded_forms.accept(registry, f"The event {event.name!r}", form_name, schema, event.data)
     data = json_text.dump(event.data)
     file_ids = await uploads.named_in(actor, None, data)
     row = EventRow(
-        f"{place.job_id}-{ids.new_id()}", to if noun == "case" else None, event.name, data, idempotency_key
+        f"{ownership.job_id}-{ids.new_id()}",
+        to if noun == "case" else None,
+        event.name,
+        data,
+        idempotency_key,
     )
-    stored = await actor.do(actor.deed("event.deliver", to, place.mission_id), store.deliver, row, file_ids)
+    stored = await actor.write(
+        actor.audit_entry("event.deliver", to, ownership.mission_id), store.deliver, row, file_ids
+    )
     warning = None if stored.step_id else await actor.ledger.read(unclaimed_event_warning, to, event.name)
     return Delivered(id=stored.id, step_id=stored.step_id, warning=warning)

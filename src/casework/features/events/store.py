@@ -9,7 +9,7 @@ from casework.core.ledger.changes import steps as step_changes
 from casework.core.ledger.columns import within
 from casework.core.ledger.rows import Lease, StepRow
 from casework.core.ledger.tables import steps
-from casework.core.ledger.unit_of_work import Books
+from casework.core.ledger.unit_of_work import UnitOfWork
 from casework.core.model import ids
 from casework.core.model.errors import Conflict, Invalid
 from casework.core.model.status import OPEN, Status
@@ -21,29 +21,29 @@ _NAMES_COMPARED = 200
 OPEN_WAITS = select(waits).join(steps, steps.c.id == waits.c.step_id).where(steps.c.status == Status.ACTIVE)
 
 
-def deliver(books: Books, event: EventRow, file_ids: Sequence[str]) -> EventRow:
+def deliver(uow: UnitOfWork, event: EventRow, file_ids: Sequence[str]) -> EventRow:
     """Gives the event as it is stored, which for a repeated idempotency key is the first one."""
     job_id = ids.job_of(event.id)
-    if event.idempotency_key is not None and (earlier := _with_key(books, job_id, event)):
+    if event.idempotency_key is not None and (earlier := _with_key(uow, job_id, event)):
         return earlier
-    target = books.cases[event.case_id or ids.root_id(job_id)]
+    target = uow.cases[event.case_id or ids.root_id(job_id)]
     if target.status in (Status.COMPLETED, Status.CANCELLED):
         raise Conflict(f"{event.case_id or job_id} has ended as {target.status}, so it takes no event.")
-    books.flush()
-    if wait := first_wait(books.db, event.case_id or job_id, event.name):
+    uow.flush()
+    if wait := first_wait(uow.db, event.case_id or job_id, event.name):
         event = event._replace(step_id=wait.step_id)
-        books.db.execute(delete(waits).where(waits.c.step_id == wait.step_id))
-        books.complete_step(wait.step_id, event.data)
-        books.wake(books.cases[ids.case_of(wait.step_id)])
-    books.db.execute(insert(events).values(**event._asdict()))
-    files.use(books, file_ids, job_id, books.jobs[job_id].mission_id)
+        uow.db.execute(delete(waits).where(waits.c.step_id == wait.step_id))
+        uow.complete_step(wait.step_id, event.data)
+        uow.wake(uow.cases[ids.case_of(wait.step_id)])
+    uow.db.execute(insert(events).values(**event._asdict()))
+    files.use(uow, file_ids, job_id, uow.jobs[job_id].mission_id)
     return event
 
 
-def await_event(books: Books, lease: Lease, step: StepRow, wait: WaitRow) -> StepRow:
+def await_event(uow: UnitOfWork, lease: Lease, step: StepRow, wait: WaitRow) -> StepRow:
     """Record the step: as completed if its event came early, and else as waiting."""
-    case = books.held(lease)
-    early = books.db.execute(
+    case = uow.require_lease(lease)
+    early = uow.db.execute(
         select(events.c.id, events.c.data)
         .where(events.c.name == wait.name, within(events.c.id, case.job_id), events.c.step_id.is_(None))
         .where(events.c.case_id.is_(None) | (events.c.case_id == case.id))
@@ -51,21 +51,21 @@ def await_event(books: Books, lease: Lease, step: StepRow, wait: WaitRow) -> Ste
         .limit(1)
     ).first()
     if early is None:
-        books.put(waits, wait)
+        uow.put(waits, wait)
     else:
-        books.db.execute(update(events).where(events.c.id == early.id).values(step_id=step.id))
-        step = step._replace(status=Status.COMPLETED, result=early.data, ended_at=books.now)
-    step_changes.save(books, lease, step)
+        uow.db.execute(update(events).where(events.c.id == early.id).values(step_id=step.id))
+        step = step._replace(status=Status.COMPLETED, result=early.data, ended_at=uow.now)
+    step_changes.save(uow, lease, step)
     return step
 
 
-def expire(books: Books, lease: Lease, ended: StepRow) -> StepRow:
+def expire(uow: UnitOfWork, lease: Lease, ended: StepRow) -> StepRow:
     """End a wait whose time is up as `ended`, unless its event came first. Gives the step."""
-    books.held(lease)
-    if (step := step_changes.stored(books, ended.id)).status not in OPEN:
+    uow.require_lease(lease)
+    if (step := step_changes.stored(uow, ended.id)).status not in OPEN:
         return step
-    books.db.execute(delete(waits).where(waits.c.step_id == step.id))
-    step_changes.save(books, lease, ended)
+    uow.db.execute(delete(waits).where(waits.c.step_id == step.id))
+    step_changes.save(uow, lease, ended)
     return ended
 
 
@@ -88,9 +88,9 @@ def unclaimed_event_warning(db: Connection, outer_id: str, name: str) -> str:
     return f"{text} Steps wait for other events. {suggest(name, names)}" if names else text
 
 
-def _with_key(books: Books, job_id: str, event: EventRow) -> EventRow | None:
+def _with_key(uow: UnitOfWork, job_id: str, event: EventRow) -> EventRow | None:
     same_key = select(events).where(events.c.idempotency_key == event.idempotency_key)
-    if (row := books.db.execute(same_key.where(within(events.c.id, job_id))).first()) is None:
+    if (row := uow.db.execute(same_key.where(within(events.c.id, job_id))).first()) is None:
         return None
     if (row.case_id, row.name, row.data) != (event.case_id, event.name, event.data):
         raise Invalid(

@@ -10,7 +10,7 @@ from casework.core.model.status import Status
 from casework.core.model.text import clean_title
 from casework.core.runtime.execution.names import Name
 from casework.core.runtime.execution.passes import Pass
-from casework.core.runtime.execution.supervisor import Wait
+from casework.core.runtime.execution.supervisor import WaitReason
 from casework.core.runtime.execution.waits import WaitingStep, wait_for_change
 from casework.core.runtime.values import options
 from casework.core.runtime.values.classes import name_of
@@ -53,7 +53,7 @@ class EventWait(WaitingStep):
             else:
                 step = await self.time_out(store.expire, step, self.default, f"No event {self.event!r} came")
         if step.status == Status.CANCELLED:  # The case was stopped while this waited.
-            await run.supervisor.park(Wait())
+            await run.supervisor.park(WaitReason())
         if step.status == Status.COMPLETED:
             try:
                 return form_for(self.model or Any).load(f"The event {self.event!r}", step.result or "null")

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from casework.core.ledger.queries import outputs
-from casework.core.ledger.queries.common import Window
+from casework.core.ledger.queries.common import PageRequest
 from casework.core.model.errors import NotFound
 from casework.core.model.records import OutputRecord, Page
 from casework.core.workspace.actor import Actor
@@ -23,18 +23,21 @@ class Content(NamedTuple):
             return file.read(most)
 
 
-async def outputs_of(actor: Actor, job_id: str, window: Window) -> Page[OutputRecord]:
-    await actor.look("job", job_id)
-    return await actor.ledger.read(outputs.of_job, job_id, window)
+async def outputs_of(actor: Actor, job_id: str, paging: PageRequest) -> Page[OutputRecord]:
+    await actor.check_can_see("job", job_id)
+    return await actor.ledger.read(outputs.of_job, job_id, paging)
 
 
 async def content(actor: Actor, output_id: str) -> Content:
     """What is still with its agent is fetched, and kept."""
-    place, row = await actor.place("output", output_id), await actor.ledger.read(outputs.one, output_id)
+    ownership, row = (
+        await actor.find_job("output", output_id),
+        await actor.ledger.read(outputs.one, output_id),
+    )
     if row.reference is not None:
-        if (agent := actor.workspace.roster.agents.get(place.agent)) is None:
+        if (agent := actor.workspace.registry.agents.get(ownership.agent)) is None:
             raise NotFound(f"The content of {row.title!r} stays with its agent, which has not sent it.")
-        row = await (await actor.stage(agent, place.mission_id, place.job_id)).fetch(row)
+        row = await (await actor.surface_context(agent, ownership.mission_id, ownership.job_id)).fetch(row)
     output = outputs.record(row)
     if row.blob is None:
         return Content(output, bytes(row.content or b""))

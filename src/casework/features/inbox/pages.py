@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from fastapi import Query, Request, Response
 from pydantic import AwareDatetime
 
-from casework.core.ledger.queries.common import FULL_PAGE, Window
+from casework.core.ledger.queries.common import FULL_PAGE, PageRequest
 from casework.core.model import limits
 from casework.core.model.clock import DAY
 from casework.core.model.errors import CaseworkError, Conflict, Invalid
@@ -20,17 +20,17 @@ from casework.features.inbox.step_parts import documents_for, parts_for
 from casework.features.inbox.store import InboxFilter
 from casework.features.people import service as people
 from casework.web import problems
-from casework.web.dependencies import Search, TheActor
-from casework.web.forms import Filled
+from casework.web.dependencies import CurrentActor, Search
+from casework.web.forms import BoundForm
 from casework.web.page_routing import page_router
-from casework.web.rendering import go_to, link, local, page
+from casework.web.rendering import link, local, page, redirect_to
 
 router = page_router()
 
 
 @router.get("/inbox")
 async def inbox_page(
-    actor: TheActor,
+    actor: CurrentActor,
     job_id: str = "",
     mission_id: str = "",
     search: Search = "",
@@ -50,7 +50,7 @@ async def inbox_page(
         due_before={"late": now, "day": now + DAY}.get(due),
         by_due_time=True,
     )
-    questions = await service.listing(actor, wanted, Window(after, 25))
+    questions = await service.listing(actor, wanted, PageRequest(after, 25))
     return await page(
         actor,
         "inbox.html",
@@ -66,41 +66,41 @@ async def inbox_page(
 
 
 @router.get("/steps/{step_id}")
-async def question_page(actor: TheActor, step_id: str, back: str = "/inbox") -> Response:
+async def question_page(actor: CurrentActor, step_id: str, back: str = "/inbox") -> Response:
     question = await service.get(actor, step_id)
     return (
         await _question(actor, step_id, None, back, 200)
         if question.open
-        else go_to(f"/cases/{question.case_id}")
+        else redirect_to(f"/cases/{question.case_id}")
     )
 
 
 @router.post("/steps/{step_id}/answer")
 async def answer(
-    actor: TheActor, request: Request, step_id: str, asked_at: AwareDatetime | None = None
+    actor: CurrentActor, request: Request, step_id: str, asked_at: AwareDatetime | None = None
 ) -> Response:
     question = await service.get(actor, step_id)
     actor.who.require(Role.REVIEWER)
-    filled = await Filled.receive(actor, request, question.form_schema)
+    filled = await BoundForm.receive(actor, request, question.form_schema)
     back = filled.text("back") or "/inbox"
     try:
         await service.answer(actor, step_id, await filled.values(), asked_at)
     except CaseworkError as error:
         filled.refuse(error)
         return await _question(actor, step_id, filled, back, problems.describe(error).status)
-    return go_to(back)
+    return redirect_to(back)
 
 
 @router.post("/steps/{step_id}/assign")
-async def assign(actor: TheActor, request: Request, step_id: str) -> Response:
+async def assign(actor: CurrentActor, request: Request, step_id: str) -> Response:
     sent = await request.form(max_files=0)
     await service.assign(actor, step_id, clean_title(sent.get("assignee", "")) or None)
-    return go_to(str(sent.get("back", "/inbox")))
+    return redirect_to(str(sent.get("back", "/inbox")))
 
 
 @router.get("/answers")
 async def many_page(
-    actor: TheActor,
+    actor: CurrentActor,
     like: str = "",
     step_id: Annotated[list[str] | None, Query()] = None,
     back: str = "/inbox",
@@ -113,16 +113,16 @@ async def many_page(
     actor.who.require(Role.REVIEWER)
     if not questions:
         raise Invalid("No open question is selected. Go back and tick the ones that you mean.")
-    return await _many(actor, questions, Filled.showing(_shared_form(questions[0])), back, 200)
+    return await _many(actor, questions, BoundForm.showing(_shared_form(questions[0])), back, 200)
 
 
 @router.post("/answers")
 async def answer_many(
-    actor: TheActor, request: Request, like: str, asked_at: AwareDatetime | None = None
+    actor: CurrentActor, request: Request, like: str, asked_at: AwareDatetime | None = None
 ) -> Response:
     first = await service.get(actor, like)
     actor.who.require(Role.REVIEWER)
-    filled = await Filled.receive(actor, request, _shared_form(first))
+    filled = await BoundForm.receive(actor, request, _shared_form(first))
     step_ids, back = filled.sent.getlist("step_id")[: limits.SELECTION], filled.text("back") or "/inbox"
     try:
         done = await service.answer_many(
@@ -139,10 +139,10 @@ async def answer_many(
         filled.refuse(error)
         shown = await service.several(actor, list(done.refused) if isinstance(error, Conflict) else step_ids)
         return await _many(actor, shown or [first], filled, back, problems.describe(error).status)
-    return go_to(back)
+    return redirect_to(back)
 
 
-async def _question(actor: Actor, step_id: str, filled: Filled | None, back: str, status: int) -> Response:
+async def _question(actor: Actor, step_id: str, filled: BoundForm | None, back: str, status: int) -> Response:
     question = await service.get(actor, step_id)
     parts = await parts_for(actor, [question])
     parts.forms[step_id] = filled or parts.forms[step_id]
@@ -156,7 +156,7 @@ async def _question(actor: Actor, step_id: str, filled: Filled | None, back: str
 
 
 async def _many(
-    actor: Actor, questions: list[QuestionRecord], filled: Filled, back: str, status: int
+    actor: Actor, questions: list[QuestionRecord], filled: BoundForm, back: str, status: int
 ) -> Response:
     alike = [question for question in questions if service.are_alike(question, questions[0])]
     about = {

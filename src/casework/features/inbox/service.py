@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
 
 from casework.core.ledger.changes import questions as changes
-from casework.core.ledger.queries.common import Window
+from casework.core.ledger.queries.common import PageRequest
 from casework.core.model import json_text, limits
 from casework.core.model.clock import to_micros
 from casework.core.model.errors import Conflict, Invalid
@@ -44,8 +44,8 @@ class Answered(BaseModel):
     refused: dict[str, str] = Field(description="Those that were no longer open, each with the reason.")
 
 
-async def listing(actor: Actor, wanted: InboxFilter, window: Window) -> Page[QuestionRecord]:
-    page = await actor.ledger.read(store.inbox, actor.missions, wanted, window)
+async def listing(actor: Actor, wanted: InboxFilter, paging: PageRequest) -> Page[QuestionRecord]:
+    page = await actor.ledger.read(store.inbox, actor.missions, wanted, paging)
     redact_questions(actor, page.items)
     return page
 
@@ -67,7 +67,9 @@ async def several(actor: Actor, step_ids: list[str]) -> list[QuestionRecord]:
 async def alike(actor: Actor, step_id: str) -> list[QuestionRecord]:
     """The open questions of its job that have this one's title and form."""
     model = await get(actor, step_id)
-    same = await listing(actor, InboxFilter(model.job_id, title=model.title), Window(limit=limits.SELECTION))
+    same = await listing(
+        actor, InboxFilter(model.job_id, title=model.title), PageRequest(limit=limits.SELECTION)
+    )
     return [question for question in same.items if are_alike(question, model)]
 
 
@@ -141,8 +143,10 @@ async def assign(actor: Actor, step_id: str, assignee: str | None) -> QuestionRe
         who = account and account.person.status != "disabled" and principal_of(account.person)
         if not (who and who.sees(question.mission_id) and who.role.covers(Role.REVIEWER)):
             raise Invalid(f"{assignee} cannot answer in this mission. Choose one of its people.")
-    deed = actor.deed("question.assign", step_id, question.mission_id, assignee=assignee)
-    await actor.do(deed, store.assign, step_id, assignee, assignee not in (me, None, question.assignee))
+    audit_entry = actor.audit_entry("question.assign", step_id, question.mission_id, assignee=assignee)
+    await actor.write(
+        audit_entry, store.assign, step_id, assignee, assignee not in (me, None, question.assignee)
+    )
     return await get(actor, step_id)
 
 
@@ -151,8 +155,8 @@ async def _accept(actor: Actor, question: QuestionRecord, values: Any) -> tuple[
     editor = editor_of(question)
     if editor and isinstance(values, dict) and editor not in values:
         values = values | {editor: await document_text(actor, question)}
-    roster, schema = actor.workspace.roster, question.form_schema
-    stored = recorded_forms.accept(roster, "The answer", question.form_name, schema, values)
+    registry, schema = actor.workspace.registry, question.form_schema
+    stored = recorded_forms.accept(registry, "The answer", question.form_name, schema, values)
     result: str | None = stored
     if question.kind == "unsure":
         usual = schema["properties"].get("result", {}).get("default")
@@ -167,15 +171,15 @@ async def _commit(
     if seen is not None and question.asked_at > seen:
         raise changes.asked_anew()
     if question.kind != "rule":
-        deed = actor.deed("question.answer", step_id, question.mission_id, title=question.title)
+        audit_entry = actor.audit_entry("question.answer", step_id, question.mission_id, title=question.title)
         may_fail = question.kind == "unsure" and "run_again" in question.form_schema["properties"]
         fails = may_fail and result is None and json.loads(stored).get("run_again") is False
-        return await actor.do(deed, changes.answer, step_id, stored, by, result, file_ids, fails)
+        return await actor.write(audit_entry, changes.answer, step_id, stored, by, result, file_ids, fails)
     values = json.loads(stored)
     approved, note = values["approved"], clean(values.get("note", ""), limits.ERROR_CHARS)
-    deed = actor.deed(
+    audit_entry = actor.audit_entry(
         "step.approve" if approved else "step.refuse", step_id, question.mission_id, title=question.title
     )
-    await actor.do(
-        deed, enforcement.answer, step_id, to_micros(question.asked_at), stored, by, approved, note
+    await actor.write(
+        audit_entry, enforcement.answer, step_id, to_micros(question.asked_at), stored, by, approved, note
     )

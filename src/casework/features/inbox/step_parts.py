@@ -9,37 +9,37 @@ from casework.core.workspace.actor import Actor
 from casework.features.files import service as files
 from casework.features.files.previews import Preview, preview_of
 from casework.features.inbox import service
-from casework.web.forms import Filled
+from casework.web.forms import BoundForm
 
 _PREVIEWS = 20
 _DOCUMENTS = 100
 
 
 @dataclass
-class Parts:
+class StepParts:
     """Each by its output's or its step's id."""
 
     previews: dict[str, Preview | None] = field(default_factory=dict)
-    forms: dict[str, Filled] = field(default_factory=dict)
+    forms: dict[str, BoundForm] = field(default_factory=dict)
     documents: dict[str, OutputRecord] = field(default_factory=dict)
     """Those that are shown and not edited."""
 
 
-async def parts_of(actor: Actor, steps: Sequence[StepRecord]) -> Parts:
+async def parts_of(actor: Actor, steps: Sequence[StepRecord]) -> StepParts:
     parts = await parts_for(actor, (step.question for step in steps if step.question and step.question.open))
     for output in islice((output for step in steps for output in step.outputs), _PREVIEWS):
         parts.previews[output.id] = await preview_of(actor, output)
     return parts
 
 
-async def parts_for(actor: Actor, questions: Iterable[QuestionRecord]) -> Parts:
-    parts = Parts()
+async def parts_for(actor: Actor, questions: Iterable[QuestionRecord]) -> StepParts:
+    parts = StepParts()
     for question in questions:
         if editor := service.editor_of(question):
             text = {editor: await service.document_text(actor, question)}
-            parts.forms[question.step_id] = Filled.showing(question.form_schema, text)
+            parts.forms[question.step_id] = BoundForm.showing(question.form_schema, text)
             continue
-        parts.forms[question.step_id] = Filled.showing(question.form_schema)
+        parts.forms[question.step_id] = BoundForm.showing(question.form_schema)
         if question.document_id:
             output = parts.documents[question.step_id] = (
                 await files.content(actor, question.document_id)
@@ -48,9 +48,9 @@ async def parts_for(actor: Actor, questions: Iterable[QuestionRecord]) -> Parts:
     return parts
 
 
-async def documents_for(actor: Actor, questions: Sequence[QuestionRecord]) -> Parts:
+async def documents_for(actor: Actor, questions: Sequence[QuestionRecord]) -> StepParts:
     """Return the documents that the first of these questions put under review, with their previews."""
-    parts = Parts()
+    parts = StepParts()
     for question in questions[:_DOCUMENTS]:
         if question.document_id:
             output = parts.documents[question.step_id] = (

@@ -13,7 +13,7 @@ from casework.core.ledger.queries.common import (
     AnyRow,
     AnySelect,
     Missions,
-    Window,
+    PageRequest,
     among,
     found,
     matching,
@@ -24,7 +24,7 @@ from casework.core.ledger.queries.common import (
 )
 from casework.core.ledger.rows import Lease, QuestionRow, StepRow
 from casework.core.ledger.tables import cases, jobs, questions, steps
-from casework.core.ledger.unit_of_work import Books
+from casework.core.ledger.unit_of_work import UnitOfWork
 from casework.core.model import ids
 from casework.core.model.clock import to_datetime
 from casework.core.model.records import Page, QuestionKind, QuestionRecord
@@ -79,19 +79,21 @@ def several(db: Connection, missions: Missions, step_ids: list[str]) -> list[Que
     return [record(found(rows.get(step_id), "question at step", step_id)) for step_id in step_ids]
 
 
-def inbox(db: Connection, missions: Missions, wanted: InboxFilter, window: Window) -> Page[QuestionRecord]:
+def inbox(
+    db: Connection, missions: Missions, wanted: InboxFilter, paging: PageRequest
+) -> Page[QuestionRecord]:
     query, key, due = _open(db, IN_CONTEXT, missions, wanted), questions.c.step_id, questions.c.due_at
     if not wanted.by_due_time:
-        return page(db, query, key, window, record)
+        return page(db, query, key, paging, record)
     # Those with a time and then those without, so that each part is read in the order of an index.
     dated = Page[QuestionRecord](items=[], next=None)
-    if window.after is None or db.scalar(select(due).where(key == window.after)) is not None:
-        dated = page(db, query.where(due.is_not(None)), key, window, record, by=due)
-        window = window._replace(after=None)
+    if paging.after is None or db.scalar(select(due).where(key == paging.after)) is not None:
+        dated = page(db, query.where(due.is_not(None)), key, paging, record, by=due)
+        paging = paging._replace(after=None)
     if dated.next:
         return dated
-    rest = page(db, query.where(due.is_(None)), key, window, record)
-    items = (both := dated.items + rest.items)[: window.limit]
+    rest = page(db, query.where(due.is_(None)), key, paging, record)
+    items = (both := dated.items + rest.items)[: paging.limit]
     return Page(items=items, next=items[-1].step_id if rest.next or len(both) > len(items) else None)
 
 
@@ -131,32 +133,32 @@ def record(row: AnyRow) -> QuestionRecord:
     )
 
 
-def assign(books: Books, step_id: str, assignee: str | None, notify: bool) -> None:
-    change_open(books, step_id, assignee=assignee, **{"untold_since": books.now} if notify else {})
-    books.notice.changed.add(ids.job_of(step_id))
-    books.notice.topics.add(NEWS_FOR_PEOPLE)
+def assign(uow: UnitOfWork, step_id: str, assignee: str | None, notify: bool) -> None:
+    change_open(uow, step_id, assignee=assignee, **{"untold_since": uow.now} if notify else {})
+    uow.changes.changed.add(ids.job_of(step_id))
+    uow.changes.topics.add(NEWS_FOR_PEOPLE)
 
 
-def expire(books: Books, lease: Lease, ended: StepRow) -> StepRow:
+def expire(uow: UnitOfWork, lease: Lease, ended: StepRow) -> StepRow:
     """End a question whose time is up as `ended`, unless an answer came first. Gives the step."""
-    books.held(lease)
-    step = step_changes.stored(books, ended.id)
+    uow.require_lease(lease)
+    step = step_changes.stored(uow, ended.id)
     if step.status != Status.AWAITING:
         return step
-    books.db.execute(update(questions).where(questions.c.step_id == step.id).values(closed_at=books.now))
-    step_changes.save(books, lease, ended)
+    uow.db.execute(update(questions).where(questions.c.step_id == step.id).values(closed_at=uow.now))
+    step_changes.save(uow, lease, ended)
     return ended
 
 
-def ask_assignee(books: Books, lease: Lease, step: StepRow, question: QuestionRow) -> None:
+def ask_assignee(uow: UnitOfWork, lease: Lease, step: StepRow, question: QuestionRow) -> None:
     """Ask a question, with a notice and a warning if the person that it is assigned to cannot answer it."""
-    books.held(lease)
-    if question.assignee and (why := _why_unable(books, step.id, question.assignee)):
+    uow.require_lease(lease)
+    if question.assignee and (why := _why_unable(uow, step.id, question.assignee)):
         notice = f"This is assigned to {question.assignee}, who {why}. Anybody in the mission can answer it."
         question = question._replace(notice=" ".join(filter(None, (question.notice, notice))))
         text = f"{step.title!r} was assigned to {question.assignee}, who {why}. Check the `assignee`."
-        warnings.add(books, lease, text, f"assignee {question.assignee}")
-    ask(books, lease, step, question)
+        warnings.add(uow, lease, text, f"assignee {question.assignee}")
+    ask(uow, lease, step, question)
 
 
 def _open(db: Connection, query: AnySelect, missions: Missions, wanted: InboxFilter) -> AnySelect:
@@ -181,12 +183,10 @@ def _open(db: Connection, query: AnySelect, missions: Missions, wanted: InboxFil
     )
 
 
-def _why_unable(books: Books, step_id: str, assignee: str) -> str | None:
+def _why_unable(uow: UnitOfWork, step_id: str, assignee: str) -> str | None:
     if assignee == "owner":
         return None
-    if people_store.account(books.db, assignee) is None:
+    if people_store.account(uow.db, assignee) is None:
         return "has no account here"
-    mission_id = books.jobs[ids.job_of(step_id)].mission_id
-    return (
-        None if people_store.can_answer(books.db, mission_id, assignee) else "cannot answer in this mission"
-    )
+    mission_id = uow.jobs[ids.job_of(step_id)].mission_id
+    return None if people_store.can_answer(uow.db, mission_id, assignee) else "cannot answer in this mission"

@@ -11,7 +11,7 @@ from casework.core.ledger.queries.common import (
     AnyRow,
     AnySelect,
     ErrorMessage,
-    Window,
+    PageRequest,
     found,
     matching,
     mentions,
@@ -75,37 +75,37 @@ def one(db: Connection, case_id: str) -> CaseDetail:
     return case
 
 
-def details(db: Connection, job_id: str, wanted: CaseFilter, window: Window) -> Page[CaseDetail]:
+def details(db: Connection, job_id: str, wanted: CaseFilter, paging: PageRequest) -> Page[CaseDetail]:
     """Return cases with all their steps. The page ends early if it would be over `PAGE_BYTES`."""
-    part = _page_within_limit(db, job_id, wanted, window, _SIZE + _SIZE_OF_STEPS)
+    part = _page_within_limit(db, job_id, wanted, paging, _SIZE + _SIZE_OF_STEPS)
     steps_by_case = steps_of(db, [case.id for case in part.items])
     for case in part.items:
         case.steps = steps_by_case[case.id]
     return part
 
 
-def without_steps(db: Connection, job_id: str, wanted: CaseFilter, window: Window) -> Page[CaseDetail]:
-    return _page_within_limit(db, job_id, wanted, window, _SIZE)
+def without_steps(db: Connection, job_id: str, wanted: CaseFilter, paging: PageRequest) -> Page[CaseDetail]:
+    return _page_within_limit(db, job_id, wanted, paging, _SIZE)
 
 
 def _page_within_limit(
-    db: Connection, job_id: str, wanted: CaseFilter, window: Window, size: ColumnElement[int]
+    db: Connection, job_id: str, wanted: CaseFilter, paging: PageRequest, size: ColumnElement[int]
 ) -> Page[CaseDetail]:
     """Measure the cases in the database before reading them. A page always has at least one case."""
-    case_ids = _page(db, select(cases.c.id), job_id, wanted, window, lambda row: str(row.id)).items
+    case_ids = _page(db, select(cases.c.id), job_id, wanted, paging, lambda row: str(row.id)).items
     room, fitting = limits.PAGE_BYTES, 0
     while room >= 0 and (some := case_ids[fitting : 4 * fitting + 8]):
         sizes = dict(db.execute(select(cases.c.id, size).where(cases.c.id.in_(some))).all())
         for case_id in some:
             room -= sizes[case_id]
             fitting += room >= 0
-    return _page(db, select(cases), job_id, wanted, window._replace(limit=max(fitting, 1)), _detail)
+    return _page(db, select(cases), job_id, wanted, paging._replace(limit=max(fitting, 1)), _detail)
 
 
-def rows(db: Connection, job_id: str, wanted: CaseFilter, window: Window) -> Page[CaseRow]:
+def rows(db: Connection, job_id: str, wanted: CaseFilter, paging: PageRequest) -> Page[CaseRow]:
     """Cases without their inputs, results and steps."""
     light = select(*(it for it in cases.c if it.name not in _LARGE), null().label("result"))
-    part = _page(db, light, job_id, wanted, window, lambda row: CaseRow(**_fields(row), latest_step=None))
+    part = _page(db, light, job_id, wanted, paging, lambda row: CaseRow(**_fields(row), latest_step=None))
     latest = {ids.step_id(case.id, case.step_count): case for case in part.items}
     for step_id, title in db.execute(select(steps.c.id, steps.c.title).where(steps.c.id.in_(latest))):
         latest[step_id].latest_step = title
@@ -117,7 +117,7 @@ def _page(
     query: AnySelect,
     job_id: str,
     wanted: CaseFilter,
-    window: Window,
+    paging: PageRequest,
     build: Callable[[AnyRow], T],
 ) -> Page[T]:
     exact = {cases.c.lane: wanted.lane, cases.c.status: wanted.status, cases.c.cause: wanted.cause}
@@ -128,11 +128,11 @@ def _page(
     query = query.where(cases.c.id < f"{job_id}.")
     if wanted.sort == "number":
         # One lower bound, not two: SQLite would start its scan from whichever came first.
-        window = window._replace(after=max(window.after or "", ids.root_id(job_id)))
+        paging = paging._replace(after=max(paging.after or "", ids.root_id(job_id)))
     else:
         query = query.where(cases.c.id > ids.root_id(job_id))
     by, descending = _ORDERS.get(wanted.sort.lstrip("-")), wanted.sort.startswith("-")
-    return page(db, query, cases.c.id, window, build, by=by, descending=descending)
+    return page(db, query, cases.c.id, paging, build, by=by, descending=descending)
 
 
 def _fields(row: AnyRow) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from casework.core.ledger.changes import control
 from casework.core.ledger.queries import conversations
-from casework.core.ledger.queries.common import Window
+from casework.core.ledger.queries.common import PageRequest
 from casework.core.model import conversation, ids
 from casework.core.model.errors import NotFound
 from casework.core.model.records import CaseDetail, CaseRow, Line, Page, Said, Selection
@@ -43,7 +43,7 @@ class Affected(BaseModel):
 
 
 async def get(actor: Actor, case_id: str) -> CaseDetail:
-    await actor.look("case", case_id)
+    await actor.check_can_see("case", case_id)
     if ids.is_root(case_id):
         raise NotFound(f"There is no case {case_id!r}. The steps of a job's own function are in its state.")
     case = await actor.ledger.read(case_queries.one, case_id)
@@ -51,31 +51,37 @@ async def get(actor: Actor, case_id: str) -> CaseDetail:
     return case
 
 
-async def rows(actor: Actor, job_id: str, wanted: CaseFilter, window: Window) -> Page[CaseRow]:
-    await actor.place("job", job_id)
-    return await actor.ledger.read(case_queries.rows, job_id, wanted, window)
+async def rows(actor: Actor, job_id: str, wanted: CaseFilter, paging: PageRequest) -> Page[CaseRow]:
+    await actor.find_job("job", job_id)
+    return await actor.ledger.read(case_queries.rows, job_id, wanted, paging)
 
 
 async def conversation_at(actor: Actor, step_id: str) -> list[Said]:
-    await actor.look("step", step_id)
+    await actor.check_can_see("step", step_id)
     return list(conversation.as_said(await actor.ledger.read(conversations.history, step_id)))
 
 
 async def stop(actor: Actor, job_id: str, chosen: Chosen) -> Affected:
     """The job goes on, and gets these cases' results as cancelled."""
-    place = await actor.place("job", job_id, Role.OPERATOR)
-    actor.workspace.roster.check_can_hold(place.agent)
-    deed = actor.deed("case.stop", job_id, place.mission_id, case_ids=chosen.case_ids)
-    return Affected(cases=await actor.do(deed, control.stop_cases, job_id, chosen.case_ids, actor.who.email))
+    ownership = await actor.find_job("job", job_id, Role.OPERATOR)
+    actor.workspace.registry.check_can_hold(ownership.agent)
+    audit_entry = actor.audit_entry("case.stop", job_id, ownership.mission_id, case_ids=chosen.case_ids)
+    return Affected(
+        cases=await actor.write(audit_entry, control.stop_cases, job_id, chosen.case_ids, actor.who.email)
+    )
 
 
 async def retry(actor: Actor, job_id: str, chosen: Retry) -> Affected:
-    place = await actor.place("job", job_id, Role.OPERATOR)
-    deed = actor.deed("case.retry", job_id, place.mission_id, case_ids=chosen.case_ids or "of one cause")
-    return Affected(cases=await actor.do(deed, control.retry, job_id, chosen.case_ids, chosen.cause))
+    ownership = await actor.find_job("job", job_id, Role.OPERATOR)
+    audit_entry = actor.audit_entry(
+        "case.retry", job_id, ownership.mission_id, case_ids=chosen.case_ids or "of one cause"
+    )
+    return Affected(
+        cases=await actor.write(audit_entry, control.retry, job_id, chosen.case_ids, chosen.cause)
+    )
 
 
 async def retry_in_mission(actor: Actor, mission_id: str, cause: str) -> Affected:
     await actor.mission(mission_id, Role.OPERATOR)
-    deed = actor.deed("case.retry", mission_id, mission_id, case_ids="of one cause")
-    return Affected(cases=await actor.do(deed, control.retry_in_mission, mission_id, cause))
+    audit_entry = actor.audit_entry("case.retry", mission_id, mission_id, case_ids="of one cause")
+    return Affected(cases=await actor.write(audit_entry, control.retry_in_mission, mission_id, cause))

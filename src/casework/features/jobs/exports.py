@@ -9,7 +9,7 @@ from typing import IO, Any
 
 from casework.core.ledger.ledger import Ledger
 from casework.core.ledger.queries import jobs, outputs
-from casework.core.ledger.queries.common import FULL_PAGE, Window
+from casework.core.ledger.queries.common import FULL_PAGE, PageRequest
 from casework.core.model import ids
 from casework.core.model.records import CaseDetail, JobDetail, Page, StepRecord
 from casework.core.workspace.actor import Actor
@@ -27,7 +27,7 @@ _MOST_FIELDS = 100
 
 
 async def of_job(actor: Actor, job_id: str, format: ExportFormat, wanted: CaseFilter) -> Export:
-    await actor.look("job", job_id)
+    await actor.check_can_see("job", job_id)
     ledger = actor.ledger
     job = await ledger.read(store.detail, job_id)
 
@@ -43,11 +43,11 @@ async def of_job(actor: Actor, job_id: str, format: ExportFormat, wanted: CaseFi
 def _each(
     ledger: Ledger, query: Callable[..., Page[CaseDetail]], job_id: str, wanted: CaseFilter
 ) -> Iterator[CaseDetail]:
-    window: Window | None = FULL_PAGE
-    while window is not None:
-        page = ledger.read_now(query, job_id, wanted._replace(sort="number"), window)
+    paging: PageRequest | None = FULL_PAGE
+    while paging is not None:
+        page = ledger.read_now(query, job_id, wanted._replace(sort="number"), paging)
         yield from page.items
-        window = window._replace(after=page.next) if page.next else None
+        paging = paging._replace(after=page.next) if page.next else None
 
 
 def _case_rows(ledger: Ledger, job_id: str, wanted: CaseFilter) -> Iterator[list[Any]]:

@@ -2,7 +2,7 @@
 
 from fastapi import Response
 
-from casework.core.ledger.queries.common import Window
+from casework.core.ledger.queries.common import PageRequest
 from casework.core.model.records import JobRecord
 from casework.core.model.text import label
 from casework.core.workspace.actor import Actor
@@ -12,10 +12,10 @@ from casework.features.inbox.store import InboxFilter
 from casework.features.jobs import cases, service
 from casework.features.jobs.case_queries import CaseFilter
 from casework.features.jobs.dependencies import WantedCases
-from casework.web.dependencies import TheActor
+from casework.web.dependencies import CurrentActor
 from casework.web.frames import job_frame
 from casework.web.page_routing import page_router
-from casework.web.rendering import go_to, page
+from casework.web.rendering import page, redirect_to
 
 router = page_router()
 
@@ -23,18 +23,20 @@ _DELIVERABLES = 5
 
 
 @router.get("/jobs/{job_id}")
-async def job_page(actor: TheActor, job_id: str, wanted: WantedCases, after: str | None = None) -> Response:
+async def job_page(
+    actor: CurrentActor, job_id: str, wanted: WantedCases, after: str | None = None
+) -> Response:
     job, whole = await service.detail(actor, job_id), wanted == CaseFilter()
-    labels, window = lane_labels(actor, job), Window(after, 25 if whole else 100)
+    labels, paging = lane_labels(actor, job), PageRequest(after, 25 if whole else 100)
     lanes = {
-        name: await cases.rows(actor, job_id, wanted._replace(lane=name), window)
+        name: await cases.rows(actor, job_id, wanted._replace(lane=name), paging)
         for name in labels
         if wanted.lane in (None, name) and (wanted.status is None or job.lanes[name][wanted.status])
     }
     delivered = []
     if "deliverable" in labels and whole:
         latest = await service.state(
-            actor, job_id, CaseFilter("deliverable", sort="-number"), Window(limit=_DELIVERABLES)
+            actor, job_id, CaseFilter("deliverable", sort="-number"), PageRequest(limit=_DELIVERABLES)
         )
         delivered = [step for case in latest.cases for step in case.steps if step.outputs]
     return await page(
@@ -52,40 +54,40 @@ async def job_page(actor: TheActor, job_id: str, wanted: WantedCases, after: str
 
 
 @router.post("/jobs/{job_id}/stop")
-async def stop(actor: TheActor, job_id: str) -> Response:
+async def stop(actor: CurrentActor, job_id: str) -> Response:
     return _back_to(await service.stop(actor, job_id))
 
 
 @router.post("/jobs/{job_id}/pause")
-async def pause(actor: TheActor, job_id: str) -> Response:
+async def pause(actor: CurrentActor, job_id: str) -> Response:
     return _back_to(await service.pause(actor, job_id, True))
 
 
 @router.post("/jobs/{job_id}/resume")
-async def resume(actor: TheActor, job_id: str, stopped: bool = False) -> Response:
+async def resume(actor: CurrentActor, job_id: str, stopped: bool = False) -> Response:
     return _back_to(
         await (service.resume_stopped(actor, job_id) if stopped else service.pause(actor, job_id, False))
     )
 
 
 @router.post("/jobs/{job_id}/retry")
-async def retry(actor: TheActor, job_id: str) -> Response:
+async def retry(actor: CurrentActor, job_id: str) -> Response:
     return _back_to(await service.retry(actor, job_id))
 
 
 @router.post("/jobs/{job_id}/delete")
-async def delete(actor: TheActor, job_id: str) -> Response:
-    place = await actor.place("job", job_id)
+async def delete(actor: CurrentActor, job_id: str) -> Response:
+    ownership = await actor.find_job("job", job_id)
     await service.delete(actor, job_id)
-    return go_to(f"/missions/{place.mission_id}")
+    return redirect_to(f"/missions/{ownership.mission_id}")
 
 
 def lane_labels(actor: Actor, job: JobRecord) -> dict[str, str]:
     """Of the lanes that have cases, in the agent's order."""
-    agent = actor.workspace.roster.agents.get(job.agent_slug)
+    agent = actor.workspace.registry.agents.get(job.agent_slug)
     declared = {name: text for name, text in (agent.lanes if agent else {}).items() if name in job.lanes}
     return declared | {name: label(name) for name in job.lanes if name not in declared}
 
 
 def _back_to(job: JobRecord) -> Response:
-    return go_to(f"/jobs/{job.id}")
+    return redirect_to(f"/jobs/{job.id}")

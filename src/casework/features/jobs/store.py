@@ -3,7 +3,7 @@
 from sqlalchemy import Connection, func, select
 
 from casework.core.ledger.columns import within
-from casework.core.ledger.queries.common import Window
+from casework.core.ledger.queries.common import PageRequest
 from casework.core.ledger.queries.jobs import one
 from casework.core.ledger.tables import warnings
 from casework.core.model import ids
@@ -41,6 +41,6 @@ def detail(db: Connection, job_id: str) -> JobDetail:
     return JobDetail(**dict(job), information=information, steps=steps, warnings=warnings_of(db, job_id))
 
 
-def state(db: Connection, job_id: str, wanted: case_queries.CaseFilter, window: Window) -> JobState:
-    job, part = detail(db, job_id), case_queries.details(db, job_id, wanted, window)
+def state(db: Connection, job_id: str, wanted: case_queries.CaseFilter, paging: PageRequest) -> JobState:
+    job, part = detail(db, job_id), case_queries.details(db, job_id, wanted, paging)
     return JobState(job=job, cases=part.items, next=part.next)

@@ -18,34 +18,34 @@ from casework.features.budgets import service as budgets
 from casework.features.launching import service
 from casework.features.schedules import service as schedules
 from casework.features.screens import service as screens
-from casework.web.dependencies import TheActor
-from casework.web.dialogs import BOTH, dialog, schema_of
-from casework.web.forms import Filled
+from casework.web.dependencies import CurrentActor
+from casework.web.dialogs import GET_AND_POST, dialog, schema_of
+from casework.web.forms import BoundForm
 from casework.web.frames import is_editable, job_frame, trail_to
 from casework.web.page_routing import page_router
 from casework.web.panels import panels_of
-from casework.web.rendering import go_to, page
+from casework.web.rendering import page, redirect_to
 
 router = page_router()
 
 
-@router.api_route("/missions/{mission_id}/launch/{slug}", methods=BOTH)
-async def launch_page(actor: TheActor, request: Request, mission_id: str, slug: str) -> Response:
+@router.api_route("/missions/{mission_id}/launch/{slug}", methods=GET_AND_POST)
+async def launch_page(actor: CurrentActor, request: Request, mission_id: str, slug: str) -> Response:
     mission, agent = await actor.mission(mission_id, Role.OPERATOR), await missions.agent(actor, slug)
-    stage = await actor.stage(agent, mission_id)
+    surface_context = await actor.surface_context(agent, mission_id)
     about: dict[str, Any] = {
         "trail": trail_to(mission),
         "mission": mission,
         "agent": agent.record(),
-        "missing": stage.settings.missing,
-        "is_remote": agent.stage is not None,
-        "helpers": stage.helpers(),
-        "estimate": await panels_of(Surface(title="", blocks=stage.estimate())),
+        "missing": surface_context.settings.missing,
+        "is_remote": agent.surface_context is not None,
+        "helpers": surface_context.helpers(),
+        "estimate": await panels_of(Surface(title="", blocks=surface_context.estimate())),
     }
 
-    async def submit(values: Any, filled: Filled) -> Response:
+    async def submit(values: Any, filled: BoundForm) -> Response:
         if helper := filled.text("helper"):
-            surface, draft = await stage.run_helper(helper, values)
+            surface, draft = await surface_context.run_helper(helper, values)
             filled.show(values | draft)
             return await page(actor, "launch.html", filled=filled, panels=await panels_of(surface), **about)
         plan = {"agent": slug, "input": values, "mission_id": mission_id, "title": _title(filled)}
@@ -67,20 +67,20 @@ async def launch_page(actor: TheActor, request: Request, mission_id: str, slug: 
             f"{clean_title(filled.text('once'))}:{service.digest_of(launch)}" if filled.text("once") else None
         )
         started = await service.create(actor, launch, once, _timing(filled) if launch.draft else None)
-        return go_to(f"/jobs/{started.id}{'/configure' if launch.draft else ''}")
+        return redirect_to(f"/jobs/{started.id}{'/configure' if launch.draft else ''}")
 
-    form = await stage.launch_form()
+    form = await surface_context.launch_form()
     return await dialog(actor, request, form.schema, submit, template="launch.html", **about)
 
 
-@router.api_route("/missions/{mission_id}/launch/{slug}/external", methods=BOTH)
-async def take_in_page(actor: TheActor, request: Request, mission_id: str, slug: str) -> Response:
+@router.api_route("/missions/{mission_id}/launch/{slug}/external", methods=GET_AND_POST)
+async def take_in_page(actor: CurrentActor, request: Request, mission_id: str, slug: str) -> Response:
     mission, agent = await actor.mission(mission_id, Role.OPERATOR), await missions.agent(actor, slug)
 
-    async def submit(values: Any, _: Filled) -> Response:
+    async def submit(values: Any, _: BoundForm) -> Response:
         source = {"type": "external", "reference": values.get("reference", "")}
         launch = {"agent": slug, "mission_id": mission_id, "title": values.get("title"), "source": source}
-        return go_to(f"/jobs/{(await service.create(actor, checked(service.Launch, launch))).id}")
+        return redirect_to(f"/jobs/{(await service.create(actor, checked(service.Launch, launch))).id}")
 
     reference = {"type": "string", "description": "What the agent calls that work."}
     return await dialog(
@@ -96,19 +96,19 @@ async def take_in_page(actor: TheActor, request: Request, mission_id: str, slug:
     )
 
 
-@router.api_route("/jobs/{job_id}/configure", methods=BOTH)
-async def configure_page(actor: TheActor, request: Request, job_id: str) -> Response:
-    await actor.place("job", job_id, Role.OPERATOR)
+@router.api_route("/jobs/{job_id}/configure", methods=GET_AND_POST)
+async def configure_page(actor: CurrentActor, request: Request, job_id: str) -> Response:
+    await actor.find_job("job", job_id, Role.OPERATOR)
     # The input first: if it changes in between, its older revision is refused and nothing is overwritten.
     draft, job = await service.input_of(actor, job_id), await actor.job(job_id)
     if request.method == "GET" and not is_editable(actor, job):
-        return go_to(f"/jobs/{job_id}")
+        return redirect_to(f"/jobs/{job_id}")
     about = await job_frame(actor, job, "/configure") | {
         "draft": draft,
         "saved_timing": await service.timing_of(actor, job_id),
     }
 
-    async def submit(values: Any, filled: Filled) -> Response:
+    async def submit(values: Any, filled: BoundForm) -> Response:
         await _save(actor, job, values, filled, draft)
         if filled.text("intent") == "preview":
             plan = Plan(agent=job.agent_slug, input=values, mission_id=job.mission_id)
@@ -122,27 +122,35 @@ async def configure_page(actor: TheActor, request: Request, job_id: str) -> Resp
                 "title": _title(filled),
             }
             saved = job_id, int(filled.text("revision"))
-            has_budget = await budgets.beside(actor, f"jobs/{job_id}") is not None
+            has_budget = await budgets.find(actor, f"jobs/{job_id}") is not None
             return await _schedule(actor, repeated, filled, saved, has_budget=has_budget)
         if filled.text("intent") == "start":
             when = {"revision": filled.text("revision"), "start_at": _start_at(filled)}
             await service.start(actor, job_id, checked(service.Start, when))
-        return go_to(f"/jobs/{job_id}/configure")
+        return redirect_to(f"/jobs/{job_id}/configure")
 
-    stage = await actor.stage(actor.workspace.roster.find(job.agent_slug), job.mission_id)
+    surface_context = await actor.surface_context(
+        actor.workspace.registry.find(job.agent_slug), job.mission_id
+    )
     return await dialog(
-        actor, request, (await stage.launch_form()).schema, submit, draft.input, "configure.html", **about
+        actor,
+        request,
+        (await surface_context.launch_form()).schema,
+        submit,
+        draft.input,
+        "configure.html",
+        **about,
     )
 
 
-@router.api_route("/jobs/{job_id}/move", methods=BOTH)
-async def move_page(actor: TheActor, request: Request, job_id: str) -> Response:
-    await actor.place("job", job_id, Role.OPERATOR)
+@router.api_route("/jobs/{job_id}/move", methods=GET_AND_POST)
+async def move_page(actor: CurrentActor, request: Request, job_id: str) -> Response:
+    await actor.find_job("job", job_id, Role.OPERATOR)
     job, back = await actor.job(job_id), f"/jobs/{job_id}"
 
-    async def submit(_: Any, filled: Filled) -> Response:
+    async def submit(_: Any, filled: BoundForm) -> Response:
         await service.start(actor, job_id, checked(service.Start, {"start_at": _start_at(filled)}))
-        return go_to(back)
+        return redirect_to(back)
 
     trail = trail_to(await actor.mission(job.mission_id), job)
     return await dialog(
@@ -151,22 +159,24 @@ async def move_page(actor: TheActor, request: Request, job_id: str) -> Response:
 
 
 @router.get("/jobs/{job_id}/input")
-async def input_page(actor: TheActor, job_id: str) -> Response:
+async def input_page(actor: CurrentActor, job_id: str) -> Response:
     frame = await job_frame(actor, await actor.job(job_id), "/input")
     return await page(actor, "input.html", **frame, values=(await service.input_of(actor, job_id)).input)
 
 
 @router.post("/jobs/{job_id}/start")
-async def start_now(actor: TheActor, job_id: str) -> Response:
+async def start_now(actor: CurrentActor, job_id: str) -> Response:
     return _back_to(await service.start(actor, job_id, service.Start()))
 
 
 @router.post("/jobs/{job_id}/again")
-async def again(actor: TheActor, job_id: str) -> Response:
-    return go_to(f"/jobs/{(await service.run_again(actor, job_id)).id}/configure")
+async def again(actor: CurrentActor, job_id: str) -> Response:
+    return redirect_to(f"/jobs/{(await service.run_again(actor, job_id)).id}/configure")
 
 
-async def _save(actor: Actor, job: JobRecord, values: Any, filled: Filled, latest: service.JobInput) -> None:
+async def _save(
+    actor: Actor, job: JobRecord, values: Any, filled: BoundForm, latest: service.JobInput
+) -> None:
     """Afterwards the form has the latest revision, so that sending it again is a choice to overwrite."""
     new = {"revision": filled.text("revision"), "input": values, "title": _title(filled)}
     try:
@@ -177,14 +187,14 @@ async def _save(actor: Actor, job: JobRecord, values: Any, filled: Filled, lates
     filled.sent["revision"] = str(latest.revision)
 
 
-def _title(filled: Filled) -> str | None:
+def _title(filled: BoundForm) -> str | None:
     return clean_title(filled.text("title")) or None
 
 
 async def _schedule(
     actor: Actor,
     plan: dict[str, Any],
-    filled: Filled,
+    filled: BoundForm,
     draft: tuple[str, int] | None = None,
     *,
     has_budget: bool,
@@ -193,14 +203,14 @@ async def _schedule(
         raise Invalid("A schedule takes no budget. Give the mission one for each day or month.")
     timing = {"cron": filled.text("cron"), "timezone": filled.text("timezone") or "UTC"}
     made = await schedules.create(actor, checked(schedules.NewSchedule, plan | timing), draft)
-    return go_to(f"/missions/{made.mission_id}/schedules")
+    return redirect_to(f"/missions/{made.mission_id}/schedules")
 
 
-def _timing(filled: Filled) -> service.Timing:
+def _timing(filled: BoundForm) -> service.Timing:
     return {name: clean_title(filled.text(name)) for name in ("when", "start_at", "cron", "timezone")}
 
 
-def _start_at(filled: Filled) -> str | None:
+def _start_at(filled: BoundForm) -> str | None:
     if filled.text("when") != "later":
         return None
     filled.sent["zone"] = filled.text("timezone") or "UTC"
@@ -216,4 +226,4 @@ def _start_at(filled: Filled) -> str | None:
 
 
 def _back_to(job: JobRecord) -> Response:
-    return go_to(f"/jobs/{job.id}")
+    return redirect_to(f"/jobs/{job.id}")

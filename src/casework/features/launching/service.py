@@ -18,7 +18,7 @@ from casework.core.model.roles import Role
 from casework.core.runtime.values.forms import check_input
 from casework.core.workspace import missions, uploads
 from casework.core.workspace.actor import Actor
-from casework.core.workspace.launch import Plan, Started, ready
+from casework.core.workspace.launch import Plan, Started, checked_input
 from casework.features.budgets import service as budgets
 from casework.features.budgets.models import Allowance
 from casework.features.launching import store
@@ -80,7 +80,7 @@ async def create(
     stored = (
         check_input("The input", json_text.dump(launch.input))
         if draft
-        else await ready(await actor.stage(agent, mission_id), launch.input, launch.source)
+        else await checked_input(await actor.surface_context(agent, mission_id), launch.input, launch.source)
     )
     title, source, start_at = (
         launch.title or agent.title,
@@ -97,10 +97,10 @@ async def create(
 
 
 async def input_of(actor: Actor, job_id: str) -> JobInput:
-    await actor.look("job", job_id)
+    await actor.check_can_see("job", job_id)
     job, stored = await actor.ledger.read(queries.with_input, job_id)
     errors = []
-    if job.draft and (agent := actor.workspace.roster.agents.get(job.agent_slug)):
+    if job.draft and (agent := actor.workspace.registry.agents.get(job.agent_slug)):
         try:
             agent.job.form.load("", stored)
         except Invalid as error:
@@ -109,45 +109,51 @@ async def input_of(actor: Actor, job_id: str) -> JobInput:
 
 
 async def timing_of(actor: Actor, job_id: str) -> Timing:
-    await actor.look("job", job_id)
+    await actor.check_can_see("job", job_id)
     return await actor.ledger.read(queries.timing_of, job_id)
 
 
 async def configure(actor: Actor, job_id: str, new: Configuration, timing: Timing | None = None) -> JobInput:
     """Save a draft's input, complete or not."""
-    place, stored = (
-        await actor.place("job", job_id, Role.OPERATOR),
+    ownership, stored = (
+        await actor.find_job("job", job_id, Role.OPERATOR),
         check_input("The input", json_text.dump(new.input)),
     )
-    file_ids = await uploads.named_in(actor, actor.workspace.roster.find(place.agent).job.form.schema, stored)
-    deed = actor.deed("job.configure", job_id, place.mission_id, revision=new.revision + 1)
+    file_ids = await uploads.named_in(
+        actor, actor.workspace.registry.find(ownership.agent).job.form.schema, stored
+    )
+    audit_entry = actor.audit_entry("job.configure", job_id, ownership.mission_id, revision=new.revision + 1)
     when = json_text.dump(timing) if timing else None
-    await actor.do(deed, changes.configure, job_id, new.revision, stored, new.title, file_ids, when)
+    await actor.write(audit_entry, changes.configure, job_id, new.revision, stored, new.title, file_ids, when)
     return await input_of(actor, job_id)
 
 
 async def start(actor: Actor, job_id: str, when: Start) -> JobRecord:
     """Start a draft, or move the start of a job that waits for its time."""
-    place = await actor.place("job", job_id, Role.OPERATOR)
+    ownership = await actor.find_job("job", job_id, Role.OPERATOR)
     job, draft = await actor.ledger.read(queries.with_input, job_id)
-    stage = await actor.stage(actor.workspace.roster.find(place.agent), place.mission_id)
-    stored = await ready(stage, json.loads(draft), job.source)
-    revision = job.revision if when.revision is None else when.revision
-    deed = actor.deed(
-        "job.start", job_id, place.mission_id, **when.model_dump(mode="json", exclude_none=True)
+    surface_context = await actor.surface_context(
+        actor.workspace.registry.find(ownership.agent), ownership.mission_id
     )
-    await actor.do(deed, changes.start, job_id, revision, stored, _time(actor, when), actor.who.email)
+    stored = await checked_input(surface_context, json.loads(draft), job.source)
+    revision = job.revision if when.revision is None else when.revision
+    audit_entry = actor.audit_entry(
+        "job.start", job_id, ownership.mission_id, **when.model_dump(mode="json", exclude_none=True)
+    )
+    await actor.write(
+        audit_entry, changes.start, job_id, revision, stored, _time(actor, when), actor.who.email
+    )
     return await actor.ledger.read(queries.one, job_id)
 
 
 async def run_again(actor: Actor, job_id: str, idempotency_key: str | None = None) -> Started:
     """A new job with this one's input and budget. For an agent that has `configure` it is a draft."""
-    await actor.place("job", job_id, Role.OPERATOR)
+    await actor.find_job("job", job_id, Role.OPERATOR)
     job, stored = await actor.ledger.read(queries.with_input, job_id)
     launch = Launch(
         agent=job.agent_slug, input=json.loads(stored), mission_id=job.mission_id, title=job.title
     )
-    if budget := await budgets.beside(actor, f"jobs/{job_id}"):
+    if budget := await budgets.find(actor, f"jobs/{job_id}"):
         launch.budget = Allowance(limit=budget.limit or Decimal(), period=budget.period, unit=budget.unit)
     return await create(actor, launch, idempotency_key)
 

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Response
 from starlette.types import Receive, Scope, Send
 
 from casework.core.workspace.actor import Actor
-from casework.web.dependencies import TheActor
+from casework.web.dependencies import CurrentActor
 
 router = APIRouter(include_in_schema=False)
 
@@ -23,5 +23,5 @@ class _Exchange(Response):
 
 
 @router.post("/mcp")
-async def mcp(actor: TheActor) -> Response:
+async def mcp(actor: CurrentActor) -> Response:
     return _Exchange(actor)

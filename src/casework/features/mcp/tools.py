@@ -10,7 +10,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from casework.core.ledger.queries.common import Window
+from casework.core.ledger.queries.common import PageRequest
 from casework.core.ledger.queries.jobs import JobFilter
 from casework.core.model import limits
 from casework.core.model.errors import CaseworkError
@@ -18,7 +18,7 @@ from casework.core.model.fields import Schema
 from casework.core.model.records import Line
 from casework.core.model.roles import Role
 from casework.core.model.status import Status
-from casework.core.runtime.project.definition import Definition
+from casework.core.runtime.project.definition import AgentDefinition
 from casework.core.runtime.values.forms import checked
 from casework.core.workspace import missions
 from casework.core.workspace.actor import Actor
@@ -46,8 +46,8 @@ class _Paged(_Arguments):
     after: Line | None = Field(default=None, description="The `next` of the page before.")
 
     @property
-    def window(self) -> Window:
-        return Window(self.after, 50)
+    def paging(self) -> PageRequest:
+        return PageRequest(self.after, 50)
 
 
 class _Start(_Arguments):
@@ -90,12 +90,12 @@ class _Answer(_Arguments):
 
 async def list_missions(actor: Actor, asked: _Paged) -> Any:
     """List the missions in which jobs can be started."""
-    return await missions.listing(actor, asked.window)
+    return await missions.listing(actor, asked.paging)
 
 
 async def list_jobs(actor: Actor, asked: _Jobs) -> Any:
     """List jobs, the newest first."""
-    return await jobs.listing(actor, JobFilter(asked.mission_id, None, asked.status), asked.window)
+    return await jobs.listing(actor, JobFilter(asked.mission_id, None, asked.status), asked.paging)
 
 
 async def get_job(actor: Actor, asked: _Follow) -> Any:
@@ -110,7 +110,7 @@ async def stop_job(actor: Actor, asked: _Job) -> Any:
 
 async def list_outputs(actor: Actor, asked: _Outputs) -> Any:
     """List what a job has produced."""
-    return await files.outputs_of(actor, asked.job_id, asked.window)
+    return await files.outputs_of(actor, asked.job_id, asked.paging)
 
 
 async def read_output(actor: Actor, asked: _Output) -> Any:
@@ -123,7 +123,7 @@ async def read_output(actor: Actor, asked: _Output) -> Any:
 
 async def list_inbox(actor: Actor, asked: _Inbox) -> Any:
     """List the questions that wait for a person."""
-    return await inbox.listing(actor, InboxFilter(asked.job_id), asked.window)
+    return await inbox.listing(actor, InboxFilter(asked.job_id), asked.paging)
 
 
 async def answer_question(actor: Actor, asked: _Answer) -> Any:
@@ -131,7 +131,7 @@ async def answer_question(actor: Actor, asked: _Answer) -> Any:
     return await inbox.answer(actor, asked.step_id, asked.values)
 
 
-async def _start(agent: Definition, actor: Actor, asked: _Start) -> Any:
+async def _start(agent: AgentDefinition, actor: Actor, asked: _Start) -> Any:
     launch = launching.Launch(
         agent=agent.slug, input=asked.input, mission_id=asked.mission_id, title=asked.title, draft=False
     )
@@ -153,7 +153,7 @@ class Offered:
     takes: type[BaseModel]
     description: str
     role: Role
-    agent: Definition | None = None
+    agent: AgentDefinition | None = None
 
     @property
     def only_reads(self) -> bool:
@@ -171,12 +171,12 @@ class Offered:
             schema["required"] = ["input"] if form.get("required") else []
         return schema
 
-    async def _launch_form(self, agent: Definition) -> Schema:
+    async def _launch_form(self, agent: AgentDefinition) -> Schema:
         actor = self.actor
         with contextlib.suppress(CaseworkError, TimeoutError):
             async with asyncio.timeout(_FORM_SECONDS):
                 mission_id = min(actor.missions or [actor.workspace.default_mission_id])
-                return (await (await actor.stage(agent, mission_id)).launch_form()).schema
+                return (await (await actor.surface_context(agent, mission_id)).launch_form()).schema
         return agent.job.form.schema
 
 

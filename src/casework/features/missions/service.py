@@ -31,8 +31,8 @@ class MissionEdit(NewMission):
 async def create(actor: Actor, new: NewMission) -> MissionRecord:
     actor.who.require(Role.ADMIN)
     mission_id, metadata, agents = ids.new_id(), _metadata(new.metadata), _agents(actor, new.agents)
-    deed = actor.deed("mission.create", mission_id, mission_id, name=new.name)
-    await actor.do(deed, changes.create, mission_id, new.name, metadata, agents)
+    audit_entry = actor.audit_entry("mission.create", mission_id, mission_id, name=new.name)
+    await actor.write(audit_entry, changes.create, mission_id, new.name, metadata, agents)
     return await actor.mission(mission_id)
 
 
@@ -45,8 +45,8 @@ async def edit(actor: Actor, mission_id: str, change: MissionEdit) -> MissionRec
     }
     given = {name: columns[name] for name in change.model_fields_set}
     detail = with_old_values(change.model_dump(include=given.keys() - {"metadata"}), old.model_dump())
-    await actor.do(
-        actor.deed("mission.edit", mission_id, mission_id, fields=sorted(given), **detail),
+    await actor.write(
+        actor.audit_entry("mission.edit", mission_id, mission_id, fields=sorted(given), **detail),
         changes.edit,
         mission_id,
         given,
@@ -64,5 +64,5 @@ def _agents(actor: Actor, slugs: list[str] | None) -> str | None:
     return (
         None
         if slugs is None
-        else json_text.dump(sorted({actor.workspace.roster.find(slug).slug for slug in slugs}))
+        else json_text.dump(sorted({actor.workspace.registry.find(slug).slug for slug in slugs}))
     )

@@ -6,7 +6,7 @@ from prometheus_client import CollectorRegistry, Counter, Histogram, ProcessColl
 from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from casework.core.ledger.change_sets import Notice
+from casework.core.ledger.change_sets import ChangeSet
 from casework.core.ledger.ledger import Ledger
 from casework.core.model import ids
 from casework.core.model.clock import SECOND
@@ -44,11 +44,11 @@ class Metrics:
     def observe_request(self, route: str, status: int, seconds: float) -> None:
         self._requests.labels(route, status).observe(seconds)
 
-    def hear(self, notice: Notice) -> None:
-        if notice.seconds:
-            self._commits.observe(notice.seconds)
+    def hear(self, changes: ChangeSet) -> None:
+        if changes.seconds:
+            self._commits.observe(changes.seconds)
         counts: dict[tuple[int, str], int] = {}
-        for its_id, status in notice.ended:
+        for its_id, status in changes.ended:
             counts[len(its_id), status] = counts.get((len(its_id), status), 0) + 1
         for (length, status), number in counts.items():
             self._ended.labels(

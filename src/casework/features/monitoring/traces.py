@@ -6,7 +6,7 @@ import logging
 import os
 from collections.abc import AsyncIterator
 
-from casework.core.ledger.change_sets import Notice
+from casework.core.ledger.change_sets import ChangeSet
 from casework.core.ledger.ledger import Ledger
 from casework.core.model.errors import SetupError, StorageError
 from casework.features.monitoring import store
@@ -42,9 +42,9 @@ async def tracing(ledger: Ledger) -> AsyncIterator[None]:
         raise SetupError("Traces need OpenTelemetry. Install Casework with the `otel` extra.") from error
     exporter, waiting, news = Exporter(), list[str](), asyncio.Event()
 
-    def hear(notice: Notice) -> None:
-        if notice.ended and len(waiting) < _WAITING:
-            waiting.extend(its_id for its_id, _ in notice.ended)
+    def hear(changes: ChangeSet) -> None:
+        if changes.ended and len(waiting) < _WAITING:
+            waiting.extend(its_id for its_id, _ in changes.ended)
             news.set()
 
     async def send() -> None:

@@ -6,7 +6,7 @@ from typing import Any
 
 from casework.features.notifications.channel import Channel, Notification
 from casework.features.notifications.wording import subject_and_paragraphs
-from casework.tools.smtp import SmtpSettings, hand_over, new_mail, with_ascii_domain
+from casework.tools.smtp import SmtpSettings, new_mail, send_mail, with_ascii_domain
 
 
 class EmailChannel(Channel[SmtpSettings]):
@@ -20,7 +20,7 @@ class EmailChannel(Channel[SmtpSettings]):
         text = "\n\n".join([*parts, f"To get no more of these: {notification.console_url}/account"])
         mail = new_mail(settings, notification.id, subject, text, sender_name="Casework")
         mail["To"] = with_ascii_domain(notification.recipient)
-        await asyncio.to_thread(hand_over, settings, mail)
+        await asyncio.to_thread(send_mail, settings, mail)
 
     def describe(self, values: Mapping[str, Any]) -> str:
         return f"From {values.get('mail_from')}, through {values['smtp_host']}"

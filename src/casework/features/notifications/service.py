@@ -1,6 +1,6 @@
 """TODO"""
 
-from casework.core.ledger.queries.common import Window
+from casework.core.ledger.queries.common import PageRequest
 from casework.core.model.records import Page
 from casework.core.model.roles import Role
 from casework.core.workspace.actor import Actor
@@ -8,6 +8,6 @@ from casework.features.notifications import store
 from casework.features.notifications.models import NotificationRecord
 
 
-async def listing(actor: Actor, window: Window) -> Page[NotificationRecord]:
+async def listing(actor: Actor, paging: PageRequest) -> Page[NotificationRecord]:
     actor.who.require(Role.ADMIN)
-    return await actor.ledger.read(store.listing, window)
+    return await actor.ledger.read(store.listing, paging)

@@ -10,16 +10,16 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, func, insert, select, update
 
 from casework.core.ledger.change_sets import NEWS_FOR_PEOPLE
-from casework.core.ledger.queries.common import AnySelect, Window, as_record, page
+from casework.core.ledger.queries.common import AnySelect, PageRequest, as_record, page
 from casework.core.ledger.tables import jobs, questions
-from casework.core.ledger.unit_of_work import Books
+from casework.core.ledger.unit_of_work import UnitOfWork
 from casework.core.model import ids, json_text
 from casework.core.model.clock import SECOND
 from casework.core.model.records import Page, QuestionRecord
 from casework.core.model.roles import Role
 from casework.features.budgets import store as budget_store
 from casework.features.budgets.tables import budgets
-from casework.features.budgets.tracker import Purse
+from casework.features.budgets.tracker import BudgetTracker
 from casework.features.inbox.store import IN_CONTEXT, LEAST_ROLE, record
 from casework.features.notifications.channel import Channel
 from casework.features.notifications.models import NotificationRecord
@@ -61,72 +61,73 @@ class Audience(NamedTuple):
     role: Role
 
 
-def gather(books: Books, channels: Channels, gap: int) -> int | None:
+def gather(uow: UnitOfWork, channels: Channels, gap: int) -> int | None:
     """Turn the new questions into one message for each recipient, at most once in `gap`.
 
     Gives the time at which to do so, if that has not come.
     """
-    _warn(books, channels)
-    if (oldest := books.db.scalar(select(func.min(questions.c.untold_since)).where(_UNTOLD))) is None:
+    _warn(uow, channels)
+    if (oldest := uow.db.scalar(select(func.min(questions.c.untold_since)).where(_UNTOLD))) is None:
         return None
-    last = books.db.scalar(select(func.max(messages.c.created_at))) if channels else None
+    last = uow.db.scalar(select(func.max(messages.c.created_at))) if channels else None
     due_at: int = max(oldest + GATHER, 0 if last is None else last + gap)
-    if due_at > books.now:
+    if due_at > uow.now:
         return due_at
-    for (channel, recipient), (count, listed) in _digests(books, channels).items():
+    for (channel, recipient), (count, listed) in _digests(uow, channels).items():
         shown = [
             it.model_dump(mode="json", include=_SHOWN | {"notice"} if it.kind == "budget" else _SHOWN)
             for it in listed
         ]
-        _post(books, channel, recipient, "questions.waiting", {"count": count, "questions": shown})
-    books.db.execute(update(questions).where(_UNTOLD).values(untold_since=None))
+        _post(uow, channel, recipient, "questions.waiting", {"count": count, "questions": shown})
+    uow.db.execute(update(questions).where(_UNTOLD).values(untold_since=None))
     return None
 
 
 @contextmanager
-def telling_successors(books: Books) -> Iterator[None]:
+def notifying_new_recipients(uow: UnitOfWork) -> Iterator[None]:
     """Around a change to people: if open questions now fall to somebody else, tell of them again."""
-    books.flush()
+    uow.flush()
     groups = [
-        (it, theirs, set(people_store.to_notify(books.db, *it)))
-        for it, _, theirs in _by_audience(books, _OPEN)
+        (it, theirs, set(people_store.to_notify(uow.db, *it))) for it, _, theirs in _by_audience(uow, _OPEN)
     ]
     yield
     for audience, theirs, before in groups:
-        after = set(people_store.to_notify(books.db, *audience))
+        after = set(people_store.to_notify(uow.db, *audience))
         if after - before and (before - after or not before):
-            _tell_again(books, theirs)
+            _tell_again(uow, theirs)
 
 
-def tell_of_everything(books: Books) -> None:
+def notify_of_everything_open(uow: UnitOfWork) -> None:
     """Tell a new channel of the open questions, and of the budgets that are nearly spent."""
-    _tell_again(books, _OPEN)
-    for budget in Purse.of(books).budgets.several(books.db.scalars(select(budgets.c.id)).all()):
-        budget.untold = Purse.of(books).renewed(budget).nearly_spent and not budget.id.startswith("jobs/")
+    _tell_again(uow, _OPEN)
+    for budget in BudgetTracker.of(uow).budgets.several(uow.db.scalars(select(budgets.c.id)).all()):
+        budget.untold = BudgetTracker.of(uow).renewed(budget).nearly_spent and not budget.id.startswith(
+            "jobs/"
+        )
 
 
-def take_due(books: Books, most: int) -> list[MessageRow]:
+def take_due(uow: UnitOfWork, most: int) -> list[MessageRow]:
     """Count an attempt of each before it is made."""
-    due = select(*(messages.c[name] for name in MessageRow._fields)).where(messages.c.due_at <= books.now)
-    rows = [MessageRow(*row) for row in books.db.execute(due.order_by(messages.c.due_at).limit(most))]
+    due = select(*(messages.c[name] for name in MessageRow._fields)).where(messages.c.due_at <= uow.now)
+    rows = [MessageRow(*row) for row in uow.db.execute(due.order_by(messages.c.due_at).limit(most))]
     for row in rows:
-        books.patch(messages, row.id, attempts=row.attempts + 1, due_at=books.now + _LEASE)
-    allowed = {row.id: _as_they_may_see_it(books, row) for row in rows}
-    books.flush()
+        uow.patch(messages, row.id, attempts=row.attempts + 1, due_at=uow.now + _LEASE)
+    allowed = {row.id: _as_they_may_see_it(uow, row) for row in rows}
+    uow.flush()
     for message_id in (it for it, row in allowed.items() if row is None):
-        conclude(books, message_id, "Its recipient may no longer see this.", None)
+        conclude(uow, message_id, "Its recipient may no longer see this.", None)
     return [row for row in allowed.values() if row is not None]
 
 
-def conclude(books: Books, message_id: str, error: str | None, again_in: int | None) -> None:
-    outcome: dict[str, Any] = {"error": error, "sent_at": None if error else books.now}
-    then = {"due_at": None, "body": None} if again_in is None else {"due_at": books.now + again_in}
-    books.patch(messages, message_id, **outcome, **then)
+def conclude(uow: UnitOfWork, message_id: str, error: str | None, again_in: int | None) -> None:
+    outcome: dict[str, Any] = {"error": error, "sent_at": None if error else uow.now}
+    then = {"due_at": None, "body": None} if again_in is None else {"due_at": uow.now + again_in}
+    uow.patch(messages, message_id, **outcome, **then)
 
 
-def listing(db: Connection, window: Window) -> Page[NotificationRecord]:
+def listing(db: Connection, paging: PageRequest) -> Page[NotificationRecord]:
     return page(
-        db, select(messages), messages.c.id, window, partial(as_record, NotificationRecord), descending=True
+        db, select(messages), messages.c.id, paging, partial(as_record, NotificationRecord), descending=True
     )
 
 
@@ -135,21 +136,21 @@ def next_due(db: Connection) -> int | None:
     return due_at
 
 
-def _warn(books: Books, channels: Channels) -> None:
+def _warn(uow: UnitOfWork, channels: Channels) -> None:
     """Tell the people of each budget that has come near its limit. This does not wait for others."""
-    books.flush()
-    for budget in Purse.of(books).budgets.several(
-        books.db.scalars(select(budgets.c.id).where(budgets.c.untold)).all()
+    uow.flush()
+    for budget in BudgetTracker.of(uow).budgets.several(
+        uow.db.scalars(select(budgets.c.id).where(budgets.c.untold)).all()
     ):
         budget.untold = False
-        [shown] = budget_store.among_scopes(books.db, [budget.id], books.now)
-        for channel, recipient in _recipients(books, channels, _audience_of(budget.mission_id)):
-            _post(books, channel, recipient, "budget.warning", shown.model_dump(mode="json"))
+        [shown] = budget_store.among_scopes(uow.db, [budget.id], uow.now)
+        for channel, recipient in _recipients(uow, channels, _audience_of(budget.mission_id)):
+            _post(uow, channel, recipient, "budget.warning", shown.model_dump(mode="json"))
 
 
-def _post(books: Books, channel: str, recipient: str, type: str, data: dict[str, Any]) -> None:
+def _post(uow: UnitOfWork, channel: str, recipient: str, type: str, data: dict[str, Any]) -> None:
     message = MessageRow(ids.new_id(), channel, recipient, json_text.dump([type, data]), 0)
-    books.db.execute(insert(messages).values(**message._asdict(), due_at=books.now, created_at=books.now))
+    uow.db.execute(insert(messages).values(**message._asdict(), due_at=uow.now, created_at=uow.now))
 
 
 def _audience_of(mission_id: str | None) -> Audience:
@@ -157,18 +158,18 @@ def _audience_of(mission_id: str | None) -> Audience:
     return Audience(mission_id or "", None, Role.ADMIN if mission_id is None else Role.OPERATOR)
 
 
-def _recipients(books: Books, channels: Channels, audience: Audience) -> list[tuple[str, str]]:
+def _recipients(uow: UnitOfWork, channels: Channels, audience: Audience) -> list[tuple[str, str]]:
     """Return the name of a channel and a recipient for each message that the audience is to get."""
-    addresses = people_store.to_notify(books.db, *audience)
+    addresses = people_store.to_notify(uow.db, *audience)
     return [
         (it.name, recipient) for it in channels for recipient in (addresses if it.is_personal else [it.name])
     ]
 
 
-def _by_audience(books: Books, chosen: AnySelect) -> Iterator[tuple[Audience, int, AnySelect]]:
+def _by_audience(uow: UnitOfWork, chosen: AnySelect) -> Iterator[tuple[Audience, int, AnySelect]]:
     """Yield each audience of these questions, how many of them are for it, and a query for those."""
     each = chosen.with_only_columns(jobs.c.mission_id, questions.c.assignee, LEAST_ROLE).subquery()
-    for mission_id, assignee, role, number in books.db.execute(
+    for mission_id, assignee, role, number in uow.db.execute(
         select(each, func.count()).group_by(*each.c)
     ).all():
         theirs = chosen.where(
@@ -177,38 +178,36 @@ def _by_audience(books: Books, chosen: AnySelect) -> Iterator[tuple[Audience, in
         yield Audience(mission_id, assignee, Role(role)), number, theirs
 
 
-def _digests(books: Books, channels: Channels) -> dict[tuple[str, str], tuple[int, list[QuestionRecord]]]:
+def _digests(uow: UnitOfWork, channels: Channels) -> dict[tuple[str, str], tuple[int, list[QuestionRecord]]]:
     digests: defaultdict[tuple[str, str], tuple[int, list[QuestionRecord]]] = defaultdict(lambda: (0, []))
-    for audience, number, theirs in _by_audience(books, _OPEN.where(_UNTOLD)) if channels else ():
-        first = [record(row) for row in books.db.execute(theirs.order_by(questions.c.step_id).limit(LISTED))]
-        for recipient in _recipients(books, channels, audience):
+    for audience, number, theirs in _by_audience(uow, _OPEN.where(_UNTOLD)) if channels else ():
+        first = [record(row) for row in uow.db.execute(theirs.order_by(questions.c.step_id).limit(LISTED))]
+        for recipient in _recipients(uow, channels, audience):
             count, listed = digests[recipient]
             digests[recipient] = count + number, [*listed, *first][:LISTED]
     return digests
 
 
-def _tell_again(books: Books, chosen: AnySelect) -> None:
+def _tell_again(uow: UnitOfWork, chosen: AnySelect) -> None:
     step_ids = chosen.with_only_columns(questions.c.step_id).correlate(None)
-    books.db.execute(
-        update(questions).where(questions.c.step_id.in_(step_ids)).values(untold_since=books.now)
-    )
-    books.notice.topics.add(NEWS_FOR_PEOPLE)
+    uow.db.execute(update(questions).where(questions.c.step_id.in_(step_ids)).values(untold_since=uow.now))
+    uow.changes.topics.add(NEWS_FOR_PEOPLE)
 
 
-def _as_they_may_see_it(books: Books, message: MessageRow) -> MessageRow | None:
+def _as_they_may_see_it(uow: UnitOfWork, message: MessageRow) -> MessageRow | None:
     """Leave out of a queued email what its recipient has since lost the right to see."""
-    if not any(it.name == message.channel and it.is_personal for it in books.extensions.all(Channel)):
+    if not any(it.name == message.channel and it.is_personal for it in uow.extensions.all(Channel)):
         return message
     type, data = json.loads(message.body)
     if type == "budget.warning":
-        budget = Purse.of(books).budgets.get(data["scope"])
+        budget = BudgetTracker.of(uow).budgets.get(data["scope"])
         mission_id, _, role = _audience_of(budget.mission_id if budget else None)
-        return message if people_store.can_answer(books.db, mission_id, message.recipient, role) else None
+        return message if people_store.can_answer(uow.db, mission_id, message.recipient, role) else None
     visible = [
         it
         for it in data["questions"]
         if people_store.can_answer(
-            books.db, it["mission_id"], message.recipient, it.get("least_role", Role.REVIEWER)
+            uow.db, it["mission_id"], message.recipient, it.get("least_role", Role.REVIEWER)
         )
     ]
     count = data["count"] - len(data["questions"]) + len(visible)

@@ -33,7 +33,7 @@ Password = Annotated[SecretStr, AfterValidator(_long_enough)]
 _HASHING = ThreadPoolExecutor(2, thread_name_prefix="casework-password")  # each hash takes 64 MiB
 
 
-def mint(
+def new_credential(
     workspace: Workspace,
     kind: Literal["session", "token", "invitation"],
     person_id: str,

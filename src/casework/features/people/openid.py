@@ -12,7 +12,7 @@ from casework.core.model.errors import SetupError, Unavailable, Unidentified
 _NAMES = ("CASEWORK_OIDC_ISSUER", "CASEWORK_OIDC_CLIENT_ID", "CASEWORK_OIDC_CLIENT_SECRET")
 
 
-class Provider:
+class OpenIdProvider:
     def __init__(self, issuer: str, client_id: str, client_secret: str, callback: str) -> None:
         self._issuer, self._callback = issuer.rstrip("/"), callback
         self._client_id, self._client_secret = client_id, client_secret

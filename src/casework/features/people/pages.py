@@ -4,7 +4,7 @@ from typing import Any
 
 from fastapi import Request, Response
 
-from casework.core.ledger.queries.common import FULL_PAGE, Window
+from casework.core.ledger.queries.common import FULL_PAGE, PageRequest
 from casework.core.model import limits
 from casework.core.model.fields import Schema
 from casework.core.model.roles import Role
@@ -13,11 +13,11 @@ from casework.core.workspace.actor import Actor
 from casework.core.workspace.missions import names_by_id
 from casework.core.workspace.principal import OWNER
 from casework.features.people import service, sessions
-from casework.web.dependencies import ClientAddress, TheActor
-from casework.web.dialogs import BOTH, any_of, dialog, one_of, schema_of
-from casework.web.forms import Filled
+from casework.web.dependencies import ClientAddress, CurrentActor
+from casework.web.dialogs import GET_AND_POST, any_of, dialog, one_of, schema_of
+from casework.web.forms import BoundForm
 from casework.web.page_routing import page_router, shown_once
-from casework.web.rendering import go_to, page
+from casework.web.rendering import page, redirect_to
 
 router = page_router()
 
@@ -32,8 +32,8 @@ _IN_ACCOUNT: dict[str, Any] = {
 
 
 @router.get("/people")
-async def people_page(actor: TheActor, after: str | None = None) -> Response:
-    everybody = await service.listing(actor, Window(after))
+async def people_page(actor: CurrentActor, after: str | None = None) -> Response:
+    everybody = await service.listing(actor, PageRequest(after))
     owner_tokens = await service.tokens(actor, OWNER.id, FULL_PAGE)
     return await page(
         actor,
@@ -45,11 +45,11 @@ async def people_page(actor: TheActor, after: str | None = None) -> Response:
     )
 
 
-@router.api_route("/people/invite", methods=BOTH)
-async def invite(actor: TheActor, request: Request) -> Response:
+@router.api_route("/people/invite", methods=GET_AND_POST)
+async def invite(actor: CurrentActor, request: Request) -> Response:
     actor.who.require(Role.ADMIN)
 
-    async def submit(values: Any, _: Filled) -> Response:
+    async def submit(values: Any, _: BoundForm) -> Response:
         return await _show_link(
             actor, request, await service.invite(actor, checked(service.NewPerson, values))
         )
@@ -60,13 +60,13 @@ async def invite(actor: TheActor, request: Request) -> Response:
     )
 
 
-@router.api_route("/people/{person_id}", methods=BOTH)
-async def person_page(actor: TheActor, request: Request, person_id: str) -> Response:
+@router.api_route("/people/{person_id}", methods=GET_AND_POST)
+async def person_page(actor: CurrentActor, request: Request, person_id: str) -> Response:
     person = await service.get(actor, person_id)
 
-    async def submit(values: Any, _: Filled) -> Response:
+    async def submit(values: Any, _: BoundForm) -> Response:
         await service.edit(actor, person_id, checked(service.PersonEdit, {"mission_ids": []} | values))
-        return go_to("/people")
+        return redirect_to("/people")
 
     disabled = {"type": "boolean", "description": "Signs them out, and revokes their tokens."}
     schema = schema_of(("name", "role", "disabled"), name=_TEXT, **await _rights(actor), disabled=disabled)
@@ -80,15 +80,15 @@ async def person_page(actor: TheActor, request: Request, person_id: str) -> Resp
 
 
 @router.post("/people/{person_id}/link")
-async def new_link(actor: TheActor, request: Request, person_id: str) -> Response:
+async def new_link(actor: CurrentActor, request: Request, person_id: str) -> Response:
     return await _show_link(actor, request, await service.new_link(actor, person_id))
 
 
-@router.api_route("/account", methods=BOTH)
-async def account_page(actor: TheActor, request: Request) -> Response:
-    async def submit(values: Any, _: Filled) -> Response:
+@router.api_route("/account", methods=GET_AND_POST)
+async def account_page(actor: CurrentActor, request: Request) -> Response:
+    async def submit(values: Any, _: BoundForm) -> Response:
         await service.edit_me(actor, checked(service.OwnEdit, values))
-        return go_to("/account")
+        return redirect_to("/account")
 
     me, tokens = await service.me(actor), await service.tokens(actor, None, FULL_PAGE)
     schema = schema_of(
@@ -100,11 +100,11 @@ async def account_page(actor: TheActor, request: Request) -> Response:
     )
 
 
-@router.api_route("/account/password", methods=BOTH)
-async def password_page(actor: TheActor, request: Request, address: ClientAddress) -> Response:
-    async def submit(values: Any, _: Filled) -> Response:
+@router.api_route("/account/password", methods=GET_AND_POST)
+async def password_page(actor: CurrentActor, request: Request, address: ClientAddress) -> Response:
+    async def submit(values: Any, _: BoundForm) -> Response:
         await sessions.change_password(actor, checked(sessions.PasswordChange, values), address)
-        return go_to("/account")
+        return redirect_to("/account")
 
     fields = sessions.PasswordChange.model_json_schema()["properties"]
     schema = schema_of(("current", "password"), current=fields["current"], password=fields["password"])
@@ -113,9 +113,9 @@ async def password_page(actor: TheActor, request: Request, address: ClientAddres
     )
 
 
-@router.api_route("/account/tokens", methods=BOTH)
-async def new_token(actor: TheActor, request: Request) -> Response:
-    async def submit(values: Any, _: Filled) -> Response:
+@router.api_route("/account/tokens", methods=GET_AND_POST)
+async def new_token(actor: CurrentActor, request: Request) -> Response:
+    async def submit(values: Any, _: BoundForm) -> Response:
         issued = await service.issue_token(actor, checked(service.NewToken, values))
         shown_once(request, "/account")
         intro = "Send it as a bearer token. It acts as you, and is not shown again."
@@ -130,9 +130,9 @@ async def new_token(actor: TheActor, request: Request) -> Response:
 
 
 @router.post("/tokens/{token_id}/revoke")
-async def revoke(actor: TheActor, token_id: str, back: str = "/account") -> Response:
+async def revoke(actor: CurrentActor, token_id: str, back: str = "/account") -> Response:
     await service.revoke_token(actor, token_id)
-    return go_to(back)
+    return redirect_to(back)
 
 
 async def _rights(actor: Actor) -> dict[str, Schema]:

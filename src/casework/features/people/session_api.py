@@ -5,7 +5,7 @@ from pydantic import BaseModel
 
 from casework.features.people import sessions
 from casework.web.api_routing import api_router
-from casework.web.dependencies import ClientAddress, TheAccess, TheActor, TheWorkspace
+from casework.web.dependencies import ClientAddress, CurrentAccess, CurrentActor, CurrentWorkspace
 
 router = api_router("sessions")
 
@@ -23,7 +23,7 @@ class Join(BaseModel):
 
 @router.post("/session", status_code=204)
 async def start_session(
-    workspace: TheWorkspace, access: TheAccess, address: ClientAddress, given: SignIn | None = None
+    workspace: CurrentWorkspace, access: CurrentAccess, address: ClientAddress, given: SignIn | None = None
 ) -> Response:
     given = given or SignIn()
     return access.sign_in(
@@ -33,7 +33,7 @@ async def start_session(
 
 @router.post("/join", status_code=204)
 async def accept_invitation(
-    workspace: TheWorkspace, access: TheAccess, address: ClientAddress, given: Join | None = None
+    workspace: CurrentWorkspace, access: CurrentAccess, address: ClientAddress, given: Join | None = None
 ) -> Response:
     given = given or Join()
     return access.sign_in(
@@ -42,12 +42,14 @@ async def accept_invitation(
 
 
 @router.delete("/session", status_code=204)
-async def end_session(actor: TheActor, access: TheAccess) -> Response:
+async def end_session(actor: CurrentActor, access: CurrentAccess) -> Response:
     await sessions.sign_out(actor)
     return access.sign_out(Response(None, 204))
 
 
 @router.post("/me/password", status_code=204)
-async def change_password(actor: TheActor, address: ClientAddress, change: sessions.PasswordChange) -> None:
+async def change_password(
+    actor: CurrentActor, address: ClientAddress, change: sessions.PasswordChange
+) -> None:
     """Ends your other sessions."""
     await sessions.change_password(actor, change, address)

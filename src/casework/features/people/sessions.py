@@ -14,7 +14,7 @@ from casework.core.workspace.actor import Actor
 from casework.core.workspace.principal import OWNER, Principal
 from casework.core.workspace.workspace import Workspace
 from casework.features.people import store
-from casework.features.people.credentials import Password, digest, hash_password, is_password, mint
+from casework.features.people.credentials import Password, digest, hash_password, is_password, new_credential
 from casework.features.people.models import PersonRecord
 from casework.features.people.tables import Credential
 from casework.features.people.throttle import Throttle
@@ -60,9 +60,9 @@ async def sign_in_as_owner(workspace: Workspace, token: str, address: str) -> st
     with workspace.service(Throttle).attempt(address):
         if not _is_owners(workspace, token):
             raise Unidentified("That is not this workspace's token.")
-    secret, session = mint(workspace, "session", OWNER.id, limits.SESSION_DAYS)
+    secret, session = new_credential(workspace, "session", OWNER.id, limits.SESSION_DAYS)
     actor, session = Actor(workspace, OWNER), session._replace(name=_seal_of_owner(workspace, secret))
-    await actor.do(actor.deed("session.start", OWNER.id, by="token"), store.issue, session)
+    await actor.write(actor.audit_entry("session.start", OWNER.id, by="token"), store.issue, session)
     return secret
 
 
@@ -73,11 +73,13 @@ async def sign_in(workspace: Workspace, email: str, password: str, address: str)
         right = await is_password(password, account.password_hash if account else None)
         if account is None or not right or account.person.status == "disabled":
             if account is not None:
-                deed = audit.Deed(email, "session.refuse", account.person.id, None, {"address": address})
-                await workspace.ledger.write(audit.record, deed)
+                audit_entry = audit.AuditEntry(
+                    email, "session.refuse", account.person.id, None, {"address": address}
+                )
+                await workspace.ledger.write(audit.record, audit_entry)
             raise Unidentified("That email address and password do not match an account.")
     secret, session, actor = _new_session(workspace, account.person)
-    await actor.do(actor.deed("session.start", actor.who.id, by="password"), store.issue, session)
+    await actor.write(actor.audit_entry("session.start", actor.who.id, by="password"), store.issue, session)
     return secret
 
 
@@ -88,7 +90,9 @@ async def sign_in_from_provider(workspace: Workspace, identity: str, verified_em
         who = verified_email or "somebody without a verified email address"
         raise Unidentified(f"There is no account here for {who}. Ask an admin to invite you.")
     secret, session, actor = _new_session(workspace, account.person)
-    await actor.do(actor.deed("session.start", actor.who.id, by="OpenID"), store.link, identity, session)
+    await actor.write(
+        actor.audit_entry("session.start", actor.who.id, by="OpenID"), store.link, identity, session
+    )
     return secret
 
 
@@ -104,7 +108,9 @@ async def accept_invitation(workspace: Workspace, link: str, password: str, addr
     invitation, person = await invited(workspace, link, address)
     secret, session, actor = _new_session(workspace, person)
     hashed = await hash_password(checked(NewPassword, {"password": password}).password.get_secret_value())
-    await actor.do(actor.deed("person.join", person.id), store.accept, invitation.id, hashed, session)
+    await actor.write(
+        actor.audit_entry("person.join", person.id), store.accept, invitation.id, hashed, session
+    )
     return secret
 
 
@@ -115,16 +121,16 @@ async def change_password(actor: Actor, change: PasswordChange, address: str) ->
     with actor.workspace.service(Throttle).attempt(address, _guessed_password(actor.who.email, account)):
         if not await is_password(change.current.get_secret_value(), account.password_hash):
             raise Invalid.listing("Nothing was changed", [FieldError("current", "This is not your password")])
-    deed, hashed = (
-        actor.deed("person.password", actor.who.id),
+    audit_entry, hashed = (
+        actor.audit_entry("person.password", actor.who.id),
         await hash_password(change.password.get_secret_value()),
     )
-    await actor.do(deed, store.set_password, actor.who.id, hashed, actor.session_id)
+    await actor.write(audit_entry, store.set_password, actor.who.id, hashed, actor.session_id)
 
 
 async def sign_out(actor: Actor) -> None:
     if actor.session_id is not None:
-        await actor.do(actor.deed("session.end", actor.who.id), store.revoke, actor.session_id)
+        await actor.write(actor.audit_entry("session.end", actor.who.id), store.revoke, actor.session_id)
 
 
 def principal_of(person: PersonRecord) -> Principal:
@@ -138,7 +144,7 @@ def _guessed_password(email: str, account: store.Account | None) -> str:
 
 
 def _new_session(workspace: Workspace, person: PersonRecord) -> tuple[str, Credential, Actor]:
-    secret, session = mint(workspace, "session", person.id, limits.SESSION_DAYS)
+    secret, session = new_credential(workspace, "session", person.id, limits.SESSION_DAYS)
     return secret, session, Actor(workspace, principal_of(person))
 
 

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, bindparam, delete, insert, select, update
 
-from casework.core.ledger.queries.common import AnyRow, Window, as_record, found, page
-from casework.core.ledger.unit_of_work import Books
+from casework.core.ledger.queries.common import AnyRow, PageRequest, as_record, found, page
+from casework.core.ledger.unit_of_work import UnitOfWork
 from casework.core.model.errors import Conflict, Unidentified
 from casework.core.model.records import Page
 from casework.core.model.roles import Role
@@ -33,10 +33,10 @@ def one(db: Connection, person_id: str) -> PersonRecord:
     return _records(db, [found(db.execute(_ONE, {"id": person_id}).first(), "person", person_id)])[0]
 
 
-def many(db: Connection, mission_id: str | None, window: Window) -> Page[PersonRecord]:
+def many(db: Connection, mission_id: str | None, paging: PageRequest) -> Page[PersonRecord]:
     """Everybody, or those who can see a mission."""
     query = select(people) if mission_id is None else select(people).where(_sees(mission_id))
-    rows = page(db, query, people.c.id, window, lambda row: row, by=people.c.email)
+    rows = page(db, query, people.c.id, paging, lambda row: row, by=people.c.email)
     return Page(items=_records(db, rows.items), next=rows.next)
 
 
@@ -76,11 +76,11 @@ def to_notify(db: Connection, mission_id: str, assignee: str | None, role: Role 
     return list(addresses)
 
 
-def tokens(db: Connection, person_id: str, owner_proof: str | None, window: Window) -> Page[TokenRecord]:
+def tokens(db: Connection, person_id: str, owner_proof: str | None, paging: PageRequest) -> Page[TokenRecord]:
     """Return a person's API tokens, without those of the owner that a new workspace token has ended."""
     works = credentials.c.owner_proof.is_(None) | (credentials.c.owner_proof == owner_proof)
     query = select(credentials).filter_by(kind="token", person_id=person_id).where(works)
-    return page(db, query, credentials.c.id, window, _token, descending=True)
+    return page(db, query, credentials.c.id, paging, _token, descending=True)
 
 
 def has_unbound_tokens(db: Connection, owner_id: str) -> bool:
@@ -97,88 +97,86 @@ class AccessListener(ABC):
     """Something that depends on who may see and answer what."""
 
     @abstractmethod
-    def around_change(self, books: Books) -> AbstractContextManager[None]:
+    def around_change(self, uow: UnitOfWork) -> AbstractContextManager[None]:
         """Return a context manager inside which people, their roles or their missions are changed."""
 
 
 @contextmanager
-def _telling_listeners(books: Books) -> Iterator[None]:
+def _telling_listeners(uow: UnitOfWork) -> Iterator[None]:
     with ExitStack() as stack:
-        for listener in books.extensions.all(AccessListener):
-            stack.enter_context(listener.around_change(books))
+        for listener in uow.extensions.all(AccessListener):
+            stack.enter_context(listener.around_change(uow))
         yield
 
 
 def invite(
-    books: Books, columns: Mapping[str, Any], mission_ids: Collection[str], invitation: Credential
+    uow: UnitOfWork, columns: Mapping[str, Any], mission_ids: Collection[str], invitation: Credential
 ) -> None:
-    if books.db.scalar(select(people.c.id).where(people.c.email == columns["email"])):
+    if uow.db.scalar(select(people.c.id).where(people.c.email == columns["email"])):
         raise Conflict(f"{columns['email']} already has an account. Edit it, or make them a new link.")
-    with _telling_listeners(books):
-        _set_missions(books, invitation.person_id, mission_ids)
-        books.db.execute(
-            insert(people).values(id=invitation.person_id, disabled=False, notify=True, **columns)
-        )
-    issue(books, invitation)
+    with _telling_listeners(uow):
+        _set_missions(uow, invitation.person_id, mission_ids)
+        uow.db.execute(insert(people).values(id=invitation.person_id, disabled=False, notify=True, **columns))
+    issue(uow, invitation)
 
 
 def edit(
-    books: Books, person_id: str, columns: Mapping[str, Any], mission_ids: Collection[str] | None
+    uow: UnitOfWork, person_id: str, columns: Mapping[str, Any], mission_ids: Collection[str] | None
 ) -> None:
-    _check_exists(books, person_id)
-    with _telling_listeners(books):
+    _check_exists(uow, person_id)
+    with _telling_listeners(uow):
         if mission_ids is not None:
-            _set_missions(books, person_id, mission_ids)
+            _set_missions(uow, person_id, mission_ids)
         if columns:
-            books.db.execute(update(people).where(people.c.id == person_id).values(**columns))
+            uow.db.execute(update(people).where(people.c.id == person_id).values(**columns))
     if columns.get("disabled"):
-        books.db.execute(delete(credentials).where(credentials.c.person_id == person_id))
+        uow.db.execute(delete(credentials).where(credentials.c.person_id == person_id))
 
 
-def set_member(books: Books, mission_id: str, person_id: str, is_member: bool) -> None:
-    _check_exists(books, person_id)
-    with _telling_listeners(books):
-        books.db.execute(delete(members).filter_by(mission_id=mission_id, person_id=person_id))
+def set_member(uow: UnitOfWork, mission_id: str, person_id: str, is_member: bool) -> None:
+    _check_exists(uow, person_id)
+    with _telling_listeners(uow):
+        uow.db.execute(delete(members).filter_by(mission_id=mission_id, person_id=person_id))
         if is_member:
-            books.db.execute(insert(members).values(mission_id=mission_id, person_id=person_id))
+            uow.db.execute(insert(members).values(mission_id=mission_id, person_id=person_id))
 
 
-def issue(books: Books, credential: Credential) -> None:
+def issue(uow: UnitOfWork, credential: Credential) -> None:
     """A new invitation takes the place of the one before."""
     if credential.kind == "invitation":
-        books.db.execute(delete(credentials).filter_by(person_id=credential.person_id, kind="invitation"))
-    books.db.execute(insert(credentials).values(**credential._asdict(), created_at=books.now))
+        uow.db.execute(delete(credentials).filter_by(person_id=credential.person_id, kind="invitation"))
+    uow.db.execute(insert(credentials).values(**credential._asdict(), created_at=uow.now))
 
 
-def bind_owner_tokens(books: Books, owner_id: str, proof: str) -> None:
+def bind_owner_tokens(uow: UnitOfWork, owner_id: str, proof: str) -> None:
     """Tie the owner's API tokens that an older release made to the workspace's present token."""
     unbound = update(credentials).filter_by(person_id=owner_id, kind="token", owner_proof=None)
-    books.db.execute(unbound.values(owner_proof=proof))
+    uow.db.execute(unbound.values(owner_proof=proof))
 
 
-def revoke(books: Books, credential_id: str) -> bool:
-    return bool(books.db.execute(delete(credentials).where(credentials.c.id == credential_id)).rowcount)
+def revoke(uow: UnitOfWork, credential_id: str) -> bool:
+    return bool(uow.db.execute(delete(credentials).where(credentials.c.id == credential_id)).rowcount)
 
 
-def set_password(books: Books, person_id: str, password_hash: str, kept_session: str | None) -> None:
+def set_password(uow: UnitOfWork, person_id: str, password_hash: str, kept_session: str | None) -> None:
     """Every other session of the person ends, and so does an open invitation."""
-    books.db.execute(update(people).where(people.c.id == person_id).values(password_hash=password_hash))
+    uow.db.execute(update(people).where(people.c.id == person_id).values(password_hash=password_hash))
     others = (credentials.c.kind != "token") & (credentials.c.id != (kept_session or ""))
-    books.db.execute(delete(credentials).where(credentials.c.person_id == person_id, others))
+    uow.db.execute(delete(credentials).where(credentials.c.person_id == person_id, others))
 
 
-def accept(books: Books, invitation_id: str, password_hash: str, session: Credential) -> None:
-    if not revoke(books, invitation_id):
+def accept(uow: UnitOfWork, invitation_id: str, password_hash: str, session: Credential) -> None:
+    if not revoke(uow, invitation_id):
         raise Unidentified("This link has just been used. Ask an admin for a new one.")
-    set_password(books, session.person_id, password_hash, None)
-    issue(books, session)
+    set_password(uow, session.person_id, password_hash, None)
+    issue(uow, session)
 
 
-def link(books: Books, identity: str, session: Credential) -> None:
+def link(uow: UnitOfWork, identity: str, session: Credential) -> None:
     """Sign in through the OpenID provider, which makes an open invitation needless."""
-    books.db.execute(update(people).where(people.c.id == session.person_id).values(identity=identity))
-    books.db.execute(delete(credentials).filter_by(person_id=session.person_id, kind="invitation"))
-    issue(books, session)
+    uow.db.execute(update(people).where(people.c.id == session.person_id).values(identity=identity))
+    uow.db.execute(delete(credentials).filter_by(person_id=session.person_id, kind="invitation"))
+    issue(uow, session)
 
 
 def _is_member(mission_id: str) -> ColumnElement[bool]:
@@ -215,12 +213,12 @@ def _token(row: AnyRow) -> TokenRecord:
     return as_record(TokenRecord, row)
 
 
-def _check_exists(books: Books, person_id: str) -> None:
-    found(books.db.scalar(select(people.c.id).where(people.c.id == person_id)), "person", person_id)
+def _check_exists(uow: UnitOfWork, person_id: str) -> None:
+    found(uow.db.scalar(select(people.c.id).where(people.c.id == person_id)), "person", person_id)
 
 
-def _set_missions(books: Books, person_id: str, mission_ids: Collection[str]) -> None:
-    rows = [{"person_id": person_id, "mission_id": books.missions[each].id} for each in set(mission_ids)]
-    books.db.execute(delete(members).where(members.c.person_id == person_id))
+def _set_missions(uow: UnitOfWork, person_id: str, mission_ids: Collection[str]) -> None:
+    rows = [{"person_id": person_id, "mission_id": uow.missions[each].id} for each in set(mission_ids)]
+    uow.db.execute(delete(members).where(members.c.person_id == person_id))
     if rows:
-        books.db.execute(insert(members), rows)
+        uow.db.execute(insert(members), rows)

@@ -6,7 +6,7 @@ from sqlalchemy import Connection
 
 from casework.core.ledger.hooks import ResourceStorage
 from casework.core.ledger.rows import RowEdit
-from casework.core.ledger.unit_of_work import Books
+from casework.core.ledger.unit_of_work import UnitOfWork
 from casework.features.resources import store
 
 
@@ -16,5 +16,7 @@ class LedgerResourceStorage(ResourceStorage):
             return store.everything(db, mission_id, resource)
         return {it: data for it, (data, _) in store.stored_rows(db, mission_id, resource, [key]).items()}
 
-    def write(self, books: Books, mission_id: str, resource: str, edits: Sequence[RowEdit], by: str) -> None:
-        store.apply(books, mission_id, resource, edits, by)
+    def write(
+        self, uow: UnitOfWork, mission_id: str, resource: str, edits: Sequence[RowEdit], by: str
+    ) -> None:
+        store.apply(uow, mission_id, resource, edits, by)

@@ -13,7 +13,7 @@ from casework.core.model.roles import Role
 from casework.core.workspace import uploads
 from casework.core.workspace.actor import Actor
 from casework.features.resources import service
-from casework.features.resources.row_stores import Store
+from casework.features.resources.row_stores import RowStore
 from casework.spreadsheets.ambiguity import Ambiguous
 from casework.spreadsheets.rows import Choices, Reading, read_table
 
@@ -91,7 +91,7 @@ async def run(actor: Actor, mission_id: str, name: str, table: Import) -> Import
     return Imported(**await store.take_in(edits, beside))
 
 
-async def _read(store: Store, columns: FormField, table: Import) -> tuple[Reading, list[RowEdit]]:
+async def _read(store: RowStore, columns: FormField, table: Import) -> tuple[Reading, list[RowEdit]]:
     path = None if table.file_id is None else (await uploads.get(store.actor, table.file_id))[1]
 
     def read() -> tuple[Reading, list[RowEdit]]:

@@ -5,7 +5,7 @@ from typing import Any
 from fastapi import Request, Response
 from starlette.datastructures import FormData, UploadFile
 
-from casework.core.ledger.queries.common import Window
+from casework.core.ledger.queries.common import PageRequest
 from casework.core.model import limits
 from casework.core.model.errors import CaseworkError, Conflict, Invalid, Unavailable
 from casework.core.model.roles import Role
@@ -13,26 +13,26 @@ from casework.core.runtime.values.forms import checked
 from casework.core.workspace import uploads
 from casework.core.workspace.actor import Actor
 from casework.features.resources import imports, service
-from casework.features.resources.row_stores import Store
+from casework.features.resources.row_stores import RowStore
 from casework.spreadsheets.ambiguity import QUESTIONS
 from casework.web import problems
-from casework.web.dependencies import Search, TheActor
-from casework.web.dialogs import BOTH, dialog, schema_of
+from casework.web.dependencies import CurrentActor, Search
+from casework.web.dialogs import GET_AND_POST, dialog, schema_of
 from casework.web.form_controls import ABSENT
-from casework.web.forms import Filled
+from casework.web.forms import BoundForm
 from casework.web.frames import mission_frame, trail_to
 from casework.web.page_routing import page_router, shown_once
-from casework.web.rendering import go_to, link, page
+from casework.web.rendering import link, page, redirect_to
 
 router = page_router(prefix="/missions/{mission_id}/resources/{resource}")
 
 
 @router.get("")
 async def rows_page(
-    actor: TheActor, mission_id: str, resource: str, search: Search = "", after: str | None = None
+    actor: CurrentActor, mission_id: str, resource: str, search: Search = "", after: str | None = None
 ) -> Response:
     store = await service.store(actor, mission_id, resource)
-    rows = await store.page(search, Window(after, 50))
+    rows = await store.page(search, PageRequest(after, 50))
     return await page(
         actor,
         "rows.html",
@@ -45,14 +45,14 @@ async def rows_page(
     )
 
 
-@router.api_route("/row", methods=BOTH)
+@router.api_route("/row", methods=GET_AND_POST)
 async def row_page(
-    actor: TheActor, request: Request, mission_id: str, resource: str, key: str | None = None
+    actor: CurrentActor, request: Request, mission_id: str, resource: str, key: str | None = None
 ) -> Response:
     store, about = await _around(actor, mission_id, resource)
     row = None if key is None else await store.one(key)
 
-    async def submit(values: Any, filled: Filled) -> Response:
+    async def submit(values: Any, filled: BoundForm) -> Response:
         change = checked(service.RowChange, {"values": values, "revision": filled.text("revision") or None})
         try:
             await service.save(actor, mission_id, resource, key, change)
@@ -60,7 +60,7 @@ async def row_page(
             if row is not None:  # sending it again is then a choice to overwrite
                 filled.sent["revision"], filled.sent["overtaken"] = str(row.revision), "yes"
             raise
-        return go_to(about["back"])
+        return redirect_to(about["back"])
 
     if row is not None:
         removal = {"action": link(f"{about['back']}/row/delete", key=key), "label": "Delete row"}
@@ -89,13 +89,13 @@ async def row_page(
 
 
 @router.post("/row/delete")
-async def remove_row(actor: TheActor, mission_id: str, resource: str, key: str) -> Response:
+async def remove_row(actor: CurrentActor, mission_id: str, resource: str, key: str) -> Response:
     await service.delete(actor, mission_id, resource, key)
-    return go_to(f"/missions/{mission_id}/resources/{resource}")
+    return redirect_to(f"/missions/{mission_id}/resources/{resource}")
 
 
-@router.api_route("/import", methods=BOTH)
-async def import_page(actor: TheActor, request: Request, mission_id: str, resource: str) -> Response:
+@router.api_route("/import", methods=GET_AND_POST)
+async def import_page(actor: CurrentActor, request: Request, mission_id: str, resource: str) -> Response:
     store, about = await _around(actor, mission_id, resource)
     columns, form = await store.import_forms()
     about |= {
@@ -110,7 +110,9 @@ async def import_page(actor: TheActor, request: Request, mission_id: str, resour
             about["table"] = table = await _table(actor, sent)
             schema = form.schema if form else schema_of()
             about["filled"] = filled = (
-                await Filled.receive(actor, request, schema) if "file_id" in sent else Filled.showing(schema)
+                await BoundForm.receive(actor, request, schema)
+                if "file_id" in sent
+                else BoundForm.showing(schema)
             )
             if sent.get("intent") == "import":
                 try:
@@ -131,7 +133,7 @@ async def import_page(actor: TheActor, request: Request, mission_id: str, resour
     return await page(actor, "import.html", **about)
 
 
-async def _around(actor: Actor, mission_id: str, resource: str) -> tuple[Store, dict[str, Any]]:
+async def _around(actor: Actor, mission_id: str, resource: str) -> tuple[RowStore, dict[str, Any]]:
     store, back = (
         await service.store(actor, mission_id, resource, Role.OPERATOR),
         f"/missions/{mission_id}/resources/{resource}",

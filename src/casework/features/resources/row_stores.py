@@ -8,13 +8,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from casework.core.ledger.queries.common import Window
+from casework.core.ledger.queries.common import PageRequest
 from casework.core.ledger.rows import RowEdit
 from casework.core.model import json_text
 from casework.core.model.errors import FieldError, Invalid, TooLarge
 from casework.core.model.fields import Field, form_of
 from casework.core.model.records import Page, RowRecord
-from casework.core.runtime.project.resource_schema import Shape
+from casework.core.runtime.project.resource_schema import ResourceSchema
 from casework.core.runtime.values.forms import Form
 from casework.core.workspace import uploads
 from casework.core.workspace.actor import Actor
@@ -25,12 +25,12 @@ _CHANGES_SHOWN = 100
 
 
 @dataclass
-class Store(ABC):
+class RowStore(ABC):
     """The rows of one resource in one mission, as one person sees and changes them."""
 
     actor: Actor
     mission_id: str
-    shape: Shape[Any]
+    shape: ResourceSchema[Any]
 
     @abstractmethod
     async def known_size(self) -> int | None:
@@ -40,7 +40,7 @@ class Store(ABC):
     async def size(self, search: str) -> int: ...
 
     @abstractmethod
-    async def page(self, search: str, window: Window) -> Page[RowRecord]: ...
+    async def page(self, search: str, paging: PageRequest) -> Page[RowRecord]: ...
 
     @abstractmethod
     async def everything(self, search: str) -> tuple[list[str], Iterable[dict[str, Any]]]:
@@ -76,22 +76,22 @@ class Store(ABC):
         """Apply the edits, and return the fields of `Imported`."""
 
 
-class StoreKind(NamedTuple):
+class RowStoreKind(NamedTuple):
     """The extension point for resources whose rows are not in the ledger."""
 
-    shape: type[Shape[Any]]
-    store: type[Store]
+    shape: type[ResourceSchema[Any]]
+    store: type[RowStore]
 
 
-class InLedger(Store):
+class LedgerRowStore(RowStore):
     async def known_size(self) -> int | None:
         return await self.size("")
 
     async def size(self, search: str) -> int:
         return await self.actor.ledger.read(store.size, self.mission_id, self.shape.name, search)
 
-    async def page(self, search: str, window: Window) -> Page[RowRecord]:
-        return await self.actor.ledger.read(store.many, self.mission_id, self.shape.name, search, window)
+    async def page(self, search: str, paging: PageRequest) -> Page[RowRecord]:
+        return await self.actor.ledger.read(store.many, self.mission_id, self.shape.name, search, paging)
 
     async def everything(self, search: str) -> tuple[list[str], Iterable[dict[str, Any]]]:
         stored = await self.actor.ledger.read(store.everything, self.mission_id, self.shape.name, search)
@@ -167,10 +167,14 @@ class InLedger(Store):
 
     async def take_in(self, edits: list[RowEdit], beside: Any) -> dict[str, Any]:
         actor, name = self.actor, self.shape.name
-        deed = actor.deed("resource.import", name, self.mission_id, rows=len(edits))
-        return dict(await actor.do(deed, store.apply, self.mission_id, name, edits, actor.who.email))
+        audit_entry = actor.audit_entry("resource.import", name, self.mission_id, rows=len(edits))
+        return dict(
+            await actor.write(audit_entry, store.apply, self.mission_id, name, edits, actor.who.email)
+        )
 
     async def _edit(self, action: str, edit: RowEdit, revision: int | None, file_ids: list[str]) -> None:
         actor, name = self.actor, self.shape.name
-        deed = actor.deed(action, name, self.mission_id, key=edit.key)
-        await actor.do(deed, store.edit_one, self.mission_id, name, edit, revision, file_ids, actor.who.email)
+        audit_entry = actor.audit_entry(action, name, self.mission_id, key=edit.key)
+        await actor.write(
+            audit_entry, store.edit_one, self.mission_id, name, edit, revision, file_ids, actor.who.email
+        )

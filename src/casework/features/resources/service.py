@@ -5,15 +5,15 @@ from typing import IO, Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from casework.core.ledger.queries.common import Window
+from casework.core.ledger.queries.common import PageRequest
 from casework.core.model.errors import NotFound
 from casework.core.model.records import Page, ResourceRecord, RowRecord
 from casework.core.model.roles import Role
 from casework.core.model.text import suggest
-from casework.core.runtime.project.resource_schema import Shape
+from casework.core.runtime.project.resource_schema import ResourceSchema
 from casework.core.workspace import missions
 from casework.core.workspace.actor import Actor
-from casework.features.resources.row_stores import InLedger, Store, StoreKind
+from casework.features.resources.row_stores import LedgerRowStore, RowStore, RowStoreKind
 from casework.spreadsheets.export import Export, export
 from casework.spreadsheets.writing import Format, write_table
 
@@ -29,7 +29,7 @@ class RowChange(BaseModel):
     revision: int | None = Field(default=None, description="Refuse if the row is no longer at this one.")
 
 
-async def store(actor: Actor, mission_id: str, name: str, role: Role = Role.VIEWER) -> Store:
+async def store(actor: Actor, mission_id: str, name: str, role: Role = Role.VIEWER) -> RowStore:
     known = missions.resources_in(actor, await actor.mission(mission_id, role))
     if name not in known:
         raise NotFound(f"No agent of this mission has a resource {name!r}. {suggest(name, known)}")
@@ -43,8 +43,8 @@ async def listing(actor: Actor, mission_id: str) -> list[SizedResource]:
     ]
 
 
-async def rows(actor: Actor, mission_id: str, name: str, search: str, window: Window) -> Page[RowRecord]:
-    return await (await store(actor, mission_id, name)).page(search, window)
+async def rows(actor: Actor, mission_id: str, name: str, search: str, paging: PageRequest) -> Page[RowRecord]:
+    return await (await store(actor, mission_id, name)).page(search, paging)
 
 
 async def row(actor: Actor, mission_id: str, name: str, key: str) -> RowRecord:
@@ -72,7 +72,7 @@ async def export_rows(actor: Actor, mission_id: str, name: str, format: Format, 
     return await export(name, format, write)
 
 
-def _store_of(actor: Actor, mission_id: str, shape: Shape[Any]) -> Store:
-    kinds = actor.ledger.extensions.all(StoreKind)
-    store = next((it.store for it in kinds if isinstance(shape, it.shape)), InLedger)
+def _store_of(actor: Actor, mission_id: str, shape: ResourceSchema[Any]) -> RowStore:
+    kinds = actor.ledger.extensions.all(RowStoreKind)
+    store = next((it.store for it in kinds if isinstance(shape, it.shape)), LedgerRowStore)
     return store(actor, mission_id, shape)

@@ -11,7 +11,7 @@ from casework.core.ledger.changes import files
 from casework.core.ledger.queries.common import (
     AnyRow,
     AnySelect,
-    Window,
+    PageRequest,
     as_record,
     found,
     in_parts,
@@ -19,7 +19,7 @@ from casework.core.ledger.queries.common import (
     value,
 )
 from casework.core.ledger.rows import RowEdit
-from casework.core.ledger.unit_of_work import Books
+from casework.core.ledger.unit_of_work import UnitOfWork
 from casework.core.model import json_text
 from casework.core.model.errors import Conflict
 from casework.core.model.records import Page, RowRecord
@@ -35,8 +35,8 @@ def one(db: Connection, mission_id: str, resource: str, key: str) -> RowRecord:
     return _record(found(row, f"row of {resource} with the key", key))
 
 
-def many(db: Connection, mission_id: str, resource: str, search: str, window: Window) -> Page[RowRecord]:
-    return page(db, _of(select(rows), mission_id, resource, search), rows.c.key, window, _record)
+def many(db: Connection, mission_id: str, resource: str, search: str, paging: PageRequest) -> Page[RowRecord]:
+    return page(db, _of(select(rows), mission_id, resource, search), rows.c.key, paging, _record)
 
 
 def size(db: Connection, mission_id: str, resource: str, search: str = "") -> int:
@@ -62,9 +62,9 @@ def stored_rows(
     }
 
 
-def apply(books: Books, mission_id: str, resource: str, edits: Sequence[RowEdit], by: str) -> Counter[str]:
+def apply(uow: UnitOfWork, mission_id: str, resource: str, edits: Sequence[RowEdit], by: str) -> Counter[str]:
     """Make edits of different rows, and count them by outcome."""
-    stored = stored_rows(books.db, mission_id, resource, [edit.key for edit in edits])
+    stored = stored_rows(uow.db, mission_id, resource, [edit.key for edit in edits])
     outcomes: Counter[str] = Counter()
     written, deleted = [], []
     for edit in edits:
@@ -77,13 +77,13 @@ def apply(books: Books, mission_id: str, resource: str, edits: Sequence[RowEdit]
         elif new != old:
             words = " ".join(json_text.leaves(new)).lower().replace("\0", "")
             written.append(
-                (mission_id, resource, edit.key, to_json(new).decode(), words, revision + 1, books.now, by)
+                (mission_id, resource, edit.key, to_json(new).decode(), words, revision + 1, uow.now, by)
             )
     if written:
-        bulk.upsert(books.db, resource_rows, _COLUMNS, written)
+        bulk.upsert(uow.db, resource_rows, _COLUMNS, written)
     if deleted:
-        books.db.execute(_DELETE, deleted)
-    books.notice.missions.add(mission_id)
+        uow.db.execute(_DELETE, deleted)
+    uow.changes.missions.add(mission_id)
     return outcomes
 
 
@@ -92,7 +92,7 @@ def outcome_of(old: object, new: object) -> str:
 
 
 def edit_one(
-    books: Books,
+    uow: UnitOfWork,
     mission_id: str,
     resource: str,
     edit: RowEdit,
@@ -101,7 +101,7 @@ def edit_one(
     by: str,
 ) -> None:
     """`revision` is the one that the person saw: 0 for a new row, or None to take any."""
-    _, current = stored_rows(books.db, mission_id, resource, [edit.key]).get(edit.key, (None, 0))
+    _, current = stored_rows(uow.db, mission_id, resource, [edit.key]).get(edit.key, (None, 0))
     if revision == 0 and current:
         raise Conflict(f"There is already a row {edit.key!r}. Open that one, or choose another key.")
     if revision not in (None, current):
@@ -109,8 +109,8 @@ def edit_one(
             f"The row {edit.key!r} has changed since revision {revision}, so yours was not saved. "
             "Look at it as it is now, and save again."
         )
-    apply(books, mission_id, resource, [edit], by)
-    files.use(books, file_ids, mission_id, mission_id)
+    apply(uow, mission_id, resource, [edit], by)
+    files.use(uow, file_ids, mission_id, mission_id)
 
 
 def _of(query: AnySelect, mission_id: str, resource: str, search: str = "") -> AnySelect:

@@ -40,7 +40,7 @@ class DeleteOldData(PeriodicTask):
             for place in await ledger.read(ended_before, now - int(days) * DAY):
                 with contextlib.suppress(Conflict, NotFound):  # it has open work again, or is already gone
                     await jobs.delete(actor, place.job_id)
-        await ledger.write(deleting.tidy)
+        await ledger.write(deleting.delete_expired)
         # Also content whose row never came, because of a crash.
         stored = set(await asyncio.to_thread(ledger.blobs.names))
-        await jobs.discard_unused(ledger, deleting.Leavings(stored, now - DAY))
+        await jobs.discard_unused(ledger, deleting.OrphanedBlobs(stored, now - DAY))

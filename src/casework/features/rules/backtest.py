@@ -4,8 +4,8 @@ import json
 from collections.abc import Iterable, Sequence
 
 from casework.core.model import ids, limits
-from casework.core.runtime.execution.facts import Facts, Surroundings
-from casework.features.rules.evaluation import Judge
+from casework.core.runtime.execution.facts import Facts, RuleContext
+from casework.features.rules.evaluation import RuleEvaluator
 from casework.features.rules.models import STRICTNESS, Backtest, Example, Rule
 from casework.features.rules.store import PastStep
 
@@ -14,16 +14,16 @@ _EXAMPLES_OF_EACH = 10
 
 def backtest(rules: Sequence[Rule], past: Iterable[PastStep]) -> Backtest:
     """Each step is judged as it happened, whatever these rules would have done to the steps before it."""
-    before, after = (Judge(phase, [("", rule) for rule in rules]) for phase in ("before", "after"))
-    found, around, case_cost = Backtest(), None, 0
+    before, after = (RuleEvaluator(phase, [("", rule) for rule in rules]) for phase in ("before", "after"))
+    found, context, case_cost = Backtest(), None, 0
     for step in past:
         if found.checked == limits.BACKTEST_STEPS:
             found.complete = False
             break
-        if around is None or around.case_id != ids.case_of(step.id):
-            around, case_cost = Surroundings(*step.around), 0
+        if context is None or context.case_id != ids.case_of(step.id):
+            context, case_cost = RuleContext(*step.context), 0
         estimate = None if step.unpriced and step.estimate is None else step.estimate or 0
-        known = Facts(around, step.title, step.effect, json.loads(step.arguments), estimate, case_cost)
+        known = Facts(context, step.title, step.effect, json.loads(step.arguments), estimate, case_cost)
         matches, case_cost = before.decide(known), case_cost + step.cost
         if after and step.result is not None:
             known.result, known.cost, known.case_cost = (
@@ -41,9 +41,9 @@ def backtest(rules: Sequence[Rule], past: Iterable[PastStep]) -> Backtest:
             found.examples.append(
                 Example(
                     step_id=step.id,
-                    case_id=around.case_id,
+                    case_id=context.case_id,
                     title=step.title,
-                    case_title=around.case_title,
+                    case_title=context.case_title,
                     arguments=known.arguments,
                     decision=decision,
                     rule=match.rule.name,

@@ -8,7 +8,7 @@ from casework.core.ledger.columns import within
 from casework.core.ledger.rows import Lease, QuestionRow, StepRow
 from casework.core.ledger.tables import questions as questions_table
 from casework.core.ledger.tables import steps as steps_table
-from casework.core.ledger.unit_of_work import Books
+from casework.core.ledger.unit_of_work import UnitOfWork
 from casework.core.model import ids, json_text
 from casework.core.model.failure import Failure
 from casework.core.model.status import Status
@@ -27,74 +27,74 @@ _APPROVAL = json_text.dump(
 )
 
 
-def passes(books: Books, step_id: str, ruling: Ruling) -> bool:
+def passes(uow: UnitOfWork, step_id: str, ruling: Ruling) -> bool:
     """Whether the step may go on: the rules allow it, or a person has approved exactly this."""
     if ruling.decision == "allow":
-        _record(books, step_id, ruling)
+        _record(uow, step_id, ruling)
         return True
     return ruling.decision == "pause" and any(
-        approved and covers == ruling.covers for approved, covers in _standing(books, step_id, ruling.phase)
+        approved and covers == ruling.covers for approved, covers in _standing(uow, step_id, ruling.phase)
     )
 
 
-def enforce(books: Books, lease: Lease, step: StepRow, ruling: Ruling) -> StepRow:
+def enforce(uow: UnitOfWork, lease: Lease, step: StepRow, ruling: Ruling) -> StepRow:
     """Put the step in the inbox, or end its case. A result that it already has is kept."""
     if ruling.decision == "stop":
-        _record(books, step.id, ruling)
+        _record(uow, step.id, ruling)
         moment = "before it ran" if ruling.phase == "before" else "after it had run"
         why = f"{_names(ruling.matches)} stopped {step.title!r} {moment}."
         error = Failure(type="Stopped", message=why[0].upper() + why[1:]).to_json()
-        step = step._replace(status=Status.CANCELLED, error=error, ended_at=books.now)
-        steps.save(books, lease, step)
-        cancel_case(books, books.held(lease), error)
+        step = step._replace(status=Status.CANCELLED, error=error, ended_at=uow.now)
+        steps.save(uow, lease, step)
+        cancel_case(uow, uow.require_lease(lease), error)
         return step
     notices = [_notice(match) for match in ruling.matches]
-    if _standing(books, step.id, ruling.phase):
+    if _standing(uow, step.id, ruling.phase):
         notices.insert(0, "The arguments are no longer those that were approved.")
-        books.db.execute(update(decisions).where(_of(step.id, ruling.phase)).values(covers=None))
+        uow.db.execute(update(decisions).where(_of(step.id, ruling.phase)).values(covers=None))
     if ruling.phase == "after":
         notices.append("The step has already run. The case gets its result only if you approve.")
-    _record(books, step.id, ruling)
+    _record(uow, step.id, ruling)
     step = step._replace(status=Status.AWAITING, ended_at=None)
-    question = QuestionRow(step.id, "rule", _APPROVAL, "", ruling.show, " ".join(notices), None, books.now)
-    questions.ask(books, lease, step, question)
+    question = QuestionRow(step.id, "rule", _APPROVAL, "", ruling.show, " ".join(notices), None, uow.now)
+    questions.ask(uow, lease, step, question)
     return step
 
 
 def answer(
-    books: Books, step_id: str, asked_at: int, values: str, by: str, approved: bool, note: str
+    uow: UnitOfWork, step_id: str, asked_at: int, values: str, by: str, approved: bool, note: str
 ) -> None:
-    books.flush()
-    if books.db.scalar(select(questions_table.c.asked_at).filter_by(step_id=step_id)) != asked_at:
+    uow.flush()
+    if uow.db.scalar(select(questions_table.c.asked_at).filter_by(step_id=step_id)) != asked_at:
         raise questions.asked_anew()
-    questions.answer(books, step_id, values, by, None, ())
+    questions.answer(uow, step_id, values, by, None, ())
     asked = within(decisions.c.id, step_id) & decisions.c.covers.is_not(None) & decisions.c.approved.is_(None)
-    rules = books.db.execute(select(decisions.c.rule, decisions.c.version).where(asked)).all()
-    books.db.execute(
+    rules = uow.db.execute(select(decisions.c.rule, decisions.c.version).where(asked)).all()
+    uow.db.execute(
         update(decisions).where(asked).values(approved=approved, answered_by=by, note=note or None)
     )
     if not approved:
-        title = books.db.scalar(select(steps_table.c.title).filter_by(id=step_id))
+        title = uow.db.scalar(select(steps_table.c.title).filter_by(id=step_id))
         named = " and ".join(_name(*rule) for rule in rules)
         error = Failure(type="Refused", message=f"{by} refused {title!r} under {named}. {note}".strip())
-        books.patch(steps_table, step_id, error=error.to_json())
-        cancel_case(books, books.cases[ids.case_of(step_id)], error.to_json())
+        uow.patch(steps_table, step_id, error=error.to_json())
+        cancel_case(uow, uow.cases[ids.case_of(step_id)], error.to_json())
 
 
 def _of(step_id: str, phase: str) -> ColumnElement[bool]:
     return within(decisions.c.id, step_id) & (decisions.c.phase == phase) & decisions.c.covers.is_not(None)
 
 
-def _standing(books: Books, step_id: str, phase: str) -> list[tuple[bool | None, str]]:
+def _standing(uow: UnitOfWork, step_id: str, phase: str) -> list[tuple[bool | None, str]]:
     query = select(decisions.c.approved, decisions.c.covers).where(_of(step_id, phase))
-    return [(approved, covers) for approved, covers in books.db.execute(query)]
+    return [(approved, covers) for approved, covers in uow.db.execute(query)]
 
 
-def _record(books: Books, step_id: str, ruling: Ruling) -> None:
+def _record(uow: UnitOfWork, step_id: str, ruling: Ruling) -> None:
     for scope, rule, error in ruling.matches:
         row = DecisionRow(
             f"{step_id}-{ids.new_id()}",
-            books.now,
+            uow.now,
             ruling.phase,
             ruling.decision,
             scope,
@@ -104,7 +104,7 @@ def _record(books: Books, step_id: str, ruling: Ruling) -> None:
             error,
             ruling.covers,
         )
-        books.put(decisions, row)
+        uow.put(decisions, row)
 
 
 def _name(rule: str, version: int) -> str:

@@ -40,19 +40,19 @@ _READERS: dict[str, Callable[[Facts], Any]] = {
     "step.estimate": lambda it: _UNKNOWN if it.estimate is None else it.estimate / NANOS,
     "step.cost": lambda it: _UNKNOWN if it.cost is None else it.cost / NANOS,
     "step.result": lambda it: plain(from_json(it.result)),
-    "case.id": attrgetter("around.case_id"),
-    "case.title": attrgetter("around.case_title"),
-    "case.lane": attrgetter("around.lane"),
-    "case.metadata": attrgetter("around.case_labels"),
-    "case.item": attrgetter("around.item_value"),
+    "case.id": attrgetter("context.case_id"),
+    "case.title": attrgetter("context.case_title"),
+    "case.lane": attrgetter("context.lane"),
+    "case.metadata": attrgetter("context.case_labels"),
+    "case.item": attrgetter("context.item_value"),
     "case.cost": lambda it: it.case_cost / NANOS,
-    "job.id": lambda it: ids.job_of(it.around.case_id),
-    "job.title": attrgetter("around.job_title"),
-    "job.agent": attrgetter("around.agent"),
-    "job.started_by": attrgetter("around.started_by"),
-    "mission.id": attrgetter("around.mission_id"),
-    "mission.name": attrgetter("around.mission_name"),
-    "mission.metadata": attrgetter("around.mission_labels"),
+    "job.id": lambda it: ids.job_of(it.context.case_id),
+    "job.title": attrgetter("context.job_title"),
+    "job.agent": attrgetter("context.agent"),
+    "job.started_by": attrgetter("context.started_by"),
+    "mission.id": attrgetter("context.mission_id"),
+    "mission.name": attrgetter("context.mission_name"),
+    "mission.metadata": attrgetter("context.mission_labels"),
 }
 
 
@@ -90,7 +90,7 @@ def check(rules: Sequence[Rule]) -> None:
         raise Invalid.listing("The rules are not valid", faults)
 
 
-class Judge:
+class RuleEvaluator:
     """The rules of one phase, each with its scope.
 
     Most steps match none, and that is found quickly. What kind of step it is settles most rules, once for
@@ -107,7 +107,7 @@ class Judge:
     def decide(self, facts: Facts) -> list[Match]:
         """The strictest of the rules that apply."""
         rules, any_of_them = self._open_for(
-            facts.title, facts.effect or "", facts.around.lane, facts.around.agent
+            facts.title, facts.effect or "", facts.context.lane, facts.context.agent
         )
         if not rules or (
             any_of_them is not None and any_of_them.is_false(variables_of(facts, any_of_them.variables))

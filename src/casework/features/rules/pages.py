@@ -10,12 +10,12 @@ from casework.core.runtime.values.forms import checked
 from casework.features.rules import menus, service
 from casework.features.rules.models import Rule, Rules
 from casework.features.rules.vocabulary import Vocabulary
-from casework.web.dependencies import TheActor
-from casework.web.dialogs import BOTH, dialog, one_of, schema_of
-from casework.web.forms import Filled
+from casework.web.dependencies import CurrentActor
+from casework.web.dialogs import GET_AND_POST, dialog, one_of, schema_of
+from casework.web.forms import BoundForm
 from casework.web.frames import mission_frame, trail_to
 from casework.web.page_routing import page_router
-from casework.web.rendering import go_to, link, page
+from casework.web.rendering import link, page, redirect_to
 
 router = page_router()
 
@@ -39,7 +39,7 @@ _FORM = schema_of(
 
 
 @router.get("/rules")
-async def workspace_rules(actor: TheActor) -> Response:
+async def workspace_rules(actor: CurrentActor) -> Response:
     own = await service.get(actor, None)
     return await page(
         actor,
@@ -52,7 +52,7 @@ async def workspace_rules(actor: TheActor) -> Response:
 
 
 @router.get("/missions/{mission_id}/rules")
-async def mission_rules(actor: TheActor, mission_id: str) -> Response:
+async def mission_rules(actor: CurrentActor, mission_id: str) -> Response:
     frame = mission_frame(actor, await actor.mission(mission_id), "/rules")
     own, above = await service.get(actor, mission_id), await service.get(actor, None)
     warnings = await service.warnings(actor, mission_id, own) if actor.can(Role.OPERATOR) else {}
@@ -67,9 +67,9 @@ async def mission_rules(actor: TheActor, mission_id: str) -> Response:
     )
 
 
-@router.api_route("/rules/edit", methods=BOTH)
+@router.api_route("/rules/edit", methods=GET_AND_POST)
 async def editor(
-    actor: TheActor, request: Request, mission_id: str | None = None, name: str | None = None
+    actor: CurrentActor, request: Request, mission_id: str | None = None, name: str | None = None
 ) -> Response:
     """Without `name`, of a new rule."""
     known, saved = await service.vocabulary(actor, mission_id), await service.get(actor, mission_id)
@@ -85,7 +85,7 @@ async def editor(
         "section": "" if mission_id else "rules",
     }
 
-    async def submit(values: Any, filled: Filled) -> Response:
+    async def submit(values: Any, filled: BoundForm) -> Response:
         values |= _take_menus(filled, known)
         if filled.text("intent") in ("add", "replace"):
             return await page(actor, "rule.html", filled=filled, **about)
@@ -111,23 +111,23 @@ async def editor(
             ]
             raise Invalid(str(error), faults) from None
         if any(known.warnings(rule.when)):  # It is saved, and its editor shows why it may never match.
-            return go_to(link("/rules/edit", mission_id=mission_id, name=rule.name))
-        return go_to(_list_of(mission_id))
+            return redirect_to(link("/rules/edit", mission_id=mission_id, name=rule.name))
+        return redirect_to(_list_of(mission_id))
 
     values = old.model_dump(exclude={"version"}) if old else {"decision": "pause", "phase": "before"}
     return await dialog(actor, request, _FORM, submit, values, "rule.html", **about)
 
 
 @router.post("/rules/delete")
-async def delete(actor: TheActor, name: str, mission_id: str | None = None) -> Response:
+async def delete(actor: CurrentActor, name: str, mission_id: str | None = None) -> Response:
     await service.may_edit(actor, mission_id)
     saved = await service.get(actor, mission_id)
     saved.rules.remove(_named(saved, name))
     await service.save(actor, mission_id, saved)
-    return go_to(_list_of(mission_id))
+    return redirect_to(_list_of(mission_id))
 
 
-def _take_menus(filled: Filled, known: Vocabulary) -> dict[str, str]:
+def _take_menus(filled: BoundForm, known: Vocabulary) -> dict[str, str]:
     """Carry a change of the menus into the condition, and return the fields that this changes.
 
     The form's field `shown` has the condition that the menus were drawn for.

@@ -12,31 +12,30 @@ from casework.core.runtime.execution.facts import Facts
 from casework.core.runtime.execution.gate import Rulebook, RuleSource
 from casework.features.rules import store
 from casework.features.rules.models import Ruling
-from casework.features.rules.store import Policy
+from casework.features.rules.store import MissionRules
 
 if TYPE_CHECKING:
-    from casework.features.rules.evaluation import Judge
+    from casework.features.rules.evaluation import RuleEvaluator
 
 
 class StoredRules(RuleSource):
     async def load(self, ledger: Ledger, mission_id: str, known: Rulebook | None) -> Rulebook:
-        policy = await ledger.read(store.policy, mission_id)
+        policy = await ledger.read(store.mission_rules, mission_id)
         if known is not None and known.revision == policy.number:
             return known
         return await asyncio.to_thread(CompiledRules, policy) if policy.rules else CompiledRules(policy)
 
 
 class CompiledRules(Rulebook):
-    def __init__(self, policy: Policy) -> None:
+    def __init__(self, policy: MissionRules) -> None:
         self.revision, self.mission_name, self.mission_metadata = policy.number, policy.name, policy.metadata
-        self._judges: dict[str, Judge] = {}
+        self._judges: dict[str, RuleEvaluator] = {}
         if policy.rules:
-            from casework.features.rules import (
-                evaluation as rules,  # CEL is large, and many missions have no rules.
-            )
+            from casework.features.rules import evaluation as rules
 
             self._judges = {
-                phase: rules.Judge(phase, policy.rules) for phase in {it.phase for _, it in policy.rules}
+                phase: rules.RuleEvaluator(phase, policy.rules)
+                for phase in {it.phase for _, it in policy.rules}
             }
         self.phases = self._judges.keys()
 

@@ -26,8 +26,8 @@ async def get(actor: Actor, mission_id: str | None) -> Rules:
 
 async def save(actor: Actor, mission_id: str | None, new: Rules) -> Rules:
     await _check(actor, mission_id, new)
-    deed = actor.deed("rules.change", mission_id or WORKSPACE, mission_id)
-    return await actor.ledger.write(store.save, deed, _scope(mission_id), new)
+    audit_entry = actor.audit_entry("rules.change", mission_id or WORKSPACE, mission_id)
+    return await actor.ledger.write(store.save, audit_entry, _scope(mission_id), new)
 
 
 async def backtest(actor: Actor, mission_id: str | None, tried: Rules) -> Backtest:

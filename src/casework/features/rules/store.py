@@ -9,7 +9,7 @@ from casework.core.ledger import bulk
 from casework.core.ledger.changes import audit
 from casework.core.ledger.queries.common import matching, value
 from casework.core.ledger.tables import cases, jobs, missions, steps
-from casework.core.ledger.unit_of_work import Books
+from casework.core.ledger.unit_of_work import UnitOfWork
 from casework.core.model import ids, json_text
 from casework.core.model.costs import WORKSPACE
 from casework.core.model.errors import Conflict
@@ -17,7 +17,7 @@ from casework.features.rules.models import Rule, Rules
 from casework.features.rules.tables import rulesets
 
 
-class Policy(NamedTuple):
+class MissionRules(NamedTuple):
     """All that rules know of a mission, and the rules that hold in it."""
 
     number: int
@@ -36,7 +36,7 @@ class PastStep(NamedTuple):
     cost: int
     unpriced: int
     result: str | None
-    around: Sequence[str]
+    context: Sequence[str]
     """Its mission, job and case, as `Surroundings` takes them."""
 
 
@@ -45,10 +45,10 @@ def ruleset(db: Connection, scope: str) -> Rules:
     return Rules(rules=value(row.rules), revision=row.revision) if row else Rules(rules=[], revision=0)
 
 
-def policy(db: Connection, mission_id: str) -> Policy:
+def mission_rules(db: Connection, mission_id: str) -> MissionRules:
     mission = db.execute(select(missions).where(missions.c.id == mission_id)).one()
     rules = [(it, rule) for it in (WORKSPACE, f"missions/{mission_id}") for rule in ruleset(db, it).rules]
-    return Policy(mission.policy, mission.name, mission.metadata, rules)
+    return MissionRules(mission.policy, mission.name, mission.metadata, rules)
 
 
 def past_steps(
@@ -80,9 +80,9 @@ def past_steps(
             return
 
 
-def save(books: Books, deed: audit.Deed, scope: str, new: Rules) -> Rules:
+def save(uow: UnitOfWork, audit_entry: audit.AuditEntry, scope: str, new: Rules) -> Rules:
     """Replace the rules of a scope. The audit log gets the text of each new version."""
-    old = ruleset(books.db, scope)
+    old = ruleset(uow.db, scope)
     if new.revision not in (None, old.revision):
         raise Conflict(
             "Somebody has changed these rules meanwhile, so yours were not saved. Look at theirs first."
@@ -98,11 +98,13 @@ def save(books: Books, deed: audit.Deed, scope: str, new: Rules) -> Rules:
     if rules == old.rules:
         return old
     stored = json_text.dump([rule.model_dump() for rule in rules])
-    bulk.upsert(books.db, rulesets, ("id", "revision", "rules"), [(scope, revision, stored)])
-    books.flush()
+    bulk.upsert(uow.db, rulesets, ("id", "revision", "rules"), [(scope, revision, stored)])
+    uow.flush()
     bump = update(missions).values(policy=missions.c.policy + 1)
-    books.db.execute(bump if deed.mission_id is None else bump.where(missions.c.id == deed.mission_id))
-    books.missions.reload()
+    uow.db.execute(
+        bump if audit_entry.mission_id is None else bump.where(missions.c.id == audit_entry.mission_id)
+    )
+    uow.missions.reload()
     detail = {
         "revision": revision,
         "changed": [rule.model_dump(exclude={"version"}) for rule in rules if rule.version == revision],
@@ -110,5 +112,5 @@ def save(books: Books, deed: audit.Deed, scope: str, new: Rules) -> Rules:
     }
     if replaced := [rule.model_dump(exclude={"version"}) for rule in old.rules if rule not in rules]:
         detail["was"] = replaced
-    audit.record(books, deed._replace(detail=detail))
+    audit.record(uow, audit_entry._replace(detail=detail))
     return Rules(rules=rules, revision=revision)

@@ -3,7 +3,7 @@
 from sqlalchemy import update
 
 from casework.core.ledger.hooks import JobHook
-from casework.core.ledger.unit_of_work import Books
+from casework.core.ledger.unit_of_work import UnitOfWork
 from casework.core.workspace.workspace import Workspace
 from casework.features.schedules.store import SCHEDULES_CHANGED, run_due
 from casework.features.schedules.tables import schedules
@@ -16,5 +16,5 @@ class Schedules(Trigger, JobHook):
     async def run(self, workspace: Workspace) -> int | None:
         return await workspace.ledger.write(run_due)
 
-    def delete_job(self, books: Books, job_id: str) -> None:
-        books.db.execute(update(schedules).filter_by(last_job_id=job_id).values(last_job_id=None))
+    def delete_job(self, uow: UnitOfWork, job_id: str) -> None:
+        uow.db.execute(update(schedules).filter_by(last_job_id=job_id).values(last_job_id=None))

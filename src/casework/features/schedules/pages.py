@@ -4,37 +4,40 @@ from typing import Any
 
 from fastapi import Request, Response
 
-from casework.core.ledger.queries.common import Window
+from casework.core.ledger.queries.common import PageRequest
 from casework.core.model.roles import Role
 from casework.core.runtime.values.forms import checked
 from casework.features.schedules import service
-from casework.web.dependencies import TheActor
-from casework.web.dialogs import BOTH, dialog, schema_of
-from casework.web.forms import Filled
+from casework.web.dependencies import CurrentActor
+from casework.web.dialogs import GET_AND_POST, dialog, schema_of
+from casework.web.forms import BoundForm
 from casework.web.frames import mission_frame, trail_to
 from casework.web.page_routing import page_router
-from casework.web.rendering import go_to, page
+from casework.web.rendering import page, redirect_to
 
 router = page_router()
 
 
 @router.get("/missions/{mission_id}/schedules")
-async def schedules_page(actor: TheActor, mission_id: str, after: str | None = None) -> Response:
+async def schedules_page(actor: CurrentActor, mission_id: str, after: str | None = None) -> Response:
     frame = mission_frame(actor, await actor.mission(mission_id), "/schedules")
     return await page(
-        actor, "schedules.html", **frame, schedules=await service.listing(actor, mission_id, Window(after))
+        actor,
+        "schedules.html",
+        **frame,
+        schedules=await service.listing(actor, mission_id, PageRequest(after)),
     )
 
 
-@router.api_route("/schedules/{schedule_id}", methods=BOTH)
-async def schedule_page(actor: TheActor, request: Request, schedule_id: str) -> Response:
+@router.api_route("/schedules/{schedule_id}", methods=GET_AND_POST)
+async def schedule_page(actor: CurrentActor, request: Request, schedule_id: str) -> Response:
     schedule = await service.get(actor, schedule_id)
     mission = await actor.mission(schedule.mission_id, Role.OPERATOR)
     back = f"/missions/{mission.id}/schedules"
 
-    async def submit(values: Any, _: Filled) -> Response:
+    async def submit(values: Any, _: BoundForm) -> Response:
         await service.edit(actor, schedule_id, checked(service.ScheduleEdit, values))
-        return go_to(back)
+        return redirect_to(back)
 
     schema = schema_of(
         ("cron", "timezone", "enabled"),
@@ -66,5 +69,5 @@ async def schedule_page(actor: TheActor, request: Request, schedule_id: str) -> 
 
 
 @router.post("/schedules/{schedule_id}/delete")
-async def remove_schedule(actor: TheActor, schedule_id: str) -> Response:
-    return go_to(f"/missions/{(await service.delete(actor, schedule_id)).mission_id}/schedules")
+async def remove_schedule(actor: CurrentActor, schedule_id: str) -> Response:
+    return redirect_to(f"/missions/{(await service.delete(actor, schedule_id)).mission_id}/schedules")

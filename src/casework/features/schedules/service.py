@@ -5,7 +5,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field
 
 from casework.core.ledger.changes.audit import with_old_values
-from casework.core.ledger.queries.common import Window
+from casework.core.ledger.queries.common import PageRequest
 from casework.core.model import ids
 from casework.core.model.errors import Conflict
 from casework.core.model.records import Line, Page
@@ -40,21 +40,21 @@ async def create(actor: Actor, new: NewSchedule, draft: tuple[str, int] | None =
         await missions.agent(actor, new.agent),
     )
     stored, title = (
-        await launch.ready(await actor.stage(agent, mission_id), new.input),
+        await launch.checked_input(await actor.surface_context(agent, mission_id), new.input),
         new.title or agent.title,
     )
     row = ScheduleRow(
         ids.new_id(), mission_id, agent.slug, title, new.cron, new.timezone, actor.who.email, stored
     )
-    deed = actor.deed(
+    audit_entry = actor.audit_entry(
         "schedule.create", row.id, mission_id, agent=agent.slug, cron=new.cron, timezone=new.timezone
     )
     file_ids = await uploads.named_in(actor, agent.job.form.schema, stored)
     if draft is None:
-        await actor.do(deed, store.create, row, file_ids)
+        await actor.write(audit_entry, store.create, row, file_ids)
     else:
-        await actor.place("job", draft[0], Role.OPERATOR)
-        await actor.do(deed, store.create_from_draft, row, file_ids, *draft)
+        await actor.find_job("job", draft[0], Role.OPERATOR)
+        await actor.write(audit_entry, store.create_from_draft, row, file_ids, *draft)
     return await get(actor, row.id)
 
 
@@ -66,9 +66,9 @@ async def edit(actor: Actor, schedule_id: str, change: ScheduleEdit) -> Schedule
     enabled = old.next_at is not None if change.enabled is None else change.enabled
     before = {"cron": old.cron, "timezone": old.timezone, "enabled": old.next_at is not None}
     detail = with_old_values(change.model_dump(exclude_none=True), before)
-    deed = actor.deed("schedule.edit", old.id, old.mission_id, **detail)
-    await actor.do(
-        deed, store.retime, old.id, change.cron or old.cron, change.timezone or old.timezone, enabled
+    audit_entry = actor.audit_entry("schedule.edit", old.id, old.mission_id, **detail)
+    await actor.write(
+        audit_entry, store.retime, old.id, change.cron or old.cron, change.timezone or old.timezone, enabled
     )
     return await get(actor, schedule_id)
 
@@ -77,7 +77,7 @@ async def delete(actor: Actor, schedule_id: str) -> ScheduleRecord:
     old = await get(actor, schedule_id)
     actor.who.require(Role.OPERATOR)
     _check_own(old)
-    await actor.do(actor.deed("schedule.delete", old.id, old.mission_id), store.remove, old.id)
+    await actor.write(actor.audit_entry("schedule.delete", old.id, old.mission_id), store.remove, old.id)
     return old
 
 
@@ -89,9 +89,9 @@ async def input_of(actor: Actor, schedule_id: str) -> Any:
     return await actor.ledger.read(store.input_of, (await get(actor, schedule_id)).id)
 
 
-async def listing(actor: Actor, mission_id: str | None, window: Window) -> Page[ScheduleRecord]:
+async def listing(actor: Actor, mission_id: str | None, paging: PageRequest) -> Page[ScheduleRecord]:
     among = actor.missions if mission_id is None else frozenset(filter(actor.who.sees, [mission_id]))
-    return await actor.ledger.read(store.many, among, window)
+    return await actor.ledger.read(store.many, among, paging)
 
 
 def _check_own(schedule: ScheduleRecord) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 from casework.core.model.blocks import Block, Metric, Surface, Table
 from casework.core.model.errors import NotFound
 from casework.core.model.text import clean_title, label
-from casework.core.runtime.api.views import Stage
+from casework.core.runtime.api.views import SurfaceContext
 from casework.core.workspace import launch, missions
 from casework.core.workspace.actor import Actor
 from casework.core.workspace.launch import Plan
@@ -21,10 +21,12 @@ async def preview(actor: Actor, plan: Plan) -> Surface:
         await missions.to_work_in(actor, plan.mission_id),
         await missions.agent(actor, plan.agent),
     )
-    stored = await launch.ready(on_stage := await actor.stage(agent, mission_id), plan.input)
+    stored = await launch.checked_input(
+        surface_context := await actor.surface_context(agent, mission_id), plan.input
+    )
     if agent.preview is None:
         return Surface(title="Preview", blocks=_as_blocks(json.loads(stored)))
-    return await on_stage.surface(agent.preview, agent.job.form.load("The input", stored))
+    return await surface_context.surface(agent.preview, agent.job.form.load("The input", stored))
 
 
 async def dashboard(
@@ -36,32 +38,34 @@ async def dashboard(
     query: Mapping[str, str] | None = None,
 ) -> Surface:
     """Those names in `query` that begin with `filter.` set the dashboard's filters."""
-    on_stage = await _stage_of(actor, mission_id, slug, job_id)
+    surface_context = await _surface_context_of(actor, mission_id, slug, job_id)
     filters = {
         key.removeprefix("filter."): clean_title(value)
         for key, value in (query or {}).items()
         if key.startswith("filter.")
     }
-    return await on_stage.dashboard(
-        on_stage.agent.find("dashboard", name, on_stage.agent.dashboards), filters
+    return await surface_context.dashboard(
+        surface_context.agent.find("dashboard", name, surface_context.agent.dashboards), filters
     )
 
 
 async def dataset(
     actor: Actor, mission_id: str, slug: str, name: str, job_id: str | None
 ) -> list[dict[str, Any]]:
-    on_stage = await _stage_of(actor, mission_id, slug, job_id)
-    return await on_stage.dataset(on_stage.agent.find("dataset", name, on_stage.agent.datasets))
+    surface_context = await _surface_context_of(actor, mission_id, slug, job_id)
+    return await surface_context.dataset(
+        surface_context.agent.find("dataset", name, surface_context.agent.datasets)
+    )
 
 
-async def _stage_of(actor: Actor, mission_id: str, slug: str, job_id: str | None) -> Stage:
+async def _surface_context_of(actor: Actor, mission_id: str, slug: str, job_id: str | None) -> SurfaceContext:
     mission, agent = await actor.mission(mission_id), await missions.agent(actor, slug)
     if job_id is not None:
-        if (await actor.place("job", job_id))[1:3] != (mission_id, slug):
+        if (await actor.find_job("job", job_id))[1:3] != (mission_id, slug):
             raise NotFound(f"Job {job_id} is not one of {slug!r} in this mission. Check the ids.")
     elif agent not in missions.agents_in(actor, mission):
         raise NotFound(f"The agent {slug!r} is not one of this mission's. Choose another.")
-    return await actor.stage(agent, mission_id, job_id)
+    return await actor.surface_context(agent, mission_id, job_id)
 
 
 def _as_blocks(values: Any) -> list[Block]:

@@ -4,7 +4,7 @@ from typing import Any
 
 from fastapi import Request, Response
 
-from casework.core.ledger.queries.common import Window
+from casework.core.ledger.queries.common import PageRequest
 from casework.core.model.fields import Schema, form_of
 from casework.core.workspace import missions
 from casework.core.workspace.actor import Actor
@@ -12,20 +12,20 @@ from casework.features.notifications import service as notifications
 from casework.features.notifications.channel import Channel
 from casework.features.settings import service
 from casework.features.settings.service import SettingsRecord
-from casework.web.dependencies import TheActor
-from casework.web.dialogs import BOTH, dialog
+from casework.web.dependencies import CurrentActor
+from casework.web.dialogs import GET_AND_POST, dialog
 from casework.web.extensions import PageExtension
-from casework.web.forms import Filled
+from casework.web.forms import BoundForm
 from casework.web.frames import trail_to
 from casework.web.page_routing import page_router
-from casework.web.rendering import go_to, page
+from casework.web.rendering import page, redirect_to
 
 router = page_router()
 
 
 @router.get("/settings")
-async def settings_page(actor: TheActor) -> Response:
-    own, sent = await service.get(actor, None), await notifications.listing(actor, Window(limit=10))
+async def settings_page(actor: CurrentActor) -> Response:
+    own, sent = await service.get(actor, None), await notifications.listing(actor, PageRequest(limit=10))
     agents = [(it, await service.get(actor, it.slug)) for it in await missions.agents(actor) if it.settings]
     return await page(
         actor,
@@ -41,14 +41,14 @@ async def settings_page(actor: TheActor) -> Response:
     )
 
 
-@router.api_route("/settings/workspace", methods=BOTH)
-async def workspace_settings(actor: TheActor, request: Request) -> Response:
+@router.api_route("/settings/workspace", methods=GET_AND_POST)
+async def workspace_settings(actor: CurrentActor, request: Request) -> Response:
     return await _edit(actor, request, None, None)
 
 
-@router.api_route("/settings/agents/{slug}", methods=BOTH)
+@router.api_route("/settings/agents/{slug}", methods=GET_AND_POST)
 async def agent_settings(
-    actor: TheActor, request: Request, slug: str, mission_id: str | None = None
+    actor: CurrentActor, request: Request, slug: str, mission_id: str | None = None
 ) -> Response:
     return await _edit(actor, request, slug, mission_id)
 
@@ -60,10 +60,10 @@ async def _edit(actor: Actor, request: Request, slug: str | None, mission_id: st
     secrets = {field.name for field in form_of(record.form_schema).children if field.kind == "secret"}
     back = f"/missions/{mission_id}/about" if mission_id else "/settings"
 
-    async def submit(values: Any, filled: Filled) -> Response:
+    async def submit(values: Any, filled: BoundForm) -> Response:
         cleared = {name for name in own if name not in secrets or filled.text(f"clear.{name}")}
         await service.change(actor, slug, mission_id, dict.fromkeys(cleared) | values)
-        return go_to(back)
+        return redirect_to(back)
 
     return await dialog(
         actor,
@@ -71,7 +71,7 @@ async def _edit(actor: Actor, request: Request, slug: str | None, mission_id: st
         _with_hints(record, own),
         submit,
         {name: value for name, value in record.values.items() if name in own},
-        title=f"Settings of {actor.workspace.roster.find(slug).title}" if slug else "Workspace settings",
+        title=f"Settings of {actor.workspace.registry.find(slug).title}" if slug else "Workspace settings",
         intro="These override the workspace's values, in this mission only." if mission_id else "",
         button="Save settings",
         back=back,

@@ -56,8 +56,10 @@ async def change(
     kept = [row for row in stored if row.mission_id != scope or row.name not in values]
     _check_together(form, Settings(form, [*kept, *rows], vault))
     cleared = sorted(values.keys() - given.keys())
-    deed = actor.deed("settings.change", slug or "workspace", mission_id, set=sorted(given), cleared=cleared)
-    await actor.do(deed, store.save, form.owner, scope, rows, cleared)
+    audit_entry = actor.audit_entry(
+        "settings.change", slug or "workspace", mission_id, set=sorted(given), cleared=cleared
+    )
+    await actor.write(audit_entry, store.save, form.owner, scope, rows, cleared)
     return await get(actor, slug, mission_id)
 
 
@@ -66,7 +68,7 @@ async def _form(actor: Actor, slug: str | None, mission_id: str | None) -> Setti
         await actor.mission(mission_id)
     actor.who.require(Role.ADMIN)
     form = (
-        _whole_form(actor.ledger.extensions) if slug is None else actor.workspace.roster.find(slug).settings
+        _whole_form(actor.ledger.extensions) if slug is None else actor.workspace.registry.find(slug).settings
     )
     if form is None:
         raise NotFound(

@@ -8,7 +8,7 @@ from casework.core.model import limits
 from casework.core.workspace.launch import Started
 from casework.features.triggers import trigger
 from casework.web.api_routing import api_router
-from casework.web.dependencies import TheWorkspace
+from casework.web.dependencies import CurrentWorkspace
 
 router = api_router("workflows")
 Signed = Annotated[str, Header(max_length=limits.TITLE_CHARS, pattern=r"^[ -~]*$")]
@@ -16,7 +16,7 @@ Signed = Annotated[str, Header(max_length=limits.TITLE_CHARS, pattern=r"^[ -~]*$
 
 @router.post("/hooks/{name}", status_code=202)
 async def call_webhook(
-    workspace: TheWorkspace,
+    workspace: CurrentWorkspace,
     request: Request,
     name: str,
     webhook_id: Signed = "",

@@ -11,8 +11,8 @@ from casework.core.model import limits
 from casework.core.model.clock import SECOND
 from casework.core.model.errors import Unidentified
 from casework.core.model.records import Source
-from casework.core.runtime.project.definition import Definition
-from casework.core.workspace.launch import Started, ready
+from casework.core.runtime.project.definition import AgentDefinition
+from casework.core.workspace.launch import Started, checked_input
 from casework.core.workspace.periodic import PeriodicTask
 from casework.core.workspace.workspace import Workspace
 from casework.features.triggers.signatures import is_signed
@@ -57,7 +57,7 @@ class Arrival(NamedTuple):
     """The job says that it was started by this."""
     reference: str
     """This is the sender's own id for the work."""
-    agent: Definition
+    agent: AgentDefinition
     mission_name: str | None
     """A mission of this name is made if there is none. None stands for the workspace's first mission."""
 
@@ -69,7 +69,7 @@ async def start_once(workspace: Workspace, arrival: Arrival, launch_input: Calla
     if not (found := await ledger.read(jobs.started_with, key, None)):
         values = launch_input()
         mission_id = await ledger.write(ensure_named, arrival.mission_name)
-        stored = await ready(await workspace.stage(agent, "", mission_id), values)
+        stored = await checked_input(await workspace.surface_context(agent, "", mission_id), values)
         source = Source(type="external", reference=arrival.reference).model_dump_json()
         new = NewJob(agent.slug, agent.title, stored, source, arrival.trigger, key)
         found = await ledger.write(launching.create, mission_id, new)

@@ -10,7 +10,7 @@ from casework.core.model.costs import ChargeRow
 from casework.core.model.errors import ModelError
 from casework.kinds.assistant import store
 from casework.kinds.assistant.store import ASSISTANT_PAYER
-from casework.llm.brief import Brief
+from casework.llm.call_settings import CallSettings
 from casework.llm.exchange import Exchange, Spent, outages
 from casework.llm.providers import Choice, Providers
 
@@ -29,20 +29,24 @@ class Attempt(BaseModel):
 
 
 class Caller:
-    def __init__(self, ledger: Ledger, providers: Providers, brief: Brief, timeout_ms: int) -> None:
-        self._ledger, self._providers, self._brief = ledger, providers, brief
+    def __init__(
+        self, ledger: Ledger, providers: Providers, call_settings: CallSettings, timeout_ms: int
+    ) -> None:
+        self._ledger, self._providers, self._call_settings = ledger, providers, call_settings
         self._seconds = timeout_ms / 1_000
 
     async def attempt(
         self, call_id: str, history: list[Message], said: list[Message], failures: int
     ) -> Attempt:
         """`call_id` is the same if a crash has this attempt made again."""
-        choice = await self._providers.choose(self._brief.model, outages(failures, said))
+        choice = await self._providers.choose(self._call_settings.model, outages(failures, said))
         try:
-            exchange = Exchange(await self._providers.model(choice.model), self._brief, history, [*said])
+            exchange = Exchange(
+                await self._providers.model(choice.model), self._call_settings, history, [*said]
+            )
             lost = ChargeRow("", exchange.model.provider.name, str(exchange.model), None)
             async with self._providers.slot(choice.model, ASSISTANT_PAYER.id):
-                reserving = call_id, exchange.bound(), self._seconds + _GRACE_SECONDS, lost
+                reserving = call_id, exchange.max_cost(), self._seconds + _GRACE_SECONDS, lost
                 while not await self._ledger.write(store.reserve, *reserving):  # noqa: ASYNC110
                     await asyncio.sleep(_LOOK_AGAIN_SECONDS)
                 done = await self._send(call_id, exchange, choice)

@@ -4,12 +4,12 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from casework.core.model.errors import ToolFailed
 from casework.core.model.fields import Schema
 from casework.core.model.records import AgentRecord
+from casework.core.model.tool_failure import ToolFailed
 from casework.kinds.workflows import texts
-from casework.kinds.workflows.language.environment import Shelf
-from casework.kinds.workflows.published import Library
+from casework.kinds.workflows.language.environment import WorkflowEnvironment
+from casework.kinds.workflows.published import WorkflowStore
 from casework.tools.catalog import Catalog, Plugin
 from casework.tools.records import PluginRecord, ToolRecord
 from casework.tools.tool import FunctionTool, Options, Values
@@ -24,20 +24,24 @@ class Context(BaseModel):
     """The number of each one's version. A version never changes, so it stands for the text."""
 
     @classmethod
-    def take(cls, library: Library) -> "Context":
-        shelf = library.shelf
+    def take(cls, workflow_store: WorkflowStore) -> "Context":
+        environment = workflow_store.environment
         return cls(
             guide=texts.guide(),
-            plugins=[plugin.record() for plugin in shelf.catalog.plugins.values()],
-            agents=list(shelf.agents.values()),
-            workflows=library.in_force,
+            plugins=[plugin.record() for plugin in environment.catalog.plugins.values()],
+            agents=list(environment.agents.values()),
+            workflows=workflow_store.in_force,
         )
 
-    async def shelf(self, library: Library) -> Shelf:
-        loaded = library.shelf.catalog
+    async def environment(self, workflow_store: WorkflowStore) -> WorkflowEnvironment:
+        loaded = workflow_store.environment.catalog
         plugins = [_as_it_was(plugin, loaded) for plugin in self.plugins[1:]]
-        workflows = [(await library.version(name, number))[0] for name, number in self.workflows.items()]
-        return Shelf(Catalog(plugins), {agent.slug: agent for agent in self.agents}).adding(*workflows)
+        workflows = [
+            (await workflow_store.version(name, number))[0] for name, number in self.workflows.items()
+        ]
+        return WorkflowEnvironment(Catalog(plugins), {agent.slug: agent for agent in self.agents}).adding(
+            *workflows
+        )
 
 
 def _as_it_was(record: PluginRecord, loaded: Catalog) -> Plugin:

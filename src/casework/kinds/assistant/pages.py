@@ -11,7 +11,7 @@ from casework.kinds.workflows import service as workflows
 from casework.kinds.workflows import texts
 from casework.kinds.workflows.differences import differences
 from casework.kinds.workflows.pages import workflow_frame
-from casework.web.dependencies import TheActor
+from casework.web.dependencies import CurrentActor
 from casework.web.page_routing import page_router
 from casework.web.rendering import page
 
@@ -19,7 +19,7 @@ router = page_router()
 
 
 @router.get("/workflows/{name}/assist/{session_id}")
-async def conversation(actor: TheActor, name: str, session_id: Annotated[ChosenId, Path()]) -> Response:
+async def conversation(actor: CurrentActor, name: str, session_id: Annotated[ChosenId, Path()]) -> Response:
     frame = workflow_frame(actor, await workflows.get(actor, name), "")
     proposal = (session := await service.get(actor, session_id)).proposal
     changes = await asyncio.to_thread(differences, proposal.base, proposal.spec) if proposal else []

@@ -1,11 +1,11 @@
 """What the model is told."""
 
-from casework.core.model.conversation import Request
+from casework.core.model.conversation import LlmRequest
 from casework.kinds.assistant.context import Context
 from casework.kinds.assistant.settings import USUAL_TOKENS, Settings
 from casework.kinds.assistant.state import Assignment
 from casework.kinds.assistant.tools import SPECS
-from casework.llm.brief import Advice, Brief, Reasoning
+from casework.llm.call_settings import Advice, CallSettings, Reasoning
 
 _TASK = """\
 You write workflows for Casework, on which a team runs business work. A person tells you what they want. \
@@ -42,8 +42,8 @@ _ADVICE = Advice(
 _NAMED = 200
 
 
-def brief_for(settings: Settings, context: Context) -> Brief:
-    return Brief(
+def call_settings_for(settings: Settings, context: Context) -> CallSettings:
+    return CallSettings(
         model=settings.model,
         instructions=_TASK + context.guide,
         tools=SPECS,
@@ -60,7 +60,7 @@ def opening(job: Assignment, context: Context) -> str:
     quoted = f"<workflow>\n{(text or '').rstrip()}\n</workflow>"
     if text and text == job.proposed:
         parts.append("(The person has taken your last proposal, and their text is now just that.)")
-    elif text == job.base and any(quoted in it.text for it in job.history if isinstance(it, Request)):
+    elif text == job.base and any(quoted in it.text for it in job.history if isinstance(it, LlmRequest)):
         go_on = " They have not taken your last proposal yet, so go on from that." if job.proposed else ""
         parts.append(f"(The person's text is as you last saw it.{go_on})")
     elif text:

@@ -12,7 +12,7 @@ from pydantic import BaseModel
 
 from casework.core.engine import retry_policy
 from casework.core.ledger.ledger import Ledger
-from casework.core.model.conversation import Message, Part, Reply, Request, Result, continued, told
+from casework.core.model.conversation import LlmRequest, Message, Part, Reply, Result, continued, told
 from casework.core.model.errors import SetupError
 from casework.core.model.text import clean, count
 from casework.kinds.assistant import prompts, restate_sessions, settings, tools
@@ -20,7 +20,7 @@ from casework.kinds.assistant.calls import Attempt, Caller
 from casework.kinds.assistant.context import Context
 from casework.kinds.assistant.models import Activity
 from casework.kinds.assistant.state import Assignment, News
-from casework.kinds.workflows.published import Library
+from casework.kinds.workflows.published import WorkflowStore
 from casework.llm.loop import Turn, converse
 
 log = logging.getLogger(__name__)
@@ -65,7 +65,7 @@ class _Calls:
             task.cancel()
 
 
-def service(ledger: Ledger, library: Library) -> restate.Service:
+def service(ledger: Ledger, workflow_store: WorkflowStore) -> restate.Service:
     exchanges = restate.Service(
         restate_sessions.EXCHANGES,
         inactivity_timeout=retry_policy.SILENCE,
@@ -78,7 +78,7 @@ def service(ledger: Ledger, library: Library) -> restate.Service:
     calls = _Calls()
 
     async def set_out() -> _Outset:
-        context = await asyncio.to_thread(Context.take, library)
+        context = await asyncio.to_thread(Context.take, workflow_store)
         try:
             return _Outset(context=context, call_budget=settings.call_budget(), most_repeats=_MOST_REPEATS)
         except SetupError as error:
@@ -90,7 +90,7 @@ def service(ledger: Ledger, library: Library) -> restate.Service:
             outset = await ctx.run_typed(
                 "outset", set_out, restate.RunOptions(max_attempts=_ON_OUR_OWN_FAULT)
             )
-            _tell(ctx, job, reply=await _Exchange(ctx, job, outset, ledger, library, calls).run())
+            _tell(ctx, job, reply=await _Exchange(ctx, job, outset, ledger, workflow_store, calls).run())
         except _Ended as ended:
             _tell(ctx, job, reply=ended.reply, error=ended.error)
         except Exception as error:  # or Restate would try it again for ever
@@ -115,28 +115,32 @@ class _Exchange:
         job: Assignment,
         outset: _Outset,
         ledger: Ledger,
-        library: Library,
+        workflow_store: WorkflowStore,
         calls: _Calls,
     ) -> None:
-        self._ctx, self._job, self._outset, self._library = ctx, job, outset, library
-        self._brief = prompts.brief_for(job.settings, outset.context)
-        self._caller = Caller(ledger, library.project.roster.providers, self._brief, job.settings.timeout_ms)
+        self._ctx, self._job, self._outset, self._workflow_store = ctx, job, outset, workflow_store
+        self._call_settings = prompts.call_settings_for(job.settings, outset.context)
+        self._caller = Caller(
+            ledger, workflow_store.project.registry.providers, self._call_settings, job.settings.timeout_ms
+        )
         self._calls, self._replies = calls, 0
         self._summary: str | None = None
         """Of its proposal, once it has one."""
-        self._desk: tools.Desk | None = None
+        self._desk: tools.ToolContext | None = None
         self._failed_calls: Counter[tuple[str, str]] = Counter()
 
     async def run(self) -> str:
         job = self._job
         text = prompts.opening(job, self._outset.context)
-        _tell(self._ctx, job, said=[Request(role="user", text=text)])
+        _tell(self._ctx, job, said=[LlmRequest(role="user", text=text)])
         if self._outset.fault:
             raise _Ended(error=self._outset.fault)
-        reply: str = await converse(self, self._brief, *continued(job.history, text), None, together=False)
+        reply: str = await converse(
+            self, self._call_settings, *continued(job.history, text), None, together=False
+        )
         return reply
 
-    async def ask(self, turn: int, history: list[Message], request: Request) -> Turn:
+    async def ask(self, turn: int, history: list[Message], request: LlmRequest) -> Turn:
         if self._summary is not None:
             raise _Ended(reply=self._summary)
         self._check_repeats()
@@ -198,7 +202,7 @@ class _Exchange:
         options = restate.RunOptions(type_hint=tools.Used, max_attempts=_ON_OUR_OWN_FAULT)
         used = await self._ctx.run_typed("tool", self._use, options, call)
         self._failed_calls[call.name, call.text] += used.result.failed or used.activity.failed
-        said = [Request(role="user", results=[used.result])]
+        said = [LlmRequest(role="user", results=[used.result])]
         _tell(
             self._ctx,
             self._job,
@@ -214,7 +218,9 @@ class _Exchange:
         if self._desk is None:
             job, context = self._job, self._outset.context
             base = job.base if job.spec is None else job.spec
-            self._desk = tools.Desk(context, await context.shelf(self._library), base, job.proposed)
+            self._desk = tools.ToolContext(
+                context, await context.environment(self._workflow_store), base, job.proposed
+            )
         return await tools.use(self._desk, call)
 
 

@@ -15,7 +15,7 @@ from casework.core.model.errors import SetupError
 from casework.kinds.assistant import settings
 from casework.kinds.assistant.models import Proposal, Session
 from casework.kinds.assistant.state import Admission, Assignment, Instruction, News, Person, State
-from casework.kinds.workflows.published import Library
+from casework.kinds.workflows.published import WorkflowStore
 
 SERVICE, ADMIT, READ, STOP, RECORD = "CaseworkAssistSession", "admit", "read", "stop", "record"
 EXCHANGES, RUN = "CaseworkAssistExchange", "run"
@@ -37,7 +37,7 @@ class _Read(BaseModel):
     fault: str = ""
 
 
-def service(library: Library) -> restate.VirtualObject:
+def service(workflow_store: WorkflowStore) -> restate.VirtualObject:
     sessions = restate.VirtualObject(
         SERVICE,
         inactivity_timeout=retry_policy.SILENCE,
@@ -48,7 +48,7 @@ def service(library: Library) -> restate.VirtualObject:
 
     async def read_settings() -> _Read:
         try:
-            return _Read(found=settings.current(library.project.roster.providers.settings))
+            return _Read(found=settings.current(workflow_store.project.registry.providers.settings))
         except SetupError as error:
             return _Read(fault=str(error))
 

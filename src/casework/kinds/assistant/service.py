@@ -55,7 +55,9 @@ async def instruct(actor: Actor, new: NewExchange) -> Accepted:
     if admission in _REFUSALS:
         raise Conflict(f"{_REFUSALS[admission]} Begin a new session, with the workflow as it is now.")
     if admission == "accepted":
-        await actor.ledger.write(audit.record, actor.deed("workflow.assist", session_id, file=new.file))
+        await actor.ledger.write(
+            audit.record, actor.audit_entry("workflow.assist", session_id, file=new.file)
+        )
     return Accepted(
         session_id=session_id, turn_id=instruction.turn_id, result_url=f"/api/workflows/assist/{session_id}"
     )
@@ -68,7 +70,7 @@ async def get(actor: Actor, session_id: str) -> Session:
 async def stop(actor: Actor, session_id: str) -> Session:
     """The exchange that is running, and those behind it. The session can go on."""
     session = await _call(actor, session_id, restate_sessions.STOP)
-    await actor.ledger.write(audit.record, actor.deed("workflow.assist.stop", session_id))
+    await actor.ledger.write(audit.record, actor.audit_entry("workflow.assist.stop", session_id))
     return session
 
 

@@ -17,25 +17,25 @@ from casework.kinds.assistant.models import Activity, Proposal
 from casework.kinds.workflows.differences import tests_touched
 from casework.kinds.workflows.language.checker import check
 from casework.kinds.workflows.language.compiler import compile_workflow
-from casework.kinds.workflows.language.environment import Shelf
+from casework.kinds.workflows.language.environment import WorkflowEnvironment
 from casework.kinds.workflows.language.workflow import Workflow
 from casework.kinds.workflows.models import Report
 from casework.kinds.workflows.testing.suite import run_tests
 from casework.kinds.workflows.texts import text_of
-from casework.llm.brief import ToolSpec
+from casework.llm.call_settings import ToolSpec
 
 _FOUND, _LISTED = 8, 30
 
 
-class Desk(NamedTuple):
+class ToolContext(NamedTuple):
     context: Context
-    shelf: Shelf
+    environment: WorkflowEnvironment
     base: str
     """The person's text, or nothing."""
     proposed: str
 
 
-class Outcome(NamedTuple):
+class ToolOutcome(NamedTuple):
     text: str
     """For the model."""
     gist: str
@@ -58,7 +58,7 @@ class _Tool(BaseModel):
     tool: ClassVar[str]
 
     @abstractmethod
-    async def run(self, desk: Desk) -> Outcome: ...
+    async def run(self, tool_context: ToolContext) -> ToolOutcome: ...
 
 
 class _Search(_Tool):
@@ -67,15 +67,15 @@ class _Search(_Tool):
     tool = "search_catalog"
     query: Annotated[str, Field(max_length=limits.TITLE_CHARS)]
 
-    async def run(self, desk: Desk) -> Outcome:
+    async def run(self, tool_context: ToolContext) -> ToolOutcome:
         entries: dict[str, dict[str, Any]] = {
             it.name: it.model_dump(exclude={"plugin", "for_models"})
-            for plugin in desk.context.plugins
+            for plugin in tool_context.context.plugins
             for it in plugin.tools
         } | {
             it.slug: {"agent": it.slug, "description": it.description, "input": it.input_schema}
             | {"resources": [resource.model_dump() for resource in it.resources]}
-            for it in desk.context.agents
+            for it in tool_context.context.agents
         }
         words = set(re.findall(r"[^\W_]{2,}", self.query.lower()))
         scores = {
@@ -86,7 +86,7 @@ class _Search(_Tool):
         lines = [json_text.dump(entries[name]) for name in found[:_FOUND]]
         if others := found[_FOUND:] if found else list(entries):
             lines.append(f"{'Also' if found else 'There are'}: {', '.join(others)}.")
-        return Outcome("\n".join(lines), f"Searched the catalog for “{self.query}”")
+        return ToolOutcome("\n".join(lines), f"Searched the catalog for “{self.query}”")
 
 
 class _ReadDoc(_Tool):
@@ -95,16 +95,16 @@ class _ReadDoc(_Tool):
     tool = "read_doc"
     name: str
 
-    async def run(self, desk: Desk) -> Outcome:
+    async def run(self, tool_context: ToolContext) -> ToolOutcome:
         docs = {
             it.name: f"{it.model_dump_json(include={'title', 'description', 'version', 'problem'})}\n"
             f"Tools: {', '.join(tool.name for tool in it.tools)}\n\n{it.readme}"
-            for it in desk.context.plugins
+            for it in tool_context.context.plugins
         }
-        docs["guide"] = desk.context.guide
+        docs["guide"] = tool_context.context.guide
         if self.name not in docs:
             raise NotFound(f"There is no document {self.name!r}. {suggest(self.name, docs)}")
-        return Outcome(docs[self.name], f"Read the document {self.name}")
+        return ToolOutcome(docs[self.name], f"Read the document {self.name}")
 
 
 class _ReadWorkflow(_Tool):
@@ -113,10 +113,10 @@ class _ReadWorkflow(_Tool):
     tool = "read_workflow"
     name: str
 
-    async def run(self, desk: Desk) -> Outcome:
-        if self.name not in (known := desk.shelf.workflows):
+    async def run(self, tool_context: ToolContext) -> ToolOutcome:
+        if self.name not in (known := tool_context.environment.workflows):
             raise NotFound(f"There is no workflow {self.name!r}. {suggest(self.name, known)}")
-        return Outcome(known[self.name].document.text, f"Read the workflow {self.name}")
+        return ToolOutcome(known[self.name].document.text, f"Read the workflow {self.name}")
 
 
 class _Validate(_Tool):
@@ -126,19 +126,21 @@ class _Validate(_Tool):
     spec: str | dict[str, Any] = Field(json_schema_extra=lambda schema: _as_text(schema))
     """The whole workflow with its tests, as YAML."""
 
-    async def run(self, desk: Desk) -> Outcome:
+    async def run(self, tool_context: ToolContext) -> ToolOutcome:
         workflow = await asyncio.to_thread(compile_workflow, text_of(self.spec), "workflow")
-        if faults := await asyncio.to_thread(check, workflow, desk.shelf):
+        if faults := await asyncio.to_thread(check, workflow, tool_context.environment):
             lines = workflow.document.lines
             listed = [
                 f"{it}\n    {clean(''.join(lines[it.line - 1 : it.line]).strip(), 200)}" for it in faults
             ]
             gist = f"The check found {count(len(faults), 'fault')}"
-            return Outcome("\n".join([f"{gist}:", *listed[:_LISTED]]), f"{gist}. {faults[0].message}", True)
-        return await self.go_on(desk, workflow)
+            return ToolOutcome(
+                "\n".join([f"{gist}:", *listed[:_LISTED]]), f"{gist}. {faults[0].message}", True
+            )
+        return await self.go_on(tool_context, workflow)
 
-    async def go_on(self, desk: Desk, workflow: Workflow) -> Outcome:
-        return Outcome("It has no faults.", "The check found no fault")
+    async def go_on(self, tool_context: ToolContext, workflow: Workflow) -> ToolOutcome:
+        return ToolOutcome("It has no faults.", "The check found no fault")
 
 
 class _RunTests(_Validate):
@@ -146,14 +148,14 @@ class _RunTests(_Validate):
 
     tool = "run_tests"
 
-    async def go_on(self, desk: Desk, workflow: Workflow) -> Outcome:
+    async def go_on(self, tool_context: ToolContext, workflow: Workflow) -> ToolOutcome:
         if not workflow.tests:
             raise Invalid("It has no tests. Add some under `tests`.")
-        report = await run_tests(workflow, desk.shelf)
+        report = await run_tests(workflow, tool_context.environment)
         gist, failed = f"{report.passed:,} of {count(len(report.cases), 'test')} passed", bool(report.failed)
         lines = [f"FAILED {it.name}: {failure}" for it in report.cases for failure in it.failures][:_LISTED]
         lines += [f"No test reached: {', '.join(report.unreached)}"] if report.unreached else []
-        return Outcome("\n".join([f"{gist}.", *lines]), gist, failed, report)
+        return ToolOutcome("\n".join([f"{gist}.", *lines]), gist, failed, report)
 
 
 class _Submit(_RunTests):
@@ -163,14 +165,14 @@ class _Submit(_RunTests):
     summary: Annotated[str, Field(min_length=1, max_length=limits.INSTRUCTION_CHARS)]
     """For the person."""
 
-    async def go_on(self, desk: Desk, workflow: Workflow) -> Outcome:
-        tested = await super().go_on(desk, workflow)
+    async def go_on(self, tool_context: ToolContext, workflow: Workflow) -> ToolOutcome:
+        tested = await super().go_on(tool_context, workflow)
         if tested.failed or tested.tests is None:
             return tested
-        published = desk.shelf.workflows.get(workflow.name)
-        base = desk.base or (published.document.text if published else "")
+        published = tool_context.environment.workflows.get(workflow.name)
+        base = tool_context.base or (published.document.text if published else "")
         changed, removed = await asyncio.to_thread(
-            tests_touched, base or desk.proposed, workflow.document.text
+            tests_touched, base or tool_context.proposed, workflow.document.text
         )
         proposal = Proposal(
             spec=workflow.document.text,
@@ -180,7 +182,7 @@ class _Submit(_RunTests):
             removed_tests=removed,
             tests=tested.tests,
         )
-        return Outcome(
+        return ToolOutcome(
             f"It was proposed. {tested.text}", f"Proposed it: {tested.gist}", False, tested.tests, proposal
         )
 
@@ -200,12 +202,12 @@ _TOOLS = {it.tool: it for it in (_Search, _ReadDoc, _ReadWorkflow, _Validate, _R
 SPECS = list(map(_spec_of, _TOOLS.values()))
 
 
-async def use(desk: Desk, call: Part) -> Used:
+async def use(tool_context: ToolContext, call: Part) -> Used:
     """Whatever is wrong with the call is its result."""
     try:
-        outcome = await _accepted(call).run(desk)
+        outcome = await _accepted(call).run(tool_context)
     except CaseworkError as error:
-        outcome = Outcome(str(error), str(error), True)
+        outcome = ToolOutcome(str(error), str(error), True)
     refused = "It was not proposed. " if outcome.failed and call.name == _Submit.tool else ""
     return Used(
         result=told(call, clean(refused + outcome.text, limits.VALUE_BYTES), failed=outcome.failed),

@@ -9,7 +9,7 @@ from casework.kinds.chat.models import ChatAgentRecord, ChatSettings, Governance
 from casework.kinds.chat.project_settings import chat_agents_in
 from casework.kinds.chat.registry import ChatAgents, faults_of
 from casework.kinds.chat.store import queries, threads, workers
-from casework.kinds.workflows.published import Library
+from casework.kinds.workflows.published import WorkflowStore
 
 
 def listing(actor: Actor) -> dict[str, ChatAgentRecord]:
@@ -26,7 +26,9 @@ def get(actor: Actor, name: str) -> ChatAgentRecord:
 async def save(actor: Actor, name: str, settings: ChatSettings) -> ChatAgentRecord:
     """What is taken away is refused from the next call on, also in turns and workers that are running."""
     workspace, known = actor.workspace, listing(actor).get(name)
-    faults = faults_of(name, settings, workspace.roster.settings, workspace.service(Library).shelf)
+    faults = faults_of(
+        name, settings, workspace.registry.settings, workspace.service(WorkflowStore).environment
+    )
     if new := [it for it in faults if known is None or it not in known.faults]:
         raise Invalid(" ".join(new))
     await _store(actor, name, settings.model_dump_json(exclude_defaults=True))
@@ -46,8 +48,8 @@ async def govern(actor: Actor, change: Governance) -> Governance:
     """A lower limit ends no worker that is running."""
     actor.who.require(Role.ADMIN)
     detail = with_old_values(change.model_dump(exclude_unset=True), (await governance(actor)).model_dump())
-    await actor.do(
-        actor.deed("governance.change", "workspace", **detail),
+    await actor.write(
+        actor.audit_entry("governance.change", "workspace", **detail),
         workers.govern,
         change,
     )
@@ -55,8 +57,8 @@ async def govern(actor: Actor, change: Governance) -> Governance:
 
 
 async def _store(actor: Actor, name: str, settings: str | None) -> None:
-    if name in chat_agents_in(actor.workspace.roster.settings):
+    if name in chat_agents_in(actor.workspace.registry.settings):
         raise Conflict(f"The chat agent {name!r} is defined in casework.toml. Change it there.")
-    deed = actor.deed("chat_agent.save" if settings else "chat_agent.delete", name)
-    await actor.do(deed, threads.save_agent, name, settings)
+    audit_entry = actor.audit_entry("chat_agent.save" if settings else "chat_agent.delete", name)
+    await actor.write(audit_entry, threads.save_agent, name, settings)
     await actor.workspace.service(ChatAgents).refresh()

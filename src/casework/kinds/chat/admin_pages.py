@@ -12,12 +12,12 @@ from casework.core.runtime.values.forms import checked
 from casework.core.workspace.actor import Actor
 from casework.kinds.chat import admin, grants
 from casework.kinds.chat.models import ChatName, ChatSettings, Governance
-from casework.kinds.workflows.published import Library
-from casework.web.dependencies import TheActor
-from casework.web.dialogs import BOTH, any_of, dialog, one_of, schema_of
-from casework.web.forms import Filled
+from casework.kinds.workflows.published import WorkflowStore
+from casework.web.dependencies import CurrentActor
+from casework.web.dialogs import GET_AND_POST, any_of, dialog, one_of, schema_of
+from casework.web.forms import BoundForm
 from casework.web.page_routing import page_router
-from casework.web.rendering import go_to
+from casework.web.rendering import redirect_to
 
 router = page_router()
 
@@ -30,17 +30,17 @@ _IN_SETTINGS: dict[str, Any] = {
 _Named = create_model("Named", name=(ChatName, ...))
 
 
-@router.api_route("/settings/chat", methods=BOTH)
-async def agent_page(actor: TheActor, request: Request, name: str | None = None) -> Response:
+@router.api_route("/settings/chat", methods=GET_AND_POST)
+async def agent_page(actor: CurrentActor, request: Request, name: str | None = None) -> Response:
     """Without `name`, of a new one."""
     known, old = admin.listing(actor), admin.get(actor, name).settings if name else ChatSettings()
 
-    async def submit(values: Any, _: Filled) -> Response:
+    async def submit(values: Any, _: BoundForm) -> Response:
         new = name or dict(checked(_Named, {"name": values.pop("name", "")}))["name"]
         if name is None and new in known:
             raise Conflict(f"There is a chat agent {new!r} already. Choose another name.")
         await admin.save(actor, new, checked(ChatSettings, values))
-        return go_to("/settings")
+        return redirect_to("/settings")
 
     removal = {"action": f"/settings/chat/{name}/delete", "label": "Delete agent"} if name else None
     form, values = _form(actor, old, is_new=name is None), old.model_dump(exclude_none=True)
@@ -50,18 +50,18 @@ async def agent_page(actor: TheActor, request: Request, name: str | None = None)
 
 
 @router.post("/settings/chat/{name}/delete")
-async def delete(actor: TheActor, name: str) -> Response:
+async def delete(actor: CurrentActor, name: str) -> Response:
     await admin.delete(actor, name)
-    return go_to("/settings")
+    return redirect_to("/settings")
 
 
-@router.api_route("/settings/governance", methods=BOTH)
-async def governance_page(actor: TheActor, request: Request) -> Response:
+@router.api_route("/settings/governance", methods=GET_AND_POST)
+async def governance_page(actor: CurrentActor, request: Request) -> Response:
     actor.who.require(Role.ADMIN)
 
-    async def submit(values: Any, _: Filled) -> Response:
+    async def submit(values: Any, _: BoundForm) -> Response:
         await admin.govern(actor, checked(Governance, values))
-        return go_to("/settings")
+        return redirect_to("/settings")
 
     about = "In the whole workspace. Any more wait for a slot, within the time of their turn."
     form = schema_of(
@@ -72,12 +72,15 @@ async def governance_page(actor: TheActor, request: Request) -> Response:
 
 
 def _form(actor: Actor, old: ChatSettings, *, is_new: bool) -> Schema:
-    shelf = actor.workspace.service(Library).shelf
+    environment = actor.workspace.service(WorkflowStore).environment
     choices = {
-        "tools": (grants.givable(shelf.catalog), "It can always list and read its thread's files."),
-        "integrations": (grants.integrations(shelf.catalog), "Each with all its tools."),
-        "skills": (list(shelf.catalog.skills), "It reads these, and gives them to workers as methodologies."),
-        "workflows": (list(shelf.workflows), "It can start these. Its workers cannot."),
+        "tools": (grants.givable(environment.catalog), "It can always list and read its thread's files."),
+        "integrations": (grants.integrations(environment.catalog), "Each with all its tools."),
+        "skills": (
+            list(environment.catalog.skills),
+            "It reads these, and gives them to workers as methodologies.",
+        ),
+        "workflows": (list(environment.workflows), "It can start these. Its workers cannot."),
     }
     lists = {
         field: any_of({it: it for it in names}, description=about)

@@ -9,20 +9,20 @@ from casework.core.runtime.api.agent import Agent
 from casework.core.runtime.api.case import Case
 from casework.core.runtime.api.job import Job
 from casework.core.runtime.execution.passes import Pass
-from casework.core.runtime.execution.supervisor import Wait
-from casework.core.runtime.execution.tool_calls import Callee
-from casework.core.runtime.project.definition import Definition, definition_of
+from casework.core.runtime.execution.supervisor import WaitReason
+from casework.core.runtime.execution.tool_calls import CallableTool
+from casework.core.runtime.project.definition import AgentDefinition, definition_of
 from casework.kinds.chat import grants, prompts, timing
 from casework.kinds.chat.grants import Grant
-from casework.kinds.chat.loop import Talk
-from casework.kinds.chat.models import FILE, TURNS, WORKERS, Charter, ChatSettings
+from casework.kinds.chat.loop import ChatLoop
+from casework.kinds.chat.models import FILE, TURNS, WORKERS, ChatSettings, WorkerSpec
 from casework.kinds.chat.research import Research
 from casework.kinds.chat.store import queries
 from casework.kinds.chat.store import threads as changes
 from casework.kinds.chat.timing import TimedOut
 from casework.kinds.chat.toolbox import is_in, toolbox
 from casework.kinds.chat.tools.waiting import Spawn
-from casework.llm.brief import Advice, Brief
+from casework.llm.call_settings import Advice, CallSettings
 from casework.tools.builtin.data import DEFAULT_OUTPUT_TYPE
 from casework.tools.catalog import Catalog
 
@@ -34,7 +34,9 @@ _ADVICE = Advice(
 )
 
 
-def as_agent(name: str, settings: ChatSettings, catalog: Catalog, grant: Callable[[], Grant]) -> Definition:
+def as_agent(
+    name: str, settings: ChatSettings, catalog: Catalog, grant: Callable[[], Grant]
+) -> AgentDefinition:
     """`grant` gives what the admins let it use at that moment."""
     agent = Agent(
         name,
@@ -50,15 +52,15 @@ def as_agent(name: str, settings: ChatSettings, catalog: Catalog, grant: Callabl
         with job._run.supervisor.busy():
             is_going_on = await job._run.write(changes.advance)
         if is_going_on:
-            await job._run.supervisor.park(Wait())
+            await job._run.supervisor.park(WaitReason())
 
     @agent.case
     async def turn(case: Case, text: str) -> str:
         return await chatter.take_turn(case._run, text)
 
     @agent.case
-    async def worker(case: Case, charter: Charter) -> str:
-        return await chatter.work(case._run, charter)
+    async def worker(case: Case, worker_spec: WorkerSpec) -> str:
+        return await chatter.work(case._run, worker_spec)
 
     definition = definition_of(agent)
     definition.chats = True
@@ -76,7 +78,7 @@ class _Chatter:
     async def take_turn(self, run: Pass, text: str) -> str:
         settings, catalog, grant = self._settings, self._catalog, self._grant()
         with contextlib.suppress(ModelError):  # loading its SDK is not the turn's time
-            await run.roster.providers.model(settings.model)
+            await run.registry.providers.model(settings.model)
         deadline = await timing.end_of_turn(run, settings.turn_seconds)
         run.alarm = lambda: None if timing.is_standing(run) else deadline
         spawn = Spawn(self._grant, catalog, deadline - timing.kept_back(settings.turn_seconds))
@@ -98,37 +100,37 @@ class _Chatter:
                 f"The turn's time of {settings.turn_seconds:g} s ran out. Send another message to go on."
             ) from None
 
-    async def work(self, run: Pass, charter: Charter) -> str:
+    async def work(self, run: Pass, worker_spec: WorkerSpec) -> str:
         def granted() -> Grant:
-            chartered = Grant(tuple(charter.tools), (charter.methodology or "",))
+            chartered = Grant(tuple(worker_spec.tools), (worker_spec.methodology or "",))
             return chartered.within(grants.most_for_a_worker(self._grant()))
 
         grant = granted()
         skills = [self._catalog.skills[name] for name in grant.skills]
         research = Research(skills[0].searches_per_question if skills else None)
-        cites = bool({"web_search", "web_fetch"} & set(charter.tools)) or any(
+        cites = bool({"web_search", "web_fetch"} & set(worker_spec.tools)) or any(
             it.searches_per_question for it in skills
         )
         box = toolbox(run, grant, self._catalog, research if cites else None, None)
         talk = self._talk(
-            run, prompts.for_worker(skills, _today(run)), box, research, charter.deadline, granted
+            run, prompts.for_worker(skills, _today(run)), box, research, worker_spec.deadline, granted
         )
-        result = await talk.have([], charter.instructions)
+        result = await talk.have([], worker_spec.instructions)
         return research.marked(result) if cites else result
 
     def _talk(
         self,
         run: Pass,
         instructions: str,
-        box: dict[str, Callee],
+        box: dict[str, CallableTool],
         research: Research,
         deadline: int,
         grant: Callable[[], Grant],
-    ) -> Talk:
+    ) -> ChatLoop:
         settings, in_grant = self._settings, {tool.name: name for name, tool in box.items()}
-        return Talk(
+        return ChatLoop(
             run,
-            Brief(
+            CallSettings(
                 settings.model,
                 instructions,
                 max_tokens=settings.max_tokens,

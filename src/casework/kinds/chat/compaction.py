@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from casework.core.model.conversation import Message, Reply, Request
+from casework.core.model.conversation import LlmRequest, Message, Reply
 
 BYTES_PER_TOKEN = 3
 """Fewer than most text has."""
@@ -40,7 +40,7 @@ def as_text(messages: list[Message], tokens: int) -> str:
     return _cut("\n\n".join(_cut(f"{who}: {text}", max(left, 200)) for who, text in pieces), room)
 
 
-def afresh(summary: str, task: str, request: Request, tokens: int) -> Request:
+def afresh(summary: str, task: str, request: LlmRequest, tokens: int) -> LlmRequest:
     """In place of `request` and all before it. Its results lose their calls, so they become text."""
     parts = [f"(This conversation was long. A summary of it so far:)\n\n{summary}"]
     if request.results:
@@ -48,7 +48,7 @@ def afresh(summary: str, task: str, request: Request, tokens: int) -> Request:
         parts.append(
             f"(Your last calls gave:)\n\n{as_text([request.model_copy(update={'text': ''})], tokens)}"
         )
-    return Request(role="user", text="\n\n".join(filter(None, [*parts, request.text])), afresh=True)
+    return LlmRequest(role="user", text="\n\n".join(filter(None, [*parts, request.text])), afresh=True)
 
 
 def _pieces(message: Message) -> Iterator[tuple[str, str]]:

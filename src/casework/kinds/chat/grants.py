@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from casework.core.model.text import clean_title, suggest
 from casework.kinds.chat.models import ASK_USER, SPAWN_AGENT, UPDATE_CHECKLIST, ChatSettings, Dropped
-from casework.kinds.workflows.language.environment import Shelf
+from casework.kinds.workflows.language.environment import WorkflowEnvironment
 from casework.tools.catalog import Catalog
 from casework.tools.steps import name_for_models
 from casework.tools.tool import FunctionTool
@@ -33,9 +33,9 @@ class Grant(NamedTuple):
         )
 
 
-def of_agent(settings: ChatSettings, shelf: Shelf) -> tuple[Grant, list[str]]:
+def of_agent(settings: ChatSettings, environment: WorkflowEnvironment) -> tuple[Grant, list[str]]:
     """Also why it does not get the rest of what it was given."""
-    catalog, tools, faults = shelf.catalog, [*ALWAYS], []
+    catalog, tools, faults = environment.catalog, [*ALWAYS], []
     for name in settings.tools:
         if name in (*ALWAYS, *TO_GIVE) or isinstance(catalog.tools.get(name), FunctionTool):
             tools.append(name)
@@ -59,11 +59,11 @@ def of_agent(settings: ChatSettings, shelf: Shelf) -> tuple[Grant, list[str]]:
             tools += [tool.name for tool in catalog.plugins[name].tools]
     for noun, names, known in (
         ("skill", settings.skills, catalog.skills),
-        ("workflow", settings.workflows, shelf.workflows),
+        ("workflow", settings.workflows, environment.workflows),
     ):
         faults += [f"There is no {noun} {it!r}. {suggest(it, known)}" for it in names if it not in known]
     given = Grant(*(tuple(dict.fromkeys(it)) for it in (tools, settings.skills, settings.workflows)))
-    return given.within(Grant(given.tools, tuple(catalog.skills), tuple(shelf.workflows))), faults
+    return given.within(Grant(given.tools, tuple(catalog.skills), tuple(environment.workflows))), faults
 
 
 def most_for_a_worker(agent: Grant) -> Grant:

@@ -7,19 +7,19 @@ from typing import Any
 
 from casework.core.model import limits
 from casework.core.model.clock import SECOND
-from casework.core.model.conversation import Message, Part, Reply, Request, Result, continued
+from casework.core.model.conversation import LlmRequest, Message, Part, Reply, Result, continued
 from casework.core.model.errors import Forbidden, ModelError
 from casework.core.model.status import Status
 from casework.core.runtime.execution import timers
 from casework.core.runtime.execution.model_steps import Conversation
 from casework.core.runtime.execution.passes import Pass
-from casework.core.runtime.execution.tool_calls import Callee
+from casework.core.runtime.execution.tool_calls import CallableTool
 from casework.core.runtime.values.codec import codec_for
 from casework.kinds.chat import compaction
-from casework.kinds.chat.models import TALK
+from casework.kinds.chat.models import CONVERSATION_KEY
 from casework.kinds.chat.research import Research
 from casework.kinds.chat.timing import TimedOut
-from casework.llm.brief import Brief
+from casework.llm.call_settings import CallSettings
 from casework.llm.loop import Turn, converse
 
 _RETRIES, _CALL_TIMEOUT = 5, 600 * SECOND
@@ -30,26 +30,35 @@ _MOST_REPEATS = 5
 """How often in a row a model may make the same calls when all of them fail."""
 
 
-class Talk(Conversation):
+class ChatLoop(Conversation):
     """`may_use` is asked before each call is made, since an admin may have taken a tool away."""
 
     def __init__(
         self,
         run: Pass,
-        brief: Brief,
-        tools: dict[str, Callee],
+        call_settings: CallSettings,
+        tools: dict[str, CallableTool],
         may_use: Callable[[str], bool],
         research: Research,
         deadline: int,
         context_tokens: int,
     ) -> None:
-        name, brief = (
-            run.name_within(TALK, "", "Model call"),
-            replace(brief, tools=[it.spec for it in tools.values()]),
+        name, call_settings = (
+            run.name_within(CONVERSATION_KEY, "", "Model call"),
+            replace(call_settings, tools=[it.spec for it in tools.values()]),
         )
         codec = codec_for("The reply", str)
         super().__init__(
-            run, name, "", run.find(name, ""), brief, tools, codec, _RETRIES, _CALL_TIMEOUT, is_watched=True
+            run,
+            name,
+            "",
+            run.find(name, ""),
+            call_settings,
+            tools,
+            codec,
+            _RETRIES,
+            _CALL_TIMEOUT,
+            is_watched=True,
         )
         self._may_use, self._research, self._deadline, self._context = (
             may_use,
@@ -68,17 +77,19 @@ class Talk(Conversation):
         try:
             with self.run.supervisor.busy(), timers.unrecorded():  # The deadline is recorded in its own way.
                 async with limit:
-                    reply: str = await converse(self, self.brief, *continued(past, text), limits.TURNS)
+                    reply: str = await converse(
+                        self, self.call_settings, *continued(past, text), limits.TURNS
+                    )
         except TimeoutError:
             if limit.expired():
                 raise self._time_is_up() from None
             raise
         return reply
 
-    async def ask(self, turn: int, history: list[Message], request: Request) -> Turn:
+    async def ask(self, turn: int, history: list[Message], request: LlmRequest) -> Turn:
         self._check_repeats(history, request)
-        tokens = compaction.tokens_in([*history, request], self.brief.size)
-        room = round(self._context * _FULL) - min(self.brief.max_tokens or 0, self._context // 4)
+        tokens = compaction.tokens_in([*history, request], self.call_settings.size)
+        room = round(self._context * _FULL) - min(self.call_settings.max_tokens or 0, self._context // 4)
         is_due = tokens > room and history and self._key(self._calls + 1) not in self.run.steps
         if is_due or self._summary_key() in self.run.steps:
             return await self._ask_afresh(history, request, self._context)
@@ -89,23 +100,25 @@ class Talk(Conversation):
                 raise
         return await self._ask_afresh(history, request, min(tokens, self._context) // 2)
 
-    async def _ask(self, history: list[Message], request: Request) -> Turn:
+    async def _ask(self, history: list[Message], request: LlmRequest) -> Turn:
         self._calls += 1
         self._check_time(self._key(self._calls))
         return await Conversation.ask(self, self._calls, history, request)
 
-    async def _ask_afresh(self, history: list[Message], request: Request, context: int) -> Turn:
+    async def _ask_afresh(self, history: list[Message], request: LlmRequest, context: int) -> Turn:
         run, name = self.run, self.run.name_within(self._summary_key(), "", "Sum up")
         self._check_time(name.key)
         words = max(min(_SUMMARY_TOKENS, context // 8) // 2, 100)
-        brief = Brief(
-            self.brief.model, f"{compaction.INSTRUCTIONS} Use at most {words} words.", max_tokens=4 * words
+        call_settings = CallSettings(
+            self.call_settings.model,
+            f"{compaction.INSTRUCTIONS} Use at most {words} words.",
+            max_tokens=4 * words,
         )
         summing = Conversation(
-            run, name, "", run.find(name, ""), brief, {}, self.codec, self.retries, self.timeout
+            run, name, "", run.find(name, ""), call_settings, {}, self.codec, self.retries, self.timeout
         )
         _, summary = await summing.ask(
-            1, [], Request(role="user", text=compaction.as_text(history, context // 2))
+            1, [], LlmRequest(role="user", text=compaction.as_text(history, context // 2))
         )
         history.clear()
         return await self._ask(history, compaction.afresh(summary, self._task, request, context // 4))
@@ -119,7 +132,7 @@ class Talk(Conversation):
 
         return use()
 
-    def tool_for(self, call: Part) -> Callee:
+    def tool_for(self, call: Part) -> CallableTool:
         tool = Conversation.tool_for(self, call)
         if not self._may_use(call.name):
             raise Forbidden(f"{call.name} has been taken away from this agent.")
@@ -129,7 +142,7 @@ class Talk(Conversation):
             raise self._time_is_up()
         return tool
 
-    def _check_repeats(self, history: list[Message], request: Request) -> None:
+    def _check_repeats(self, history: list[Message], request: LlmRequest) -> None:
         """End a conversation whose model is stuck, which would be paid for until its time ran out."""
         has_failed = bool(request.results) and all(it.failed for it in request.results)
         reply = history[-1] if has_failed and history else None
@@ -144,7 +157,7 @@ class Talk(Conversation):
             )
 
     def _key(self, number: int) -> str:
-        return TALK if number == 1 else f"{TALK}/{number}"
+        return CONVERSATION_KEY if number == 1 else f"{CONVERSATION_KEY}/{number}"
 
     def _summary_key(self) -> str:
         return f'step.llm="summary {self._calls}"'

@@ -14,7 +14,7 @@ from casework.core.model.text import SLUG
 TURNS, WORKERS = "turns", "workers"
 """A thread's two lanes, and the keys of their batches."""
 
-TALK = 'step.llm="talk"'
+CONVERSATION_KEY = 'step.llm="talk"'
 """The key of a turn's or worker's first model call. Those of its later steps extend it."""
 
 ASK_USER, SPAWN_AGENT, UPDATE_CHECKLIST = "ask_user", "spawn_agent", "update_checklist"
@@ -64,7 +64,7 @@ class Dropped(Record):
     reason: str
 
 
-class Charter(BaseModel):
+class WorkerSpec(BaseModel):
     """What a worker is for and what it may do. It is its case's item."""
 
     name: str

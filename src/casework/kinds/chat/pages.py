@@ -5,7 +5,7 @@ from typing import Any
 from fastapi import Request, Response
 from starlette.datastructures import UploadFile
 
-from casework.core.ledger.queries.common import Window
+from casework.core.ledger.queries.common import PageRequest
 from casework.core.model import limits
 from casework.core.model.errors import CaseworkError, Forbidden, NotFound
 from casework.core.model.text import clean_title, with_plain_line_ends
@@ -15,9 +15,9 @@ from casework.features.inbox import service as inbox
 from casework.features.inbox.store import InboxFilter
 from casework.kinds.chat import service
 from casework.web import problems
-from casework.web.dependencies import TheActor
+from casework.web.dependencies import CurrentActor
 from casework.web.page_routing import page_router
-from casework.web.rendering import go_to, page
+from casework.web.rendering import page, redirect_to
 
 router = page_router()
 
@@ -26,19 +26,19 @@ _TURNS = 30
 
 @router.get("/chat")
 async def chat_page(
-    actor: TheActor, agent: str = "", mission_id: str = "", after: str | None = None
+    actor: CurrentActor, agent: str = "", mission_id: str = "", after: str | None = None
 ) -> Response:
     return await _draw(actor, after=after, chosen=agent, mission_id=mission_id)
 
 
 @router.get("/chat/{thread_id}")
-async def thread_page(actor: TheActor, thread_id: str, before: str | None = None) -> Response:
+async def thread_page(actor: CurrentActor, thread_id: str, before: str | None = None) -> Response:
     return await _draw(actor, thread_id, before=before)
 
 
 @router.post("/chat")
 @router.post("/chat/{thread_id}")
-async def send(actor: TheActor, request: Request) -> Response:
+async def send(actor: CurrentActor, request: Request) -> Response:
     """Without a thread, it begins one. If it is refused, the page comes back with the text."""
     thread_id: str | None = request.path_params.get("thread_id")
     async with request.form(max_files=limits.THREAD_UPLOADS, max_part_size=limits.REQUEST_BYTES) as sent:
@@ -58,19 +58,19 @@ async def send(actor: TheActor, request: Request) -> Response:
             return await _draw(
                 actor, thread_id, problem.status, refusal=problem.detail, text=text, chosen=agent
             )
-    return go_to(f"/chat/{thread_id}")
+    return redirect_to(f"/chat/{thread_id}")
 
 
 @router.post("/chat/{thread_id}/stop")
-async def stop(actor: TheActor, thread_id: str) -> Response:
+async def stop(actor: CurrentActor, thread_id: str) -> Response:
     await service.stop(actor, thread_id)
-    return go_to(f"/chat/{thread_id}")
+    return redirect_to(f"/chat/{thread_id}")
 
 
 @router.post("/chat/{thread_id}/delete")
-async def delete(actor: TheActor, thread_id: str) -> Response:
+async def delete(actor: CurrentActor, thread_id: str) -> Response:
     await service.delete(actor, thread_id)
-    return go_to("/chat")
+    return redirect_to("/chat")
 
 
 async def _draw(
@@ -90,7 +90,7 @@ async def _draw(
         thread=thread,
         before=before,
         approvals=await inbox.size(actor, InboxFilter(thread.id)) if thread else 0,
-        threads=await service.listing(actor, Window(after, 50)),
+        threads=await service.listing(actor, PageRequest(after, 50)),
         agents={agent.slug: agent for agent in await service.agents(actor)},
         section="chat",
         **more,

@@ -8,8 +8,8 @@ from typing import Annotated
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
 from casework.core.ledger.changes import control
-from casework.core.ledger.queries.common import FULL_PAGE, Window, found
-from casework.core.ledger.queries.jobs import Place
+from casework.core.ledger.queries.common import FULL_PAGE, PageRequest, found
+from casework.core.ledger.queries.jobs import JobOwnership
 from casework.core.ledger.rows import NewJob, OutputRow
 from casework.core.model import limits
 from casework.core.model.errors import Conflict, Invalid
@@ -17,7 +17,7 @@ from casework.core.model.records import Line, Page, Source
 from casework.core.model.roles import Role
 from casework.core.model.status import OPEN
 from casework.core.model.text import clean, clean_title
-from casework.core.runtime.project.definition import Definition
+from casework.core.runtime.project.definition import AgentDefinition
 from casework.core.workspace import missions
 from casework.core.workspace.actor import Actor
 from casework.features.jobs import service as jobs
@@ -48,7 +48,7 @@ class Made(BaseModel):
     id: str
 
 
-async def agents(actor: Actor) -> list[Definition]:
+async def agents(actor: Actor) -> list[AgentDefinition]:
     actor.who.require(Role.OPERATOR)
     return [agent for agent in await missions.agents(actor) if agent.chats]
 
@@ -68,13 +68,13 @@ async def create(actor: Actor, new: NewThread) -> Made:
         actor.who.email,
         owner=actor.who.id,
     )
-    deed = actor.deed("thread.create", agent.slug, mission_id)
-    return Made(id=await actor.do(deed, changes.create, mission_id, job))
+    audit_entry = actor.audit_entry("thread.create", agent.slug, mission_id)
+    return Made(id=await actor.write(audit_entry, changes.create, mission_id, job))
 
 
-async def listing(actor: Actor, window: Window) -> Page[ThreadRow]:
+async def listing(actor: Actor, paging: PageRequest) -> Page[ThreadRow]:
     actor.who.require(Role.OPERATOR)
-    return await actor.ledger.read(transcripts.many, actor.who.id, actor.missions, window)
+    return await actor.ledger.read(transcripts.many, actor.who.id, actor.missions, paging)
 
 
 async def get(actor: Actor, thread_id: str, before: str | None = None, turns: int = 100) -> Thread:
@@ -83,35 +83,40 @@ async def get(actor: Actor, thread_id: str, before: str | None = None, turns: in
 
 
 async def send(actor: Actor, thread_id: str, new: NewMessage, key: str | None = None) -> Made:
-    place = await _place(actor, thread_id)
-    if place.agent not in {agent.slug for agent in await agents(actor)}:
-        raise Conflict(f"The agent {place.agent!r} is gone, so this thread can only be read. Begin another.")
-    deed, text = (
-        actor.deed("thread.message", thread_id, place.mission_id),
+    ownership = await _place(actor, thread_id)
+    if ownership.agent not in {agent.slug for agent in await agents(actor)}:
+        raise Conflict(
+            f"The agent {ownership.agent!r} is gone, so this thread can only be read. Begin another."
+        )
+    audit_entry, text = (
+        actor.audit_entry("thread.message", thread_id, ownership.mission_id),
         clean(new.text, limits.MESSAGE_CHARS),
     )
-    return Made(id=await actor.do(deed, changes.send, thread_id, text, key))
+    return Made(id=await actor.write(audit_entry, changes.send, thread_id, text, key))
 
 
 async def upload(actor: Actor, thread_id: str, name: str, content: bytes) -> ThreadFile:
     """The agent is told of it with the next message."""
-    place, name = await _place(actor, thread_id), clean_title(PureWindowsPath(name).name).strip(".") or "file"
+    ownership, name = (
+        await _place(actor, thread_id),
+        clean_title(PureWindowsPath(name).name).strip(".") or "file",
+    )
     limits.check_size("The file", len(content), limits.THREAD_FILE_BYTES, "Upload it in parts.")
     if len(name.encode()) > 4 * _NAME_CHARS:
         name = f"{name[: _NAME_CHARS - 8]}…{name[-6:]}"
     blob = await asyncio.to_thread(actor.ledger.blobs.put, content)
     media_type = mimetypes.guess_type(name)[0] or "application/octet-stream"
     row = OutputRow("", FILE, name, media_type, name, len(content), blob, None)
-    deed = actor.deed("thread.upload", thread_id, place.mission_id, size=len(content))
-    return await actor.do(deed, changes.upload, thread_id, row)
+    audit_entry = actor.audit_entry("thread.upload", thread_id, ownership.mission_id, size=len(content))
+    return await actor.write(audit_entry, changes.upload, thread_id, row)
 
 
 async def stop(actor: Actor, thread_id: str) -> Thread:
     """The turn under way, its workers, and the messages behind it. The thread can go on."""
-    place = await _place(actor, thread_id)
+    ownership = await _place(actor, thread_id)
     if (thread := await get(actor, thread_id, turns=1)).turns and thread.status in OPEN:
-        await actor.do(
-            actor.deed("job.stop", thread_id, place.mission_id),
+        await actor.write(
+            actor.audit_entry("job.stop", thread_id, ownership.mission_id),
             control.stop,
             thread_id,
             actor.who.name,
@@ -121,11 +126,13 @@ async def stop(actor: Actor, thread_id: str) -> Thread:
 
 
 async def delete(actor: Actor, thread_id: str) -> None:
-    place = await _place(actor, thread_id)
-    deed = actor.deed("job.delete", thread_id, place.mission_id, agent=place.agent)
-    await jobs.discard_unused(actor.ledger, await actor.do(deed, changes.delete_thread, thread_id))
+    ownership = await _place(actor, thread_id)
+    audit_entry = actor.audit_entry("job.delete", thread_id, ownership.mission_id, agent=ownership.agent)
+    await jobs.discard_unused(actor.ledger, await actor.write(audit_entry, changes.delete_thread, thread_id))
 
 
-async def _place(actor: Actor, thread_id: str) -> Place:
-    place = await actor.place("thread", thread_id, Role.OPERATOR)
-    return found(place if place.owner and place.job_id == thread_id else None, "thread", thread_id)
+async def _place(actor: Actor, thread_id: str) -> JobOwnership:
+    ownership = await actor.find_job("thread", thread_id, Role.OPERATOR)
+    return found(
+        ownership if ownership.owner and ownership.job_id == thread_id else None, "thread", thread_id
+    )

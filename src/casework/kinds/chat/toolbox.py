@@ -3,35 +3,37 @@
 from casework.core.model import limits
 from casework.core.model.errors import AgentError
 from casework.core.runtime.execution.passes import Pass
-from casework.core.runtime.execution.tool_calls import Callee
+from casework.core.runtime.execution.tool_calls import CallableTool
 from casework.kinds.chat.grants import Grant
 from casework.kinds.chat.models import ASK_USER, SPAWN_AGENT
 from casework.kinds.chat.research import Research
 from casework.kinds.chat.tools import files, notes, waiting, web
 from casework.tools.catalog import Catalog, record_of
 from casework.tools.records import PluginRecord, ToolRecord
-from casework.tools.steps import Offered
+from casework.tools.steps import ToolForModel
 from casework.tools.tool import FunctionTool
 
 READ_SKILL = notes.ReadSkill.name
 
 
 def toolbox(
-    run: Pass, grant: Grant, catalog: Catalog, research: Research | None, spawn: Callee | None
-) -> dict[str, Callee]:
+    run: Pass, grant: Grant, catalog: Catalog, research: Research | None, spawn: CallableTool | None
+) -> dict[str, CallableTool]:
     """By their names in the grant. `spawn` is None for a worker, and `research` for an agent."""
     own = _own(grant, catalog, research)
     known = {name: it for name, it in (catalog.tools | own).items() if isinstance(it, FunctionTool)}
-    box: dict[str, Callee] = {name: Offered(run, known[name]) for name in grant.tools if name in known}
+    box: dict[str, CallableTool] = {
+        name: ToolForModel(run, known[name]) for name in grant.tools if name in known
+    }
     if spawn is not None:
         box |= {it.name: it for it in (spawn, waiting.AskUser()) if it.name in grant.tools}
         box |= {
-            f"/{name}": waiting.StartWorkflow(run.roster.agents[name])
+            f"/{name}": waiting.StartWorkflow(run.registry.agents[name])
             for name in grant.workflows
-            if name in run.roster.agents
+            if name in run.registry.agents
         }
     if any(spawn or catalog.skills[name].files for name in grant.skills):
-        box[READ_SKILL] = Offered(run, own[READ_SKILL])
+        box[READ_SKILL] = ToolForModel(run, own[READ_SKILL])
     if len(box) > limits.TOOLS:
         raise AgentError(
             f"The agent has over {limits.TOOLS} tools. Give it single tools in place of an integration."

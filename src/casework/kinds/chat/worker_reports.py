@@ -1,6 +1,6 @@
 """What an agent is told of its worker."""
 
-from casework.core.model.conversation import Request, Result
+from casework.core.model.conversation import LlmRequest, Result
 from casework.core.model.status import Status
 from casework.kinds.chat.compaction import as_text
 from casework.kinds.chat.models import UPDATE_CHECKLIST, WorkerRecord
@@ -35,6 +35,6 @@ def _so_far(worker: WorkerRecord) -> list[str]:
     ]
     if found:
         parts.append(
-            f"What its tools had found:\n{as_text([Request(role='user', results=found)], _FINDINGS_TOKENS)}"
+            f"What its tools had found:\n{as_text([LlmRequest(role='user', results=found)], _FINDINGS_TOKENS)}"
         )
     return parts

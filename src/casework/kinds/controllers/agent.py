@@ -14,57 +14,64 @@ from casework.core.runtime.api.case import Case
 from casework.core.runtime.api.job import Job
 from casework.core.runtime.api.step import current_step
 from casework.core.runtime.execution.passes import Pass
-from casework.core.runtime.execution.supervisor import Wait
-from casework.core.runtime.project.definition import Definition, definition_of
+from casework.core.runtime.execution.supervisor import WaitReason
+from casework.core.runtime.project.definition import AgentDefinition, definition_of
 from casework.kinds.controllers import checkpoints, documents, intake, screens
 from casework.kinds.controllers.connection import Refused, Unreached, Unsure
 from casework.kinds.controllers.contract import START, Reply
-from casework.kinds.controllers.remote_agent import About, Peer
-from casework.kinds.controllers.resources import RemoteShape
+from casework.kinds.controllers.remote_agent import CallContext, RemoteAgent
+from casework.kinds.controllers.resources import RemoteResourceSchema
 from casework.kinds.controllers.screens import SEND, Call
 from casework.kinds.controllers.store import following, reports
-from casework.kinds.controllers.surface_context import RemoteStage
+from casework.kinds.controllers.surface_context import RemoteSurfaceContext
 
 
 class ControllerDown(ConnectionError):
     """Unlike our own errors, a step is tried again after this."""
 
 
-def as_agent(peer: Peer) -> Definition:
-    card, agent = peer.card, Agent(peer.slug, title=peer.card.name, description=peer.card.description)
+def as_agent(remote_agent: RemoteAgent) -> AgentDefinition:
+    card, agent = (
+        remote_agent.card,
+        Agent(remote_agent.slug, title=remote_agent.card.name, description=remote_agent.card.description),
+    )
 
     @agent.job
     async def start(job: Job, launch: dict[str, Any]) -> None:
         run, is_external = job._run, job.source.type == "external"
         if is_external and card.sync_action is None:
-            raise Invalid(f"The agent {peer.slug!r} has no job.sync, so it cannot report on an external job.")
+            raise Invalid(
+                f"The agent {remote_agent.slug!r} has no job.sync, so it cannot report on an external job."
+            )
         if is_external:
-            await run.write(following.begin, peer.controller_id, True)
+            await run.write(following.begin, remote_agent.controller_id, True)
         else:
-            sending = partial(_start, peer, run)
+            sending = partial(_start, remote_agent, run)
             await job.step(
                 "Start", _with(sending, launch), effect="start_job", retries=limits.RETRIES, once=True
             )
         await run.write(reports.hand_over)
         run.abandon()
-        await run.supervisor.park(Wait())
+        await run.supervisor.park(WaitReason())
 
     async def act(button: screens.Button, case: Case, subject: Any, values: Any) -> Any:
-        sending = _with(partial(_act, peer, case._run, button), values)
+        sending = _with(partial(_act, remote_agent, case._run, button), values)
         return await case.step(button.title, sending, effect=button.action_id, retries=10, once=True)
 
     definition = definition_of(agent)
     lanes = {it.id: it.label or label(it.id) for it in card.capabilities.case_lanes}
     definition.lanes = lanes | {name: text for name, text in definition.lanes.items() if name not in lanes}
     definition.output_types = {it.type: it.label or label(it.type) for it in card.capabilities.artifact_types}
-    definition.job.form, definition.settings = documents.ANY_VALUES, peer.settings_form
-    definition.stage, definition.can_hold = (
-        partial(RemoteStage, peer),
+    definition.job.form, definition.settings = documents.ANY_VALUES, remote_agent.settings_form
+    definition.surface_context, definition.can_hold = (
+        partial(RemoteSurfaceContext, remote_agent),
         card.capabilities.rule_checkpoints is not None,
     )
-    definition.resources = {shape.name: shape for shape in (RemoteShape(peer, it) for it in card.resources)}
-    screens.declare(peer, definition, act)
-    definition.actions[SEND] = screens.CallButton(partial(_send_call, peer))
+    definition.resources = {
+        shape.name: shape for shape in (RemoteResourceSchema(remote_agent, it) for it in card.resources)
+    }
+    screens.declare(remote_agent, definition, act)
+    definition.actions[SEND] = screens.CallButton(partial(_send_call, remote_agent))
     return definition
 
 
@@ -79,64 +86,81 @@ def _with(
     return partial(sending, **values)
 
 
-async def _start(peer: Peer, run: Pass, launch: Mapping[str, Any]) -> Any:
+async def _start(remote_agent: RemoteAgent, run: Pass, launch: Mapping[str, Any]) -> Any:
     job = run.claim.job
-    about = About(job.mission_id, job.started_by, job.id)
-    action = await _submit_action(peer, about, START) or peer.card.setup.start_action
-    known = await run.write(following.begin, peer.controller_id, False)
-    if peer.card.capabilities.rule_checkpoints is not None:
+    call_context = CallContext(job.mission_id, job.started_by, job.id)
+    action = await _submit_action(remote_agent, call_context, START) or remote_agent.card.setup.start_action
+    known = await run.write(following.begin, remote_agent.controller_id, False)
+    if remote_agent.card.capabilities.rule_checkpoints is not None:
         snapshot = {
             "hash": checkpoints.snapshot_hash(job.id),
-            "checkpoint_url": peer.premises.url + checkpoints.PATH,
+            "checkpoint_url": remote_agent.context.url + checkpoints.PATH,
         }
         launch = {**launch, "rule_snapshot": snapshot | {"version": 1, "checkpoint_token": known.token}}
     try:
-        return (await _send(peer, run, about, START, action, launch)).words or None
+        return (await _send(remote_agent, run, call_context, START, action, launch)).words or None
     except (ControllerDown, Refused):
         await run.ledger.write_patiently(following.give_up, job.id)
         raise
 
 
-async def _act(peer: Peer, run: Pass, button: screens.Button, values: Mapping[str, Any]) -> Any:
+async def _act(
+    remote_agent: RemoteAgent, run: Pass, button: screens.Button, values: Mapping[str, Any]
+) -> Any:
     job, case_id = run.claim.job, json.loads(run.claim.input)["case_id"]
-    await run.ledger.write_patiently(reports.enrol, job.id, peer.controller_id, job.id)
-    about = await RemoteStage.about_of(
-        peer, job.mission_id, json.loads(run.claim.metadata)["started_by"], job.id, case_id
+    await run.ledger.write_patiently(reports.register_job, job.id, remote_agent.controller_id, job.id)
+    call_context = await RemoteSurfaceContext.call_context_of(
+        remote_agent, job.mission_id, json.loads(run.claim.metadata)["started_by"], job.id, case_id
     )
-    action = await _submit_action(peer, about, button.surface) or button.action_id
-    reply = await _send(peer, run, about, button.surface, action, values)
+    action = await _submit_action(remote_agent, call_context, button.surface) or button.action_id
+    reply = await _send(remote_agent, run, call_context, button.surface, action, values)
     await run.ledger.write_patiently(
-        following.sync_soon_if_followed, job.id, peer.controller_id, about.job_id or ""
+        following.sync_soon_if_followed, job.id, remote_agent.controller_id, call_context.job_id or ""
     )
     return [it.model_dump(exclude_defaults=True) for it in reply.effects] or None
 
 
-async def _send_call(peer: Peer, case: Case, subject: Any, values: Any) -> Any:
+async def _send_call(remote_agent: RemoteAgent, case: Case, subject: Any, values: Any) -> Any:
     call, run = Call.model_validate(values), case._run
     job = run.claim.job
 
     async def send(input: Mapping[str, Any]) -> Any:
         person = json.loads(run.claim.metadata)["started_by"]
-        about = await RemoteStage.about_of(peer, job.mission_id, person, job.id, call.case_id)
-        reply = await _send(peer, run, about._replace(step_id=call.step_id), call.surface, call.action, input)
+        call_context = await RemoteSurfaceContext.call_context_of(
+            remote_agent, job.mission_id, person, job.id, call.case_id
+        )
+        reply = await _send(
+            remote_agent, run, call_context._replace(step_id=call.step_id), call.surface, call.action, input
+        )
         return [it.model_dump(exclude_defaults=True) for it in reply.effects] or None
 
     return await case.step(call.title, _with(send, call.input), effect=call.action, retries=10, once=True)
 
 
-async def _submit_action(peer: Peer, about: About, surface: str) -> str | None:
+async def _submit_action(remote_agent: RemoteAgent, call_context: CallContext, surface: str) -> str | None:
     try:
-        submit = (await documents.load(peer, about, surface)).submit if peer.has(surface) else None
+        submit = (
+            (await documents.load(remote_agent, call_context, surface)).submit
+            if remote_agent.has(surface)
+            else None
+        )
     except (Unreached, Unsure) as error:
         raise ControllerDown(str(error)) from None
     return submit.action if submit else None
 
 
 async def _send(
-    peer: Peer, run: Pass, about: About, surface: str, action: str, values: Mapping[str, Any]
+    remote_agent: RemoteAgent,
+    run: Pass,
+    call_context: CallContext,
+    surface: str,
+    action: str,
+    values: Mapping[str, Any],
 ) -> Reply:
     try:
-        reply = await peer.invoke(about, surface, action, values, key=current_step().idempotency_key)
+        reply = await remote_agent.invoke(
+            call_context, surface, action, values, key=current_step().idempotency_key
+        )
     except Unreached as error:
         raise ControllerDown(str(error)) from None
     except Unsure as error:
@@ -144,5 +168,5 @@ async def _send(
         current_step().log(error)
         run.leave(at_once=True)
         await asyncio.Event().wait()
-    await intake.take_or_note(peer, run.claim.job.id, about, reply)
+    await intake.take_or_note(remote_agent, run.claim.job.id, call_context, reply)
     return reply

@@ -9,7 +9,7 @@ from casework.kinds.controllers.registry import Controllers
 from casework.kinds.controllers.service import KEYS_PATH
 from casework.kinds.controllers.tables import ControllerRow
 from casework.web.api_routing import StrictRoute
-from casework.web.dependencies import TheWorkspace
+from casework.web.dependencies import CurrentWorkspace
 
 router = APIRouter(route_class=StrictRoute, include_in_schema=False)
 
@@ -31,33 +31,33 @@ TheController = Annotated[ControllerRow, Depends(_controller)]
 
 
 @router.get(KEYS_PATH)
-async def public_keys(workspace: TheWorkspace) -> dict[str, Any]:
-    return workspace.service(Controllers).premises.signer.public_keys()
+async def public_keys(workspace: CurrentWorkspace) -> dict[str, Any]:
+    return workspace.service(Controllers).context.signer.public_keys()
 
 
 @router.post(_IN_WORKSPACE + "/ctrl-events/")
 async def hear_event(
-    workspace: TheWorkspace, controller: TheController, event: callbacks.Event
+    workspace: CurrentWorkspace, controller: TheController, event: callbacks.Event
 ) -> dict[str, Any]:
     return await callbacks.hear(workspace, controller, event)
 
 
 @router.get(_IN_WORKSPACE + "/agents/{name}")
 @router.get(_IN_WORKSPACE + "/agents/by-slug/{name}")
-async def describe_agent(workspace: TheWorkspace, controller: TheController, name: str) -> dict[str, Any]:
+async def describe_agent(workspace: CurrentWorkspace, controller: TheController, name: str) -> dict[str, Any]:
     return await callbacks.agent(workspace, controller, name)
 
 
 @router.post(_IN_WORKSPACE + "/billing/consumption/")
 async def hear_consumption(
-    workspace: TheWorkspace, controller: TheController, report: callbacks.Consumption
+    workspace: CurrentWorkspace, controller: TheController, report: callbacks.Consumption
 ) -> dict[str, Any]:
     return await callbacks.consume(workspace, controller, report)
 
 
 @router.post(checkpoints.PATH)
 async def judge_checkpoint(
-    workspace: TheWorkspace,
+    workspace: CurrentWorkspace,
     controller: TheController,
     posted: checkpoints.Posted,
     x_rule_checkpoint_token: Annotated[str, Header()] = "",

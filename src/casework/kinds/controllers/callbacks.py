@@ -17,9 +17,9 @@ from casework.features.people.credentials import digest
 from casework.kinds.controllers import checkpoints, discovery, gate, intake, keys, parameters, watching
 from casework.kinds.controllers.checkpoints import Posted
 from casework.kinds.controllers.contract import Reply
-from casework.kinds.controllers.contract_fields import Caption, TheirId, Theirs
+from casework.kinds.controllers.contract_fields import Caption, ContractModel, TheirId
 from casework.kinds.controllers.registry import Controllers
-from casework.kinds.controllers.remote_agent import About, Peer
+from casework.kinds.controllers.remote_agent import CallContext, RemoteAgent
 from casework.kinds.controllers.store import consumption, queries
 from casework.kinds.controllers.tables import ControllerRow, ReportedJob
 
@@ -28,13 +28,13 @@ _RECORDS_AT_ONCE = 200
 _ENDS = {"agent.job.end": "completed", "agent.job.error": "failed", "agent.job.timeout": "failed"}
 
 
-class Event(Theirs, defer_build=False):
+class Event(ContractModel, defer_build=False):
     event_type: Caption
     source: dict[str, Any] = {}
     details: dict[str, Any] = {}
 
 
-class Consumed(Theirs):
+class Consumed(ContractModel):
     sku: Caption
     quantity: Decimal
     unit: Caption
@@ -46,7 +46,7 @@ class Consumed(Theirs):
     occurred_at: AwareDatetime
 
 
-class Consumption(Theirs, defer_build=False):
+class Consumption(ContractModel, defer_build=False):
     agent_slug: TheirId
     records: Annotated[list[Consumed], Field(min_length=1, max_length=_RECORDS_AT_ONCE)]
 
@@ -71,16 +71,16 @@ async def hear(workspace: Workspace, controller: ControllerRow, event: Event) ->
 async def agent(workspace: Workspace, controller: ControllerRow, name: str) -> dict[str, Any]:
     """By our id for it, or by its own slug. With its parameters, which only that controller can read."""
     await workspace.service(Controllers).refresh()  # another web server may just have taken its handshake
-    own = workspace.service(Controllers).peers_of(controller.id)
-    peer = found(next((it for it in own if name in (it.id, it.card.slug)), None), "agent", name)
+    own = workspace.service(Controllers).agents_of(controller.id)
+    remote_agent = found(next((it for it in own if name in (it.id, it.card.slug)), None), "agent", name)
     declared, given = (
-        {it.name for it in peer.card.parameters_setup} - {parameters.BINDING},
-        (await peer.settings()).values,
+        {it.name for it in remote_agent.card.parameters_setup} - {parameters.BINDING},
+        (await remote_agent.settings()).values,
     )
     values = {name: value for name, value in given.items() if name in declared}
     return {
-        "id": peer.id,
-        "slug": peer.card.slug,
+        "id": remote_agent.id,
+        "slug": remote_agent.card.slug,
         "status": "active",
         "onboarding_status": "configured",
         "parameters_encrypted": keys.parameters_for(controller.public_key or "", values) if values else None,
@@ -99,8 +99,8 @@ async def checkpoint(
         raise Forbidden("X-Rule-Checkpoint-Token is not this job's. Send the one from its rule_snapshot.")
     if posted.snapshot_hash != checkpoints.snapshot_hash(job_id):
         raise Conflict("`snapshot_hash` is not this job's. Send the one from its rule_snapshot.")
-    peer, mission_id = await _peer_of(workspace, job_id)
-    declared, mask = peer.card.capabilities.rule_checkpoints, (await peer.settings()).mask
+    remote_agent, mission_id = await _peer_of(workspace, job_id)
+    declared, mask = remote_agent.card.capabilities.rule_checkpoints, (await remote_agent.settings()).mask
     arrival = checkpoints.arrival_for(posted, declared.secret_refs if declared else (), mask)
     verdict = await gate.decide(ledger, workspace.service(Controllers).gate, mission_id, job_id, arrival)
     return checkpoints.answer_for(job_id, arrival, verdict)
@@ -148,40 +148,42 @@ async def _register(workspace: Workspace, controller: ControllerRow, event: Even
     await known.register(
         controller.id, columns | {"checked_at": None, "trouble": None}, discovery.cards_in(given)
     )
-    deed = audit.Deed(
+    audit_entry = audit.AuditEntry(
         f"controller {controller.name}", "controller.register", controller.id, None, {"url": given.url}
     )
-    await workspace.ledger.write(audit.record, deed)
-    peers = known.peers_of(controller.id)
+    await workspace.ledger.write(audit.record, audit_entry)
+    remote_agents = known.agents_of(controller.id)
     return {
         "server_id": given.server_id,
         "controller_api_key_match": True,
         "workspace_authorization": {
             "audience": keys.audience_of(controller.id),
-            "agents": [{"id": it.id, "slug": it.card.slug} for it in peers],
+            "agents": [{"id": it.id, "slug": it.card.slug} for it in remote_agents],
         },
     }
 
 
 async def _take_event(workspace: Workspace, job_id: str, their_id: str, event: Event) -> None:
     """A case is named by its event before any state has it. A job that cannot be synced ends by one."""
-    (peer, mission_id), details = await _peer_of(workspace, job_id), event.details
+    (remote_agent, mission_id), details = await _peer_of(workspace, job_id), event.details
     state: dict[str, Any] = {"job": {"id": their_id, "status": "active"}}
     if event.event_type == "agent.case.start":
         labels = details["metadata"] if isinstance(details.get("metadata"), dict) else {}
         labels = {name: it for name, it in labels.items() if not name.startswith("_")}
         state["cases"] = [{"id": details.get("case_id"), "title": details.get("name"), "metadata": labels}]
-    elif event.event_type in _ENDS and peer.card.sync_action is None:
+    elif event.event_type in _ENDS and remote_agent.card.sync_action is None:
         state["job"] |= {"status": _ENDS[event.event_type], "error": details.get("error")}
     else:
         return
-    masked = (await peer.settings()).mask.value(state)
-    await intake.take(peer, About(mission_id, job_id=their_id), Reply(status="ok", job_state=masked))
+    masked = (await remote_agent.settings()).mask.value(state)
+    await intake.take(
+        remote_agent, CallContext(mission_id, job_id=their_id), Reply(status="ok", job_state=masked)
+    )
 
 
-async def _peer_of(workspace: Workspace, job_id: str) -> tuple[Peer, str]:
+async def _peer_of(workspace: Workspace, job_id: str) -> tuple[RemoteAgent, str]:
     """And the job's mission."""
-    place = found(await workspace.ledger.read(jobs.place_of, job_id), "job", job_id)
+    place = found(await workspace.ledger.read(jobs.ownership_of, job_id), "job", job_id)
     return found(
-        workspace.service(Controllers).peers.get(place.agent), "agent", place.agent
+        workspace.service(Controllers).remote_agents.get(place.agent), "agent", place.agent
     ), place.mission_id

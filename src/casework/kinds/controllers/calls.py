@@ -7,7 +7,7 @@ from typing import Any
 
 from casework.core.ledger.queries import replay
 from casework.core.ledger.queries.common import found
-from casework.core.ledger.queries.jobs import Place
+from casework.core.ledger.queries.jobs import JobOwnership
 from casework.core.model import limits
 from casework.core.model.errors import Conflict, Invalid
 from casework.core.model.failure import Failure
@@ -21,7 +21,7 @@ from casework.kinds.controllers.connection import StaleRevision
 from casework.kinds.controllers.contract import AWAITING
 from casework.kinds.controllers.documents import OpenForm
 from casework.kinds.controllers.registry import Controllers
-from casework.kinds.controllers.remote_agent import Peer
+from casework.kinds.controllers.remote_agent import RemoteAgent
 from casework.kinds.controllers.report_models import digest_of
 from casework.kinds.controllers.screens import SEND, Call
 from casework.kinds.controllers.store.questions import RESEND
@@ -30,20 +30,20 @@ _WAIT_SECONDS = 10
 _LOOK_AGAIN_SECONDS = 0.1
 
 
-def peer_named(actor: Actor, slug: str) -> Peer:
-    return found(actor.workspace.service(Controllers).peers.get(slug), "agent of a controller", slug)
+def peer_named(actor: Actor, slug: str) -> RemoteAgent:
+    return found(actor.workspace.service(Controllers).remote_agents.get(slug), "agent of a controller", slug)
 
 
-async def send(actor: Actor, place: Place, call: Call, idempotency_key: str | None) -> str | None:
+async def send(actor: Actor, ownership: JobOwnership, call: Call, idempotency_key: str | None) -> str | None:
     """Return None once the controller has taken the call, or its case's id if that is still waiting.
 
     A refusal is raised, so that a form can show it beside what the person has entered.
     """
     stored = call.model_dump_json()
     limits.check_size("The form", len(stored.encode()), limits.VALUE_BYTES, "Send less.")
-    action = actor.workspace.roster.find(place.agent).actions[SEND]
+    action = actor.workspace.registry.find(ownership.agent).actions[SEND]
     key = idempotency_key and f"{idempotency_key} {digest_of(stored)}"
-    case_id = await actions.add_case(actor, place, action, call.title, None, stored, key)
+    case_id = await actions.add_case(actor, ownership, action, call.title, None, stored, key)
     with contextlib.suppress(TimeoutError):
         async with asyncio.timeout(_WAIT_SECONDS):
             while (case := await actor.ledger.read(replay.outcome_of, case_id)).status != Status.AWAITING:
@@ -69,13 +69,13 @@ async def reopenable(actor: Actor, step_id: str) -> QuestionRecord:
 
 async def change_answer(actor: Actor, step_id: str, values: Any, idempotency_key: str | None) -> str | None:
     question = await reopenable(actor, step_id)
-    place, where = await actor.place("job", question.job_id), question.form_schema[RESEND]
+    ownership, where = await actor.find_job("job", question.job_id), question.form_schema[RESEND]
     call = Call(
         title=f"Change the answer: {question.title}",
         surface=where["surface"] or AWAITING,
-        action=where["action"] or peer_named(actor, place.agent).card.setup.submit_action,
+        action=where["action"] or peer_named(actor, ownership.agent).card.setup.submit_action,
         input=json.loads(OpenForm(question.form_schema).accept("The answer", values)),
         case_id=question.case_id,
         step_id=where["step_id"],
     )
-    return await send(actor, place, call, idempotency_key)
+    return await send(actor, ownership, call, idempotency_key)

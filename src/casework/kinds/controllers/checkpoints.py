@@ -13,16 +13,16 @@ from casework.core.model.masking import Mask
 from casework.core.model.money import to_dollars, to_nanos
 from casework.core.model.records import Phase
 from casework.core.runtime.values.forms import checked
-from casework.kinds.controllers.contract_fields import TheirId, Theirs
+from casework.kinds.controllers.contract_fields import ContractModel, TheirId
 from casework.kinds.controllers.gate import arrival_of
 from casework.kinds.controllers.masking import hide
 from casework.kinds.controllers.report_models import Checkpoint, Verdict, digest_of
-from casework.kinds.controllers.store.checkpoints import Arrival
+from casework.kinds.controllers.store.checkpoints import CheckpointRequest
 
 PATH = "/api/v1/rule-checkpoints/"
 
 
-class Posted(Theirs, defer_build=False):
+class Posted(ContractModel, defer_build=False):
     occurrence_id: TheirId
     phase: Phase
     snapshot_hash: str
@@ -33,7 +33,7 @@ class Posted(Theirs, defer_build=False):
     secret_refs: Annotated[list[TheirId], Field(max_length=limits.FORM_FIELDS)] = []
 
 
-class Paused(Theirs):
+class Paused(ContractModel):
     """The detail of a checkpoint's errand."""
 
     checkpoint: Checkpoint
@@ -45,7 +45,7 @@ def snapshot_hash(job_id: str) -> str:
     return hashlib.sha256(job_id.encode()).hexdigest()
 
 
-def arrival_for(posted: Posted, declared_secrets: Sequence[str], mask: Mask) -> Arrival:
+def arrival_for(posted: Posted, declared_secrets: Sequence[str], mask: Mask) -> CheckpointRequest:
     references = [*posted.secret_refs, *declared_secrets]
     context = hide(
         mask.value(posted.context),
@@ -69,11 +69,11 @@ def arrival_for(posted: Posted, declared_secrets: Sequence[str], mask: Mask) -> 
     asked = checked(Checkpoint, own | named | {"args" if posted.phase == "before" else "result": values})
     arrival = arrival_of(asked, digest_of(posted.context))
     return arrival._replace(
-        errand=Paused(checkpoint=arrival.checkpoint, digest=arrival.digest).model_dump_json()
+        outbox_item=Paused(checkpoint=arrival.checkpoint, digest=arrival.digest).model_dump_json()
     )
 
 
-def answer_for(job_id: str, arrival: Arrival, verdict: Verdict) -> dict[str, Any]:
+def answer_for(job_id: str, arrival: CheckpointRequest, verdict: Verdict) -> dict[str, Any]:
     return {
         "checkpoint_id": f"{verdict.step_id}-{arrival.checkpoint.phase}",
         "status": verdict.decision,

@@ -15,25 +15,25 @@ from casework.kinds.controllers.contract import CONFIGURATOR, Few, Labelled
 from casework.kinds.controllers.contract_fields import (
     Caption,
     Choice,
+    ContractModel,
     FieldSpec,
     FieldSpecs,
     Prose,
     TheirId,
-    Theirs,
 )
-from casework.kinds.controllers.remote_agent import About, Peer
+from casework.kinds.controllers.remote_agent import CallContext, RemoteAgent
 
 Values = dict[str, Any]
 
 _SCHEMA_VERSIONS = ["1", "2"]
 
 
-class _Confirmation(Theirs):
+class _Confirmation(ContractModel):
     title: Caption = ""
     message: Prose = ""
 
 
-class _Binding(Theirs):
+class _Binding(ContractModel):
     action_id: TheirId
     confirmation: _Confirmation | None = None
 
@@ -43,12 +43,12 @@ class _Slot(Labelled):
     multiline: bool = False
 
 
-class _Check(Theirs):
+class _Check(ContractModel):
     label: Caption = ""
     status: Caption = ""
 
 
-class _Data(Theirs):
+class _Data(ContractModel):
     """Each type of component uses some of these."""
 
     fields: FieldSpecs = []
@@ -67,7 +67,7 @@ class _Data(Theirs):
     preview: str | None = None
 
 
-class _Component(Theirs):
+class _Component(ContractModel):
     type: Caption
     data: _Data = _Data()
     bindings: dict[str, _Binding] = {}
@@ -78,13 +78,13 @@ class _Section(Labelled):
     component: _Component
 
 
-class _Primary(Theirs):
+class _Primary(ContractModel):
     label: Caption = ""
     status: Caption = ""
     binding: _Binding
 
 
-class _Document(Theirs):
+class _Document(ContractModel):
     type: Caption = ""
     message: Prose = ""
     title: Caption = ""
@@ -107,8 +107,8 @@ class Command(NamedTuple):
     def saved(self) -> Values:
         return {it.id: it.default for it in self.fields if it.default is not None and not it.read_only}
 
-    async def schema(self, peer: Peer, about: About) -> Schema:
-        return await documents.schema_for(peer, about, CONFIGURATOR, self.fields)
+    async def schema(self, remote_agent: RemoteAgent, call_context: CallContext) -> Schema:
+        return await documents.schema_for(remote_agent, call_context, CONFIGURATOR, self.fields)
 
 
 class Section(NamedTuple):
@@ -132,13 +132,15 @@ class Configurator(NamedTuple):
         return next(it for it in self.sections if command in it.commands)
 
 
-async def load(peer: Peer, about: About) -> Configurator:
-    written = await peer.load(about, CONFIGURATOR, {"supported_schema_versions": _SCHEMA_VERSIONS})
-    document = peer.link.read(_Document, written)
+async def load(remote_agent: RemoteAgent, call_context: CallContext) -> Configurator:
+    written = await remote_agent.load(
+        call_context, CONFIGURATOR, {"supported_schema_versions": _SCHEMA_VERSIONS}
+    )
+    document = remote_agent.link.read(_Document, written)
     if document.type == "ConfiguratorError":
-        raise Unavailable(f"{peer.link.subject} has no configurator for this job. {document.message}")
+        raise Unavailable(f"{remote_agent.link.subject} has no configurator for this job. {document.message}")
     shown = [it for it in document.sections if it.policy != "hidden" and it.component.type != "Review"]
-    sections = [await _section(peer, about, it) for it in shown]
+    sections = [await _section(remote_agent, call_context, it) for it in shown]
     bindings = [binding for it in document.sections for binding in it.component.bindings.values()]
     if document.readiness or document.primary_action:
         sections.append(_review(document))
@@ -146,12 +148,14 @@ async def load(peer: Peer, about: About) -> Configurator:
     return Configurator(document.title, document.revision, sections, {it.action_id for it in bindings})
 
 
-async def _section(peer: Peer, about: About, section: _Section) -> Section:
+async def _section(remote_agent: RemoteAgent, call_context: CallContext, section: _Section) -> Section:
     component, title = section.component, section.label or label(section.id)
     rows = component.data.rows
     if component.data.resource_id:
         rows = (
-            await peer.invoke(about, CONFIGURATOR, f"resource.{component.data.resource_id}.list", {})
+            await remote_agent.invoke(
+                call_context, CONFIGURATOR, f"resource.{component.data.resource_id}.list", {}
+            )
         ).rows
     commands = {
         f"{section.id}.{name}": _command(name, binding, component, rows)

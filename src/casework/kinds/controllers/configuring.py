@@ -3,7 +3,7 @@
 import json
 from typing import Any, NamedTuple
 
-from casework.core.ledger.queries.jobs import Place
+from casework.core.ledger.queries.jobs import JobOwnership
 from casework.core.model.errors import Conflict, NotFound
 from casework.core.model.fields import Schema
 from casework.core.model.records import JobRecord
@@ -14,15 +14,15 @@ from casework.kinds.controllers.configurator import Command, Configurator
 from casework.kinds.controllers.contract import CONFIGURATOR
 from casework.kinds.controllers.documents import OpenForm
 from casework.kinds.controllers.registry import Controllers
-from casework.kinds.controllers.remote_agent import About, Peer
+from casework.kinds.controllers.remote_agent import CallContext, RemoteAgent
 from casework.kinds.controllers.screens import Call
-from casework.kinds.controllers.surface_context import RemoteStage
+from casework.kinds.controllers.surface_context import RemoteSurfaceContext
 
 
 class Opened(NamedTuple):
-    place: Place
-    peer: Peer
-    about: About
+    ownership: JobOwnership
+    remote_agent: RemoteAgent
+    call_context: CallContext
     screen: Configurator
 
     def command(self, name: str) -> Command:
@@ -31,20 +31,24 @@ class Opened(NamedTuple):
         return self.screen.commands[name]
 
     async def schema(self, name: str) -> Schema:
-        return await self.command(name).schema(self.peer, self.about)
+        return await self.command(name).schema(self.remote_agent, self.call_context)
 
 
 def is_offered(actor: Actor, job: JobRecord) -> bool:
-    peer = actor.workspace.service(Controllers).peers.get(job.agent_slug)
-    return peer is not None and peer.has(CONFIGURATOR) and job.reported and actor.can("operator")
+    remote_agent = actor.workspace.service(Controllers).remote_agents.get(job.agent_slug)
+    return (
+        remote_agent is not None and remote_agent.has(CONFIGURATOR) and job.reported and actor.can("operator")
+    )
 
 
 async def open_for(actor: Actor, job_id: str) -> Opened:
-    place = await actor.place("job", job_id, Role.OPERATOR)
-    if not (peer := calls.peer_named(actor, place.agent)).has(CONFIGURATOR):
-        raise NotFound(f"The agent {place.agent!r} has no surface {CONFIGURATOR}.")
-    about = await RemoteStage.about_of(peer, place.mission_id, actor.who.email, job_id, None)
-    return Opened(place, peer, about, await configurator.load(peer, about))
+    ownership = await actor.find_job("job", job_id, Role.OPERATOR)
+    if not (remote_agent := calls.peer_named(actor, ownership.agent)).has(CONFIGURATOR):
+        raise NotFound(f"The agent {ownership.agent!r} has no surface {CONFIGURATOR}.")
+    call_context = await RemoteSurfaceContext.call_context_of(
+        remote_agent, ownership.mission_id, actor.who.email, job_id, None
+    )
+    return Opened(ownership, remote_agent, call_context, await configurator.load(remote_agent, call_context))
 
 
 async def send(
@@ -57,4 +61,4 @@ async def send(
     form.load("The form", json.dumps(values))
     input = command.payload(emptied | values) | {"revision": opened.screen.revision}
     call = Call(title=command.title, surface=CONFIGURATOR, action=command.action, input=input)
-    return await calls.send(actor, opened.place, call, idempotency_key)
+    return await calls.send(actor, opened.ownership, call, idempotency_key)

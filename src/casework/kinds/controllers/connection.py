@@ -36,7 +36,7 @@ class Unsure(Unavailable):
     """The call went out, and no answer came that can be read."""
 
 
-class Link:
+class ControllerConnection:
     def __init__(self, name: str, url: str, api_key: str | None, mask: Mask | None = None) -> None:
         self.subject, self.url, self._key = f"The controller {name!r}", url, api_key
         self._mask = mask or Mask([api_key or ""])

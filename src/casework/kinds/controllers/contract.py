@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, Field, ValidationError
 
 from casework.core.model import limits
 from casework.core.model.text import clean
-from casework.kinds.controllers.contract_fields import Caption, FieldSpecs, Prose, TheirId, Theirs
+from casework.kinds.controllers.contract_fields import Caption, ContractModel, FieldSpecs, Prose, TheirId
 
 START, PREVIEW, STOP, SYNC, CONFIGURE = (
     "job.start",
@@ -23,7 +23,7 @@ GET_ARTIFACT, RESUME = "artifact.get", "rule.checkpoint.resume"
 Few = Field(max_length=limits.FORM_FIELDS)
 
 
-class Labelled(Theirs):
+class Labelled(ContractModel):
     id: TheirId
     label: Caption = ""
     description: Prose = ""
@@ -37,16 +37,16 @@ class DeclaredAction(Labelled):
     dry_run: bool = False
 
 
-class ArtifactType(Theirs):
+class ArtifactType(ContractModel):
     type: Caption
     label: Caption = ""
 
 
-class Checkpoints(Theirs):
+class Checkpoints(ContractModel):
     secret_refs: list[str] = []
 
 
-class Capabilities(Theirs):
+class Capabilities(ContractModel):
     surfaces: Annotated[list[TheirId], Few] = []
     surface_definitions: list[Labelled] = []
     actions: Annotated[
@@ -60,23 +60,23 @@ class Capabilities(Theirs):
     rule_checkpoints: Checkpoints | None = None
 
 
-class Submit(Theirs):
+class Submit(ContractModel):
     action: Caption = ""
     label: Caption = ""
 
 
-class CostEstimate(Theirs):
+class CostEstimate(ContractModel):
     unit: Caption = ""
     min: float | None = None
     max: float | None = None
     basis: Caption = ""
 
 
-class SetupStep(Theirs):
+class SetupStep(ContractModel):
     fields: FieldSpecs = []
 
 
-class SetupPlan(Theirs):
+class SetupPlan(ContractModel):
     steps: Annotated[list[SetupStep], Few] = []
     cost_estimate: CostEstimate | None = None
 
@@ -89,23 +89,23 @@ class SetupPlan(Theirs):
             return cls()
 
 
-class Setup(Theirs):
+class Setup(ContractModel):
     plan: dict[str, Any] | None = None
     preview_action: TheirId = PREVIEW
     start_action: TheirId = START
     submit_action: TheirId = SUBMIT
 
 
-class JobPolicy(Theirs):
+class JobPolicy(ContractModel):
     sync: Submit | None = None
     setup: Setup | None = None
 
 
-class Display(Theirs):
+class Display(ContractModel):
     columns: Annotated[list[Caption], Few] = []
 
 
-class MountedView(Theirs):
+class MountedView(ContractModel):
     view: str
     surface: TheirId
 
@@ -121,19 +121,19 @@ class DeclaredResource(Dataset):
     mounted_views: list[MountedView] = []
 
 
-class WidgetData(Theirs):
+class WidgetData(ContractModel):
     dataset_id: TheirId | None = Field(default=None, alias="datasetId")
     action: TheirId | None = None
     input: dict[str, Any] = {}
     values: list[dict[str, Any]] | dict[str, Any] | None = None
 
 
-class Visualization(Theirs):
+class Visualization(ContractModel):
     type: str = "table"
     spec: dict[str, Any] | None = None
 
 
-class Widget(Theirs):
+class Widget(ContractModel):
     title: Caption = ""
     data: WidgetData | None = None
     visualization: Visualization = Visualization()
@@ -147,19 +147,19 @@ class Dashboard(Labelled):
     widgets: Widgets = []
 
 
-class ExistingBinding(Theirs):
+class ExistingBinding(ContractModel):
     action: TheirId = "workspace_binding.options"
     value_field: str = "agent_workspace_ref"
     label_field: str = "display_name"
 
 
-class NewBinding(Theirs):
+class NewBinding(ContractModel):
     surface: TheirId = "workspace_binding.create"
     action: TheirId = "workspace_binding.create"
     fields: FieldSpecs = []
 
 
-class Binding(Theirs):
+class Binding(ContractModel):
     required: bool = False
     existing: ExistingBinding | None = None
     create: NewBinding | None = None
@@ -167,22 +167,22 @@ class Binding(Theirs):
     reference_help: Prose = ""
 
 
-class Sku(Theirs):
+class Sku(ContractModel):
     sku: TheirId
 
 
-class Endpoint(Theirs):
+class Endpoint(ContractModel):
     controller_url: Caption = "/a2a"
 
 
-class Parameter(Theirs):
+class Parameter(ContractModel):
     name: TheirId
     description: Prose = ""
     is_secret: bool = False
     is_required: bool = False
 
 
-class Card(Theirs):
+class Card(ContractModel):
     """One agent: its `supervaizer.v2`, with a few fields from around that."""
 
     slug: TheirId
@@ -215,7 +215,7 @@ class Card(Theirs):
         return SYNC if SYNC in self.actions else None
 
 
-class Effect(Theirs, extra="allow"):
+class Effect(ContractModel, extra="allow"):
     type: Caption = ""
     job_id: str | None = None
     status: Caption = ""
@@ -230,22 +230,22 @@ class Effect(Theirs, extra="allow"):
     data: dict[str, Any] | None = None
 
 
-class Suggestion(Theirs):
+class Suggestion(ContractModel):
     message: Prose = ""
     severity: Caption = "info"
 
 
-class Draft(Theirs):
+class Draft(ContractModel):
     field: TheirId
     value: Any = None
     suggestions: Annotated[list[Suggestion], Few] = []
 
 
-class DryRun(Theirs):
+class DryRun(ContractModel):
     cost_incurred: CostEstimate | None = None
 
 
-class Reply(Theirs, extra="allow"):
+class Reply(ContractModel, extra="allow"):
     """To an action."""
 
     status: Literal["ok", "error"]
@@ -272,7 +272,7 @@ class Reply(Theirs, extra="allow"):
         return clean(" ".join(f"{it.rstrip('.')}." for it in said), limits.ERROR_CHARS)
 
 
-class Text(Theirs):
+class Text(ContractModel):
     """What is under review."""
 
     title: Caption = ""
@@ -282,7 +282,7 @@ class Text(Theirs):
     validation: list[dict[str, Any]] = []
 
 
-class Section(Theirs):
+class Section(ContractModel):
     title: Caption = ""
     fields: FieldSpecs = []
 
@@ -302,7 +302,7 @@ class ShownDataset(Dataset):
     metrics: Annotated[list[Reducer], Field(max_length=limits.WIDGETS)] = []
 
 
-class Document(Theirs):
+class Document(ContractModel):
     """A surface. Each type of document uses some of these, and all are drawn from whichever it has."""
 
     type: Caption = ""
@@ -322,5 +322,5 @@ class Document(Theirs):
     preview: Submit | None = None
 
 
-class Loaded(Theirs):
+class Loaded(ContractModel):
     document: dict[str, Any]

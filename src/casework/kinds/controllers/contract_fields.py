@@ -38,24 +38,24 @@ _BOUNDS = {"min": "minimum", "max": "maximum"}
 _SEVERAL = ("array", "multiselect", "multi_select")
 
 
-class Theirs(BaseModel):
+class ContractModel(BaseModel):
     """What another program sent. Fields that we do not know are passed over."""
 
     model_config = ConfigDict(defer_build=True)
 
 
-class Choice(Theirs):
+class Choice(ContractModel):
     value: str | int | float | bool
     label: Caption = ""
 
 
-class ChoicesFrom(Theirs):
+class ChoicesFrom(ContractModel):
     resource: TheirId
     value_field: str = "id"
     label_field: str | None = None
 
 
-class Validation(Theirs):
+class Validation(ContractModel):
     min_length: NonNegativeInt | None = None
     max_length: NonNegativeInt | None = None
     pattern: str | None = None
@@ -69,14 +69,14 @@ class Validation(Theirs):
         return usable_part({_BOUNDS.get(name) or to_camel(name): value for name, value in rules})
 
 
-class Dependency(Theirs, populate_by_name=True):
+class Dependency(ContractModel, populate_by_name=True):
     """The field counts only while another one has one of these values."""
 
     field: TheirId
     values: list[Any] = Field(default=[], alias="in")
 
 
-class FieldSpec(Theirs):
+class FieldSpec(ContractModel):
     id: TheirId
     label: Caption = ""
     description: Prose = ""
@@ -121,5 +121,7 @@ def _schema_of(field: FieldSpec) -> Schema:
     if needs := field.depends_on:
         description += f" Only if {label(needs.field)} is {' or '.join(map(str, needs.values))}."
     fits = field.default is not None and not checker_for(schema).faults(field.default)
-    about = {"title": field.label, "description": description.strip()}
-    return schema | {k: v for k, v in about.items() if v} | ({"default": field.default} if fits else {})
+    call_context = {"title": field.label, "description": description.strip()}
+    return (
+        schema | {k: v for k, v in call_context.items() if v} | ({"default": field.default} if fits else {})
+    )

@@ -10,7 +10,7 @@ from casework.core.model.blocks import Block, Chart, Filter, Metric, Table
 from casework.core.model.errors import TooLarge, Unavailable
 from casework.core.model.text import clean_title, label
 from casework.kinds.controllers.contract import Dataset, Document, Reducer, ShownDataset, Widget, WidgetData
-from casework.kinds.controllers.remote_agent import About, Peer
+from casework.kinds.controllers.remote_agent import CallContext, RemoteAgent
 
 Rows = list[dict[str, Any]]
 
@@ -29,8 +29,8 @@ def filters_of(document: Document, chosen: Mapping[str, str]) -> list[Filter]:
 
 
 async def blocks_in(
-    peer: Peer,
-    about: About,
+    remote_agent: RemoteAgent,
+    call_context: CallContext,
     surface: str,
     document: Document,
     launch: Mapping[str, Any] | None = None,
@@ -49,7 +49,7 @@ async def blocks_in(
         input = {**(launch or {}), **inputs.get(data.dataset_id or "", {}), **data.input, **filters}
         data = data.model_copy(update={"input": input})
         if (key := data.model_dump_json()) not in queries:
-            queries[key] = asyncio.ensure_future(_rows_for(peer, about, surface, data))
+            queries[key] = asyncio.ensure_future(_rows_for(remote_agent, call_context, surface, data))
         return await queries[key]
 
     try:
@@ -70,9 +70,9 @@ async def blocks_in(
 
 
 async def dataset_rows(
-    peer: Peer, about: About, surface: str, dataset: str, input: Mapping[str, Any]
+    remote_agent: RemoteAgent, call_context: CallContext, surface: str, dataset: str, input: Mapping[str, Any]
 ) -> Rows:
-    return (await peer.invoke(about, surface, f"dataset.{dataset}.query", input)).rows
+    return (await remote_agent.invoke(call_context, surface, f"dataset.{dataset}.query", input)).rows
 
 
 def table_of(dataset: Dataset, rows: Rows, title: str = "") -> Table:
@@ -116,20 +116,22 @@ def _reduced(metric: Reducer, rows: Rows) -> Metric:
     return Metric(title, figures[metric.reducer], metric.suffix)
 
 
-async def _rows_for(peer: Peer, about: About, surface: str, data: WidgetData) -> list[dict[str, Any]]:
+async def _rows_for(
+    remote_agent: RemoteAgent, call_context: CallContext, surface: str, data: WidgetData
+) -> list[dict[str, Any]]:
     if data.dataset_id:
-        return await dataset_rows(peer, about, surface, data.dataset_id, data.input)
+        return await dataset_rows(remote_agent, call_context, surface, data.dataset_id, data.input)
     if data.action:
         # Looking at a page must change nothing. A resource's list counts as mutating only by default.
         declared, lists = (
-            peer.card.actions.get(data.action),
-            {f"resource.{it.id}.list" for it in peer.card.resources},
+            remote_agent.card.actions.get(data.action),
+            {f"resource.{it.id}.list" for it in remote_agent.card.resources},
         )
         if (declared is None or declared.mutating) and data.action not in lists:
             raise Unavailable(
                 f"A widget is fed by {data.action}, which is not declared with mutating=False. Declare it so."
             )
-        return (await peer.invoke(about, surface, data.action, data.input)).rows
+        return (await remote_agent.invoke(call_context, surface, data.action, data.input)).rows
     return [data.values] if isinstance(data.values, dict) else (data.values or [])[: limits.DATASET_ROWS]
 
 

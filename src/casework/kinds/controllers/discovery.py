@@ -9,9 +9,9 @@ from casework.core.model import limits
 from casework.core.model.errors import Invalid
 from casework.core.model.records import Line
 from casework.core.runtime.values.forms import checked
-from casework.kinds.controllers.connection import Link
+from casework.kinds.controllers.connection import ControllerConnection
 from casework.kinds.controllers.contract import Card
-from casework.kinds.controllers.contract_fields import Caption, TheirId, Theirs
+from casework.kinds.controllers.contract_fields import Caption, ContractModel, TheirId
 from casework.kinds.controllers.remote_agent import path_of
 
 
@@ -34,20 +34,20 @@ ApiKey = Annotated[str, Field(pattern=r"^[!-~]{1,2000}$")]
 Several = Field(max_length=limits.CONTROLLER_AGENTS)
 
 
-class _Listed(Theirs):
+class _Listed(ContractModel):
     agent_card_url: Caption
 
 
-class _Listing(Theirs):
+class _Listing(ContractModel):
     agents: Annotated[list[_Listed], Several]
 
 
-class Registered(Theirs, extra="allow"):
+class Registered(ContractModel, extra="allow"):
     slug: TheirId
     supervaizer_v2: dict[str, Any] | None = None
 
 
-class Registration(Theirs):
+class Registration(ContractModel):
     """The details of `server.register`."""
 
     server_id: Caption
@@ -57,7 +57,7 @@ class Registration(Theirs):
     agents: Annotated[list[Registered], Several]
 
 
-async def cards_at(link: Link) -> list[Card]:
+async def cards_at(link: ControllerConnection) -> list[Card]:
     cards = []
     for listed in link.read(_Listing, await link.json("/.well-known/agents.json")).agents:
         written = await link.json(path_of(link.url, listed.agent_card_url))
@@ -74,7 +74,7 @@ async def cards_at(link: Link) -> list[Card]:
     return _some(cards)
 
 
-async def check_key(link: Link) -> None:
+async def check_key(link: ControllerConnection) -> None:
     """Its cards are public. A call that does nothing shows whether it takes the key."""
     await link.json("/a2a", {"jsonrpc": "2.0", "id": 0, "method": "casework/ping"})
 

@@ -13,7 +13,7 @@ from casework.core.runtime.values.forms import Form
 from casework.kinds.controllers import dashboards
 from casework.kinds.controllers.contract import CostEstimate, Document, Reply, SetupPlan
 from casework.kinds.controllers.contract_fields import Choice, FieldSpec, schema_of
-from casework.kinds.controllers.remote_agent import About, Peer
+from casework.kinds.controllers.remote_agent import CallContext, RemoteAgent
 
 
 class OpenForm(Form):
@@ -35,8 +35,10 @@ class OpenForm(Form):
 ANY_VALUES = OpenForm(schema_of([]))
 
 
-async def load(peer: Peer, about: About, surface: str, input: Mapping[str, Any] | None = None) -> Document:
-    return peer.link.read(Document, await peer.load(about, surface, input))
+async def load(
+    remote_agent: RemoteAgent, call_context: CallContext, surface: str, input: Mapping[str, Any] | None = None
+) -> Document:
+    return remote_agent.link.read(Document, await remote_agent.load(call_context, surface, input))
 
 
 def fields_in(document: Document) -> list[FieldSpec]:
@@ -52,7 +54,9 @@ def fields_in(document: Document) -> list[FieldSpec]:
     ]
 
 
-async def schema_for(peer: Peer, about: About, surface: str, fields: list[FieldSpec]) -> Schema:
+async def schema_for(
+    remote_agent: RemoteAgent, call_context: CallContext, surface: str, fields: list[FieldSpec]
+) -> Schema:
     """With the choices that come from its resources."""
     rows: dict[str, list[dict[str, Any]]] = {}
 
@@ -61,7 +65,7 @@ async def schema_for(peer: Peer, about: About, surface: str, fields: list[FieldS
             return field
         if source.resource not in rows:
             rows[source.resource] = (
-                await peer.invoke(about, surface, f"resource.{source.resource}.list", {})
+                await remote_agent.invoke(call_context, surface, f"resource.{source.resource}.list", {})
             ).rows
         choices = [
             Choice(value=value, label=str(row.get(source.label_field or "") or value))
@@ -73,15 +77,17 @@ async def schema_for(peer: Peer, about: About, surface: str, fields: list[FieldS
     return schema_of([await with_choices(it) for it in fields])
 
 
-async def blocks_in(peer: Peer, about: About, surface: str, written: Mapping[str, Any]) -> list[Block]:
+async def blocks_in(
+    remote_agent: RemoteAgent, call_context: CallContext, surface: str, written: Mapping[str, Any]
+) -> list[Block]:
     """All of a document but its form. One of a kind that we do not know is shown as its values."""
-    document = peer.link.read(Document, written)
+    document = remote_agent.link.read(Document, written)
     texts = document.description, document.markdown, document.document and document.document.value
     blocks: list[Block] = [Text(it) for it in texts if it]
     if fixed := {it.label or it.id: it.default for it in fields_in(document) if it.read_only}:
         blocks.append(pairs(document.title, fixed))
     blocks += [Table(document.title, document.rows)] if document.rows else []
-    blocks += await dashboards.blocks_in(peer, about, surface, document)
+    blocks += await dashboards.blocks_in(remote_agent, call_context, surface, document)
     rest = {
         name: it for name, it in written.items() if name not in ("type", "id", "title", "submit", "state")
     }

@@ -8,14 +8,14 @@ from sqlalchemy import delete
 from casework.core.ledger.columns import within
 from casework.core.ledger.hooks import CommitListener, JobHook
 from casework.core.ledger.states import CaseState
-from casework.core.ledger.unit_of_work import Books, CaseDriver
+from casework.core.ledger.unit_of_work import CaseDriver, UnitOfWork
 from casework.core.model.errors import Conflict
 from casework.core.model.status import Status
 from casework.core.workspace.actor import Actor
 from casework.kinds.controllers import configuring, service
 from casework.kinds.controllers.report_models import REPORTED
 from casework.kinds.controllers.store.commit_state import RemoteJobs
-from casework.kinds.controllers.tables import errands, reported_cases, reported_jobs
+from casework.kinds.controllers.tables import outbox, reported_cases, reported_jobs
 from casework.web.extensions import PageExtension
 
 
@@ -24,24 +24,24 @@ class ReportedCases(CaseDriver, CommitListener):
 
     key = REPORTED
 
-    def wake(self, books: Books, case: CaseState) -> None:
-        RemoteJobs.of(books).to_sync.add(case.job_id)
+    def wake(self, uow: UnitOfWork, case: CaseState) -> None:
+        RemoteJobs.of(uow).to_sync.add(case.job_id)
 
-    def before_commit(self, books: Books) -> None:
-        remote = RemoteJobs.of(books)
+    def before_commit(self, uow: UnitOfWork) -> None:
+        remote = RemoteJobs.of(uow)
         for job in remote.next_calls.several(
-            sorted(remote.to_sync | books.notice.woken | books.notice.fenced)
+            sorted(remote.to_sync | uow.changes.woken | uow.changes.interrupted)
         ):
             if job.follow_at is not None:
-                remote.call_at(job.id, books.now)
+                remote.call_at(job.id, uow.now)
 
 
 class ReportedJobHooks(JobHook):
-    def allows_bulk_retry(self, books: Books, job_id: str) -> bool:
-        return RemoteJobs.of(books).reported.get(job_id) is None
+    def allows_bulk_retry(self, uow: UnitOfWork, job_id: str) -> bool:
+        return RemoteJobs.of(uow).reported.get(job_id) is None
 
-    def check_delete(self, books: Books, job_id: str) -> None:
-        remote, is_stopped = RemoteJobs.of(books), books.jobs[job_id].status == Status.CANCELLED
+    def check_delete(self, uow: UnitOfWork, job_id: str) -> None:
+        remote, is_stopped = RemoteJobs.of(uow), uow.jobs[job_id].status == Status.CANCELLED
         if (
             is_stopped
             and remote.next_calls[job_id].follow_at is not None
@@ -49,10 +49,10 @@ class ReportedJobHooks(JobHook):
         ):
             raise Conflict(f"The controller of job {job_id} has not yet been told to stop. Delete it later.")
 
-    def delete_job(self, books: Books, job_id: str) -> None:
-        for table in (reported_cases, errands):
-            books.db.execute(delete(table).where(within(table.c.id, job_id)))
-        books.db.execute(delete(reported_jobs).filter_by(id=job_id))
+    def delete_job(self, uow: UnitOfWork, job_id: str) -> None:
+        for table in (reported_cases, outbox):
+            uow.db.execute(delete(table).where(within(table.c.id, job_id)))
+        uow.db.execute(delete(reported_jobs).filter_by(id=job_id))
 
 
 class ControllersOnPages(PageExtension):

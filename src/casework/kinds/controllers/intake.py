@@ -18,7 +18,7 @@ from casework.core.model.status import Status
 from casework.core.model.text import label
 from casework.kinds.controllers.contract import RESUME, Reply
 from casework.kinds.controllers.masking import hide
-from casework.kinds.controllers.remote_agent import About, Peer
+from casework.kinds.controllers.remote_agent import CallContext, RemoteAgent
 from casework.kinds.controllers.report_models import OutputReport, Report
 from casework.kinds.controllers.store import following, queries, reports
 from casework.kinds.controllers.store.merging import Extras
@@ -90,60 +90,74 @@ def job_for(report: Report, slug: str, title: str, by: str) -> NewJob:
     return NewJob(slug, report.job.title or title, "{}", source.model_dump_json(), by)
 
 
-async def take(peer: Peer, about: About, reply: Reply) -> bool:
+async def take(remote_agent: RemoteAgent, call_context: CallContext, reply: Reply) -> bool:
     """Merge the state in a reply, if it has one, and give whether it had any news."""
-    if (state := reply.job_state or _state_in_effects(peer, about, reply)) is None:
+    if (state := reply.job_state or _state_in_effects(remote_agent, call_context, reply)) is None:
         return False
-    report = await asyncio.to_thread(_read, peer, state, reply.observed_at)
+    report = await asyncio.to_thread(_read, remote_agent, state, reply.observed_at)
     ledger, origin, extras = (
-        peer.ledger,
-        peer.controller_id,
-        await prepare(peer.ledger, report, peer.card.capabilities.surfaces),
+        remote_agent.ledger,
+        remote_agent.controller_id,
+        await prepare(remote_agent.ledger, report, remote_agent.card.capabilities.surfaces),
     )
     try:
         if job_id := await ledger.read(queries.job_known_as, origin, report.job.id) or await _adopted(
-            peer, about, report
+            remote_agent, call_context, report
         ):
             return await ledger.write(reports.merge, job_id, report, extras)
         if report.job.source.type != "external":
-            raise peer.link.nonsense(f"it is about the job {report.job.id!r}, which is not one of its own")
+            raise remote_agent.link.nonsense(
+                f"it is about the job {report.job.id!r}, which is not one of its own"
+            )
         new = job_for(
-            report, peer.slug, peer.card.name or label(peer.slug), f"controller {peer.controller.name}"
+            report,
+            remote_agent.slug,
+            remote_agent.card.name or label(remote_agent.slug),
+            f"controller {remote_agent.controller.name}",
         )
         await ledger.write(
-            reports.take_in, origin, await _mission_for(peer, about, report), new, report, extras
+            reports.take_in,
+            origin,
+            await _mission_for(remote_agent, call_context, report),
+            new,
+            report,
+            extras,
         )
     except (Conflict, Invalid, TooLarge) as error:
-        raise Unavailable(f"{peer.link.subject} gave a state that was not taken. {error}") from None
+        raise Unavailable(f"{remote_agent.link.subject} gave a state that was not taken. {error}") from None
     return True
 
 
-async def take_or_note(peer: Peer, job_id: str, about: About, reply: Reply) -> None:
+async def take_or_note(
+    remote_agent: RemoteAgent, job_id: str, call_context: CallContext, reply: Reply
+) -> None:
     """For an action that has succeeded, whatever is wrong with the state that came with it."""
     try:
-        await take(peer, about, reply)
+        await take(remote_agent, call_context, reply)
     except Unavailable as error:
-        await peer.ledger.write(following.note_trouble, job_id, str(error))
+        await remote_agent.ledger.write(following.note_trouble, job_id, str(error))
 
 
-def _state_in_effects(peer: Peer, about: About, reply: Reply) -> dict[str, Any] | None:
+def _state_in_effects(
+    remote_agent: RemoteAgent, call_context: CallContext, reply: Reply
+) -> dict[str, Any] | None:
     """An agent with no cases to tell of may say how its job is in an effect alone."""
     for it in reply.effects:
         if (
             it.type in ("job.started", "job.synced", "job.stopped")
             and it.status
-            and about.job_id
-            and it.job_id in (None, about.job_id)
+            and call_context.job_id
+            and it.job_id in (None, call_context.job_id)
         ):
             failed = status_of(it.status) == Status.FAILED
-            return {"job": {"id": about.job_id, "status": it.status, "error": it.message * failed}}
+            return {"job": {"id": call_context.job_id, "status": it.status, "error": it.message * failed}}
     return None
 
 
-def _read(peer: Peer, state: Any, observed_at: Any) -> Report:
-    checkpoints = peer.card.capabilities.rule_checkpoints
+def _read(remote_agent: RemoteAgent, state: Any, observed_at: Any) -> Report:
+    checkpoints = remote_agent.card.capabilities.rule_checkpoints
     with contextlib.suppress(AttributeError, KeyError, TypeError):  # the model then says what is wrong
-        state["job"] |= {"agent_slug": peer.slug, "status": status_of(state["job"].get("status"))}
+        state["job"] |= {"agent_slug": remote_agent.slug, "status": status_of(state["job"].get("status"))}
         state["observed_at"] = state.get("observed_at") or observed_at
         for case in state.get("cases", ()):
             case["status"] = status_of(case["status"]) if case.get("status") else None
@@ -154,26 +168,28 @@ def _read(peer: Peer, state: Any, observed_at: Any) -> Report:
                 step["status"] = status_of(step.get("status"))
                 if (step.get("awaiting") or {}).get("action") == RESUME:
                     step["awaiting"] = None  # It waits for a rule's decision, which the gate asks for.
-    return peer.link.read(Report, state)
+    return remote_agent.link.read(Report, state)
 
 
-async def _adopted(peer: Peer, about: About, report: Report) -> str | None:
+async def _adopted(remote_agent: RemoteAgent, call_context: CallContext, report: Report) -> str | None:
     """An external job that we asked about, and which the controller knows under an id of its own."""
-    ledger, said = peer.ledger, report.job.source
+    ledger, said = remote_agent.ledger, report.job.source
     if said.type == "external" and (
-        job_id := await ledger.read(queries.job_known_as, peer.controller_id, about.job_id or "")
+        job_id := await ledger.read(
+            queries.job_known_as, remote_agent.controller_id, call_context.job_id or ""
+        )
     ):
         job = await ledger.read(jobs.one, job_id)
-        if about.job_id == job_id and job.source.reference in (said.external_ref, report.job.id):
+        if call_context.job_id == job_id and job.source.reference in (said.external_ref, report.job.id):
             await ledger.write(following.adopt, job_id, report.job.id)
             return job_id
     return None
 
 
-async def _mission_for(peer: Peer, about: About, report: Report) -> str:
+async def _mission_for(remote_agent: RemoteAgent, call_context: CallContext, report: Report) -> str:
     with contextlib.suppress(NotFound):
-        return (await peer.ledger.read(missions.one, report.job.mission_id)).id
-    return about.mission_id
+        return (await remote_agent.ledger.read(missions.one, report.job.mission_id)).id
+    return call_context.mission_id
 
 
 def reference_in(row: OutputRow) -> tuple[dict[str, str], OutputReport]:

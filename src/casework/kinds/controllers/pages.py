@@ -9,11 +9,12 @@ from casework.core.runtime.values.forms import checked
 from casework.core.workspace.actor import Actor
 from casework.kinds.controllers import service
 from casework.kinds.controllers.models import ControllerRecord
-from casework.web.dependencies import TheActor
-from casework.web.dialogs import BOTH, dialog, schema_of
-from casework.web.forms import Filled
+from casework.kinds.controllers.registry import Controllers
+from casework.web.dependencies import CurrentActor
+from casework.web.dialogs import GET_AND_POST, dialog, schema_of
+from casework.web.forms import BoundForm
 from casework.web.page_routing import page_router, shown_once
-from casework.web.rendering import go_to, page
+from casework.web.rendering import page, redirect_to
 
 router = page_router(prefix="/settings/controllers")
 
@@ -38,14 +39,16 @@ _FORM = schema_of(
 )
 
 
-@router.api_route("", methods=BOTH)
-async def connect_page(actor: TheActor, request: Request) -> Response:
+@router.api_route("", methods=GET_AND_POST)
+async def connect_page(actor: CurrentActor, request: Request) -> Response:
     actor.who.require(Role.ADMIN)
 
-    async def submit(values: Any, _: Filled) -> Response:
+    async def submit(values: Any, _: BoundForm) -> Response:
         added = await service.add(actor, checked(service.NewController, values))
         shown_once(request, f"/settings/controllers/{added.id}")
-        return await _page(actor, added) if added.settings else go_to(f"/settings/controllers/{added.id}")
+        return (
+            await _page(actor, added) if added.settings else redirect_to(f"/settings/controllers/{added.id}")
+        )
 
     intro = "Give a Supervaizer controller a name, and you get the settings with which it registers here."
     return await dialog(
@@ -61,22 +64,25 @@ async def connect_page(actor: TheActor, request: Request) -> Response:
 
 
 @router.get("/{controller_id}")
-async def controller_page(actor: TheActor, controller_id: str) -> Response:
+async def controller_page(actor: CurrentActor, controller_id: str) -> Response:
     return await _page(actor, service.get(actor, controller_id))
 
 
 @router.post("/{controller_id}/key")
-async def renew_key(actor: TheActor, request: Request, controller_id: str) -> Response:
+async def renew_key(actor: CurrentActor, request: Request, controller_id: str) -> Response:
     renewed = await service.renew_key(actor, controller_id)
     shown_once(request, f"/settings/controllers/{controller_id}")
     return await _page(actor, renewed)
 
 
 @router.post("/{controller_id}/delete")
-async def remove(actor: TheActor, controller_id: str) -> Response:
+async def remove(actor: CurrentActor, controller_id: str) -> Response:
     await service.remove(actor, controller_id)
-    return go_to("/settings")
+    return redirect_to("/settings")
 
 
 async def _page(actor: Actor, controller: ControllerRecord) -> Response:
-    return await page(actor, "controller.html", controller=controller, **_IN_SETTINGS)
+    remote_agents = actor.workspace.service(Controllers).remote_agents
+    return await page(
+        actor, "controller.html", controller=controller, remote_agents=remote_agents, **_IN_SETTINGS
+    )

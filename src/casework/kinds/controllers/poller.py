@@ -12,13 +12,13 @@ from casework.core.model.errors import StorageError
 from casework.kinds.controllers.registry import Controllers
 from casework.kinds.controllers.store import following
 from casework.kinds.controllers.store.commit_state import CALLS_DUE
-from casework.kinds.controllers.store.following import Visit
-from casework.kinds.controllers.sync import Errands
+from casework.kinds.controllers.store.following import Sync
+from casework.kinds.controllers.sync import SyncRunner
 from casework.kinds.controllers.watching import watch
 
 log = logging.getLogger(__name__)
 
-_VISITS = 16
+_SYNCS_AT_ONCE = 16
 """At once to one controller, so that a slow one holds up no other."""
 _AT_LEAST_EVERY, _AFTER_FAILURE = 30, 2
 
@@ -40,7 +40,7 @@ async def _keep_up(controllers: Controllers) -> NoReturn:
             controllers.changed.clear()
             wanted: dict[object, Callable[[], Coroutine[Any, Any, None]]] = {}
             for it in (it for it in controllers.rows.values() if it.url):
-                wanted[it.id] = partial(_visit_when_due, controllers, it.id)
+                wanted[it.id] = partial(_sync_when_due, controllers, it.id)
                 wanted[it.id, it.url, it.api_key] = partial(watch, controllers, it)
             for key in running.keys() - wanted.keys():
                 running.pop(key).cancel()
@@ -51,32 +51,37 @@ async def _keep_up(controllers: Controllers) -> NoReturn:
             task.cancel()
 
 
-async def _visit_when_due(controllers: Controllers, controller_id: str) -> None:
-    ledger, news, visiting = controllers.premises.ledger, asyncio.Event(), set[str]()
+async def _sync_when_due(controllers: Controllers, controller_id: str) -> None:
+    ledger, news, syncing = controllers.context.ledger, asyncio.Event(), set[str]()
 
-    async def make(visit: Visit) -> None:
+    async def make(sync: Sync) -> None:
         try:
-            await Errands(controllers.peers[visit.job.agent], controllers.gate, visit).run()
+            await SyncRunner(controllers.remote_agents[sync.job.agent], controllers.gate, sync).run()
         except Exception as error:  # the ledger has it due again soon
             if not isinstance(error, StorageError):
-                log.exception("A call to the controller of job %s broke off.", visit.job.id)
+                log.exception("A call to the controller of job %s broke off.", sync.job.id)
         finally:
-            visiting.remove(visit.job.id)
+            syncing.remove(sync.job.id)
             news.set()
 
-    with ledger.listening(lambda notice: news.set() if CALLS_DUE in notice.topics or notice.missed else None):
+    with ledger.listening(
+        lambda changes: news.set() if CALLS_DUE in changes.topics or changes.missed else None
+    ):
         async with asyncio.TaskGroup() as tasks:
             while True:
                 news.clear()
-                slugs, room = [it.slug for it in controllers.peers_of(controller_id)], _VISITS - len(visiting)
+                slugs, room = (
+                    [it.slug for it in controllers.agents_of(controller_id)],
+                    _SYNCS_AT_ONCE - len(syncing),
+                )
                 try:
-                    visits, due_at = await ledger.write(following.claim, slugs, list(visiting), room)
+                    syncs, due_at = await ledger.write(following.claim, slugs, list(syncing), room)
                 except StorageError:
-                    visits, due_at = [], ledger.clock.now() + _AFTER_FAILURE * SECOND
-                for visit in visits:
-                    visiting.add(visit.job.id)
-                    tasks.create_task(make(visit))
-                is_timed = due_at is not None and len(visits) < room
+                    syncs, due_at = [], ledger.clock.now() + _AFTER_FAILURE * SECOND
+                for sync in syncs:
+                    syncing.add(sync.job.id)
+                    tasks.create_task(make(sync))
+                is_timed = due_at is not None and len(syncs) < room
                 seconds = ((due_at or 0) - ledger.clock.now()) / SECOND if is_timed else _AT_LEAST_EVERY
                 with contextlib.suppress(TimeoutError):
                     await asyncio.wait_for(news.wait(), min(seconds, _AT_LEAST_EVERY))

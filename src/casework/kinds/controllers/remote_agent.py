@@ -14,9 +14,9 @@ from casework.core.model.masking import Mask
 from casework.core.model.vault import Vault
 from casework.core.runtime.values.settings import Settings, SettingsForm
 from casework.kinds.controllers import parameters
-from casework.kinds.controllers.connection import Link, Refused, StaleRevision
+from casework.kinds.controllers.connection import ControllerConnection, Refused, StaleRevision
 from casework.kinds.controllers.contract import Card, Loaded, Reply
-from casework.kinds.controllers.contract_fields import Prose, Theirs
+from casework.kinds.controllers.contract_fields import ContractModel, Prose
 from casework.kinds.controllers.keys import Signer, audience_of
 from casework.kinds.controllers.tables import ControllerRow
 
@@ -26,7 +26,7 @@ NOBODY = "casework"
 """The actor of a call that no person makes."""
 
 
-class About(NamedTuple):
+class CallContext(NamedTuple):
     """Whom and what a call is about. The ids of the job, the case and the step are the controller's."""
 
     mission_id: str
@@ -36,18 +36,18 @@ class About(NamedTuple):
     step_id: str | None = None
 
 
-class _Fault(Theirs):
+class _Fault(ContractModel):
     code: int = 0
     message: Prose = ""
 
 
-class _Envelope(Theirs):
+class _Envelope(ContractModel):
     result: dict[str, Any] | None = None
     error: _Fault | None = None
 
 
 @dataclass(frozen=True)
-class Premises:
+class RemoteContext:
     ledger: Ledger
     vault: Vault
     workspace_id: str
@@ -60,14 +60,14 @@ class Premises:
     def signer(self) -> Signer:
         return Signer(self.vault)
 
-    def link_to(self, controller: ControllerRow, hidden: tuple[str, ...] = ()) -> Link:
+    def link_to(self, controller: ControllerRow, hidden: tuple[str, ...] = ()) -> ControllerConnection:
         key = self.vault.open(controller.api_key or "")
-        return Link(controller.name, controller.url or "", key, Mask([key or "", *hidden]))
+        return ControllerConnection(controller.name, controller.url or "", key, Mask([key or "", *hidden]))
 
 
 @dataclass(frozen=True)
-class Peer:
-    premises: Premises
+class RemoteAgent:
+    context: RemoteContext
     controller_id: str
     slug: str
     """Ours, which differs from its card's if that one was taken."""
@@ -76,7 +76,7 @@ class Peer:
     @property
     def controller(self) -> ControllerRow:
         """It may have a new address or key since a step began to try."""
-        return self.premises.controllers[self.controller_id]
+        return self.context.controllers[self.controller_id]
 
     @property
     def id(self) -> str:
@@ -84,11 +84,11 @@ class Peer:
 
     @property
     def ledger(self) -> Ledger:
-        return self.premises.ledger
+        return self.context.ledger
 
     @property
-    def link(self) -> Link:
-        return self.premises.link_to(self.controller)
+    def link(self) -> ControllerConnection:
+        return self.context.link_to(self.controller)
 
     @cached_property
     def settings_form(self) -> SettingsForm | None:
@@ -96,27 +96,37 @@ class Peer:
 
     async def settings(self) -> Settings:
         rows = await self.ledger.read(settings.in_force, self.slug, "") if self.settings_form else []
-        return Settings(self.settings_form, rows, self.premises.vault)
+        return Settings(self.settings_form, rows, self.context.vault)
 
     def has(self, surface: str) -> bool:
         return surface in self.card.capabilities.surfaces
 
     async def load(
-        self, about: About, surface: str, input: Mapping[str, Any] | None = None
+        self, call_context: CallContext, surface: str, input: Mapping[str, Any] | None = None
     ) -> dict[str, Any]:
         """Its document."""
         result = await self._call(
-            about, "supervaizer/surface.load", surface, {"surface": surface, "input": input or {}}, None
+            call_context,
+            "supervaizer/surface.load",
+            surface,
+            {"surface": surface, "input": input or {}},
+            None,
         )
         return self.link.read(Loaded, result).document
 
     async def invoke(
-        self, about: About, surface: str, action: str, input: Mapping[str, Any], *, key: str | None = None
+        self,
+        call_context: CallContext,
+        surface: str,
+        action: str,
+        input: Mapping[str, Any],
+        *,
+        key: str | None = None,
     ) -> Reply:
         """Once, whatever comes of it. One that changes something has an idempotency `key`, and more time."""
         params = {"surface": surface, "action": action, "input": input, "idempotency_key": key}
         result = await self._call(
-            about, "supervaizer/action.invoke", action, params, (key and limits.ACTION_SECONDS) or None
+            call_context, "supervaizer/action.invoke", action, params, (key and limits.ACTION_SECONDS) or None
         )
         reply = await asyncio.to_thread(self.link.read, Reply, result)
         if reply.status == "error":
@@ -126,29 +136,34 @@ class Peer:
         return reply
 
     async def _call(
-        self, about: About, method: str, scope: str, params: Mapping[str, Any], seconds: int | None
+        self,
+        call_context: CallContext,
+        method: str,
+        scope: str,
+        params: Mapping[str, Any],
+        seconds: int | None,
     ) -> dict[str, Any]:
-        premises, request_id = self.premises, OUR_REQUEST + ids.new_id()
+        context, request_id = self.context, OUR_REQUEST + ids.new_id()
         mission, given = await asyncio.gather(
-            self.ledger.read(missions.one, about.mission_id), self.settings()
+            self.ledger.read(missions.one, call_context.mission_id), self.settings()
         )
         params = {
             "request_id": request_id,
-            "actor": {"user_id": about.actor},
-            "workspace": {"id": premises.workspace_id},
+            "actor": {"user_id": call_context.actor},
+            "workspace": {"id": context.workspace_id},
             "mission_id": mission.id,
             "mission": {"id": mission.id, "name": mission.name, "metadata": mission.metadata},
             "agent_slug": self.card.slug,
-            "job_id": about.job_id,
-            "case_id": about.case_id,
-            "step_id": about.step_id,
+            "job_id": call_context.job_id,
+            "case_id": call_context.case_id,
+            "step_id": call_context.step_id,
             **params,
         }
         claims = {
             "aud": audience_of(self.controller_id),
             "server_id": self.controller_id,
             "grant_id": self.id,
-            "workspace_id": premises.workspace_id,
+            "workspace_id": context.workspace_id,
             "agent_id": self.id,
             "agent_slug": self.card.slug,
             "agent_workspace_ref": given.values.get(parameters.BINDING),
@@ -160,10 +175,10 @@ class Peer:
             "method": method,
             "params": {k: v for k, v in params.items() if v is not None},
         }
-        link = premises.link_to(
+        link = context.link_to(
             self.controller, tuple(str(given.values[it]) for it in given.hidden & given.values.keys())
         )
-        headers = {"x-supervaize-workspace-authorization": premises.signer.token(claims)}
+        headers = {"x-supervaize-workspace-authorization": context.signer.token(claims)}
         answer = link.read(
             _Envelope,
             await link.json(path_of(link.url, self.card.a2a.controller_url), body, headers, seconds),

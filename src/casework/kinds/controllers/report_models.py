@@ -15,7 +15,7 @@ from casework.core.model import json_text, limits
 from casework.core.model.records import Decision, Phase, Record
 from casework.core.model.status import Status
 from casework.core.model.text import MEDIA_TYPE
-from casework.kinds.controllers.contract_fields import Caption, FieldSpecs, Prose, TheirId, Theirs
+from casework.kinds.controllers.contract_fields import Caption, ContractModel, FieldSpecs, Prose, TheirId
 
 REPORTED = "(reported)"
 """The key of the batch of a job's reported cases, and the lane of its root once no pass is left to run."""
@@ -45,7 +45,7 @@ Metadata = Annotated[dict[str, Any], BeforeValidator(lambda it: it or {}), _with
 Trouble = Annotated[Prose, BeforeValidator(lambda it: json_text.dump(it) if isinstance(it, dict) else it)]
 
 
-class OutputReport(Theirs):
+class OutputReport(ContractModel):
     id: TheirId
     type: Caption = "output"
     title: Caption = ""
@@ -71,7 +71,7 @@ class OutputReport(Theirs):
         return self._bytes
 
 
-class Awaiting(Theirs):
+class Awaiting(ContractModel):
     """What a person is asked."""
 
     reason: Prose = ""
@@ -88,7 +88,7 @@ class Awaiting(Theirs):
         return digest_of(self.model_dump(mode="json", exclude_defaults=True, exclude=newer))[:16]
 
 
-class StepReport(Theirs):
+class StepReport(ContractModel):
     id: TheirId
     status: Status
     title: Caption = ""
@@ -103,7 +103,7 @@ class StepReport(Theirs):
     ] = []
 
 
-class CaseReport(Theirs):
+class CaseReport(ContractModel):
     id: TheirId
     status: Status | None = Field(default=None, description="Without one, it follows from its steps.")
     title: Caption = ""
@@ -120,23 +120,23 @@ class CaseReport(Theirs):
         return hashlib.sha256(self.model_dump_json(exclude_defaults=True).encode()).hexdigest()
 
 
-class SourceReport(Theirs):
+class SourceReport(ContractModel):
     type: Literal["fresh_start", "external"] = "fresh_start"
     reference: Caption = ""
     external_ref: Caption = Field(default="", description="Another name for `reference`.")
 
 
-class TotalCost(Theirs):
+class TotalCost(ContractModel):
     total_cost: Spent | None = Field(
         default=None, description="What its steps do not account for counts too."
     )
 
 
-class Information(Theirs):
+class Information(ContractModel):
     cost: TotalCost | None = None
 
 
-class JobReport(Theirs):
+class JobReport(ContractModel):
     id: TheirId = Field(description="The agent's own. Each report of one job has the same.")
     agent_slug: TheirId
     status: Status = Status.ACTIVE
@@ -152,7 +152,7 @@ class JobReport(Theirs):
         return (self.information and self.information.cost and self.information.cost.total_cost) or Decimal()
 
 
-class Report(Theirs, defer_build=False):
+class Report(ContractModel, defer_build=False):
     """A job's state. What it leaves out stays as it was."""
 
     job: JobReport
@@ -164,7 +164,7 @@ class Report(Theirs, defer_build=False):
     ) = Field(default=None, description="If it is given, a state from before the latest is passed over.")
 
 
-class Checkpoint(Theirs, defer_build=False):
+class Checkpoint(ContractModel, defer_build=False):
     """A step at the gate."""
 
     case_id: TheirId

@@ -7,8 +7,8 @@ from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
 from casework.core.ledger.queries import jobs
-from casework.core.ledger.queries.common import Window
-from casework.core.ledger.queries.jobs import Place
+from casework.core.ledger.queries.common import PageRequest
+from casework.core.ledger.queries.jobs import JobOwnership
 from casework.core.model.errors import Conflict, Forbidden, Invalid
 from casework.core.model.records import JobRecord, Page
 from casework.core.model.roles import Role
@@ -30,12 +30,12 @@ async def push(actor: Actor, report: Report) -> JobRecord:
     slug, ledger = report.job.agent_slug, actor.ledger
     actor.who.require(Role.OPERATOR)
     if job_id := await ledger.read(queries.job_known_as, _origin(actor, slug), report.job.id):
-        mission_id = (await actor.place("job", job_id)).mission_id
+        mission_id = (await actor.find_job("job", job_id)).mission_id
     else:
         mission_id = await missions.to_work_in(actor, report.job.mission_id or None)
         if not re.fullmatch(SLUG, slug):
             raise Invalid(f"`agent_slug` cannot be {slug!r}. Use 1 to 64 letters, digits, `_`, `-` or `.`.")
-        if slug in actor.workspace.roster.agents:
+        if slug in actor.workspace.registry.agents:
             raise Conflict(f"Casework runs the agent {slug!r} itself. Report under another `agent_slug`.")
     new, extras = (
         intake.job_for(report, slug, label(slug), actor.who.email),
@@ -47,7 +47,7 @@ async def push(actor: Actor, report: Report) -> JobRecord:
 
 async def ask_gate(actor: Actor, job_id: str, asked: Checkpoint, seconds: float) -> Verdict:
     """Waits up to `seconds` for a pause to end."""
-    place, is_first = await _own(actor, job_id), True
+    ownership, is_first = await _own(actor, job_id), True
     arrival = gate.arrival_of(asked, digest_of([asked.args, asked.result]))
 
     async def decide() -> Verdict:
@@ -56,7 +56,7 @@ async def ask_gate(actor: Actor, job_id: str, asked: Checkpoint, seconds: float)
         return await gate.decide(
             actor.ledger,
             actor.workspace.service(Controllers).gate,
-            place.mission_id,
+            ownership.mission_id,
             job_id,
             arrival,
             insist=insist,
@@ -66,14 +66,14 @@ async def ask_gate(actor: Actor, job_id: str, asked: Checkpoint, seconds: float)
 
 
 async def answers(
-    actor: Actor, job_id: str, case_id: str | None, step_id: str | None, window: Window, seconds: float
+    actor: Actor, job_id: str, case_id: str | None, step_id: str | None, paging: PageRequest, seconds: float
 ) -> Page[AnswerRecord]:
     """Waits up to `seconds` for there to be one, unless the job has ended."""
     await _own(actor, job_id)
 
     async def look() -> tuple[Page[AnswerRecord], bool]:
         is_open = (await actor.ledger.read(jobs.one, job_id)).status in OPEN
-        return await actor.ledger.read(queries.answers, job_id, case_id, step_id, window), is_open
+        return await actor.ledger.read(queries.answers, job_id, case_id, step_id, paging), is_open
 
     return (await _until(actor, job_id, seconds, look, lambda it: bool(it[0].items) or not it[1]))[0]
 
@@ -82,7 +82,7 @@ async def _until(
     actor: Actor, job_id: str, seconds: float, ask: Callable[[], Awaitable[T]], is_final: Callable[[T], bool]
 ) -> T:
     deadline = asyncio.get_running_loop().time() + seconds
-    with actor.workspace.changes(lambda notice: job_id in notice.changed) as changed:
+    with actor.workspace.watch(lambda changes: job_id in changes.changed) as changed:
         while not is_final(answer := await ask()) and asyncio.get_running_loop().time() < deadline:
             with contextlib.suppress(TimeoutError):
                 async with asyncio.timeout_at(deadline):
@@ -92,14 +92,14 @@ async def _until(
     return answer
 
 
-async def _own(actor: Actor, job_id: str) -> Place:
-    place, known = (
-        await actor.place("job", job_id, Role.OPERATOR),
+async def _own(actor: Actor, job_id: str) -> JobOwnership:
+    ownership, known = (
+        await actor.find_job("job", job_id, Role.OPERATOR),
         await actor.ledger.read(queries.reported_job, job_id),
     )
-    if known is None or known.origin != _origin(actor, place.agent):
+    if known is None or known.origin != _origin(actor, ownership.agent):
         raise Forbidden(f"Job {job_id} was not reported with a token of yours. Use the one that reports it.")
-    return place
+    return ownership
 
 
 def _origin(actor: Actor, slug: str) -> str:

@@ -8,27 +8,31 @@ from casework.core.model.errors import Forbidden, Unavailable
 from casework.core.model.fields import Schema
 from casework.core.model.records import RowRecord
 from casework.core.model.text import clean_title, count, label
-from casework.core.runtime.project.resource_schema import Shape
+from casework.core.runtime.project.resource_schema import ResourceSchema
 from casework.core.runtime.values.forms import Form
 from casework.kinds.controllers import documents, intake
 from casework.kinds.controllers.connection import Unsure
 from casework.kinds.controllers.contract import DeclaredResource, Document, Reply
-from casework.kinds.controllers.contract_fields import FieldSpec, FieldSpecs, Theirs, schema_of
-from casework.kinds.controllers.remote_agent import About, Peer
+from casework.kinds.controllers.contract_fields import ContractModel, FieldSpec, FieldSpecs, schema_of
+from casework.kinds.controllers.remote_agent import CallContext, RemoteAgent
 
 _KEY = "id"
 _VIEWS = {"create": "create", "edit": "update", "import": "import"}
 """The operation behind each view that a controller may replace with a surface of its own."""
 
 
-class _Columns(Theirs):
+class _Columns(ContractModel):
     columns: FieldSpecs
 
 
-class RemoteShape(Shape[Any]):
-    def __init__(self, peer: Peer, declared: DeclaredResource) -> None:
-        self._peer, self._declared, self._surface = peer, declared, f"mission.agent.resource.{declared.id}"
-        self.name = f"{peer.slug}.{declared.id}".replace("/", "_")
+class RemoteResourceSchema(ResourceSchema[Any]):
+    def __init__(self, remote_agent: RemoteAgent, declared: DeclaredResource) -> None:
+        self._remote_agent, self._declared, self._surface = (
+            remote_agent,
+            declared,
+            f"mission.agent.resource.{declared.id}",
+        )
+        self.name = f"{remote_agent.slug}.{declared.id}".replace("/", "_")
         self.title, self.key = declared.label or label(declared.id), _KEY
         self.form = documents.OpenForm(schema_of(declared.fields))
         self._mounted = {it.view: it.surface for it in declared.mounted_views}
@@ -43,37 +47,48 @@ class RemoteShape(Shape[Any]):
     async def rows(self, mission_id: str, person: str) -> list[RowRecord]:
         if "list" not in self.operations:
             return []
-        reply = await self._peer.invoke(About(mission_id, person), self._surface, self._action("list"), {})
+        reply = await self._remote_agent.invoke(
+            CallContext(mission_id, person), self._surface, self._action("list"), {}
+        )
         return [_record(it, str(number)) for number, it in enumerate(reply.rows, 1)]
 
     async def row_form(self, mission_id: str, person: str, key: Any = None) -> Form:
         """Return the form of a new row, or of the row with this key."""
-        about = About(mission_id, person)
-        surface, document = await self._row_view(about, key)
+        call_context = CallContext(mission_id, person)
+        surface, document = await self._row_view(call_context, key)
         fields = documents.fields_in(document) or self._declared.fields
-        return documents.OpenForm(await documents.schema_for(self._peer, about, surface, fields))
+        return documents.OpenForm(
+            await documents.schema_for(self._remote_agent, call_context, surface, fields)
+        )
 
     async def save(self, mission_id: str, person: str, key: Any, values: Mapping[str, Any]) -> RowRecord:
         usual = self._action("create" if key is None else "update")
-        surface, document = await self._row_view(About(mission_id, person), key)
+        surface, document = await self._row_view(CallContext(mission_id, person), key)
         values = dict(values) if key is None else {**values, _KEY: key}
         action = (document.submit and document.submit.action) or usual
         reply = await self._change(mission_id, person, surface, action, values)
         return _record(next((it.item for it in reply.effects if it.item), values), "")
 
-    async def _row_view(self, about: About, key: Any) -> tuple[str, Document]:
+    async def _row_view(self, call_context: CallContext, key: Any) -> tuple[str, Document]:
         if (surface := self._mounted.get("create" if key is None else "edit")) is None:
             return self._surface, Document()
-        return surface, await documents.load(self._peer, about, surface, {} if key is None else {_KEY: key})
+        return surface, await documents.load(
+            self._remote_agent, call_context, surface, {} if key is None else {_KEY: key}
+        )
 
     async def delete(self, mission_id: str, person: str, key: Any) -> None:
         await self._change(mission_id, person, self._surface, self._action("delete"), {_KEY: key})
 
     async def import_forms(self, mission_id: str, person: str) -> tuple[Schema, Form]:
         """That of a row, and that of what is asked beside the table."""
-        about, document = About(mission_id, person), await self._import_document(mission_id, person)
-        columns: list[FieldSpec] = self._peer.link.read(_Columns, {"columns": document.columns}).columns
-        beside = await documents.schema_for(self._peer, about, self._surface, document.fields)
+        call_context, document = (
+            CallContext(mission_id, person),
+            await self._import_document(mission_id, person),
+        )
+        columns: list[FieldSpec] = self._remote_agent.link.read(
+            _Columns, {"columns": document.columns}
+        ).columns
+        beside = await documents.schema_for(self._remote_agent, call_context, self._surface, document.fields)
         return schema_of(columns or self._declared.fields), documents.OpenForm(beside)
 
     async def take_in(
@@ -95,26 +110,30 @@ class RemoteShape(Shape[Any]):
     async def _import_document(self, mission_id: str, person: str) -> Document:
         self._action("import")
         surface = self._mounted.get("import")
-        return await documents.load(self._peer, About(mission_id, person), surface) if surface else Document()
+        return (
+            await documents.load(self._remote_agent, CallContext(mission_id, person), surface)
+            if surface
+            else Document()
+        )
 
     def _action(self, operation: str) -> str:
         if operation not in self.operations:
             raise Forbidden(
-                f"The agent {self._peer.slug!r} does not offer to {operation} {self.title}. Do it there."
+                f"The agent {self._remote_agent.slug!r} does not offer to {operation} {self.title}. Do it there."
             )
         return f"resource.{self._declared.id}.{operation}"
 
     async def _change(
         self, mission_id: str, person: str, surface: str, action: str, values: Mapping[str, Any]
     ) -> Reply:
-        about = About(mission_id, person)
+        call_context = CallContext(mission_id, person)
         try:
-            reply = await self._peer.invoke(about, surface, action, values, key=ids.new_id())
+            reply = await self._remote_agent.invoke(call_context, surface, action, values, key=ids.new_id())
         except Unsure as error:
             raise Unavailable(
                 f"{error} The change may have been made: look before you send it again."
             ) from None
-        await intake.take_or_note(self._peer, "", about, reply)
+        await intake.take_or_note(self._remote_agent, "", call_context, reply)
         return reply
 
 

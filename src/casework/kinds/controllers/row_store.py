@@ -6,22 +6,22 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from casework.core.ledger.changes import audit
-from casework.core.ledger.queries.common import Window, found
+from casework.core.ledger.queries.common import PageRequest, found
 from casework.core.ledger.rows import RowEdit
 from casework.core.model import json_text
 from casework.core.model.fields import Field, form_of
 from casework.core.model.records import Page, RowRecord
 from casework.core.runtime.values.forms import Form
-from casework.features.resources.row_stores import Store
-from casework.kinds.controllers.resources import RemoteShape
+from casework.features.resources.row_stores import RowStore
+from casework.kinds.controllers.resources import RemoteResourceSchema
 from casework.spreadsheets.rows import Reading
 
 
 @dataclass
-class AtController(Store):
+class ControllerRowStore(RowStore):
     """It gives all its rows at once, and they are searched and paged here."""
 
-    shape: RemoteShape
+    shape: RemoteResourceSchema
     _rows: list[RowRecord] | None = None
 
     @property
@@ -34,12 +34,12 @@ class AtController(Store):
     async def size(self, search: str) -> int:
         return len(await self._matching(search))
 
-    async def page(self, search: str, window: Window) -> Page[RowRecord]:
+    async def page(self, search: str, paging: PageRequest) -> Page[RowRecord]:
         rows, start = (
             await self._matching(search),
-            int(window.after) if window.after and window.after.isdecimal() else 0,
+            int(paging.after) if paging.after and paging.after.isdecimal() else 0,
         )
-        end = start + window.limit
+        end = start + paging.limit
         return Page(items=rows[start:end], next=str(end) if end < len(rows) else None)
 
     async def everything(self, search: str) -> tuple[list[str], Iterable[dict[str, Any]]]:
@@ -95,5 +95,5 @@ class AtController(Store):
     async def _note(self, action: str, **detail: Any) -> None:
         """Before it is sent, since we may never learn how it went."""
         await self.actor.ledger.write(
-            audit.record, self.actor.deed(action, self.shape.name, self.mission_id, **detail)
+            audit.record, self.actor.audit_entry(action, self.shape.name, self.mission_id, **detail)
         )

@@ -14,12 +14,12 @@ from casework.core.model.roles import Role
 from casework.core.workspace.actor import Actor
 from casework.features.people.credentials import digest
 from casework.kinds.controllers import discovery
-from casework.kinds.controllers.connection import Link
+from casework.kinds.controllers.connection import ControllerConnection
 from casework.kinds.controllers.discovery import Address, ApiKey
 from casework.kinds.controllers.keys import ISSUER
 from casework.kinds.controllers.models import ControllerAgent, ControllerRecord
 from casework.kinds.controllers.registry import Controllers
-from casework.kinds.controllers.remote_agent import Peer
+from casework.kinds.controllers.remote_agent import RemoteAgent
 from casework.kinds.controllers.store import controllers as changes
 
 KEYS_PATH = "/.well-known/jwks.json"
@@ -57,7 +57,7 @@ def get(actor: Actor, controller_id: str) -> ControllerRecord:
         health="waiting" if row.checked_at is None else "down" if row.trouble else "up",
         trouble=row.trouble,
         since=moment(row.checked_at),
-        agents=[_described(it) for it in known.peers_of(row.id) if not it.card.gone],
+        agents=[_described(it) for it in known.agents_of(row.id) if not it.card.gone],
     )
 
 
@@ -66,29 +66,31 @@ async def add(actor: Actor, new: NewController) -> ControllerRecord:
     actor.who.require(Role.ADMIN)
     known, name = actor.workspace.service(Controllers), new.name or urlsplit(new.url or "").netloc
     if new.url is None or new.api_key is None:
-        await actor.do(actor.deed("controller.add", made := ids.new_id(), name=name), changes.add, made, name)
+        await actor.write(
+            actor.audit_entry("controller.add", made := ids.new_id(), name=name), changes.add, made, name
+        )
         await known.refresh()
         return await renew_key(actor, made)
-    link = Link(name, new.url, new.api_key)
+    link = ControllerConnection(name, new.url, new.api_key)
     cards = await discovery.cards_at(link)
     await discovery.check_key(link)
     controller_id = next((it.id for it in known.rows.values() if it.url == new.url), None)
-    deed = actor.deed("controller.add", controller_id or ids.new_id(), name=name, url=new.url)
+    audit_entry = actor.audit_entry("controller.add", controller_id or ids.new_id(), name=name, url=new.url)
     await (
-        actor.ledger.write(audit.record, deed)
+        actor.ledger.write(audit.record, audit_entry)
         if controller_id
-        else actor.do(deed, changes.add, deed.subject, name)
+        else actor.write(audit_entry, changes.add, audit_entry.subject, name)
     )
     columns = {"url": new.url, "api_key": actor.workspace.vault.seal(new.api_key), "trouble": None}
-    await known.register(deed.subject, columns | {"checked_at": actor.ledger.clock.now()}, cards)
-    return get(actor, deed.subject)
+    await known.register(audit_entry.subject, columns | {"checked_at": actor.ledger.clock.now()}, cards)
+    return get(actor, audit_entry.subject)
 
 
 async def renew_key(actor: Actor, controller_id: str) -> ControllerRecord:
     """The old one ends at once."""
     workspace, record, key = actor.workspace, get(actor, controller_id), f"cwc_{secrets.token_urlsafe(32)}"
-    await actor.do(
-        actor.deed("controller.key", record.id), changes.change, record.id, {"key_digest": digest(key)}
+    await actor.write(
+        actor.audit_entry("controller.key", record.id), changes.change, record.id, {"key_digest": digest(key)}
     )
     await workspace.service(Controllers).refresh()
     settings = {
@@ -104,14 +106,16 @@ async def renew_key(actor: Actor, controller_id: str) -> ControllerRecord:
 
 async def remove(actor: Actor, controller_id: str) -> None:
     record = get(actor, controller_id)
-    await actor.do(actor.deed("controller.remove", record.id, name=record.name), changes.remove, record.id)
+    await actor.write(
+        actor.audit_entry("controller.remove", record.id, name=record.name), changes.remove, record.id
+    )
     await actor.workspace.service(Controllers).refresh()
 
 
-def _described(peer: Peer) -> ControllerAgent:
-    card, can = peer.card, peer.card.capabilities
+def _described(remote_agent: RemoteAgent) -> ControllerAgent:
+    card, can = remote_agent.card, remote_agent.card.capabilities
     return ControllerAgent(
-        slug=peer.slug,
+        slug=remote_agent.slug,
         own_slug=card.slug,
         title=card.name or card.slug,
         surfaces=can.surfaces,

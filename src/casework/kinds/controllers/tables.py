@@ -54,7 +54,7 @@ reported_cases = Table(
 )
 
 # What is still to be fetched from a controller, or told to it.
-errands = Table(
+outbox = Table(
     "errands",
     metadata,
     Column("id", Id, primary_key=True),  # its step's, and `question` or a phase
@@ -91,7 +91,7 @@ class ReportedCaseRow(NamedTuple):
     known: str
 
 
-class ErrandRow(NamedTuple):
+class OutboxRow(NamedTuple):
     id: str
     kind: str
     """`surface`, `answer` or `gate`."""

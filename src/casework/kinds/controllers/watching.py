@@ -9,10 +9,10 @@ from typing import Any, NoReturn
 from casework.core.model import json_text, limits
 from casework.core.model.errors import CaseworkError, Invalid, Unavailable
 from casework.kinds.controllers import contract, discovery, intake
-from casework.kinds.controllers.connection import Link
-from casework.kinds.controllers.contract_fields import Caption, Theirs
+from casework.kinds.controllers.connection import ControllerConnection
+from casework.kinds.controllers.contract_fields import Caption, ContractModel
 from casework.kinds.controllers.registry import Controllers
-from casework.kinds.controllers.remote_agent import OUR_REQUEST, About, Peer
+from casework.kinds.controllers.remote_agent import OUR_REQUEST, CallContext, RemoteAgent
 from casework.kinds.controllers.store import controllers as changes
 from casework.kinds.controllers.store import following, queries
 from casework.kinds.controllers.tables import ControllerRow
@@ -24,7 +24,7 @@ _SILENCE_SECONDS = 60
 """It sends a heartbeat four times in that."""
 
 
-class _Event(Theirs):
+class _Event(ContractModel):
     agent_slug: Caption = ""
     request_id: Caption = ""
     job_id: Caption = ""
@@ -32,7 +32,7 @@ class _Event(Theirs):
 
 
 async def watch(controllers: Controllers, controller: ControllerRow) -> NoReturn:
-    link, pause = controllers.premises.link_to(controller), 0.25
+    link, pause = controllers.context.link_to(controller), 0.25
     while True:
         with contextlib.suppress(CaseworkError, TimeoutError):
             if await _is_up(controllers, controller.id, link, pause):
@@ -49,28 +49,35 @@ async def sync_named(
     controllers: Controllers, controller_id: str, their_ids: set[str], slug: str = ""
 ) -> None:
     """A job that we do not have is asked about, and taken in if it turns out to be external."""
-    ledger, peers = controllers.premises.ledger, controllers.peers_of(controller_id)
+    ledger, remote_agents = controllers.context.ledger, controllers.agents_of(controller_id)
     await ledger.write(following.sync_soon, controller_id, their_ids)
-    peer = next((it for it in peers if it.card.slug == slug), peers[0] if len(peers) == 1 else None)
-    if peer is None or peer.card.sync_action is None:
+    remote_agent = next(
+        (it for it in remote_agents if it.card.slug == slug),
+        remote_agents[0] if len(remote_agents) == 1 else None,
+    )
+    if remote_agent is None or remote_agent.card.sync_action is None:
         return
     for their_id in their_ids:
         if not await ledger.read(queries.job_known_as, controller_id, their_id):
-            await _take_in(peer, their_id)
+            await _take_in(remote_agent, their_id)
 
 
-async def _take_in(peer: Peer, their_id: str) -> None:
-    about = About(peer.premises.workspace_id, job_id=their_id)
+async def _take_in(remote_agent: RemoteAgent, their_id: str) -> None:
+    call_context = CallContext(remote_agent.context.workspace_id, job_id=their_id)
     try:
         await intake.take(
-            peer, about, await peer.invoke(about, contract.SYNC, peer.card.sync_action or "", {})
+            remote_agent,
+            call_context,
+            await remote_agent.invoke(call_context, contract.SYNC, remote_agent.card.sync_action or "", {}),
         )
     except Unavailable as error:
         log.warning("The job %r was not taken in. %s", their_id, error)
 
 
-async def _is_up(controllers: Controllers, controller_id: str, link: Link, pause: float) -> bool:
-    ledger, row = controllers.premises.ledger, controllers.rows[controller_id]
+async def _is_up(
+    controllers: Controllers, controller_id: str, link: ControllerConnection, pause: float
+) -> bool:
+    ledger, row = controllers.context.ledger, controllers.rows[controller_id]
     try:
         await link.json("/.well-known/health")
         trouble = None
@@ -92,7 +99,7 @@ async def _is_up(controllers: Controllers, controller_id: str, link: Link, pause
     return trouble is None
 
 
-async def _listen(controllers: Controllers, controller_id: str, link: Link) -> None:
+async def _listen(controllers: Controllers, controller_id: str, link: ControllerConnection) -> None:
     async with (
         asyncio.timeout(_SILENCE_SECONDS) as silence,
         link.exchange("/a2a/events", None, None, None) as response,
@@ -112,7 +119,7 @@ async def _listen(controllers: Controllers, controller_id: str, link: Link) -> N
                         controllers, controller_id, set(sorted(named)[: limits.SELECTION]), event.agent_slug
                     )
                 else:
-                    await controllers.premises.ledger.write(following.sync_soon, controller_id, None)
+                    await controllers.context.ledger.write(following.sync_soon, controller_id, None)
             silence.reschedule(asyncio.get_running_loop().time() + _SILENCE_SECONDS)
 
 

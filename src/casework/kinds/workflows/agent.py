@@ -17,7 +17,7 @@ from casework.core.runtime.api.agent import Agent
 from casework.core.runtime.api.case import Case
 from casework.core.runtime.api.job import Job
 from casework.core.runtime.execution.passes import Pass
-from casework.core.runtime.project.definition import Definition, definition_of
+from casework.core.runtime.project.definition import AgentDefinition, definition_of
 from casework.kinds.workflows.language.field_warnings import warnings_of
 from casework.kinds.workflows.language.formulas import Facts
 from casework.kinds.workflows.language.interpolation import as_text
@@ -25,12 +25,12 @@ from casework.kinds.workflows.language.interpreter import Branch, Call, Interpre
 from casework.kinds.workflows.language.workflow import Workflow
 from casework.tools.builtin.data import DEFAULT_OUTPUT_TYPE
 from casework.tools.catalog import Catalog
-from casework.tools.steps import Use
+from casework.tools.steps import CatalogToolUse
 
 _JOBS_KEPT = 64
 
 
-def as_agent(workflow: Workflow, catalog: Catalog, version: int) -> Definition:
+def as_agent(workflow: Workflow, catalog: Catalog, version: int) -> AgentDefinition:
     inputs, warnings = _Inputs(workflow), warnings_of(workflow)
     agent = Agent(
         workflow.name,
@@ -78,7 +78,9 @@ class _Live:
 
     async def perform(self, call: Call) -> Any:
         reveal = partial(self._reveal, call) if call.step.has_secrets else None
-        use = Use(self._run, self._catalog, call.title, call.key, call.arguments, call.step.options, reveal)
+        use = CatalogToolUse(
+            self._run, self._catalog, call.title, call.key, call.arguments, call.step.options, reveal
+        )
         return await use.perform(str(call.step.written.uses))
 
     def _reveal(self, call: Call) -> dict[str, Any]:

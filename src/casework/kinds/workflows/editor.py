@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from fastapi import Path, Request, Response
 
-from casework.core.ledger.queries.common import Window
+from casework.core.ledger.queries.common import PageRequest
 from casework.core.model import limits
 from casework.core.model.clock import to_micros
 from casework.core.model.errors import CaseworkError, Conflict, Forbidden, NotFound, TooLarge
@@ -19,12 +19,12 @@ from casework.kinds.workflows.differences import differences
 from casework.kinds.workflows.language.field_warnings import warnings_of
 from casework.kinds.workflows.models import WorkflowRecord
 from casework.kinds.workflows.pages import workflow_frame
-from casework.kinds.workflows.published import Library
+from casework.kinds.workflows.published import WorkflowStore
 from casework.kinds.workflows.service import NewDraft
 from casework.web import problems
-from casework.web.dependencies import TheActor
+from casework.web.dependencies import CurrentActor
 from casework.web.page_routing import page_router
-from casework.web.rendering import go_to, page
+from casework.web.rendering import page, redirect_to
 
 router = page_router()
 
@@ -33,14 +33,16 @@ Intent = Literal["check", "test", "save", "rebase", "publish"]
 
 
 @router.get("/workflows/{name}")
-async def editor(actor: TheActor, name: str, author: str | None = None, panel: Panel = "graph") -> Response:
+async def editor(
+    actor: CurrentActor, name: str, author: str | None = None, panel: Panel = "graph"
+) -> Response:
     """With their draft, or that of `author`, or else the latest version."""
     record = await service.get(actor, name)
     if draft := await service.draft(actor, name, author):
         revision = draft.revision if draft.author == actor.who.email else 0
         opened = NewDraft(spec=draft.source, base=draft.base, revision=revision)
         return await _draw(actor, record, opened, panel=panel, draft=draft)
-    latest = (await service.history(actor, name, Window(limit=1))).items
+    latest = (await service.history(actor, name, PageRequest(limit=1))).items
     if author or not latest:
         if not record.drafts or author:
             raise NotFound(
@@ -52,7 +54,7 @@ async def editor(actor: TheActor, name: str, author: str | None = None, panel: P
 
 
 @router.post("/workflows/{name}")
-async def act(actor: TheActor, request: Request, name: str, intent: Intent) -> Response:
+async def act(actor: CurrentActor, request: Request, name: str, intent: Intent) -> Response:
     """If it is refused, the page comes back with the text as it was sent."""
     record = await service.get(actor, name)
     sent = await request.form(max_files=0, max_part_size=limits.REQUEST_BYTES)
@@ -65,7 +67,7 @@ async def act(actor: TheActor, request: Request, name: str, intent: Intent) -> R
             queued = await test_runs.start(actor, test_runs.NewRun(spec=new.spec, file=name))
             return await _draw(actor, record, new, panel="tests", run_id=queued.run_id)
         if intent == "publish":
-            in_force = actor.workspace.service(Library).shelf.workflows.get(name)
+            in_force = actor.workspace.service(WorkflowStore).environment.workflows.get(name)
             if in_force is None or in_force.document.text != new.text or not actor.can(Role.ADMIN):
                 await service.publish(actor, name, new, new.revision)
             elif new.revision:  # This very text is in force, as after a second click.
@@ -80,17 +82,17 @@ async def act(actor: TheActor, request: Request, name: str, intent: Intent) -> R
             new.revision = None  # having been told, they may replace it
         problem = problems.describe(error)
         return await _draw(actor, await service.get(actor, name), new, problem.status, refusal=problem)
-    return go_to(f"/workflows/{name}")
+    return redirect_to(f"/workflows/{name}")
 
 
 @router.post("/workflows/{name}/discard")
-async def discard(actor: TheActor, name: str, author: str | None = None) -> Response:
+async def discard(actor: CurrentActor, name: str, author: str | None = None) -> Response:
     await service.discard_draft(actor, name, author)
-    return go_to(f"/workflows/{name}" if name in await service.listing(actor) else "/workflows")
+    return redirect_to(f"/workflows/{name}" if name in await service.listing(actor) else "/workflows")
 
 
 @router.get("/workflows/{name}/tests/{run_id}")
-async def report(actor: TheActor, name: str, run_id: Annotated[ChosenId, Path()]) -> Response:
+async def report(actor: CurrentActor, name: str, run_id: Annotated[ChosenId, Path()]) -> Response:
     frame = workflow_frame(actor, await service.get(actor, name), "")
     return await page(actor, "test_run.html", **frame, run=await test_runs.get(actor, run_id))
 

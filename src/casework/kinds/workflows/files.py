@@ -8,7 +8,7 @@ from casework.core.model.errors import CaseworkError
 from casework.core.runtime.project.project_file import read_text
 from casework.kinds.workflows.language.checker import check
 from casework.kinds.workflows.language.compiler import compile_workflow
-from casework.kinds.workflows.language.environment import Shelf
+from casework.kinds.workflows.language.environment import WorkflowEnvironment
 from casework.kinds.workflows.language.workflow import Workflow
 from casework.kinds.workflows.models import Fault
 
@@ -33,13 +33,13 @@ def read_folder(project: Path) -> list[Workflow]:
     return [read_workflow(path, f"{FOLDER}/{path.name}") for path in paths_in(project / FOLDER)]
 
 
-def check_together(workflows: Iterable[Workflow], shelf: Shelf) -> dict[str, list[Fault]]:
+def check_together(workflows: Iterable[Workflow], environment: WorkflowEnvironment) -> dict[str, list[Fault]]:
     """By file. Each can run the others, and no two may have one name."""
     workflows = list(workflows)
-    shelf, faults = shelf.adding(*workflows), {}
+    environment, faults = environment.adding(*workflows), {}
     for workflow in workflows:
         document = workflow.document
-        faults[document.file] = check(workflow, shelf)
+        faults[document.file] = check(workflow, environment)
         for other in (it for it in workflows if it is not workflow and it.name and it.name == workflow.name):
             why = f"{other.document.file} has the name {workflow.name!r} too. Rename one."
             faults[document.file].insert(0, document.fault(("name",), why))

@@ -5,7 +5,7 @@ from typing import Any
 
 from fastapi import Request, Response
 
-from casework.core.ledger.queries.common import Window
+from casework.core.ledger.queries.common import PageRequest
 from casework.core.model.roles import Role
 from casework.core.model.text import clean_title
 from casework.core.workspace.actor import Actor
@@ -13,11 +13,11 @@ from casework.kinds.workflows import recorded_tests, service, texts
 from casework.kinds.workflows.api import VersionNumber
 from casework.kinds.workflows.differences import differences
 from casework.kinds.workflows.models import WorkflowRecord
-from casework.kinds.workflows.published import Library
-from casework.web.dependencies import Search, TheActor
+from casework.kinds.workflows.published import WorkflowStore
+from casework.web.dependencies import CurrentActor, Search
 from casework.web.downloads import serve
 from casework.web.page_routing import page_router
-from casework.web.rendering import go_to, page
+from casework.web.rendering import page, redirect_to
 
 router = page_router()
 
@@ -34,7 +34,7 @@ def workflow_frame(actor: Actor, record: WorkflowRecord, tab: str) -> dict[str, 
     return {
         "section": "workflows",
         "record": record,
-        "in_force": workspace.service(Library).shelf.workflows.get(record.name),
+        "in_force": workspace.service(WorkflowStore).environment.workflows.get(record.name),
         "may_start": actor.who.sees(workspace.default_mission_id),
         "base": f"/workflows/{record.name}",
         "tabs": {"": "Editor", "/versions": "Versions"},
@@ -43,19 +43,22 @@ def workflow_frame(actor: Actor, record: WorkflowRecord, tab: str) -> dict[str, 
 
 
 @router.get("/workflows")
-async def workflows_page(actor: TheActor) -> Response:
-    records, in_force = await service.listing(actor), actor.workspace.service(Library).shelf.workflows
+async def workflows_page(actor: CurrentActor) -> Response:
+    records, in_force = (
+        await service.listing(actor),
+        actor.workspace.service(WorkflowStore).environment.workflows,
+    )
     return await page(actor, "workflows.html", records=records, in_force=in_force, **_SECTION)
 
 
 @router.post("/workflows")
-async def begin(actor: TheActor, request: Request) -> Response:
+async def begin(actor: CurrentActor, request: Request) -> Response:
     name = "-".join(clean_title((await request.form(max_files=0)).get("name", "")).split())
-    return go_to(f"/workflows/{(await service.begin(actor, name)).name}")
+    return redirect_to(f"/workflows/{(await service.begin(actor, name)).name}")
 
 
 @router.get("/catalog")
-async def catalog_page(actor: TheActor, search: Search = "") -> Response:
+async def catalog_page(actor: CurrentActor, search: Search = "") -> Response:
     plugins, words = service.catalog(actor), search.lower().split()
     for plugin in plugins:
         plugin.tools = [
@@ -66,21 +69,21 @@ async def catalog_page(actor: TheActor, search: Search = "") -> Response:
 
 
 @router.get("/guide")
-async def guide_page(actor: TheActor) -> Response:
+async def guide_page(actor: CurrentActor) -> Response:
     actor.who.require(Role.OPERATOR)
     return await page(actor, "guide.html", guide=texts.guide().partition("\n")[2], **_SECTION)
 
 
 @router.get("/workflows/{name}/versions")
-async def versions_page(actor: TheActor, name: str, after: str | None = None) -> Response:
+async def versions_page(actor: CurrentActor, name: str, after: str | None = None) -> Response:
     frame = workflow_frame(actor, await service.get(actor, name), "/versions")
-    versions = await service.history(actor, name, Window(after))
+    versions = await service.history(actor, name, PageRequest(after))
     return await page(actor, "versions.html", **frame, versions=versions)
 
 
 @router.get(_VERSION)
 async def version_page(
-    actor: TheActor, name: str, number: VersionNumber, since: int | None = None
+    actor: CurrentActor, name: str, number: VersionNumber, since: int | None = None
 ) -> Response:
     """With what has changed `since` another version, by default the one before."""
     frame = workflow_frame(actor, await service.get(actor, name), "/versions")
@@ -91,23 +94,23 @@ async def version_page(
 
 
 @router.get(f"{_VERSION}/file")
-async def version_file(actor: TheActor, name: str, number: VersionNumber) -> Response:
+async def version_file(actor: CurrentActor, name: str, number: VersionNumber) -> Response:
     source = (await service.version(actor, name, number)).source
     return serve(source.encode(), f"{name}.yaml", "application/yaml", download=True)
 
 
 @router.post(f"{_VERSION}/restore")
-async def restore(actor: TheActor, name: str, number: VersionNumber) -> Response:
+async def restore(actor: CurrentActor, name: str, number: VersionNumber) -> Response:
     await service.restore(actor, name, number)
-    return go_to(f"/workflows/{name}/versions")
+    return redirect_to(f"/workflows/{name}/versions")
 
 
 @router.post("/workflows/{name}/withdraw")
-async def withdraw(actor: TheActor, name: str) -> Response:
+async def withdraw(actor: CurrentActor, name: str) -> Response:
     await service.withdraw(actor, name)
-    return go_to(f"/workflows/{name}/versions")
+    return redirect_to(f"/workflows/{name}/versions")
 
 
 @router.post("/cases/{case_id}/test")
-async def make_test(actor: TheActor, case_id: str) -> Response:
-    return go_to(f"/workflows/{(await recorded_tests.add_to_draft(actor, case_id)).name}?panel=changes")
+async def make_test(actor: CurrentActor, case_id: str) -> Response:
+    return redirect_to(f"/workflows/{(await recorded_tests.add_to_draft(actor, case_id)).name}?panel=changes")

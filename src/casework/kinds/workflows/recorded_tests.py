@@ -12,26 +12,26 @@ from casework.core.model.status import Status
 from casework.core.workspace.actor import Actor
 from casework.kinds.workflows import service
 from casework.kinds.workflows.models import Draft
-from casework.kinds.workflows.published import Library
+from casework.kinds.workflows.published import WorkflowStore
 from casework.kinds.workflows.testing.recording import Record, test_from, with_test
 
 
 async def add_to_draft(actor: Actor, case_id: str) -> Draft:
     """To their own draft, which begins as the published text if they have none."""
-    place, ledger, library = (
-        await actor.place("case", case_id, Role.OPERATOR),
+    ownership, ledger, workflow_store = (
+        await actor.find_job("case", case_id, Role.OPERATOR),
         actor.ledger,
-        actor.workspace.service(Library),
+        actor.workspace.service(WorkflowStore),
     )
     case = await ledger.read(replay.outcome_of, case_id)
-    job, inputs = await ledger.read(jobs.with_input, place.job_id)
+    job, inputs = await ledger.read(jobs.with_input, ownership.job_id)
     if job.version is None or job.started_at is None or ids.is_root(case_id):
         raise Conflict(
             "This is no case of a workflow. For an agent in Python, write a test with casework.testing."
         )
     if case.status not in (Status.COMPLETED, Status.FAILED):
         raise Conflict(f"This case is {case.status}. A test is made of one that has completed or failed.")
-    workflow, agent = await library.version(place.agent, job.version)
+    workflow, agent = await workflow_store.version(ownership.agent, job.version)
     record = Record(
         {"id": job.id, "title": job.title, "started_at": iso_text(job.started_at)},
         {"id": case.id, "title": case.title, "index": ids.number_of(case.id) - 1},
@@ -39,15 +39,15 @@ async def add_to_draft(actor: Actor, case_id: str) -> Draft:
         json.loads(case.input),
         await ledger.read(replay.steps_of, case_id),
     )
-    mask = (await actor.workspace.settings(agent.settings, place.mission_id)).mask
-    test = await test_from(workflow, library.shelf, record, mask, job.started_at)
-    if draft := await service.draft(actor, place.agent):
+    mask = (await actor.workspace.settings(agent.settings, ownership.mission_id)).mask
+    test = await test_from(workflow, workflow_store.environment, record, mask, job.started_at)
+    if draft := await service.draft(actor, ownership.agent):
         text, base, revision = draft.source, draft.base, draft.revision
     else:
-        current = (await service.get(actor, place.agent)).current
-        text = library.shelf.workflows.get(place.agent, workflow).document.text
+        current = (await service.get(actor, ownership.agent)).current
+        text = workflow_store.environment.workflows.get(ownership.agent, workflow).document.text
         base, revision = current.number if current else None, 0
     text = await asyncio.to_thread(with_test, text, mask.text(case.title), test)
     return await service.save_draft(
-        actor, place.agent, service.NewDraft(spec=text, base=base, revision=revision)
+        actor, ownership.agent, service.NewDraft(spec=text, base=base, revision=revision)
     )

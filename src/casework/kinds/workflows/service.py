@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from casework.core.ledger.queries.common import Window
+from casework.core.ledger.queries.common import PageRequest
 from casework.core.model.errors import Conflict, FieldError, Invalid, NotFound
 from casework.core.model.records import Line, Page
 from casework.core.model.roles import Role
@@ -20,7 +20,7 @@ from casework.kinds.workflows.language.format import WORKFLOW_NAME
 from casework.kinds.workflows.language.json_schema import json_schema
 from casework.kinds.workflows.language.workflow import Workflow
 from casework.kinds.workflows.models import Draft, Fault, Version, VersionRecord, WorkflowRecord
-from casework.kinds.workflows.published import Library, edition_of
+from casework.kinds.workflows.published import WorkflowStore, new_version_of
 from casework.kinds.workflows.testing.suite import run_tests
 from casework.tools.catalog import CatalogSection
 from casework.tools.records import PluginRecord
@@ -71,9 +71,9 @@ async def get(actor: Actor, name: str) -> WorkflowRecord:
     return known[name]
 
 
-async def history(actor: Actor, name: str, window: Window) -> Page[VersionRecord]:
+async def history(actor: Actor, name: str, paging: PageRequest) -> Page[VersionRecord]:
     await get(actor, name)
-    return await actor.ledger.read(store.history, name, window)
+    return await actor.ledger.read(store.history, name, paging)
 
 
 async def version(actor: Actor, name: str, number: int) -> Version:
@@ -83,7 +83,7 @@ async def version(actor: Actor, name: str, number: int) -> Version:
 
 def catalog(actor: Actor) -> list[PluginRecord]:
     actor.who.require(Role.OPERATOR)
-    tools = actor.workspace.service(Library).shelf.catalog
+    tools = actor.workspace.service(WorkflowStore).environment.catalog
     return [
         *(plugin.record() for plugin in tools.plugins.values()),
         *(it.describe(tools) for it in actor.ledger.extensions.all(CatalogSection)),
@@ -92,7 +92,7 @@ def catalog(actor: Actor) -> list[PluginRecord]:
 
 def schema(actor: Actor) -> dict[str, Any]:
     actor.who.require(Role.OPERATOR)
-    return json_schema(actor.workspace.service(Library).shelf.catalog)
+    return json_schema(actor.workspace.service(WorkflowStore).environment.catalog)
 
 
 async def inspect(actor: Actor, spec: Spec, label: str) -> tuple[Workflow, list[Fault]]:
@@ -100,7 +100,7 @@ async def inspect(actor: Actor, spec: Spec, label: str) -> tuple[Workflow, list[
 
     def work() -> tuple[Workflow, list[Fault]]:
         workflow = compile_workflow(spec.text, label)
-        return workflow, check(workflow, actor.workspace.service(Library).shelf)
+        return workflow, check(workflow, actor.workspace.service(WorkflowStore).environment)
 
     return await asyncio.to_thread(work)
 
@@ -116,16 +116,18 @@ async def save_draft(actor: Actor, name: str, new: NewDraft) -> Draft:
     actor.who.require(Role.OPERATOR)
     _check_name(name)
     text = clean(new.text, len(new.text))
-    deed = actor.deed("workflow.draft", name)
-    return await actor.do(deed, store.save_draft, name, actor.who.email, text, new.base, new.revision)
+    audit_entry = actor.audit_entry("workflow.draft", name)
+    return await actor.write(
+        audit_entry, store.save_draft, name, actor.who.email, text, new.base, new.revision
+    )
 
 
 async def begin(actor: Actor, name: str) -> Draft:
     """Make a draft of a new workflow, with an example to write over."""
     actor.who.require(Role.OPERATOR)
     _check_name(name)
-    deed, agents = actor.deed("workflow.draft", name), list(actor.workspace.roster.agents)
-    return await actor.do(deed, store.begin, name, actor.who.email, texts.starter(name), agents)
+    audit_entry, agents = actor.audit_entry("workflow.draft", name), list(actor.workspace.registry.agents)
+    return await actor.write(audit_entry, store.begin, name, actor.who.email, texts.starter(name), agents)
 
 
 def _check_name(name: str) -> None:
@@ -137,7 +139,9 @@ async def discard_draft(actor: Actor, name: str, author: str | None = None) -> N
     """Discard their own draft. An admin may name another `author`."""
     author = author or actor.who.email
     actor.who.require(Role.OPERATOR if author == actor.who.email else Role.ADMIN)
-    await actor.do(actor.deed("workflow.discard", name, author=author), store.discard_draft, name, author)
+    await actor.write(
+        actor.audit_entry("workflow.discard", name, author=author), store.discard_draft, name, author
+    )
 
 
 async def publish(actor: Actor, name: str, new: NewVersion, own_draft: int | None = None) -> VersionRecord:
@@ -145,7 +149,7 @@ async def publish(actor: Actor, name: str, new: NewVersion, own_draft: int | Non
     workflow = await _sound(actor, name, new)
     if not workflow.tests:
         raise Invalid("It was not published, since it has no test. Add one under `tests`.")
-    report = await run_tests(workflow, actor.workspace.service(Library).shelf)
+    report = await run_tests(workflow, actor.workspace.service(WorkflowStore).environment)
     if report.failed:
         failed = [FieldError(it.name, it.failures[0]) for it in report.cases if not it.passed]
         raise Invalid.listing(f"It was not published, since {count(report.failed, 'test')} failed", failed)
@@ -165,11 +169,11 @@ async def withdraw(actor: Actor, name: str) -> None:
     actor.who.require(Role.ADMIN)
     if (await get(actor, name)).current is None:
         raise Conflict(f"The workflow {name!r} is not published, so there is nothing to withdraw.")
-    for other in actor.workspace.service(Library).shelf.workflows.values():
+    for other in actor.workspace.service(WorkflowStore).environment.workflows.values():
         if any(called == name for _, called in other.delegations()):
             raise Conflict(f"The workflow {other.name!r} runs this one. Change or withdraw that first.")
-    await actor.do(actor.deed("workflow.withdraw", name), store.withdraw, name)
-    await actor.workspace.service(Library).refresh()
+    await actor.write(actor.audit_entry("workflow.withdraw", name), store.withdraw, name)
+    await actor.workspace.service(WorkflowStore).refresh()
 
 
 async def _sound(actor: Actor, name: str, spec: Spec) -> Workflow:
@@ -178,7 +182,7 @@ async def _sound(actor: Actor, name: str, spec: Spec) -> Workflow:
     if faults:
         fields = [FieldError(f"line {it.line}, column {it.column}", it.message) for it in faults]
         raise Invalid.listing(f"It was not published, since it has {count(len(faults), 'fault')}", fields)
-    if (other := actor.workspace.roster.agents.get(name)) and other.chats:
+    if (other := actor.workspace.registry.agents.get(name)) and other.chats:
         raise Conflict(f"It was not published, since a chat agent is called {name!r}. Rename one.")
     if renamed := name_faults(workflow, name):
         raise Invalid(f"It was not published. {renamed[0].message}")
@@ -197,7 +201,7 @@ async def _publish(
     actor: Actor, workflow: Workflow, base: int | None, restores: int | None, own_draft: int | None = None
 ) -> VersionRecord:
     number = await actor.ledger.write(
-        store.publish, edition_of(workflow), base, actor.who.email, restores, own_draft
+        store.publish, new_version_of(workflow), base, actor.who.email, restores, own_draft
     )
-    await actor.workspace.service(Library).refresh()
+    await actor.workspace.service(WorkflowStore).refresh()
     return VersionRecord(**dict(await version(actor, workflow.name, number)))

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from sqlalchemy import Connection, delete, func, insert, select, update
 
 from casework.core.ledger.changes import audit, missions
-from casework.core.ledger.queries.common import Window, as_record, found, moment
-from casework.core.ledger.unit_of_work import Books
+from casework.core.ledger.queries.common import PageRequest, as_record, found, moment
+from casework.core.ledger.unit_of_work import UnitOfWork
 from casework.core.model import ids, json_text
 from casework.core.model.clock import to_datetime
 from casework.core.model.errors import Conflict
@@ -26,7 +26,7 @@ _DRAFTS = select(*(column for column in drafts.c if column.name != "source")).or
 _IS_CURRENT = (workflows.c.name == versions.c.name) & (workflows.c.version == versions.c.number)
 
 
-class Timer(NamedTuple):
+class CronTrigger(NamedTuple):
     """A cron trigger."""
 
     cron: str
@@ -35,92 +35,97 @@ class Timer(NamedTuple):
     input: str
 
 
-class Edition(NamedTuple):
+class NewWorkflowVersion(NamedTuple):
     """What is to be published."""
 
     name: str
     title: str
     source: str
-    timers: Sequence[Timer]
+    timers: Sequence[CronTrigger]
 
 
 def publish(
-    books: Books, new: Edition, base: int | None, by: str, restores: int | None, own_draft: int | None = None
+    uow: UnitOfWork,
+    new: NewWorkflowVersion,
+    base: int | None,
+    by: str,
+    restores: int | None,
+    own_draft: int | None = None,
 ) -> int:
     """Make the next version, if `base` is the one in force.
 
     `own_draft` is the revision of the publisher's draft that this text is an edit of. That draft is removed,
     and so is every draft with this very text.
     """
-    current = books.db.scalar(select(workflows.c.version).filter_by(name=new.name))
+    current = uow.db.scalar(select(workflows.c.version).filter_by(name=new.name))
     if current != base:
         now = "it has been withdrawn" if current is None else f"version {current} has been published"
         raise Conflict(
             f"Since you began, {now}, so nothing was changed. Look at what differs, and publish again."
         )
-    number = _add_version(books, new, None, by, restores)
+    number = _add_version(uow, new, None, by, restores)
     if restores is None:
-        books.db.execute(delete(drafts).filter_by(name=new.name, author=by, revision=own_draft or 0))
-        books.db.execute(delete(drafts).filter_by(name=new.name, source=new.source))
+        uow.db.execute(delete(drafts).filter_by(name=new.name, author=by, revision=own_draft or 0))
+        uow.db.execute(delete(drafts).filter_by(name=new.name, source=new.source))
     return number
 
 
-def withdraw(books: Books, name: str) -> None:
-    books.notice.agents = True
-    books.db.execute(update(workflows).filter_by(name=name).values(version=None))
-    _set_timers(books, Edition(name, "", "", []))
+def withdraw(uow: UnitOfWork, name: str) -> None:
+    uow.changes.agents = True
+    uow.db.execute(update(workflows).filter_by(name=name).values(version=None))
+    _set_timers(uow, NewWorkflowVersion(name, "", "", []))
 
 
-def take_files(books: Books, sound: Mapping[str, Edition], unsound: Collection[str]) -> None:
+def take_files(uow: UnitOfWork, sound: Mapping[str, NewWorkflowVersion], unsound: Collection[str]) -> None:
     """Publish each file that has changed, and withdraw what came from a file that is gone.
 
     Both are by the file's path. What came from an unsound one stays as it is.
     """
-    known = {row.name: row for row in books.db.execute(select(workflows))}
+    known = {row.name: row for row in uow.db.execute(select(workflows))}
     for file, new in sound.items():
         old, digest = known.pop(new.name, None), hashlib.sha256(new.source.encode()).hexdigest()
         if old is None or old.file_digest != digest:
-            _add_version(books, new, file, file, None)
+            _add_version(uow, new, file, file, None)
         if old is None or (old.file, old.file_digest) != (file, digest):
-            books.db.execute(update(workflows).filter_by(name=new.name).values(file=file, file_digest=digest))
+            uow.db.execute(update(workflows).filter_by(name=new.name).values(file=file, file_digest=digest))
     for name, old in known.items():
         if old.file is not None and old.file not in unsound:
-            books.db.execute(update(workflows).filter_by(name=name).values(file=None, file_digest=None))
-            if books.db.scalar(select(versions.c.file).filter_by(name=name, number=old.version or 0)):
-                withdraw(books, name)
-                audit.record(books, audit.Deed(old.file, "workflow.withdraw", name, None, {}))
+            uow.db.execute(update(workflows).filter_by(name=name).values(file=None, file_digest=None))
+            if uow.db.scalar(select(versions.c.file).filter_by(name=name, number=old.version or 0)):
+                withdraw(uow, name)
+                audit.record(uow, audit.AuditEntry(old.file, "workflow.withdraw", name, None, {}))
 
 
 def save_draft(
-    books: Books, name: str, author: str, source: str, base: int | None, revision: int | None
+    uow: UnitOfWork, name: str, author: str, source: str, base: int | None, revision: int | None
 ) -> Draft:
     """`revision` is the one that this is an edit of: 0 for a first draft, and None for whichever."""
     old = select(drafts.c.revision, drafts.c.began_at).filter_by(name=name, author=author)
-    stored, began_at = books.db.execute(old).first() or (0, books.now)
+    stored, began_at = uow.db.execute(old).first() or (0, uow.now)
     if revision is not None and stored not in (0, revision):
         raise Conflict(
             f"You have saved another draft of {name!r} elsewhere, so nothing was changed. "
             "Look at that one, or save again to replace it."
         )
-    discard_draft(books, name, author)
+    discard_draft(uow, name, author)
     columns = {"name": name, "author": author, "base": base, "revision": stored + 1, "source": source}
-    books.db.execute(insert(drafts).values(**columns, saved_at=books.now, began_at=began_at))
-    return Draft.model_validate(columns | {"saved_at": to_datetime(books.now), "began_at": moment(began_at)})
+    uow.db.execute(insert(drafts).values(**columns, saved_at=uow.now, began_at=began_at))
+    return Draft.model_validate(columns | {"saved_at": to_datetime(uow.now), "began_at": moment(began_at)})
 
 
-def begin(books: Books, name: str, author: str, source: str, agents: Collection[str]) -> Draft:
+def begin(uow: UnitOfWork, name: str, author: str, source: str, agents: Collection[str]) -> Draft:
     """Make the first draft of a workflow, unless the name is taken in any letter case."""
-    for other in (*agents, *books.db.scalars(select(workflows.c.name))):
+    for other in (*agents, *uow.db.scalars(select(workflows.c.name))):
         if other.lower() == name.lower():
             raise Conflict(f"There is a workflow or an agent called {other!r} already. Choose another name.")
     alike = select(drafts.c.name, drafts.c.author).where(func.lower(drafts.c.name) == name.lower())
-    if (draft := books.db.execute(alike).first()) is not None:
+    if (draft := uow.db.execute(alike).first()) is not None:
         raise Conflict(f"{draft.author} has a draft called {draft.name!r} already. Choose another name.")
-    return save_draft(books, name, author, source, None, 0)
+    return save_draft(uow, name, author, source, None, 0)
 
 
-def discard_draft(books: Books, name: str, author: str) -> None:
-    books.db.execute(delete(drafts).filter_by(name=name, author=author))
+def discard_draft(uow: UnitOfWork, name: str, author: str) -> None:
+    uow.db.execute(delete(drafts).filter_by(name=name, author=author))
 
 
 def in_force(db: Connection) -> dict[str, Version]:
@@ -151,14 +156,14 @@ def version(db: Connection, name: str, number: int) -> Version:
     return as_record(Version, found(row, f"version of {name!r} numbered", str(number)))
 
 
-def history(db: Connection, name: str, window: Window) -> Page[VersionRecord]:
+def history(db: Connection, name: str, paging: PageRequest) -> Page[VersionRecord]:
     """Newest first."""
     query = _VERSIONS.where(versions.c.name == name).order_by(versions.c.number.desc())
-    if window.after and window.after.isdecimal():
-        query = query.where(versions.c.number < int(window.after[:9]))
-    rows = db.execute(query.limit(window.limit + 1)).all()
-    items = [as_record(VersionRecord, row) for row in rows[: window.limit]]
-    return Page(items=items, next=str(items[-1].number) if len(rows) > window.limit else None)
+    if paging.after and paging.after.isdecimal():
+        query = query.where(versions.c.number < int(paging.after[:9]))
+    rows = db.execute(query.limit(paging.limit + 1)).all()
+    items = [as_record(VersionRecord, row) for row in rows[: paging.limit]]
+    return Page(items=items, next=str(items[-1].number) if len(rows) > paging.limit else None)
 
 
 def draft(db: Connection, name: str, author: str) -> Draft | None:
@@ -166,29 +171,31 @@ def draft(db: Connection, name: str, author: str) -> Draft | None:
     return None if row is None else as_record(Draft, row)
 
 
-def _add_version(books: Books, new: Edition, file: str | None, by: str, restores: int | None) -> int:
-    books.notice.agents = True
-    number: int = (books.db.scalar(select(func.max(versions.c.number)).filter_by(name=new.name)) or 0) + 1
-    columns = {"file": file, "restores": restores, "published_by": by, "published_at": books.now}
-    books.db.execute(insert(versions).values(name=new.name, number=number, source=new.source, **columns))
+def _add_version(
+    uow: UnitOfWork, new: NewWorkflowVersion, file: str | None, by: str, restores: int | None
+) -> int:
+    uow.changes.agents = True
+    number: int = (uow.db.scalar(select(func.max(versions.c.number)).filter_by(name=new.name)) or 0) + 1
+    columns = {"file": file, "restores": restores, "published_by": by, "published_at": uow.now}
+    uow.db.execute(insert(versions).values(name=new.name, number=number, source=new.source, **columns))
     if number == 1:
-        books.db.execute(insert(workflows).values(name=new.name))
-    books.db.execute(update(workflows).filter_by(name=new.name).values(version=number))
-    _set_timers(books, new)
+        uow.db.execute(insert(workflows).values(name=new.name))
+    uow.db.execute(update(workflows).filter_by(name=new.name).values(version=number))
+    _set_timers(uow, new)
     detail = {"version": number} | ({"restores": restores} if restores else {})
-    audit.record(books, audit.Deed(by, "workflow.publish", new.name, None, detail))
+    audit.record(uow, audit.AuditEntry(by, "workflow.publish", new.name, None, detail))
     return number
 
 
-def _set_timers(books: Books, new: Edition) -> None:
+def _set_timers(uow: UnitOfWork, new: NewWorkflowVersion) -> None:
     """A trigger that stays the same keeps its schedule, and so stays turned off if it is."""
     ours = (schedules.c.agent == new.name) & schedules.c.trigger.is_not(None)
-    existing = dict(books.db.execute(select(schedules.c.trigger, schedules.c.id).where(ours)).all())
+    existing = dict(uow.db.execute(select(schedules.c.trigger, schedules.c.id).where(ours)).all())
     wanted = {hashlib.sha256(json_text.dump(it).encode()).hexdigest()[:16]: it for it in new.timers}
     for trigger in existing.keys() - wanted.keys():
-        schedule_store.remove(books, existing[trigger])
-    books.db.execute(update(schedules).where(ours).values(title=new.title))
+        schedule_store.remove(uow, existing[trigger])
+    uow.db.execute(update(schedules).where(ours).values(title=new.title))
     for trigger in wanted.keys() - existing.keys():
         cron, timezone, mission, input = wanted[trigger]
-        place = ids.new_id(), missions.ensure_named(books, mission), new.name, new.title
-        schedule_store.add(books, ScheduleRow(*place, cron, timezone, f"workflow {new.name}", input, trigger))
+        place = ids.new_id(), missions.ensure_named(uow, mission), new.name, new.title
+        schedule_store.add(uow, ScheduleRow(*place, cron, timezone, f"workflow {new.name}", input, trigger))

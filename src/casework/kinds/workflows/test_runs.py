@@ -28,7 +28,7 @@ async def start(actor: Actor, new: NewRun) -> Queued:
     actor.who.require(Role.OPERATOR)
     run_id, request = (
         new.run_id or ids.new_id(),
-        restate_test_runs.Request(spec=new.text, file=new.label, by=actor.who.id),
+        restate_test_runs.RunTestsRequest(spec=new.text, file=new.label, by=actor.who.id),
     )
     with actor.workspace.engine() as restate:
         await restate.send(restate_test_runs.SERVICE, run_id, restate_test_runs.RUN, request)

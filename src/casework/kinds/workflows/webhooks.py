@@ -9,7 +9,7 @@ from casework.core.workspace.launch import Started
 from casework.core.workspace.workspace import Workspace
 from casework.features.triggers.trigger import Arrival, Delivery, Trigger, start_once
 from casework.kinds.workflows.language.formulas import ExpressionFailed
-from casework.kinds.workflows.published import Library
+from casework.kinds.workflows.published import WorkflowStore
 
 
 class WorkflowWebhooks(Trigger):
@@ -17,8 +17,8 @@ class WorkflowWebhooks(Trigger):
 
     async def receive(self, workspace: Workspace, name: str, delivery: Delivery) -> Started | None:
         workflow, agent = (
-            workspace.service(Library).shelf.workflows.get(name),
-            workspace.roster.agents.get(name),
+            workspace.service(WorkflowStore).environment.workflows.get(name),
+            workspace.registry.agents.get(name),
         )
         if workflow is None or agent is None or (hook := workflow.hook) is None:
             return None

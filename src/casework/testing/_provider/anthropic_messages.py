@@ -9,7 +9,15 @@ from typing import Any
 from anthropic.types.beta.message_create_params import MessageCreateParamsStreaming
 
 from casework.testing._provider.conformance import fault_in
-from casework.testing._provider.script import Fault, Rejected, Request, Speech, halves, require, text_in
+from casework.testing._provider.script import (
+    Fault,
+    ReceivedRequest,
+    Rejected,
+    Speech,
+    halves,
+    require,
+    text_in,
+)
 
 Json = dict[str, Any]
 
@@ -32,7 +40,7 @@ class Dialect:
     def key_in(self, headers: dict[str, str]) -> str | None:
         return headers.get("x-api-key") or headers.get("authorization", "").removeprefix("Bearer ")
 
-    def check(self, request: Request) -> None:
+    def check(self, request: ReceivedRequest) -> None:
         body = request.body
         require("anthropic-version" in request.headers, "anthropic-version: header is required")
         typed = body | {"stream": True}
@@ -55,7 +63,7 @@ class Dialect:
         request.prompt = text_in(body["messages"][0]["content"])
         self._check_turns(request)
 
-    def _check_turns(self, request: Request) -> None:
+    def _check_turns(self, request: ReceivedRequest) -> None:
         open_calls: list[str] = []
         used: set[str] = set()
         for number, message in enumerate(request.body["messages"]):
@@ -101,7 +109,7 @@ class Dialect:
             "error": {"type": f"{_ERRORS.get(fault.status, 'api')}_error", "message": fault.message},
         }
 
-    def whole(self, request: Request, speech: Speech) -> Json:
+    def whole(self, request: ReceivedRequest, speech: Speech) -> Json:
         content: list[Json] = [
             {"type": "redacted_thinking", "data": _signature("")}
             if text is None
@@ -132,7 +140,7 @@ class Dialect:
             },
         }
 
-    def stream(self, request: Request, speech: Speech) -> tuple[list[Json], list[Json]]:
+    def stream(self, request: ReceivedRequest, speech: Speech) -> tuple[list[Json], list[Json]]:
         message, arguments = self.whole(request, speech), {call.id: call.arguments for call in speech.calls}
         usage = message["usage"] | {"output_tokens": 1, "output_tokens_details": None}
         events: list[Json] = [

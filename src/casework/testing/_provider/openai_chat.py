@@ -6,7 +6,15 @@ from typing import Any
 from openai.types.chat.completion_create_params import CompletionCreateParamsStreaming
 
 from casework.testing._provider.conformance import fault_in
-from casework.testing._provider.script import Fault, Rejected, Request, Speech, halves, require, text_in
+from casework.testing._provider.script import (
+    Fault,
+    ReceivedRequest,
+    Rejected,
+    Speech,
+    halves,
+    require,
+    text_in,
+)
 
 Json = dict[str, Any]
 
@@ -24,7 +32,7 @@ class OpenAIDialect:
         code = {401: "invalid_api_key", 429: "rate_limit_exceeded"}.get(fault.status)
         return {"error": {"message": fault.message, "type": kind, "param": None, "code": code}}
 
-    def take_tool(self, request: Request, tool: Json) -> None:
+    def take_tool(self, request: ReceivedRequest, tool: Json) -> None:
         require(
             re.fullmatch(r"[\w-]{1,64}", tool["name"], re.ASCII), "tools: a name does not match its pattern"
         )
@@ -37,7 +45,7 @@ class OpenAIDialect:
 
 
 class Dialect(OpenAIDialect):
-    def check(self, request: Request) -> None:
+    def check(self, request: ReceivedRequest) -> None:
         body = request.body
         if fault := fault_in(body | {"stream": True}, CompletionCreateParamsStreaming):
             raise Rejected(fault)
@@ -79,7 +87,7 @@ class Dialect(OpenAIDialect):
                     f"messages.{number}: content is required",
                 )
 
-    def whole(self, request: Request, speech: Speech) -> Json:
+    def whole(self, request: ReceivedRequest, speech: Speech) -> Json:
         message: Json = {"role": "assistant", "content": speech.text or None, "refusal": None}
         if speech.end == "refusal":
             message |= {"content": None, "refusal": speech.text or "I cannot help with that."}
@@ -107,7 +115,7 @@ class Dialect(OpenAIDialect):
             },
         }
 
-    def stream(self, request: Request, speech: Speech) -> tuple[list[Json], list[Json]]:
+    def stream(self, request: ReceivedRequest, speech: Speech) -> tuple[list[Json], list[Json]]:
         whole: Json = self.whole(request, speech) | {"object": "chat.completion.chunk"}
         [choice] = whole["choices"]
 

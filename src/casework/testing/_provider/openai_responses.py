@@ -6,7 +6,7 @@ from openai.types.responses.response_create_params import ResponseCreateParamsSt
 
 from casework.testing._provider.conformance import fault_in
 from casework.testing._provider.openai_chat import Json, OpenAIDialect
-from casework.testing._provider.script import Rejected, Request, Speech, halves, require, text_in
+from casework.testing._provider.script import ReceivedRequest, Rejected, Speech, halves, require, text_in
 
 
 class Dialect(OpenAIDialect):
@@ -14,7 +14,7 @@ class Dialect(OpenAIDialect):
         self._sealed: dict[str, str] = {}
         """The encrypted content of each reasoning item, by its id."""
 
-    def check(self, request: Request) -> None:
+    def check(self, request: ReceivedRequest) -> None:
         body = request.body
         if fault := fault_in(body | {"stream": True}, ResponseCreateParamsStreaming):
             raise Rejected(fault)
@@ -41,7 +41,7 @@ class Dialect(OpenAIDialect):
                 )
         require(not open_calls, f"No tool output found for the calls {open_calls}.")
 
-    def whole(self, request: Request, speech: Speech) -> Json:
+    def whole(self, request: ReceivedRequest, speech: Speech) -> Json:
         output: list[Json] = []
         for text in speech.thinking:
             item_id = f"rs_{len(self._sealed)}"
@@ -100,7 +100,7 @@ class Dialect(OpenAIDialect):
             },
         }
 
-    def stream(self, request: Request, speech: Speech) -> tuple[list[Json], list[Json]]:
+    def stream(self, request: ReceivedRequest, speech: Speech) -> tuple[list[Json], list[Json]]:
         whole = self.whole(request, speech)
         begun: Json = whole | {
             "status": "in_progress",

@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 from pydantic_core import to_jsonable_python
 
 from casework.core.model.costs import Tokens
-from casework.llm.brief import ANSWER_TOOL
+from casework.llm.call_settings import ANSWER_TOOL
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Fault:
 
 
 @dataclass
-class Request:
+class ReceivedRequest:
     """One that the provider got."""
 
     protocol: Literal["anthropic", "openai", "openai-responses"]
@@ -86,7 +86,7 @@ class Speech(NamedTuple):
     tokens: Tokens
 
 
-def speech_of(reply: Reply, request: Request, number: int) -> Speech:
+def speech_of(reply: Reply, request: ReceivedRequest, number: int) -> Speech:
     text, calls = reply.text, list(reply.calls)
     if reply.value is not None:
         value, schema = (

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, Literal, NamedTuple, Protocol, Self
 
-from casework.testing._provider.script import Fault, Rejected, Reply, Request, Speech, speech_of
+from casework.testing._provider.script import Fault, ReceivedRequest, Rejected, Reply, Speech, speech_of
 
 Json = dict[str, Any]
 
@@ -22,14 +22,14 @@ _ROUTES: dict[str, tuple[Literal["anthropic", "openai", "openai-responses"], str
 class Dialect(Protocol):
     def key_in(self, headers: dict[str, str]) -> str | None: ...
 
-    def check(self, request: Request) -> None:
+    def check(self, request: ReceivedRequest) -> None:
         """Raise `Rejected`, or fill in what the request says."""
 
     def error(self, fault: Fault) -> Json: ...
 
-    def whole(self, request: Request, speech: Speech) -> Json: ...
+    def whole(self, request: ReceivedRequest, speech: Speech) -> Json: ...
 
-    def stream(self, request: Request, speech: Speech) -> tuple[list[Json], list[Json]]:
+    def stream(self, request: ReceivedRequest, speech: Speech) -> tuple[list[Json], list[Json]]:
         """The events with its content, and those that end it. An empty one is `[DONE]`."""
 
 
@@ -49,8 +49,8 @@ class ScriptedProvider:
 
     key = "scripted-provider-key"
 
-    def __init__(self, script: Iterable[Any] | Callable[[Request], Any]) -> None:
-        self.requests: list[Request] = []
+    def __init__(self, script: Iterable[Any] | Callable[[ReceivedRequest], Any]) -> None:
+        self.requests: list[ReceivedRequest] = []
         """All that it got, in order."""
         self._script = script if callable(script) else iter(script)
         self._dialects: dict[str, Dialect] = {}
@@ -85,7 +85,7 @@ class ScriptedProvider:
         if path not in _ROUTES:
             return _as_json(404, {"error": {"message": f"There is no {path}."}})
         protocol, module = _ROUTES[path]
-        request = Request(protocol, headers, json.loads(content))
+        request = ReceivedRequest(protocol, headers, json.loads(content))
         with self._lock:
             if path not in self._dialects:  # each imports its SDK, which takes seconds
                 self._dialects[path] = importlib.import_module(f"{__package__}.{module}").Dialect()
@@ -106,7 +106,7 @@ class ScriptedProvider:
         events, ending = dialect.stream(request, speech)
         return _as_stream(events + ending if whole else events)._replace(whole=whole)
 
-    def _next(self, request: Request) -> Reply | Fault:
+    def _next(self, request: ReceivedRequest) -> Reply | Fault:
         try:
             if callable(self._script):
                 scripted = self._script(request)
@@ -122,7 +122,7 @@ class ScriptedProvider:
         return Reply(scripted) if isinstance(scripted, str) else Reply(value=scripted)
 
 
-def _failing(dialect: Dialect, request: Request, fault: Fault) -> _Answer:
+def _failing(dialect: Dialect, request: ReceivedRequest, fault: Fault) -> _Answer:
     if fault.in_stream and request.body.get("stream"):
         events, _ = dialect.stream(request, speech_of(Reply("So far"), request, 0))
         return _as_stream([*events, dialect.error(fault)])

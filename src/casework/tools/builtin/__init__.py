@@ -5,7 +5,7 @@ from casework.tools.builtin import models as builtin_models
 from casework.tools.tool import CatalogTool
 
 TOOLS: list[CatalogTool] = [
-    web.Request(),
+    web.HttpRequestTool(),
     waits.Ask(),
     builtin_models.Generate(),
     mail.Send(),

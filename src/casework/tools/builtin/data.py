@@ -37,7 +37,7 @@ class Set(BuiltIn, FunctionTool):
     async def call(self, run: "Pass", accepted: Values) -> Values:
         return accepted
 
-    async def rehearse(self, accepted: Values) -> Values:
+    async def simulate(self, accepted: Values) -> Values:
         return accepted
 
 
@@ -75,7 +75,7 @@ class RunCode(BuiltIn, FunctionTool):
         step = current_step()
         return await self._run(accepted, lambda text: step.log(text.rstrip("\n")))
 
-    async def rehearse(self, accepted: _Code) -> Any:
+    async def simulate(self, accepted: _Code) -> Any:
         return await self._run(accepted, lambda _: None)
 
     async def _run(self, it: _Code, write: Callable[[str], None]) -> Any:
@@ -111,5 +111,5 @@ class AddOutput(BuiltIn, FunctionTool):
                 given |= {"filename": file.name, "media_type": accepted.media_type or file.media_type}
         return {"id": current_step().add_output(**given)}
 
-    async def rehearse(self, accepted: _Output) -> Values:
+    async def simulate(self, accepted: _Output) -> Values:
         return {"id": "output"}

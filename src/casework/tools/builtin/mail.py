@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Annotated
 from pydantic import AfterValidator, Field
 
 from casework.core.model import limits
-from casework.core.model.errors import ToolFailed
 from casework.core.model.fields import Schema
 from casework.core.model.text import clean_title, is_email
+from casework.core.model.tool_failure import ToolFailed
 from casework.core.runtime.api import files
 from casework.core.runtime.api.inputs import File
 from casework.tools.tool import Arguments, BuiltIn, FunctionTool, Options, Values, having
@@ -53,7 +53,7 @@ class Send(BuiltIn, FunctionTool):
         from casework.core.model.masking import Mask
         from casework.core.runtime.api.step import current_step
         from casework.core.runtime.execution.thread_pool import in_thread
-        from casework.tools.smtp import SmtpSettings, hand_over, new_mail, with_ascii_domain
+        from casework.tools.smtp import SmtpSettings, new_mail, send_mail, with_ascii_domain
 
         smtp = await run.workspace_settings(SmtpSettings)
         if not smtp.smtp_host:
@@ -69,7 +69,7 @@ class Send(BuiltIn, FunctionTool):
         try:
             return {
                 "message_id": str(mail["Message-ID"]),
-                "refused": await in_thread(hand_over, smtp, mail),
+                "refused": await in_thread(send_mail, smtp, mail),
             }
         except OSError as error:
             codes = [code for code, _ in getattr(error, "recipients", {}).values()]

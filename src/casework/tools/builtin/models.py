@@ -13,7 +13,7 @@ from casework.core.runtime.api import files
 from casework.core.runtime.api.inputs import File
 from casework.core.runtime.api.model_calls import CallOptions, call_model
 from casework.documents.text import text_of
-from casework.llm.brief import IMAGE_TYPES, Image, Thinking
+from casework.llm.call_settings import IMAGE_TYPES, Image, Thinking
 from casework.tools.builtin.waits import filled_in
 from casework.tools.tool import Arguments, BuiltIn, Fields, Options, ToolUse, Values, having
 

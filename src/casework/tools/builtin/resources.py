@@ -13,7 +13,7 @@ from casework.tools.tool import Arguments, BuiltIn, FunctionTool, Options, Value
 if TYPE_CHECKING:
     from casework.core.runtime.api.resource import Resource
     from casework.core.runtime.execution.passes import Pass
-    from casework.core.runtime.project.resource_schema import Shape
+    from casework.core.runtime.project.resource_schema import ResourceSchema
 
 
 _WRITES = Options(effect="write_resource")
@@ -48,9 +48,12 @@ class _OnResource(BuiltIn, FunctionTool):
         from casework.core.runtime.api.resource import Resource
         from casework.core.runtime.execution.thread_pool import in_thread
 
-        agents = [*run.roster.agents.values(), run.agent]
+        agents = [*run.registry.agents.values(), run.agent]
         shapes = {
-            name: shape for agent in agents if not agent.stage for name, shape in agent.resources.items()
+            name: shape
+            for agent in agents
+            if not agent.surface_context
+            for name, shape in agent.resources.items()
         }
         if (shape := shapes.get(accepted.resource)) is None:
             raise NotFound(
@@ -59,7 +62,7 @@ class _OnResource(BuiltIn, FunctionTool):
         return await in_thread(self._do, Resource(shape), shape, accepted)
 
     @abstractmethod
-    def _do(self, rows: "Resource[Any]", shape: "Shape[Any]", it: Any) -> Any: ...
+    def _do(self, rows: "Resource[Any]", shape: "ResourceSchema[Any]", it: Any) -> Any: ...
 
 
 class Get(_OnResource):
@@ -67,7 +70,7 @@ class Get(_OnResource):
 
     name, takes = "resource.get", _Keyed
 
-    def _do(self, rows: "Resource[Any]", shape: "Shape[Any]", it: _Keyed) -> Values | None:
+    def _do(self, rows: "Resource[Any]", shape: "ResourceSchema[Any]", it: _Keyed) -> Values | None:
         return None if (row := rows.get(it.key)) is None else _values(row)
 
 
@@ -79,7 +82,7 @@ class List(_OnResource):
     def result(self, given: Values) -> Schema:
         return {"type": "array"}
 
-    def _do(self, rows: "Resource[Any]", shape: "Shape[Any]", it: _Matching) -> list[Values]:
+    def _do(self, rows: "Resource[Any]", shape: "ResourceSchema[Any]", it: _Matching) -> list[Values]:
         _attributes(shape, it.where)
         return [row for row in map(_values, rows.all()) if it.where.items() <= row.items()]
 
@@ -89,7 +92,7 @@ class Put(_OnResource):
 
     name, takes, defaults = "resource.put", _Row, _WRITES
 
-    def _do(self, rows: "Resource[Any]", shape: "Shape[Any]", it: _Row) -> Values:
+    def _do(self, rows: "Resource[Any]", shape: "ResourceSchema[Any]", it: _Row) -> Values:
         rows.put(row := shape.load(it.values))
         return _values(row)
 
@@ -99,7 +102,7 @@ class Update(_OnResource):
 
     name, takes, defaults = "resource.update", _Change, _WRITES
 
-    def _do(self, rows: "Resource[Any]", shape: "Shape[Any]", it: _Change) -> Values | None:
+    def _do(self, rows: "Resource[Any]", shape: "ResourceSchema[Any]", it: _Change) -> Values | None:
         rows.update(it.key, **_attributes(shape, it.values))
         return None if (row := rows.get(it.key)) is None else _values(row)
 
@@ -112,7 +115,7 @@ class Delete(_OnResource):
     def result(self, given: Values) -> Schema:
         return {"type": "null"}
 
-    def _do(self, rows: "Resource[Any]", shape: "Shape[Any]", it: _Keyed) -> None:
+    def _do(self, rows: "Resource[Any]", shape: "ResourceSchema[Any]", it: _Keyed) -> None:
         rows.delete(it.key)
 
 
@@ -120,7 +123,7 @@ def _values(row: BaseModel) -> Values:
     return row.model_dump(mode="json", by_alias=True)
 
 
-def _attributes(shape: "Shape[Any]", values: Values) -> Values:
+def _attributes(shape: "ResourceSchema[Any]", values: Values) -> Values:
     names = {field.alias or name: name for name, field in shape.model.model_fields.items()}
     for name in values.keys() - names.keys():
         raise Invalid(f"{shape.name} has no field {name!r}. {suggest(name, names)}")

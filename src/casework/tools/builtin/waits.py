@@ -107,7 +107,7 @@ class Sleep(BuiltIn):
         seconds = it.length if it.until is None else (to_micros(it.until) - use.run.now()) / SECOND
         await use.case.sleep(use.title, seconds, key=use.key)
 
-    async def rehearse(self, accepted: _Sleep) -> None:
+    async def simulate(self, accepted: _Sleep) -> None:
         return None
 
 

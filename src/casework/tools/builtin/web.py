@@ -9,9 +9,10 @@ from pydantic import AfterValidator, Field, model_validator
 
 from casework.core.model import json_text, limits
 from casework.core.model.arguments import without_secrets
-from casework.core.model.errors import Invalid, ToolFailed
+from casework.core.model.errors import Invalid
 from casework.core.model.fields import Schema
 from casework.core.model.text import clean
+from casework.core.model.tool_failure import ToolFailed
 from casework.core.runtime.api import files
 from casework.core.runtime.api.inputs import File
 from casework.tools.tool import Arguments, BuiltIn, FunctionTool, Options, Values, having
@@ -79,7 +80,7 @@ class _Request(Arguments):
         return None, {}
 
 
-class Request(BuiltIn, FunctionTool):
+class HttpRequestTool(BuiltIn, FunctionTool):
     """Call a web service. A JSON answer is parsed, other text is decoded, and anything else becomes a file.
 
     A status from 300 up fails the step. `retries` is for lost connections, timeouts, 429 and 5xx.
@@ -109,7 +110,7 @@ class Request(BuiltIn, FunctionTool):
         if accepted.method not in ("GET", "HEAD"):
             headers["idempotency-key"] = current_step().idempotency_key
         headers |= {name.lower(): _text(value).strip() for name, value in accepted.headers.items()}
-        answer = await fetch(run.roster.settings.http, accepted.method, url, headers, content)
+        answer = await fetch(run.registry.settings.http, accepted.method, url, headers, content)
         kept = {name: value for name, value in answer.headers.items() if name != "set-cookie"}
         is_accepted = answer.status < 300 or answer.status in accepted.accept
         if is_accepted and (accepted.as_file or not responses.is_text(answer)):

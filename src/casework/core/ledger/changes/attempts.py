@@ -7,20 +7,20 @@ from sqlalchemy import update
 from casework.core.ledger import bulk, tables
 from casework.core.ledger.changes import charges, steps
 from casework.core.ledger.changes.questions import CLOSE_QUESTION
-from casework.core.ledger.hooks import GateHook, ResourceStorage, Ticket
+from casework.core.ledger.hooks import GateHook, GateRequest, ResourceStorage
 from casework.core.ledger.rows import ExchangeRow, Lease, OutputRow, RowEdit, StepRow
-from casework.core.ledger.unit_of_work import Books
+from casework.core.ledger.unit_of_work import UnitOfWork
 from casework.core.model.costs import ChargeRow
 from casework.core.model.status import Status
 
 
-class Outdated(NamedTuple):
+class RulesChanged(NamedTuple):
     """The rules have changed. Nothing was written."""
 
-    policy: int
+    rules_revision: int
 
 
-class Yield(NamedTuple):
+class AttemptEffects(NamedTuple):
     """What an attempt leaves behind, beside its step's row."""
 
     charges: list[ChargeRow]
@@ -30,87 +30,89 @@ class Yield(NamedTuple):
     edits: dict[str, list[RowEdit]] | None = None
 
 
-def begin(books: Books, lease: Lease, step: StepRow, ticket: Ticket) -> StepRow | Outdated:
+def begin(uow: UnitOfWork, lease: Lease, step: StepRow, gate_request: GateRequest) -> StepRow | RulesChanged:
     """Record `step` as active, with its reservation, or else as held back. Gives it as it is recorded."""
-    job = books.jobs[books.held(lease).job_id]
-    if (policy := books.missions[job.mission_id].policy) != ticket.policy:
-        return Outdated(policy)
-    hooks = books.extensions.all(GateHook)
+    job = uow.jobs[uow.require_lease(lease).job_id]
+    if (rules_revision := uow.missions[job.mission_id].policy) != gate_request.rules_revision:
+        return RulesChanged(rules_revision)
+    hooks = uow.extensions.all(GateHook)
     for hook in hooks:
-        hook.check(books, step, ticket)
-    if ticket.was in (Status.PENDING, Status.AWAITING):
-        stop_waiting(books, step.id)
-    if ticket.exchange is not None:
-        books.put(tables.exchanges, ticket.exchange)
+        hook.check(uow, step, gate_request)
+    if gate_request.was in (Status.PENDING, Status.AWAITING):
+        stop_waiting(uow, step.id)
+    if gate_request.exchange is not None:
+        uow.put(tables.exchanges, gate_request.exchange)
     for hook in hooks:
-        if held := hook.hold_before(books, lease, step, ticket):
+        if held := hook.hold_before(uow, lease, step, gate_request):
             return held
     for hook in hooks:
-        hook.attempt_began(books, step, ticket)
-    steps.save(books, lease, step)
+        hook.attempt_began(uow, step, gate_request)
+    steps.save(uow, lease, step)
     return step
 
 
-def end(books: Books, lease: Lease, step: StepRow, left: Yield | None, ruling: object | None) -> StepRow:
+def end(
+    uow: UnitOfWork, lease: Lease, step: StepRow, left: AttemptEffects | None, ruling: object | None
+) -> StepRow:
     """Record how an attempt ended, unless a rule holds its result back. Gives the step as it is recorded."""
     if left is not None:
-        _settle(books, lease, step, left)
-        job = books.jobs[books.held(lease).job_id]
+        _count_spending(uow, lease, step, left)
+        job = uow.jobs[uow.require_lease(lease).job_id]
         if left.exchange is not None:
-            books.put(tables.exchanges, left.exchange)
+            uow.put(tables.exchanges, left.exchange)
         for output in left.outputs or ():
-            books.put(tables.outputs, output)
+            uow.put(tables.outputs, output)
         for resource, rows in (left.edits or {}).items():
-            books.extensions.one(ResourceStorage).write(
-                books, job.mission_id, resource, rows, f"agent {job.agent}"
+            uow.extensions.one(ResourceStorage).write(
+                uow, job.mission_id, resource, rows, f"agent {job.agent}"
             )
-    books.held(lease)
-    for hook in books.extensions.all(GateHook):
-        if held := hook.hold_after(books, lease, step, ruling):
+    uow.require_lease(lease)
+    for hook in uow.extensions.all(GateHook):
+        if held := hook.hold_after(uow, lease, step, ruling):
             return held
-    steps.save(books, lease, step)
+    steps.save(uow, lease, step)
     return step
 
 
-def refuse(books: Books, lease: Lease, failed: StepRow) -> None:
+def refuse(uow: UnitOfWork, lease: Lease, failed: StepRow) -> None:
     """Record the failure of a step that could not even begin."""
-    steps.save(books, lease, failed)
-    stop_waiting(books, failed.id)
+    steps.save(uow, lease, failed)
+    stop_waiting(uow, failed.id)
 
 
-def stop_waiting(books: Books, step_id: str) -> None:
+def stop_waiting(uow: UnitOfWork, step_id: str) -> None:
     """Withdraw the question of a step that waits at the gate no longer, even if nobody has answered it."""
-    for hook in books.extensions.all(GateHook):
-        hook.stop_holding(books, step_id)
-    books.db.execute(CLOSE_QUESTION, {"step": step_id, "closed_at": books.now})
+    for hook in uow.extensions.all(GateHook):
+        hook.stop_holding(uow, step_id)
+    uow.db.execute(CLOSE_QUESTION, {"step": step_id, "closed_at": uow.now})
 
 
-def show_progress(books: Books, lease: Lease, so_far: ExchangeRow) -> None:
+def show_progress(uow: UnitOfWork, lease: Lease, so_far: ExchangeRow) -> None:
     """Of a model's reply that is still coming."""
-    books.held(lease)
-    books.put(tables.exchanges, so_far)
+    uow.require_lease(lease)
+    uow.put(tables.exchanges, so_far)
 
 
-def charge_lost(books: Books, lease: Lease, charge: ChargeRow) -> None:
+def charge_lost(uow: UnitOfWork, lease: Lease, charge: ChargeRow) -> None:
     """For a model call that a crash cut off. Its provider may have billed it, and nobody knows how much."""
-    books.held(lease)
-    if not bulk.select_by_id(books.db, tables.charges, ("id",), [charge.id]):
-        charges.add(books, charge)
+    uow.require_lease(lease)
+    if not bulk.select_by_id(uow.db, tables.charges, ("id",), [charge.id]):
+        charges.add(uow, charge)
 
 
-def cut_off(books: Books, lease: Lease, step: StepRow, left: Yield) -> None:
+def cut_off(uow: UnitOfWork, lease: Lease, step: StepRow, left: AttemptEffects) -> None:
     """For an attempt that was cancelled, perhaps before it had heard whether it may begin."""
-    _settle(books, lease, step, left)
-    books.held(lease).crashes = 0
-    books.flush()
+    _count_spending(uow, lease, step, left)
+    uow.require_lease(lease).crashes = 0
+    uow.flush()
     running = (tables.steps.c.id == step.id) & (tables.steps.c.status == Status.ACTIVE)
-    books.db.execute(update(tables.steps).where(running).values(status=Status.CANCELLED, ended_at=books.now))
+    uow.db.execute(update(tables.steps).where(running).values(status=Status.CANCELLED, ended_at=uow.now))
 
 
-def _settle(books: Books, lease: Lease, step: StepRow, left: Yield) -> None:
+def _count_spending(uow: UnitOfWork, lease: Lease, step: StepRow, left: AttemptEffects) -> None:
     """What was spent counts even if the pass has since lost its case."""
-    if books.cases.get(lease.case_id) is not None:
+    if uow.cases.get(lease.case_id) is not None:
         for charge in left.charges:
-            charges.add(books, charge)
-        for hook in books.extensions.all(GateHook):
-            hook.attempt_ended(books, step, left.reserved)
+            charges.add(uow, charge)
+        for hook in uow.extensions.all(GateHook):
+            hook.attempt_ended(uow, step, left.reserved)

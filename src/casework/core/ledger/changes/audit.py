@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeVar
 from sqlalchemy import insert
 
 from casework.core.ledger.tables import audit
-from casework.core.ledger.unit_of_work import Books
+from casework.core.ledger.unit_of_work import UnitOfWork
 from casework.core.model import ids, json_text
 
 T = TypeVar("T")
@@ -14,7 +14,7 @@ T = TypeVar("T")
 _INSERT = insert(audit)
 
 
-class Deed(NamedTuple):
+class AuditEntry(NamedTuple):
     actor: str
     action: str
     subject: str
@@ -23,16 +23,16 @@ class Deed(NamedTuple):
     """Names, keys and counts, but no input or answer: the log outlives a deleted job."""
 
 
-def record(books: Books, deed: Deed) -> None:
-    entry = {"id": ids.new_id(), "at": books.now, "detail": json_text.dump(deed.detail)}
-    books.db.execute(_INSERT, deed._asdict() | entry)
-    if deed.mission_id is not None:
-        books.notice.missions.add(deed.mission_id)
+def record(uow: UnitOfWork, audit_entry: AuditEntry) -> None:
+    entry = {"id": ids.new_id(), "at": uow.now, "detail": json_text.dump(audit_entry.detail)}
+    uow.db.execute(_INSERT, audit_entry._asdict() | entry)
+    if audit_entry.mission_id is not None:
+        uow.changes.missions.add(audit_entry.mission_id)
 
 
-def audited(books: Books, deed: Deed, change: Callable[..., T], args: tuple[Any, ...]) -> T:
-    result = change(books, *args)
-    record(books, deed)
+def audited(uow: UnitOfWork, audit_entry: AuditEntry, change: Callable[..., T], args: tuple[Any, ...]) -> T:
+    result = change(uow, *args)
+    record(uow, audit_entry)
     return result
 
 

@@ -11,7 +11,7 @@ from casework.core.ledger.changes import files
 from casework.core.ledger.rows import NEW, BatchPlan, Lease, NewCase
 from casework.core.ledger.states import BatchState, JobState
 from casework.core.ledger.tables import batches, cases
-from casework.core.ledger.unit_of_work import Books
+from casework.core.ledger.unit_of_work import UnitOfWork
 from casework.core.model import ids, limits
 from casework.core.model.errors import TooLarge
 from casework.core.model.status import OPEN, Status
@@ -26,7 +26,7 @@ _FRESH = {
 
 
 def add_cases(
-    books: Books,
+    uow: UnitOfWork,
     lease: Lease,
     batch_id: str,
     plan: BatchPlan,
@@ -38,10 +38,10 @@ def add_cases(
 
     `job_round` is the round that the pass has seen, which may be behind the job's by now.
     """
-    _, first = add_to(books, books.jobs[books.held(lease).job_id], batch_id, plan, new, seal)
+    _, first = add_to(uow, uow.jobs[uow.require_lease(lease).job_id], batch_id, plan, new, seal)
     if seal:
-        books.batches[batch_id].round = job_round
-    return replace(books.batches[batch_id]), first
+        uow.batches[batch_id].round = job_round
+    return replace(uow.batches[batch_id]), first
 
 
 def check_case_count(number: int) -> None:
@@ -49,50 +49,52 @@ def check_case_count(number: int) -> None:
         raise TooLarge(f"A job has at most {limits.CASES_PER_JOB:,} cases. Split the work into several jobs.")
 
 
-def add_action(books: Books, job_id: str, new: NewCase, concurrency: int, file_ids: Sequence[str]) -> str:
+def add_action(uow: UnitOfWork, job_id: str, new: NewCase, concurrency: int, file_ids: Sequence[str]) -> str:
     """Add the case that runs an action, or find the one that has its key. The job may have ended."""
-    job, batch_id = books.jobs[job_id], ids.actions_id(job_id)
+    job, batch_id = uow.jobs[job_id], ids.actions_id(job_id)
     if new.key is not None:
         same = select(cases.c.id).filter_by(job_id=job_id, lane=new.lane, key=new.key)
-        if (earlier := books.db.scalar(same)) is not None:
+        if (earlier := uow.db.scalar(same)) is not None:
             return str(earlier)
-    _, number = add_to(books, job, batch_id, BatchPlan("actions", concurrency), [new], False)
-    files.use(books, file_ids, job_id, job.mission_id)
+    _, number = add_to(uow, job, batch_id, BatchPlan("actions", concurrency), [new], False)
+    files.use(uow, file_ids, job_id, job.mission_id)
     return ids.case_id(job_id, number)
 
 
 def add_to(
-    books: Books, job: JobState, batch_id: str, plan: BatchPlan, new: Sequence[NewCase], seal: bool
+    uow: UnitOfWork, job: JobState, batch_id: str, plan: BatchPlan, new: Sequence[NewCase], seal: bool
 ) -> tuple[BatchState, int]:
     check_case_count(job.case_count + len(new))
-    if books.batches.get(batch_id) is None:
+    if uow.batches.get(batch_id) is None:
         job.batch_count = max(job.batch_count, ids.number_of(batch_id))
         empty = {"id": batch_id, "sealed": False, "halted": False, "open_count": 0}
-        books.db.execute(_INSERT_BATCH, plan._asdict() | empty)
-    batch, first = books.batches[batch_id], job.case_count + 1
+        uow.db.execute(_INSERT_BATCH, plan._asdict() | empty)
+    batch, first = uow.batches[batch_id], job.case_count + 1
     if not batch.halted:
         batch.sealed = seal
         job.case_count += len(new)
-        insert_cases(books, job.id, batch_id, first, new)
+        insert_cases(uow, job.id, batch_id, first, new)
         for lane, number in Counter(case.lane for case in new).items():
-            books.recount(batch_id, lane, None, Status.PENDING, number)
+            uow.recount(batch_id, lane, None, Status.PENDING, number)
     return replace(batch), first
 
 
-def insert_cases(books: Books, job_id: str, batch_id: str | None, first: int, new: Sequence[NewCase]) -> None:
+def insert_cases(
+    uow: UnitOfWork, job_id: str, batch_id: str | None, first: int, new: Sequence[NewCase]
+) -> None:
     if new:
         columns = ("id", "job_id", "batch_id", *_FRESH, *NewCase._fields)
         shared = (job_id, batch_id, *_FRESH.values())
         rows = [(ids.case_id(job_id, number), *shared, *case) for number, case in enumerate(new, first)]
-        bulk.upsert(books.db, cases, columns, rows)
-        books.size += sum(map(bulk.size_of, new))
-        books.notice.changed.add(job_id)
-        books.notice.woken.add(job_id)
+        bulk.upsert(uow.db, cases, columns, rows)
+        uow.size += sum(map(bulk.size_of, new))
+        uow.changes.changed.add(job_id)
+        uow.changes.woken.add(job_id)
 
 
-def watch(books: Books, lease: Lease, case_id: str) -> bool:
+def watch(uow: UnitOfWork, lease: Lease, case_id: str) -> bool:
     """Have the job's function woken when a case ends. False if it has ended already."""
-    books.held(lease)
-    case = books.cases[case_id]
+    uow.require_lease(lease)
+    case = uow.cases[case_id]
     case.watched = case.status in OPEN
     return case.watched

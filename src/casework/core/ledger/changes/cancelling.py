@@ -9,12 +9,14 @@ from casework.core.ledger.columns import span, within
 from casework.core.ledger.hooks import GateHook, IdFilter
 from casework.core.ledger.states import CaseState
 from casework.core.ledger.tables import cases, jobs, questions, steps
-from casework.core.ledger.unit_of_work import Books
+from casework.core.ledger.unit_of_work import UnitOfWork
 from casework.core.model import ids
 from casework.core.model.failure import Failure
 from casework.core.model.status import OPEN, Status
 
-GAVE_WAY = Failure(type="Cancelled", message="A failure elsewhere in the job ended this case.").to_json()
+CANCELLED_BY_OTHER_FAILURE = Failure(
+    type="Cancelled", message="A failure elsewhere in the job ended this case."
+).to_json()
 """The error of a case that was cancelled through no fault of its own. A retry takes it up again."""
 
 _NOT_NEEDED = Failure(type="Stopped", message="The case that delegated this job has ended.")
@@ -44,43 +46,43 @@ def _of_one_step(column: ColumnElement[str]) -> ColumnElement[bool]:
     return (column >= bindparam("low")) & (column < bindparam("high"))
 
 
-def cancel_job(books: Books, job_id: str, reason: Failure) -> None:
-    cancel_cases(books, job_id, reason.to_json())
+def cancel_job(uow: UnitOfWork, job_id: str, reason: Failure) -> None:
+    cancel_cases(uow, job_id, reason.to_json())
 
 
-def cancel_case(books: Books, case: CaseState, error: str) -> None:
+def cancel_case(uow: UnitOfWork, case: CaseState, error: str) -> None:
     """Cancel one open case. For the job's own function, that is the whole job."""
     if case.batch_id is None:
-        cancel_cases(books, case.job_id, error)
+        cancel_cases(uow, case.job_id, error)
         return
-    cancel_steps(books, case.id)
-    if case.holder is not None or books.driver_of(case):
-        books.notice.fenced.add(case.job_id)
+    cancel_steps(uow, case.id)
+    if case.holder is not None or uow.driver_of(case):
+        uow.changes.interrupted.add(case.job_id)
     case.epoch, case.holder, case.due_at = case.epoch + 1, None, None
-    books.move(case, Status.CANCELLED)
-    books.patch(cases, case.id, error=error)
-    books.tell_job(case)
+    uow.move(case, Status.CANCELLED)
+    uow.patch(cases, case.id, error=error)
+    uow.tell_job(case)
 
 
-def cancel_cases(books: Books, job_id: str, error: str, only: ColumnElement[bool] | None = None) -> int:
+def cancel_cases(uow: UnitOfWork, job_id: str, error: str, only: ColumnElement[bool] | None = None) -> int:
     """Cancel the open cases of a job, and give how many. The new epoch ends their passes."""
-    books.flush()
+    uow.flush()
     chosen = within(cases.c.id, job_id) & cases.c.status.in_(OPEN)
     if only is not None:
         chosen &= only
     group = (cases.c.batch_id, cases.c.lane, cases.c.status)
-    for batch, lane, status, number in books.db.execute(
+    for batch, lane, status, number in uow.db.execute(
         select(*group, func.count()).where(chosen, cases.c.batch_id.is_not(None)).group_by(*group)
     ).all():
-        books.recount(batch, lane, status, Status.CANCELLED, number)
+        uow.recount(batch, lane, status, Status.CANCELLED, number)
 
     def in_those(step_id: ColumnElement[str]) -> ColumnElement[bool]:
         case_id = func.substr(step_id, 1, ids.CASE_ID_LENGTH)
         return within(step_id) & case_id.in_(select(cases.c.id).where(chosen))
 
-    _cancel(books, _Statements(books.extensions, in_those), span(job_id))
-    books.flush()
-    cancelled = books.db.execute(
+    _cancel(uow, _Statements(uow.extensions, in_those), span(job_id))
+    uow.flush()
+    cancelled = uow.db.execute(
         update(cases)
         .where(chosen)
         .values(
@@ -89,29 +91,29 @@ def cancel_cases(books: Books, job_id: str, error: str, only: ColumnElement[bool
             holder=None,
             due_at=None,
             error=error,
-            ended_at=books.now,
+            ended_at=uow.now,
         )
     )
-    books.cases.reload()
-    books.unsettled.add(job_id)
-    books.notice.fenced.add(job_id)
+    uow.cases.reload()
+    uow.jobs_to_update.add(job_id)
+    uow.changes.interrupted.add(job_id)
     return cancelled.rowcount
 
 
-def cancel_steps(books: Books, case_id: str) -> None:
+def cancel_steps(uow: UnitOfWork, case_id: str) -> None:
     """Cancel the open steps of one case."""
-    _cancel(books, _prepared(books.extensions, within), span(case_id))
+    _cancel(uow, _prepared(uow.extensions, within), span(case_id))
 
 
-def cancel_step(books: Books, step_id: str) -> None:
+def cancel_step(uow: UnitOfWork, step_id: str) -> None:
     """Cancel one step if it is still open."""
-    _cancel(books, _prepared(books.extensions, _of_one_step), span(step_id) | {"low": step_id})
+    _cancel(uow, _prepared(uow.extensions, _of_one_step), span(step_id) | {"low": step_id})
 
 
-def _cancel(books: Books, statements: _Statements, chosen: dict[str, str]) -> None:
-    books.flush()
-    values = {**chosen, "now": books.now}
+def _cancel(uow: UnitOfWork, statements: _Statements, chosen: dict[str, str]) -> None:
+    uow.flush()
+    values = {**chosen, "now": uow.now}
     for statement in statements.changes:
-        books.db.execute(statement, values)
-    for job_id in books.db.scalars(statements.delegated, values).all():
-        cancel_job(books, job_id, _NOT_NEEDED)
+        uow.db.execute(statement, values)
+    for job_id in uow.db.scalars(statements.delegated, values).all():
+        cancel_job(uow, job_id, _NOT_NEEDED)

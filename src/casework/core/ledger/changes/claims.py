@@ -13,12 +13,12 @@ from casework.core.ledger.hooks import GateHook
 from casework.core.ledger.rows import NEW, Lease
 from casework.core.ledger.states import CaseState, JobState, MissionState
 from casework.core.ledger.tables import batches, cases
-from casework.core.ledger.unit_of_work import Books
+from casework.core.ledger.unit_of_work import UnitOfWork
 from casework.core.model import ids
 from casework.core.model.errors import NotFound
 from casework.core.model.status import Status
 
-SUSPECT_AFTER = 3
+CRASHES_BEFORE_QUARANTINE = 3
 """After this many crashes a case runs apart from other suspects, and only those runs count."""
 
 _HELD = select(cases.c.id, cases.c.epoch, cases.c.holder, cases.c.batch_id, cases.c.due_at).where(
@@ -60,7 +60,7 @@ class Claim(NamedTuple):
 
 
 @dataclass
-class Handout:
+class ClaimResult:
     claims: list[Claim] = field(default_factory=list)
     lost: set[Lease] = field(default_factory=set)
     """Passes of the shift that no longer hold their case."""
@@ -74,14 +74,14 @@ class Handout:
 
 
 def claim(
-    books: Books,
+    uow: UnitOfWork,
     job_id: str,
     holder: str,
     running: set[Lease],
     room: int,
     agents: Mapping[str, Versioned] | None,
     peers: Mapping[str, int] | None = None,
-) -> Handout:
+) -> ClaimResult:
     """Start passes of up to `room` cases of a job that has its version, or whose agent is one of `agents`.
 
     With None for those, none is started.
@@ -89,18 +89,18 @@ def claim(
     `peers` says how many runners have each agent. Each takes only its share of a batch's concurrency.
     """
     try:
-        job = books.jobs[job_id]
+        job = uow.jobs[job_id]
     except NotFound:  # it was deleted
-        return Handout(lost=running)
-    books.flush()
-    held = books.db.execute(_HELD, {"job": job_id}).all()
+        return ClaimResult(lost=running)
+    uow.flush()
+    held = uow.db.execute(_HELD, {"job": job_id}).all()
     ours = {Lease(it.id, it.epoch) for it in held if it.holder == holder}
     crashed = {lease.case_id for lease in ours - running}
     if any(lease.case_id in crashed for lease in running):
-        return Handout(lost=running, replaced=True)
-    release(books, job_id, crashed)
+        return ClaimResult(lost=running, replaced=True)
+    release(uow, job_id, crashed)
     woken = {Lease(it.id, it.epoch) for it in held if it.due_at is not None}
-    handout = Handout(lost=running - ours, woken=woken, paused=job.paused)
+    claimed_now = ClaimResult(lost=running - ours, woken=woken, paused=job.paused)
     if agents is not None and (job.agent in agents or job.version is not None) and not job.paused:
         busy = Counter(it.batch_id for it in held if it.id not in crashed)
         here = Counter(
@@ -111,68 +111,68 @@ def claim(
         def free_in(batch_id: str, concurrency: int) -> int:
             return min(concurrency - busy[batch_id], -(-concurrency // sharing) - here[batch_id])
 
-        due, handout.next_due = _find_due(books, job, free_in, room + 1)
+        due, claimed_now.next_due = _find_due(uow, job, free_in, room + 1)
         if len(due) > room:
-            books.notice.woken.add(job_id)
+            uow.changes.woken.add(job_id)
         if due:
-            job.started_at = job.started_at or books.now
+            job.started_at = job.started_at or uow.now
             job.version = agents[job.agent].version if job.version is None else job.version
-        handout.claims = _take(books, replace(job), holder, due[:room])
-    return handout
+        claimed_now.claims = _take(uow, replace(job), holder, due[:room])
+    return claimed_now
 
 
 def _runner_of(holder: str) -> str:
     return holder.partition("@")[2]
 
 
-def release(books: Books, job_id: str, case_ids: set[str]) -> None:
+def release(uow: UnitOfWork, job_id: str, case_ids: set[str]) -> None:
     if not case_ids:
         return
-    books.cases.load(case_ids)
+    uow.cases.load(case_ids)
     for case_id in case_ids:
-        case = books.cases[case_id]
-        case.holder, case.due_at = None, books.now
-        if case.crashes < SUSPECT_AFTER:
+        case = uow.cases[case_id]
+        case.holder, case.due_at = None, uow.now
+        if case.crashes < CRASHES_BEFORE_QUARANTINE:
             case.crashes += 1
-    for hook in books.extensions.all(GateHook):
-        hook.passes_lost(books, job_id, case_ids)
-    books.flush()
+    for hook in uow.extensions.all(GateHook):
+        hook.passes_lost(uow, job_id, case_ids)
+    uow.flush()
 
 
 def _find_due(
-    books: Books, job: JobState, free_in: Callable[[str, int], int], most: int
+    uow: UnitOfWork, job: JobState, free_in: Callable[[str, int], int], most: int
 ) -> tuple[list[str], int | None]:
-    root = books.cases[ids.root_id(job.id)]
+    root = uow.cases[ids.root_id(job.id)]
     due, timers = [], []
     if root.holder is None and root.due_at is not None:
-        if root.due_at > books.now:
+        if root.due_at > uow.now:
             timers.append(root.due_at)
         else:
             due.append(root.id)
     if job.case_count:
-        for batch_id, concurrency in books.db.execute(_OPEN_BATCHES, span(job.id)).all():
+        for batch_id, concurrency in uow.db.execute(_OPEN_BATCHES, span(job.id)).all():
             free = min(free_in(batch_id, concurrency), most - len(due))
             if free <= 0:
                 continue
-            resuming = books.db.execute(_RESUMING, {"batch": batch_id, "most": free}).all()
-            ready = [case_id for case_id, due_at in resuming if due_at <= books.now]
+            resuming = uow.db.execute(_RESUMING, {"batch": batch_id, "most": free}).all()
+            ready = [case_id for case_id, due_at in resuming if due_at <= uow.now]
             timers += [due_at for _, due_at in resuming[len(ready) :]]
             if len(ready) < free:
-                ready += books.db.scalars(_NEW, {"batch": batch_id, "most": free - len(ready)}).all()
+                ready += uow.db.scalars(_NEW, {"batch": batch_id, "most": free - len(ready)}).all()
             due += ready
     return due, min(timers, default=None)
 
 
-def _take(books: Books, job: JobState, holder: str, case_ids: list[str]) -> list[Claim]:
+def _take(uow: UnitOfWork, job: JobState, holder: str, case_ids: list[str]) -> list[Claim]:
     if not case_ids:
         return []
-    books.cases.load(case_ids)
-    claims, mission = [], replace(books.missions[job.mission_id])
-    for case_id, *description in sorted(bulk.select_by_id(books.db, cases, _DESCRIPTION, case_ids)):
-        case = books.cases[case_id]
+    uow.cases.load(case_ids)
+    claims, mission = [], replace(uow.missions[job.mission_id])
+    for case_id, *description in sorted(bulk.select_by_id(uow.db, cases, _DESCRIPTION, case_ids)):
+        case = uow.cases[case_id]
         claims.append(
             Claim(
-                _lease(books, case, holder),
+                _lease(uow, case, holder),
                 job,
                 mission,
                 case.lane,
@@ -185,14 +185,14 @@ def _take(books: Books, job: JobState, holder: str, case_ids: list[str]) -> list
     return claims
 
 
-def _lease(books: Books, case: CaseState, holder: str) -> Lease:
+def _lease(uow: UnitOfWork, case: CaseState, holder: str) -> Lease:
     case.epoch += 1
     case.holder, case.due_at = holder, None
-    case.started_at = case.started_at or books.now
-    books.move(case, Status.ACTIVE)
+    case.started_at = case.started_at or uow.now
+    uow.move(case, Status.ACTIVE)
     return Lease(case.id, case.epoch)
 
 
-def count_crash_ahead(books: Books, lease: Lease) -> None:
+def count_crash_ahead(uow: UnitOfWork, lease: Lease) -> None:
     """Count a suspect's run as a crash before it starts. Progress sets the count back to zero."""
-    books.held(lease).crashes += 1
+    uow.require_lease(lease).crashes += 1

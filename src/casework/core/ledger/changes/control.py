@@ -5,74 +5,76 @@ from collections.abc import Sequence
 from sqlalchemy import ColumnElement, delete, select
 
 from casework.core.ledger import bulk
-from casework.core.ledger.changes.cancelling import GAVE_WAY, cancel_cases, cancel_job
+from casework.core.ledger.changes.cancelling import CANCELLED_BY_OTHER_FAILURE, cancel_cases, cancel_job
 from casework.core.ledger.columns import span, within
 from casework.core.ledger.hooks import GateHook, JobHook
-from casework.core.ledger.queries.jobs import family
+from casework.core.ledger.queries.jobs import with_delegated_jobs
 from casework.core.ledger.states import JobState
 from casework.core.ledger.tables import batches, cases, jobs, outputs, steps
-from casework.core.ledger.unit_of_work import Books
+from casework.core.ledger.unit_of_work import UnitOfWork
 from casework.core.model import ids
 from casework.core.model.errors import Conflict
 from casework.core.model.failure import Failure
 from casework.core.model.status import OPEN, Status
 
 
-def stop(books: Books, job_id: str, by: str, noun: str = "job") -> None:
+def stop(uow: UnitOfWork, job_id: str, by: str, noun: str = "job") -> None:
     """Cancel a job and all that is open in it, which in a stopped job is the cases that were retried."""
-    status = books.cases[ids.root_id(job_id)].status
+    status = uow.cases[ids.root_id(job_id)].status
     if status not in (*OPEN, Status.CANCELLED):
         raise Conflict(f"Job {job_id} has already ended as {status}, so there is nothing to stop.")
-    cancel_job(books, job_id, Failure(type="Stopped", message=f"{by} stopped the {noun}."))
+    cancel_job(uow, job_id, Failure(type="Stopped", message=f"{by} stopped the {noun}."))
 
 
-def resume_stopped(books: Books, job_id: str) -> None:
+def resume_stopped(uow: UnitOfWork, job_id: str) -> None:
     """Take a stop back. The job's function and the cases that the stop cancelled go on."""
-    job, root = books.jobs[job_id], books.cases[ids.root_id(job_id)]
+    job, root = uow.jobs[job_id], uow.cases[ids.root_id(job_id)]
     if root.status != Status.CANCELLED:
         raise Conflict(f"Job {job_id} is not stopped: it is {job.status}.")
     if job.parent_step_id is not None:
         raise Conflict(f"Job {job_id} is part of job {ids.job_of(job.parent_step_id)}. Retry its case there.")
-    books.flush()
-    is_private = books.db.scalar(select(jobs.c.owner).filter_by(id=job_id)) is not None
-    if root.started_at is None or is_private or books.driver_of(root):
+    uow.flush()
+    is_private = uow.db.scalar(select(jobs.c.owner).filter_by(id=job_id)) is not None
+    if root.started_at is None or is_private or uow.driver_of(root):
         raise Conflict("This job had not begun, is a chat or runs elsewhere. Run it again as a new job.")
-    error = books.db.scalar(select(cases.c.error).filter_by(id=root.id))
+    error = uow.db.scalar(select(cases.c.error).filter_by(id=root.id))
     stopped = select(cases.c.id).where(within(cases.c.id, job_id), cases.c.error == error)
-    for case in books.cases.several(books.db.scalars(stopped).all()):
-        _reopen(books, case.id)
-    books.wake(root)
-    books.notice.woken.add(job_id)
+    for case in uow.cases.several(uow.db.scalars(stopped).all()):
+        _reopen(uow, case.id)
+    uow.wake(root)
+    uow.changes.woken.add(job_id)
 
 
-def stop_cases(books: Books, job_id: str, case_ids: Sequence[str], by: str) -> int:
+def stop_cases(uow: UnitOfWork, job_id: str, case_ids: Sequence[str], by: str) -> int:
     error = Failure(type="Stopped", message=f"{by} stopped the case.").to_json()
     chosen = cases.c.id.in_(case_ids) & cases.c.batch_id.is_not(None)
-    if not (stopped := cancel_cases(books, job_id, error, chosen)):
+    if not (stopped := cancel_cases(uow, job_id, error, chosen)):
         raise Conflict("None of these cases is open, so there is nothing to stop.")
-    books.wake(books.cases[ids.root_id(job_id)])
+    uow.wake(uow.cases[ids.root_id(job_id)])
     return stopped
 
 
-def pause(books: Books, job_id: str, paused: bool) -> None:
+def pause(uow: UnitOfWork, job_id: str, paused: bool) -> None:
     """While a job is paused, no pass begins in it or in the jobs that it delegated."""
-    job = books.jobs[job_id]
+    job = uow.jobs[job_id]
     if job.status not in OPEN or job.draft:
         raise Conflict(f"Job {job_id} is not running, so it cannot be {'paused' if paused else 'resumed'}.")
-    for member in family(books.db, job_id):
-        books.jobs[member].paused = paused
-        books.unsettled.add(member)
-        (books.notice.fenced if paused else books.notice.woken).add(member)
+    for member in with_delegated_jobs(uow.db, job_id):
+        uow.jobs[member].paused = paused
+        uow.jobs_to_update.add(member)
+        (uow.changes.interrupted if paused else uow.changes.woken).add(member)
 
 
-def retry(books: Books, job_id: str, case_ids: Sequence[str] | None = None, cause: str | None = None) -> int:
+def retry(
+    uow: UnitOfWork, job_id: str, case_ids: Sequence[str] | None = None, cause: str | None = None
+) -> int:
     """Run failed cases again from their failed steps, and then the job's function. Gives how many.
 
     Cases that are named may also be stopped ones. A stopped job stays stopped, and its function does not run.
     """
-    books.flush()
-    for hook in books.extensions.all(JobHook):
-        hook.check_retry(books, job_id)
+    uow.flush()
+    for hook in uow.extensions.all(JobHook):
+        hook.check_retry(uow, job_id)
     again: ColumnElement[bool]
     if case_ids is not None:
         named = cases.c.id.in_(case_ids) & cases.c.batch_id.is_not(None)
@@ -80,38 +82,38 @@ def retry(books: Books, job_id: str, case_ids: Sequence[str] | None = None, caus
     elif cause is not None:
         again = cases.c.cause == cause
     else:
-        again = (cases.c.status == Status.FAILED) | (cases.c.error == GAVE_WAY)
+        again = (cases.c.status == Status.FAILED) | (cases.c.error == CANCELLED_BY_OTHER_FAILURE)
     columns = select(cases.c.id, cases.c.batch_id, cases.c.error)
-    found = books.db.execute(columns.where(within(cases.c.id, job_id), again)).all()
+    found = uow.db.execute(columns.where(within(cases.c.id, job_id), again)).all()
     if not found:
         raise Conflict(f"Nothing of that in job {job_id} has failed, so there is nothing to retry.")
-    if any(map(books.driver_of, books.cases.several([row.id for row in found]))):
+    if any(map(uow.driver_of, uow.cases.several([row.id for row in found]))):
         raise Conflict("This work runs elsewhere, so only its agent can retry it. Run the job again.")
     for row in found:
-        _reopen(books, row.id)
-    _reset_steps(books, [step for row in found for step in Failure.model_validate_json(row.error).steps])
+        _reopen(uow, row.id)
+    _reset_steps(uow, [step for row in found for step in Failure.model_validate_json(row.error).steps])
     work = [row for row in found if row.batch_id != ids.actions_id(job_id)]
     if any(row.batch_id for row in work):
-        _begin_round(books, books.jobs[job_id])
-    if work and books.cases[ids.root_id(job_id)].status != Status.CANCELLED:
-        _reopen(books, ids.root_id(job_id))
-        books.wake(books.cases[ids.root_id(job_id)])
-    books.notice.woken.add(job_id)
+        _begin_round(uow, uow.jobs[job_id])
+    if work and uow.cases[ids.root_id(job_id)].status != Status.CANCELLED:
+        _reopen(uow, ids.root_id(job_id))
+        uow.wake(uow.cases[ids.root_id(job_id)])
+    uow.changes.woken.add(job_id)
     return len(found)
 
 
-def retry_in_mission(books: Books, mission_id: str, cause: str) -> int:
-    books.flush()
+def retry_in_mission(uow: UnitOfWork, mission_id: str, cause: str) -> int:
+    uow.flush()
     failed = select(cases.c.job_id).where(cases.c.cause == cause)
     candidates = select(jobs.c.id).where(
         jobs.c.mission_id == mission_id, jobs.c.id.in_(failed), jobs.c.status != Status.CANCELLED
     )
     job_ids = [
         job_id
-        for job_id in books.db.scalars(candidates).all()
-        if all(hook.allows_bulk_retry(books, job_id) for hook in books.extensions.all(JobHook))
+        for job_id in uow.db.scalars(candidates).all()
+        if all(hook.allows_bulk_retry(uow, job_id) for hook in uow.extensions.all(JobHook))
     ]
-    if not (number := sum(retry(books, job_id, cause=cause) for job_id in job_ids)):
+    if not (number := sum(retry(uow, job_id, cause=cause) for job_id in job_ids)):
         raise Conflict(
             "No case has failed for that cause, other than in jobs that are stopped or run elsewhere. "
             "Retry the cases of a stopped job on its own page."
@@ -119,33 +121,33 @@ def retry_in_mission(books: Books, mission_id: str, cause: str) -> int:
     return number
 
 
-def _reopen(books: Books, case_id: str) -> None:
-    case = books.cases[case_id]
+def _reopen(uow: UnitOfWork, case_id: str) -> None:
+    case = uow.cases[case_id]
     if case.status not in OPEN:
-        books.move(case, Status.PENDING if case.batch_id else Status.ACTIVE)
-        books.patch(cases, case_id, result=None, exact_result=None, error=None, cause=None)
-        case.crashes, case.due_at = 0, books.now
+        uow.move(case, Status.PENDING if case.batch_id else Status.ACTIVE)
+        uow.patch(cases, case_id, result=None, exact_result=None, error=None, cause=None)
+        case.crashes, case.due_at = 0, uow.now
 
 
-def _begin_round(books: Books, job: JobState) -> None:
+def _begin_round(uow: UnitOfWork, job: JobState) -> None:
     job.round += 1
     halted = select(batches.c.id).where(within(batches.c.id, job.id), batches.c.halted)
-    for batch_id in books.db.scalars(halted).all():
-        books.batches[batch_id].halted = False
+    for batch_id in uow.db.scalars(halted).all():
+        uow.batches[batch_id].halted = False
 
 
-def _reset_steps(books: Books, step_ids: list[str]) -> None:
+def _reset_steps(uow: UnitOfWork, step_ids: list[str]) -> None:
     """Make failed steps runnable. Their attempts, costs and logs stay, and their approvals lapse."""
     if not step_ids:
         return
     fresh = {"status": Status.PENDING, "failures": 0, "error": None, "ended_at": None, "wake_at": None}
-    for step_id, error in bulk.select_by_id(books.db, steps, ("id", "error"), step_ids):
+    for step_id, error in bulk.select_by_id(uow.db, steps, ("id", "error"), step_ids):
         if error is not None and Failure.model_validate_json(error).leaves_doubt:
             # This is the state in which a crash leaves a step, so one that must not happen twice asks first.
-            books.patch(steps, step_id, **fresh | {"status": Status.CANCELLED, "error": error})
+            uow.patch(steps, step_id, **fresh | {"status": Status.CANCELLED, "error": error})
         else:
-            books.patch(steps, step_id, **fresh)
-    books.flush()
-    books.db.execute(delete(outputs).where(within(outputs.c.id)), list(map(span, step_ids)))
-    for hook in books.extensions.all(GateHook):
-        hook.steps_retried(books, step_ids)
+            uow.patch(steps, step_id, **fresh)
+    uow.flush()
+    uow.db.execute(delete(outputs).where(within(outputs.c.id)), list(map(span, step_ids)))
+    for hook in uow.extensions.all(GateHook):
+        hook.steps_retried(uow, step_ids)

@@ -5,89 +5,94 @@ from collections.abc import Collection
 from sqlalchemy import select
 
 from casework.core.ledger.changes import calls
-from casework.core.ledger.changes.cancelling import GAVE_WAY, cancel_cases, cancel_steps
+from casework.core.ledger.changes.cancelling import CANCELLED_BY_OTHER_FAILURE, cancel_cases, cancel_steps
 from casework.core.ledger.columns import within
 from casework.core.ledger.rows import Lease
 from casework.core.ledger.states import CaseState
 from casework.core.ledger.tables import cases
-from casework.core.ledger.unit_of_work import Books
+from casework.core.ledger.unit_of_work import UnitOfWork
 from casework.core.model import ids
 from casework.core.model.failure import Failure
 from casework.core.model.status import OPEN, Status
 
 
-def wait(books: Books, lease: Lease, for_person: bool, until: int | None) -> None:
-    case = _let_go(books, lease)
+def wait(uow: UnitOfWork, lease: Lease, for_person: bool, until: int | None) -> None:
+    case = _release(uow, lease)
     woken = case.due_at is not None
     if not woken:
         case.due_at = until
-    if until is not None and until <= books.now:  # it was handed back, perhaps for another runner
-        books.notice.woken.add(case.job_id)
-    books.move(case, Status.AWAITING if for_person and not woken else Status.ACTIVE)
+    if until is not None and until <= uow.now:  # it was handed back, perhaps for another runner
+        uow.changes.woken.add(case.job_id)
+    uow.move(case, Status.AWAITING if for_person and not woken else Status.ACTIVE)
 
 
 def complete(
-    books: Books, lease: Lease, result: str, exact: str | None, has_open_steps: bool, job_round: int
+    uow: UnitOfWork, lease: Lease, result: str, exact: str | None, has_open_steps: bool, job_round: int
 ) -> None:
     """End a case with its result. A job's function ends only after all of the job's cases."""
-    case = books.held(lease)
+    case = uow.require_lease(lease)
     if case.batch_id is not None:
-        _end(books, lease, result, exact, None, has_open_steps)
+        _end(uow, lease, result, exact, None, has_open_steps)
         return
-    totals, job = books.totals(case.job_id), books.jobs[case.job_id]
+    totals, job = uow.totals(case.job_id), uow.jobs[case.job_id]
     if any(totals[status] for status in OPEN) or job.round != job_round:
-        wait(books, lease, False, None)
+        wait(uow, lease, False, None)
     else:
-        error = _all_failed(books, job.id) if totals[Status.FAILED] else None
-        _end(books, lease, result, exact, error, has_open_steps)
+        error = _all_failed(uow, job.id) if totals[Status.FAILED] else None
+        _end(uow, lease, result, exact, error, has_open_steps)
 
 
 def fail(
-    books: Books,
+    uow: UnitOfWork,
     lease: Lease,
     failure: Failure,
     has_open_steps: bool,
     calls_to_forget: Collection[str] | None = None,
 ) -> None:
     """End a case with an error. `calls_to_forget` is None for a case that has no rows in `calls`."""
-    case = _end(books, lease, None, None, failure.to_json(), has_open_steps)
+    case = _end(uow, lease, None, None, failure.to_json(), has_open_steps)
     if calls_to_forget is not None:
-        calls.forget(books, case.id, calls_to_forget)
+        calls.forget(uow, case.id, calls_to_forget)
     if case.batch_id is None:
-        cancel_cases(books, case.job_id, GAVE_WAY)
+        cancel_cases(uow, case.job_id, CANCELLED_BY_OTHER_FAILURE)
         return
-    books.patch(cases, case.id, cause=failure.cause())
-    if (batch := books.batches[case.batch_id]).fail_fast:
+    uow.patch(cases, case.id, cause=failure.cause())
+    if (batch := uow.batches[case.batch_id]).fail_fast:
         batch.halted = True
-        cancel_cases(books, case.job_id, GAVE_WAY, cases.c.batch_id == batch.id)
-        books.wake(books.cases[ids.root_id(case.job_id)])
+        cancel_cases(uow, case.job_id, CANCELLED_BY_OTHER_FAILURE, cases.c.batch_id == batch.id)
+        uow.wake(uow.cases[ids.root_id(case.job_id)])
 
 
-def _let_go(books: Books, lease: Lease) -> CaseState:
-    case = books.held(lease)
+def _release(uow: UnitOfWork, lease: Lease) -> CaseState:
+    case = uow.require_lease(lease)
     case.holder, case.crashes = None, 0
     return case
 
 
 def _end(
-    books: Books, lease: Lease, result: str | None, exact: str | None, error: str | None, has_open_steps: bool
+    uow: UnitOfWork,
+    lease: Lease,
+    result: str | None,
+    exact: str | None,
+    error: str | None,
+    has_open_steps: bool,
 ) -> CaseState:
-    case = _let_go(books, lease)
+    case = _release(uow, lease)
     case.due_at = None
-    books.move(case, Status.COMPLETED if error is None else Status.FAILED)
-    books.patch(cases, case.id, result=result, exact_result=exact, error=error)
+    uow.move(case, Status.COMPLETED if error is None else Status.FAILED)
+    uow.patch(cases, case.id, result=result, exact_result=exact, error=error)
     if has_open_steps:
-        cancel_steps(books, case.id)
-    books.tell_job(case)
+        cancel_steps(uow, case.id)
+    uow.tell_job(case)
     return case
 
 
-def _all_failed(books: Books, job_id: str) -> str | None:
+def _all_failed(uow: UnitOfWork, job_id: str) -> str | None:
     """The job's error if every case that its function made has failed."""
-    books.flush()
+    uow.flush()
     work = select(cases.c.error).where(within(cases.c.id, job_id), cases.c.batch_id != ids.actions_id(job_id))
-    first = books.db.scalar(work.order_by(cases.c.id).limit(1))
-    if first is None or books.db.execute(work.where(cases.c.status != Status.FAILED).limit(1)).first():
+    first = uow.db.scalar(work.order_by(cases.c.id).limit(1))
+    if first is None or uow.db.execute(work.where(cases.c.status != Status.FAILED).limit(1)).first():
         return None
     cause = Failure.model_validate_json(first)
     return Failure(type="CaseFailed", message=f"Every case failed, the first with {cause}").to_json()

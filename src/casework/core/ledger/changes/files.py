@@ -7,29 +7,29 @@ from sqlalchemy import insert, literal, select
 from casework.core.ledger import bulk
 from casework.core.ledger.rows import FileRow
 from casework.core.ledger.tables import file_uses, files
-from casework.core.ledger.unit_of_work import Books
+from casework.core.ledger.unit_of_work import UnitOfWork
 
 _COLUMNS = ("file_id", "holder_id", "mission_id")
 
 
-def add(books: Books, row: FileRow) -> None:
-    books.db.execute(insert(files).values(**row._asdict(), created_at=books.now))
+def add(uow: UnitOfWork, row: FileRow) -> None:
+    uow.db.execute(insert(files).values(**row._asdict(), created_at=uow.now))
 
 
-def add_for_job(books: Books, row: FileRow, job_id: str, mission_id: str) -> None:
+def add_for_job(uow: UnitOfWork, row: FileRow, job_id: str, mission_id: str) -> None:
     """Add a file that a step has received, and keep it for as long as its job exists."""
-    add(books, row)
-    use(books, [row.id], job_id, mission_id)
+    add(uow, row)
+    use(uow, [row.id], job_id, mission_id)
 
 
-def use(books: Books, file_ids: Iterable[str], holder_id: str, mission_id: str) -> None:
+def use(uow: UnitOfWork, file_ids: Iterable[str], holder_id: str, mission_id: str) -> None:
     """Keep files for as long as the holder exists, and let its mission's people see them."""
     if rows := [(file_id, holder_id, mission_id) for file_id in set(file_ids)]:
-        bulk.upsert(books.db, file_uses, _COLUMNS, rows)
+        bulk.upsert(uow.db, file_uses, _COLUMNS, rows)
 
 
-def share(books: Books, holder_id: str, with_id: str) -> None:
+def share(uow: UnitOfWork, holder_id: str, with_id: str) -> None:
     uses = select(file_uses.c.file_id, literal(with_id), file_uses.c.mission_id).filter_by(
         holder_id=holder_id
     )
-    books.db.execute(insert(file_uses).from_select(_COLUMNS, uses))
+    uow.db.execute(insert(file_uses).from_select(_COLUMNS, uses))

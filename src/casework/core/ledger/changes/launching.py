@@ -12,7 +12,7 @@ from casework.core.ledger.queries.jobs import started_with
 from casework.core.ledger.rows import NEW, NewCase, NewJob
 from casework.core.ledger.states import JobState
 from casework.core.ledger.tables import cases, job_inputs, jobs
-from casework.core.ledger.unit_of_work import Books
+from casework.core.ledger.unit_of_work import UnitOfWork
 from casework.core.model import ids
 from casework.core.model.errors import Conflict, Invalid
 from casework.core.model.failure import Failure
@@ -22,20 +22,20 @@ _INSERT_JOB = insert(jobs)
 _INSERT_INPUT = insert(job_inputs)
 
 
-def create(books: Books, mission_id: str, new: NewJob, file_ids: Sequence[str] = ()) -> tuple[str, Status]:
+def create(uow: UnitOfWork, mission_id: str, new: NewJob, file_ids: Sequence[str] = ()) -> tuple[str, Status]:
     """Make a job, or find the one that its idempotency key made before."""
-    if new.idempotency_key and (found := started_with(books.db, new.idempotency_key, new.request_digest)):
+    if new.idempotency_key and (found := started_with(uow.db, new.idempotency_key, new.request_digest)):
         return found
-    check_agent(books, mission_id, new.agent)
-    job_id = insert_job(books, mission_id, new, None)
-    files.use(books, file_ids, job_id, mission_id)
+    check_agent(uow, mission_id, new.agent)
+    job_id = insert_job(uow, mission_id, new, None)
+    files.use(uow, file_ids, job_id, mission_id)
     action = "job.draft" if new.draft else "job.start"
-    audit.record(books, audit.Deed(new.started_by, action, job_id, mission_id, {"agent": new.agent}))
+    audit.record(uow, audit.AuditEntry(new.started_by, action, job_id, mission_id, {"agent": new.agent}))
     return job_id, Status.PENDING
 
 
-def check_agent(books: Books, mission_id: str, agent: str) -> None:
-    mission = books.missions[mission_id]
+def check_agent(uow: UnitOfWork, mission_id: str, agent: str) -> None:
+    mission = uow.missions[mission_id]
     if mission.agents is not None and agent not in json.loads(mission.agents):
         raise Invalid(
             f"The agent {agent!r} is not one of the agents of the mission {mission.name!r}. "
@@ -43,9 +43,9 @@ def check_agent(books: Books, mission_id: str, agent: str) -> None:
         )
 
 
-def insert_job(books: Books, mission_id: str, new: NewJob, parent_step_id: str | None) -> str:
+def insert_job(uow: UnitOfWork, mission_id: str, new: NewJob, parent_step_id: str | None) -> str:
     job_id = ids.new_id()
-    parent = books.jobs[ids.job_of(parent_step_id)] if parent_step_id else None
+    parent = uow.jobs[ids.job_of(parent_step_id)] if parent_step_id else None
     columns = new._asdict() | {
         "id": job_id,
         "mission_id": mission_id,
@@ -55,24 +55,24 @@ def insert_job(books: Books, mission_id: str, new: NewJob, parent_step_id: str |
         "paused": parent.paused if parent else False,
         "status": Status.PENDING,
         "counts": "{}",
-        "created_at": books.now,
+        "created_at": uow.now,
         **dict.fromkeys(("cost", "round", "case_count", "batch_count"), 0),
     }
-    books.db.execute(
+    uow.db.execute(
         _INSERT_INPUT, {"job_id": job_id, "input": columns.pop("input"), "timing": columns.pop("timing")}
     )
-    books.db.execute(_INSERT_JOB, columns)
+    uow.db.execute(_INSERT_JOB, columns)
     root = NewCase(lane="", title=new.title, function="", metadata="{}", input="null")
-    insert_cases(books, job_id, None, 0, [root])
+    insert_cases(uow, job_id, None, 0, [root])
     if new.draft or new.start_at:
-        books.cases[ids.root_id(job_id)].due_at = None if new.draft else new.start_at
-    books.recount_job(books.jobs[job_id], None, Status.PENDING)
-    books.unsettled.add(job_id)
+        uow.cases[ids.root_id(job_id)].due_at = None if new.draft else new.start_at
+    uow.recount_job(uow.jobs[job_id], None, Status.PENDING)
+    uow.jobs_to_update.add(job_id)
     return job_id
 
 
 def configure(
-    books: Books,
+    uow: UnitOfWork,
     job_id: str,
     revision: int,
     input: str,
@@ -80,40 +80,40 @@ def configure(
     file_ids: Sequence[str],
     timing: str | None,
 ) -> None:
-    job = _not_begun(books, job_id, revision)
+    job = _not_begun(uow, job_id, revision)
     if not job.draft:
         raise Conflict(f"Job {job_id} has been started, so its input is fixed. Run it again as a new job.")
     job.revision += 1
-    books.db.execute(update(job_inputs).where(job_inputs.c.job_id == job_id).values(input=input))
+    uow.db.execute(update(job_inputs).where(job_inputs.c.job_id == job_id).values(input=input))
     if timing is not None:
-        books.db.execute(update(job_inputs).where(job_inputs.c.job_id == job_id).values(timing=timing))
+        uow.db.execute(update(job_inputs).where(job_inputs.c.job_id == job_id).values(timing=timing))
     if title is not None:
         job.title = title
-        books.patch(cases, ids.root_id(job_id), title=title)
-    files.use(books, file_ids, job_id, job.mission_id)
-    books.unsettled.add(job_id)
+        uow.patch(cases, ids.root_id(job_id), title=title)
+    files.use(uow, file_ids, job_id, job.mission_id)
+    uow.jobs_to_update.add(job_id)
 
 
-def start(books: Books, job_id: str, revision: int, input: str, start_at: int | None, by: str) -> None:
+def start(uow: UnitOfWork, job_id: str, revision: int, input: str, start_at: int | None, by: str) -> None:
     """Start a draft, or give a job that waits for its time another."""
-    job = _not_begun(books, job_id, revision)
+    job = _not_begun(uow, job_id, revision)
     job.draft, job.started_by = False, by
-    books.db.execute(update(job_inputs).where(job_inputs.c.job_id == job_id).values(input=input))
-    books.patch(jobs, job_id, start_at=start_at)
-    books.cases[ids.root_id(job_id)].due_at = start_at or NEW
-    books.notice.woken.add(job_id)
-    books.unsettled.add(job_id)
+    uow.db.execute(update(job_inputs).where(job_inputs.c.job_id == job_id).values(input=input))
+    uow.patch(jobs, job_id, start_at=start_at)
+    uow.cases[ids.root_id(job_id)].due_at = start_at or NEW
+    uow.changes.woken.add(job_id)
+    uow.jobs_to_update.add(job_id)
 
 
-def close_draft(books: Books, job_id: str, revision: int, why: str) -> None:
-    if not _not_begun(books, job_id, revision).draft:
+def close_draft(uow: UnitOfWork, job_id: str, revision: int, why: str) -> None:
+    if not _not_begun(uow, job_id, revision).draft:
         raise Conflict(f"Job {job_id} has been started meanwhile. Look at it.")
-    cancel_job(books, job_id, Failure(type="Stopped", message=why))
+    cancel_job(uow, job_id, Failure(type="Stopped", message=why))
 
 
-def _not_begun(books: Books, job_id: str, revision: int) -> JobState:
-    job = books.jobs[job_id]
-    if (status := books.cases[ids.root_id(job_id)].status) != Status.PENDING:
+def _not_begun(uow: UnitOfWork, job_id: str, revision: int) -> JobState:
+    job = uow.jobs[job_id]
+    if (status := uow.cases[ids.root_id(job_id)].status) != Status.PENDING:
         raise Conflict(f"Job {job_id} is no longer pending: it is {status}. Run it again as a new job.")
     if revision != job.revision:
         raise Conflict(

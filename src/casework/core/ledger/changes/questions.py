@@ -9,7 +9,7 @@ from casework.core.ledger.changes import cancelling, files, steps
 from casework.core.ledger.rows import Lease, QuestionRow, StepRow
 from casework.core.ledger.tables import questions
 from casework.core.ledger.tables import steps as steps_table
-from casework.core.ledger.unit_of_work import Books
+from casework.core.ledger.unit_of_work import UnitOfWork
 from casework.core.model import ids
 from casework.core.model.errors import Conflict
 from casework.core.model.status import Status
@@ -19,14 +19,14 @@ CLOSE_QUESTION = update(questions).where(
 )
 
 
-def ask(books: Books, lease: Lease, step: StepRow, question: QuestionRow) -> None:
-    steps.save(books, lease, step)
-    books.put(questions, question._replace(untold_since=books.now))
-    books.notice.topics.add(NEWS_FOR_PEOPLE)
+def ask(uow: UnitOfWork, lease: Lease, step: StepRow, question: QuestionRow) -> None:
+    steps.save(uow, lease, step)
+    uow.put(questions, question._replace(untold_since=uow.now))
+    uow.changes.topics.add(NEWS_FOR_PEOPLE)
 
 
 def answer(
-    books: Books,
+    uow: UnitOfWork,
     step_id: str,
     values: str,
     by: str,
@@ -38,33 +38,33 @@ def answer(
 
     With `fails`, a step whose outcome was in doubt fails with the error that it has.
     """
-    change_open(books, step_id, closed_at=books.now, answer=values, answered_by=by)
-    job = books.jobs[ids.job_of(step_id)]
-    files.use(books, file_ids, job.id, job.mission_id)
+    change_open(uow, step_id, closed_at=uow.now, answer=values, answered_by=by)
+    job = uow.jobs[ids.job_of(step_id)]
+    files.use(uow, file_ids, job.id, job.mission_id)
     if fails:
-        books.patch(steps_table, step_id, status=Status.FAILED, ended_at=books.now)
+        uow.patch(steps_table, step_id, status=Status.FAILED, ended_at=uow.now)
     elif result is None:
-        books.patch(steps_table, step_id, status=Status.PENDING, error=None)
+        uow.patch(steps_table, step_id, status=Status.PENDING, error=None)
     else:
-        books.patch(steps_table, step_id, error=None)
-        books.complete_step(step_id, result)
-    books.wake(books.cases[ids.case_of(step_id)])
+        uow.patch(steps_table, step_id, error=None)
+        uow.complete_step(step_id, result)
+    uow.wake(uow.cases[ids.case_of(step_id)])
 
 
-def supersede(books: Books, lease: Lease, step_id: str) -> None:
+def supersede(uow: UnitOfWork, lease: Lease, step_id: str) -> None:
     """Note that a renamed step has taken the place of this `once` step, and withdraw its question."""
-    books.held(lease)
-    books.patch(steps_table, step_id, once=None)
-    cancelling.cancel_step(books, step_id)
+    uow.require_lease(lease)
+    uow.patch(steps_table, step_id, once=None)
+    cancelling.cancel_step(uow, step_id)
 
 
-def change_open(books: Books, step_id: str, **columns: object) -> None:
-    books.flush()
+def change_open(uow: UnitOfWork, step_id: str, **columns: object) -> None:
+    uow.flush()
     this = questions.c.step_id == step_id
-    if not books.db.execute(
+    if not uow.db.execute(
         update(questions).where(this, questions.c.closed_at.is_(None)).values(columns)
     ).rowcount:
-        raise already_closed(books.db.scalar(select(questions.c.answered_by).where(this)))
+        raise already_closed(uow.db.scalar(select(questions.c.answered_by).where(this)))
 
 
 def already_closed(answered_by: str | None) -> Conflict:

@@ -2,25 +2,25 @@
 
 from casework.core.ledger import bulk, tables
 from casework.core.ledger.rows import Lease, LogRow, StepRow
-from casework.core.ledger.unit_of_work import Books
+from casework.core.ledger.unit_of_work import UnitOfWork
 from casework.core.model import ids
 from casework.core.model.status import Status
 
 
-def save(books: Books, lease: Lease, step: StepRow) -> None:
+def save(uow: UnitOfWork, lease: Lease, step: StepRow) -> None:
     """Write a step's row, which is also its checkpoint. Only its charges change its cost."""
-    case = books.held(lease)
-    books.put_step(step)
+    case = uow.require_lease(lease)
+    uow.put_step(step)
     case.step_count = max(case.step_count, ids.number_of(step.id))
     if step.status != Status.ACTIVE:
         case.crashes = 0
 
 
-def log(books: Books, lease: Lease, line: LogRow) -> None:
-    books.held(lease)
-    books.put(tables.logs, line)
+def log(uow: UnitOfWork, lease: Lease, line: LogRow) -> None:
+    uow.require_lease(lease)
+    uow.put(tables.logs, line)
 
 
-def stored(books: Books, step_id: str) -> StepRow:
-    books.flush()
-    return StepRow(*bulk.select_by_id(books.db, tables.steps, StepRow._fields, [step_id])[0])
+def stored(uow: UnitOfWork, step_id: str) -> StepRow:
+    uow.flush()
+    return StepRow(*bulk.select_by_id(uow.db, tables.steps, StepRow._fields, [step_id])[0])

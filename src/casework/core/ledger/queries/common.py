@@ -47,21 +47,21 @@ _LETTERS = 20
 """SQLite nests no more calls than about this."""
 
 
-class Window(NamedTuple):
+class PageRequest(NamedTuple):
     """Which part of a list to give."""
 
     after: str | None = None
     limit: int = 100
 
 
-FULL_PAGE = Window(limit=limits.PAGE_ITEMS)
+FULL_PAGE = PageRequest(limit=limits.PAGE_ITEMS)
 
 
 def page(
     db: Connection,
     query: AnySelect,
     key: ColumnElement[str],
-    window: Window,
+    paging: PageRequest,
     build: Callable[[AnyRow], T],
     *,
     by: ColumnElement[Any] | None = None,
@@ -69,17 +69,17 @@ def page(
 ) -> Page[T]:
     """In the order of `by`, which must never be null, and then of `key`."""
     order = [key] if by is None else [by, key]
-    if window.after is not None:
+    if paging.after is not None:
         edge: ColumnElement[Any] = key
-        mark: ColumnElement[Any] = literal(window.after, key.type)
+        mark: ColumnElement[Any] = literal(paging.after, key.type)
         if by is not None:
-            at = db.execute(select(by).where(key == window.after)).first()
-            edge, mark = tuple_(by, key), tuple_(literal(found(at, "item", window.after)[0], by.type), mark)
+            at = db.execute(select(by).where(key == paging.after)).first()
+            edge, mark = tuple_(by, key), tuple_(literal(found(at, "item", paging.after)[0], by.type), mark)
         query = query.where(edge < mark if descending else edge > mark)
     query = query.order_by(*(column.desc() if descending else column for column in order))
-    rows = db.execute(query.limit(window.limit + 1)).all()
-    more = rows[window.limit - 1]._mapping[key] if len(rows) > window.limit else None
-    return Page(items=[build(row) for row in rows[: window.limit]], next=more)
+    rows = db.execute(query.limit(paging.limit + 1)).all()
+    more = rows[paging.limit - 1]._mapping[key] if len(rows) > paging.limit else None
+    return Page(items=[build(row) for row in rows[: paging.limit]], next=more)
 
 
 def matching(query: AnySelect, wanted: Mapping[Any, object]) -> AnySelect:

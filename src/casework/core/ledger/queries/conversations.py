@@ -6,7 +6,7 @@ from casework.core.ledger.columns import span, within
 from casework.core.ledger.queries.common import found
 from casework.core.ledger.tables import exchanges, steps
 from casework.core.model import conversation, ids
-from casework.core.model.conversation import Message, Reply, Request
+from casework.core.model.conversation import LlmRequest, Message, Reply
 
 _OF_CASE = select(exchanges.c.step_id, exchanges.c.messages).where(within(exchanges.c.step_id))
 
@@ -44,4 +44,4 @@ def results_of_last(db: Connection, step_id: str, messages: list[Message]) -> li
         conversation.result_of(call, *records.get(number, (None, None, None)))
         for number, call in enumerate(last.calls, 1)
     ]
-    return [Request(role="user", results=results)]
+    return [LlmRequest(role="user", results=results)]

@@ -9,7 +9,7 @@ from casework.core.ledger.columns import within
 from casework.core.ledger.queries.common import (
     AnyRow,
     Missions,
-    Window,
+    PageRequest,
     all_statuses,
     among,
     found,
@@ -46,7 +46,7 @@ class JobFilter(NamedTuple):
     paused: bool | None = None
 
 
-class Place(NamedTuple):
+class JobOwnership(NamedTuple):
     """Whose a job is."""
 
     job_id: str
@@ -55,34 +55,34 @@ class Place(NamedTuple):
     owner: str | None
 
 
-def place_of(db: Connection, job_id: str) -> Place | None:
+def ownership_of(db: Connection, job_id: str) -> JobOwnership | None:
     row = db.execute(_PLACE, {"id": job_id}).first()
-    return Place(*row) if row else None
+    return JobOwnership(*row) if row else None
 
 
-def family(db: Connection, job_id: str) -> list[str]:
+def with_delegated_jobs(db: Connection, job_id: str) -> list[str]:
     """The job, and those that it delegated at any depth."""
     children = db.scalars(select(jobs.c.id).where(within(jobs.c.parent_step_id, job_id))).all()
-    return [job_id, *(member for child in children for member in family(db, child))]
+    return [job_id, *(member for child in children for member in with_delegated_jobs(db, child))]
 
 
-def ended_before(db: Connection, before: int) -> list[Place]:
+def ended_before(db: Connection, before: int) -> list[JobOwnership]:
     """Leaves out delegated jobs, which go with the job that delegated them."""
     old = select(jobs.c.id, jobs.c.mission_id, jobs.c.agent, jobs.c.owner).where(jobs.c.ended_at < before)
-    return [Place(*row) for row in db.execute(old.where(jobs.c.parent_step_id.is_(None)))]
+    return [JobOwnership(*row) for row in db.execute(old.where(jobs.c.parent_step_id.is_(None)))]
 
 
 def one(db: Connection, job_id: str) -> JobRecord:
     return _record(found(db.execute(_ONE, {"id": job_id}).first(), "job", job_id))
 
 
-def with_place(db: Connection, job_id: str) -> tuple[Place, JobRecord]:
+def with_ownership(db: Connection, job_id: str) -> tuple[JobOwnership, JobRecord]:
     row = found(db.execute(_ONE, {"id": job_id}).first(), "job", job_id)
-    return Place(row.id, row.mission_id, row.agent, row.owner), _record(row)
+    return JobOwnership(row.id, row.mission_id, row.agent, row.owner), _record(row)
 
 
 def many(
-    db: Connection, missions: Missions, person_id: str, wanted: JobFilter, window: Window
+    db: Connection, missions: Missions, person_id: str, wanted: JobFilter, paging: PageRequest
 ) -> Page[JobRecord]:
     """Jobs, newest first, without their results and without other people's threads."""
     query = matching(
@@ -97,7 +97,7 @@ def many(
     query = query.where(
         among(jobs.c.mission_id, missions), jobs.c.owner.is_(None) | (jobs.c.owner == person_id)
     )
-    return page(db, query, jobs.c.id, window, _record, descending=True)
+    return page(db, query, jobs.c.id, paging, _record, descending=True)
 
 
 def paused_counts(db: Connection) -> dict[tuple[str, str], int]:

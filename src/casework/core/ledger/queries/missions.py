@@ -5,7 +5,7 @@ from sqlalchemy import Connection, bindparam, func, select
 from casework.core.ledger.queries.common import (
     AnyRow,
     Missions,
-    Window,
+    PageRequest,
     all_statuses,
     among,
     cost_of,
@@ -24,8 +24,8 @@ def one(db: Connection, mission_id: str) -> MissionRecord:
     return _record(found(db.execute(_ONE, {"id": mission_id}).first(), "mission", mission_id))
 
 
-def many(db: Connection, wanted: Missions, window: Window) -> Page[MissionRecord]:
-    return page(db, select(missions).where(among(missions.c.id, wanted)), missions.c.id, window, _record)
+def many(db: Connection, wanted: Missions, paging: PageRequest) -> Page[MissionRecord]:
+    return page(db, select(missions).where(among(missions.c.id, wanted)), missions.c.id, paging, _record)
 
 
 def _record(row: AnyRow) -> MissionRecord:

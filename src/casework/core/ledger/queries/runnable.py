@@ -9,7 +9,7 @@ from casework.core.ledger.tables import cases, jobs
 
 
 class Runnable(NamedTuple):
-    shifts: list[str]
+    job_loops: list[str]
     """The shifts that hold a case."""
     due: dict[str, int]
     """For each job that has one, the time at which a case next needs a pass."""
@@ -17,7 +17,7 @@ class Runnable(NamedTuple):
 
 def runnable(db: Connection, before: int, agents: Collection[str]) -> Runnable:
     """Leaves out later timers, and what is due in paused jobs or those of other agents."""
-    shifts = db.scalars(select(cases.c.holder).where(cases.c.holder.is_not(None)).distinct()).all()
+    job_loops = db.scalars(select(cases.c.holder).where(cases.c.holder.is_not(None)).distinct()).all()
     # Grouping by an expression keeps SQLite on the small index of due cases.
     job_id = cases.c.job_id.concat("").label("job")
     due = (
@@ -31,4 +31,4 @@ def runnable(db: Connection, before: int, agents: Collection[str]) -> Runnable:
         .join(jobs, jobs.c.id == due.c.job)
         .where(jobs.c.agent.in_(agents) | jobs.c.version.is_not(None), ~jobs.c.paused)
     )
-    return Runnable(list(shifts), dict(db.execute(ours).all()))
+    return Runnable(list(job_loops), dict(db.execute(ours).all()))

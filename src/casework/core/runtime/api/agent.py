@@ -10,8 +10,13 @@ from casework.core.model import limits
 from casework.core.model.errors import AgentError
 from casework.core.model.text import SLUG, clean_title, label
 from casework.core.runtime.api.resource import Resource
-from casework.core.runtime.project.definition import AsyncFunction, DefinedAgent, Definition, Entry
-from casework.core.runtime.project.resource_schema import Shape
+from casework.core.runtime.project.definition import (
+    AgentDefinition,
+    AgentFunction,
+    AsyncFunction,
+    DefinedAgent,
+)
+from casework.core.runtime.project.resource_schema import ResourceSchema
 from casework.core.runtime.project.screens import Action, Screen
 from casework.core.runtime.values import options
 
@@ -47,7 +52,7 @@ class Agent(DefinedAgent):
     ) -> None:
         declared = _labelled("lane", lanes)
         in_order = _labelled("lane", ["setup", "work", *declared, "deliverable", "actions"])
-        self._definition = Definition(
+        self._definition = AgentDefinition(
             _check_name("agent", slug),
             clean_title(title or label(slug)),
             description,
@@ -69,7 +74,7 @@ class Agent(DefinedAgent):
         """Mark the function that a job runs: `async def run(job, launch)`."""
         if self._definition.job_entry is not None:
             raise AgentError(f"Agent {self.slug!r} has two job functions. Make a second agent for one.")
-        self._definition.job_entry = Entry("job", function)
+        self._definition.job_entry = AgentFunction("job", function)
         return function
 
     @overload
@@ -82,7 +87,7 @@ class Agent(DefinedAgent):
         """Mark a function that a case runs: `async def handle(case, item)`."""
 
         def mark(function: F) -> F:
-            entry = Entry("case", function, self._definition.check_lane(lane))
+            entry = AgentFunction("case", function, self._definition.check_lane(lane))
             self._declare("case function", self._definition.case_entries, entry.name, entry)
             return function
 
@@ -90,7 +95,7 @@ class Agent(DefinedAgent):
 
     def resource(self, name: str, model: type[M], *, key: str, title: str | None = None) -> Resource[M]:
         """Declare rows that a mission's jobs share. The field `key` tells one row from another."""
-        shape = Shape(_check_name("resource", name), clean_title(title or label(name)), model, key)
+        shape = ResourceSchema(_check_name("resource", name), clean_title(title or label(name)), model, key)
         self._declare("resource", self._definition.resources, name, shape)
         return Resource[model](shape)  # type: ignore[valid-type]  # so that its methods can be steps
 

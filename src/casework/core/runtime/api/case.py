@@ -7,7 +7,7 @@ from typing import Any, TypeVar, overload
 from pydantic import BaseModel
 
 from casework.core.runtime.api.agent import Agent
-from casework.core.runtime.api.context import Scope
+from casework.core.runtime.api.context import BaseContext
 from casework.core.runtime.execution import delegation, waits
 from casework.core.runtime.execution.names import Key
 from casework.core.runtime.project.definition import slug_of
@@ -19,7 +19,7 @@ from casework.core.runtime.values.options import Duration
 M = TypeVar("M", bound=BaseModel)
 
 
-class Case(Scope):
+class Case(BaseContext):
     """One business item in a job. Code outside its steps runs again in each pass."""
 
     @property

@@ -8,7 +8,7 @@ from typing import Any, TypeVar, TypeVarTuple, Unpack, overload
 from casework.core.model.money import Amount
 from casework.core.runtime.api.model_calls import CallOptions, call_model
 from casework.core.runtime.execution import once_steps
-from casework.core.runtime.execution.function_steps import FunctionStep, Terms, check_function
+from casework.core.runtime.execution.function_steps import FunctionStep, StepOptions, check_function
 from casework.core.runtime.execution.names import Key
 from casework.core.runtime.execution.passes import Pass
 from casework.core.runtime.values import options
@@ -29,7 +29,7 @@ class Mission:
     metadata: dict[str, Any]
 
 
-class Scope:
+class BaseContext:
     def __init__(self, run: Pass) -> None:
         self._run = run
 
@@ -103,8 +103,8 @@ class Scope:
         """
         run, title = self._run, options.title(title)
         check_function(title, fn)
-        terms = Terms.of(effect, retries, timeout, once, estimate)
-        step = FunctionStep(run, run.name("step", title, key), digest_call(fn, args), *terms, fn, args)
+        step_options = StepOptions.of(effect, retries, timeout, once, estimate)
+        step = FunctionStep(run, run.name("step", title, key), digest_call(fn, args), *step_options, fn, args)
         record = run.find(step.name, step.digest, may_renew=not once)
         work = partial(once_steps.begin, step) if once and record is None else partial(step.result, record)
         return run.call(step.name, record, work)

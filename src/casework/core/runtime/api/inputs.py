@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field
 
 from casework.core.ledger.queries import files
-from casework.core.runtime.execution.resource_context import reach_for
+from casework.core.runtime.execution.resource_context import require_resource_context
 
 LongText = Annotated[str, Field(json_schema_extra={"format": "long-text"})]
 """Text of several lines."""
@@ -27,9 +27,9 @@ class File(BaseModel):
 
     def read(self) -> bytes:
         """Its content. Call this inside a step."""
-        reach = reach_for("File.read")
-        row = reach.ledger.read_now(files.one, self.file_id, "", None)
-        return reach.ledger.blobs.path(row.blob).read_bytes()
+        resource_context = require_resource_context("File.read")
+        row = resource_context.ledger.read_now(files.one, self.file_id, "", None)
+        return resource_context.ledger.blobs.path(row.blob).read_bytes()
 
 
 def files_in(value: Any) -> Iterator[dict[str, Any]]:

@@ -10,12 +10,12 @@ from casework.core.model import limits
 from casework.core.model.errors import AgentError
 from casework.core.model.records import Source
 from casework.core.runtime.api.case import Case
-from casework.core.runtime.api.context import Scope
+from casework.core.runtime.api.context import BaseContext
 from casework.core.runtime.execution.batches import Batches
-from casework.core.runtime.execution.items import CaseResult, Metadata, Mould, Title
+from casework.core.runtime.execution.items import CaseFactory, CaseResult, Metadata, Title
 from casework.core.runtime.execution.names import Key
 from casework.core.runtime.execution.passes import Pass
-from casework.core.runtime.project.definition import Entry
+from casework.core.runtime.project.definition import AgentFunction
 from casework.core.runtime.values import options
 from casework.core.runtime.values.digests import digest
 
@@ -26,7 +26,9 @@ Item = TypeVar("Item")
 class StartedCase(Generic[T]):
     """A case that `job.start` made. The job ends only after it, whether or not its result is asked for."""
 
-    def __init__(self, batches: Batches, entry: Entry, case_id: str, known: CaseOutcome | None) -> None:
+    def __init__(
+        self, batches: Batches, entry: AgentFunction, case_id: str, known: CaseOutcome | None
+    ) -> None:
         self.id = case_id
         self._batches, self._entry, self._known = batches, entry, known
 
@@ -35,7 +37,7 @@ class StartedCase(Generic[T]):
         return await self._batches.result(self._entry, self.id, self._known)
 
 
-class Job(Scope):
+class Job(BaseContext):
     """What an operator started. Code outside its steps runs again in each pass."""
 
     def __init__(self, run: Pass, batches: Batches) -> None:
@@ -68,15 +70,15 @@ class Job(Scope):
         Later passes use the recorded items, whatever `items` would give by then. A failed case does not
         stop the others, unless `fail_fast`: then they are cancelled and this raises `CaseFailed`.
         """
-        run, mould = self._run, self._mould(fn, lane, title, metadata)
+        run, factory = self._run, self._case_factory(fn, lane, title, metadata)
         if isinstance(items, str | bytes) or not isinstance(items, Iterable | AsyncIterable):
             raise AgentError(
                 f"job.map needs a list or another iterable of items, not a {type(items).__name__}."
             )
         at_once = run.agent.concurrency if concurrency is None else concurrency
         options.whole("concurrency", at_once, 1, limits.CONCURRENCY)
-        plan = BatchPlan(run.name("map", mould.entry.name, key).key, at_once, bool(fail_fast))
-        return run.calls.run(plan.key, partial(self._batches.map, plan, mould, items))
+        plan = BatchPlan(run.name("map", factory.entry.name, key).key, at_once, bool(fail_fast))
+        return run.calls.run(plan.key, partial(self._batches.map, plan, factory, items))
 
     def start(
         self,
@@ -92,22 +94,26 @@ class Job(Scope):
 
         Like a step, it is found again by its title and occurrence, or by `key`.
         """
-        run, batches, mould = self._run, self._batches, self._mould(fn, lane, title, metadata)
+        run, batches, factory = self._run, self._batches, self._case_factory(fn, lane, title, metadata)
         self._started += 1
-        new, fingerprint = mould.new_case(item, self._started), digest(item)
+        new, fingerprint = factory.new_case(item, self._started), digest(item)
         name = run.name(f"start {new.function}", new.function if title is None else new.title, key)
         known = batches.find_started(name, fingerprint)
 
         async def started() -> StartedCase[T]:
             named = new._replace(key=name.key, digest=fingerprint, round=run.claim.job.round)
-            return StartedCase(batches, mould.entry, known.id if known else await batches.start(named), known)
+            return StartedCase(
+                batches, factory.entry, known.id if known else await batches.start(named), known
+            )
 
         return run.calls.run(name.key, started)
 
-    def _mould(self, fn: object, lane: str | None, title: Title[Any], metadata: Metadata[Any]) -> Mould:
+    def _case_factory(
+        self, fn: object, lane: str | None, title: Title[Any], metadata: Metadata[Any]
+    ) -> CaseFactory:
         agent = self._run.agent
         entry = agent.case(getattr(fn, "__name__", repr(fn)))
-        return Mould(
+        return CaseFactory(
             entry,
             agent.check_lane(entry.lane if lane is None else lane),
             title,

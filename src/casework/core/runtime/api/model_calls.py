@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any, TypedDict, get_args
 
 from casework.core.model import limits
-from casework.core.model.conversation import Request
+from casework.core.model.conversation import LlmRequest
 from casework.core.model.errors import AgentError
 from casework.core.model.text import suggest
 from casework.core.runtime.api.tool import Tool, toolbox
@@ -16,7 +16,7 @@ from casework.core.runtime.values import options
 from casework.core.runtime.values.codec import codec_for
 from casework.core.runtime.values.digests import digest
 from casework.core.runtime.values.options import Duration
-from casework.llm.brief import Brief, Image, Thinking, answer_for
+from casework.llm.call_settings import CallSettings, Image, Thinking, answer_for
 from casework.llm.loop import converse
 
 _EFFORTS = get_args(get_args(Thinking)[1])
@@ -46,7 +46,7 @@ def call_model(
     _check(title, prompt, how)
     tools, max_tokens = toolbox(how.get("tools", ())), how.get("max_tokens")
     output = str if output is None else output
-    brief = Brief(
+    call_settings = CallSettings(
         how.get("model"),
         _to_send(run, "The instructions", how.get("instructions") or ""),
         [tool.spec for tool in tools.values()],
@@ -56,15 +56,21 @@ def call_model(
         how.get("temperature"),
         images=images,
     )
-    request = Request(role="user", text=_to_send(run, "The prompt", prompt), instructions=brief.instructions)
+    request = LlmRequest(
+        role="user", text=_to_send(run, "The prompt", prompt), instructions=call_settings.instructions
+    )
     codec = codec_for(f"The result of {title!r}", output)
     retries = options.whole("retries", how.get("retries", 5), 0, limits.RETRIES)
     timeout = options.microseconds("timeout", how.get("timeout") or 600)
     max_turns = options.whole("max_turns", how.get("max_turns", 25), 1, limits.TURNS)
     name, fingerprint = run.name("step.llm", title, how.get("key")), digest(prompt)
     record = run.find(name, fingerprint, may_renew=True)
-    talk = Conversation(run, name, fingerprint, record, brief, tools, codec, retries, timeout)
-    return run.calls.run(name.key, partial(converse, talk, brief, [], request, max_turns))
+    conversation_state = Conversation(
+        run, name, fingerprint, record, call_settings, tools, codec, retries, timeout
+    )
+    return run.calls.run(
+        name.key, partial(converse, conversation_state, call_settings, [], request, max_turns)
+    )
 
 
 def _check(title: str, prompt: object, how: CallOptions) -> None:

@@ -8,8 +8,8 @@ from pydantic import BaseModel, ValidationError
 from casework.core.ledger.hooks import ResourceStorage
 from casework.core.ledger.rows import RowEdit
 from casework.core.model.errors import AgentError, Invalid, NotFound
-from casework.core.runtime.execution.resource_context import Reach, reach_for
-from casework.core.runtime.project.resource_schema import Shape
+from casework.core.runtime.execution.resource_context import ResourceContext, require_resource_context
+from casework.core.runtime.project.resource_schema import ResourceSchema
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -20,19 +20,23 @@ class Resource(Generic[M]):
     A step's changes are committed together with its result, and not at all if it fails.
     """
 
-    def __init__(self, shape: Shape[M]) -> None:
+    def __init__(self, shape: ResourceSchema[M]) -> None:
         self._shape = shape
 
     def get(self, key: str | int) -> M | None:
-        reach, key = self._reach(), str(key)
-        return self._as_edited(reach, key, self._read(reach, key).get(key))
+        resource_context, key = self._context(), str(key)
+        return self._as_edited(resource_context, key, self._read(resource_context, key).get(key))
 
     def all(self) -> list[M]:
         """In the order of their keys."""
-        reach = self._reach()
-        stored = self._read(reach, None)
-        keys = sorted({*stored, *(reach.edits or {}).get(self._shape.name, ())})
-        return [row for key in keys if (row := self._as_edited(reach, key, stored.get(key))) is not None]
+        resource_context = self._context()
+        stored = self._read(resource_context, None)
+        keys = sorted({*stored, *(resource_context.edits or {}).get(self._shape.name, ())})
+        return [
+            row
+            for key in keys
+            if (row := self._as_edited(resource_context, key, stored.get(key))) is not None
+        ]
 
     def put(self, row: M) -> None:
         """Add the row, or replace the one with its key."""
@@ -61,20 +65,22 @@ class Resource(Generic[M]):
     def delete(self, key: str | int) -> None:
         self._edits()[str(key)] = RowEdit(str(key), None, None)
 
-    def _reach(self) -> Reach:
-        return reach_for(f"The resource {self._shape.name}")
+    def _context(self) -> ResourceContext:
+        return require_resource_context(f"The resource {self._shape.name}")
 
-    def _read(self, reach: Reach, key: str | None) -> dict[str, str]:
-        storage = reach.ledger.extensions.one(ResourceStorage)
-        return reach.ledger.read_now(storage.read, reach.mission_id, self._shape.name, key)
+    def _read(self, resource_context: ResourceContext, key: str | None) -> dict[str, str]:
+        storage = resource_context.ledger.extensions.one(ResourceStorage)
+        return resource_context.ledger.read_now(
+            storage.read, resource_context.mission_id, self._shape.name, key
+        )
 
     def _edits(self) -> dict[str, RowEdit]:
-        if (edits := self._reach().edits) is None:
+        if (edits := self._context().edits) is None:
             raise AgentError(f"A surface cannot change {self._shape.name}. Use a mutating action's step.")
         return edits.setdefault(self._shape.name, {})
 
-    def _as_edited(self, reach: Reach, key: str, stored: str | None) -> M | None:
+    def _as_edited(self, resource_context: ResourceContext, key: str, stored: str | None) -> M | None:
         values = None if stored is None else json.loads(stored)
-        if edit := (reach.edits or {}).get(self._shape.name, {}).get(key):
+        if edit := (resource_context.edits or {}).get(self._shape.name, {}).get(key):
             values = edit.applied_to(values)
         return None if values is None else self._shape.load_stored(values, key)

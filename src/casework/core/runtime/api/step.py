@@ -12,15 +12,15 @@ from casework.core.model.costs import ChargeRow
 from casework.core.model.errors import AgentError, TooLarge
 from casework.core.model.money import Amount, to_nanos
 from casework.core.model.text import MEDIA_TYPE, clean, clean_title
-from casework.core.runtime.execution.attempt_state import Tally, running
+from casework.core.runtime.execution.attempt_state import AttemptState, current_attempt
 from casework.core.runtime.values.codec import PLAIN
 
 
 class Step:
     """The step that is running. Costs and outputs are committed together with its result."""
 
-    def __init__(self, tally: Tally) -> None:
-        self._tally = tally
+    def __init__(self, attempt_state: AttemptState) -> None:
+        self._tally = attempt_state
 
     @property
     def id(self) -> str:
@@ -43,13 +43,13 @@ class Step:
 
     def add_cost(self, amount: Amount, *, units: float | None = None, provider: str | None = None) -> None:
         """Count dollars as spent, perhaps on `units` from a `provider`, even if the attempt then fails."""
-        nanos, tally = to_nanos(amount), self._tally
+        nanos, attempt_state = to_nanos(amount), self._tally
         if units is not None and not (isinstance(units, Real | Decimal) and abs(float(units)) < 1e18):
             raise AgentError(f"`units` is how many were bought, as a number, not {units!r:.80}.")
-        name = "" if provider is None else clean_title(tally.settings.mask.text(str(provider)))
-        with tally.lock:
-            tally.check_open()
-            tally.charge(ChargeRow("", name, "", nanos, None if units is None else float(units)))
+        name = "" if provider is None else clean_title(attempt_state.settings.mask.text(str(provider)))
+        with attempt_state.lock:
+            attempt_state.check_open()
+            attempt_state.charge(ChargeRow("", name, "", nanos, None if units is None else float(units)))
 
     def add_output(
         self,
@@ -64,45 +64,47 @@ class Step:
 
         `type` is one of the agent's `output_types`. The filename or the content gives the usual media type.
         """
-        tally = self._tally
-        tally.agent.check_output_type(type)
+        attempt_state = self._tally
+        attempt_state.agent.check_output_type(type)
         if filename is None and isinstance(content, Path):
             filename = content.name
-        mask = tally.settings.mask
+        mask = attempt_state.settings.mask
         data, usual = _as_bytes(content)
         data, filename, title = mask.content(data), mask.value(filename), title and mask.text(str(title))
         media_type = media_type or (filename and mimetypes.guess_type(filename)[0]) or usual
         if not MEDIA_TYPE.fullmatch(media_type):
             raise AgentError(f"{media_type!r} is not a media type. Write one such as 'text/csv'.")
-        title = clean_title(title or filename or tally.agent.output_types[type])
-        with tally.lock:
-            tally.check_open()
-            if len(tally.outputs) >= limits.OUTPUTS_PER_STEP:
+        title = clean_title(title or filename or attempt_state.agent.output_types[type])
+        with attempt_state.lock:
+            attempt_state.check_open()
+            if len(attempt_state.outputs) >= limits.OUTPUTS_PER_STEP:
                 raise TooLarge(f"A step has at most {limits.OUTPUTS_PER_STEP} outputs. Use several steps.")
-            output_id = ids.output_id(self.id, len(tally.outputs) + 1)
+            output_id = ids.output_id(self.id, len(attempt_state.outputs) + 1)
             name = clean_title(filename) if filename else None
-            tally.outputs.append(OutputRow(output_id, type, title, media_type, name, len(data), None, data))
+            attempt_state.outputs.append(
+                OutputRow(output_id, type, title, media_type, name, len(data), None, data)
+            )
         return output_id
 
     def log(self, message: object) -> None:
         """Add a line that operators see at once."""
-        tally = self._tally
-        with tally.lock:
-            if tally.over or tally.lines > limits.LOG_LINES:
+        attempt_state = self._tally
+        with attempt_state.lock:
+            if attempt_state.over or attempt_state.lines > limits.LOG_LINES:
                 return
-            if tally.lines == limits.LOG_LINES:
+            if attempt_state.lines == limits.LOG_LINES:
                 message = f"An attempt keeps {limits.LOG_LINES:,} lines. The rest are left out."
-            tally.lines += 1
-            line = clean(tally.settings.mask.text(str(message)), limits.LOG_LINE_CHARS)
-            tally.write_line(tally.row, tally.lines, line)
+            attempt_state.lines += 1
+            line = clean(attempt_state.settings.mask.text(str(message)), limits.LOG_LINE_CHARS)
+            attempt_state.write_line(attempt_state.row, attempt_state.lines, line)
 
 
 def current_step() -> Step:
     """The step whose function is running, on this task or thread."""
-    tally = running.get()
-    if tally is None:
+    attempt_state = current_attempt.get()
+    if attempt_state is None:
         raise AgentError("current_step() works only inside a function that case.step or job.step runs.")
-    return Step(tally)
+    return Step(attempt_state)
 
 
 def _as_bytes(content: Any) -> tuple[bytes, str]:

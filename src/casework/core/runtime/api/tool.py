@@ -9,10 +9,10 @@ from typing import Any
 from casework.core.model import limits
 from casework.core.model.errors import AgentError
 from casework.core.model.money import Amount
-from casework.core.runtime.execution.function_steps import Terms
-from casework.core.runtime.execution.tool_calls import Callee
+from casework.core.runtime.execution.function_steps import StepOptions
+from casework.core.runtime.execution.tool_calls import CallableTool
 from casework.core.runtime.values.options import Duration
-from casework.llm.brief import ANSWER_TOOL
+from casework.llm.call_settings import ANSWER_TOOL
 
 _NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
 
@@ -44,21 +44,25 @@ class Tool:
                 f"{ANSWER_TOOL}, and {fn!r:.80} is not. Give it one with Tool(function, name=...)."
             )
         about = (inspect.getdoc(inner) or "") if description is None else description
-        self._callable = Callee(fn, name, about, Terms.of(effect, retries, timeout, once, estimate))
+        self._callable = CallableTool(
+            fn, name, about, StepOptions.of(effect, retries, timeout, once, estimate)
+        )
 
     def __repr__(self) -> str:
         return f"Tool({self._callable.name!r})"
 
 
-def toolbox(tools: Iterable[Tool | Callable[..., Any]]) -> dict[str, Callee]:
+def toolbox(tools: Iterable[Tool | Callable[..., Any]]) -> dict[str, CallableTool]:
     if callable(tools) or isinstance(tools, Tool):
         raise AgentError("tools= takes a list. Write tools=[function].")
-    callees = [_callee(tool) for tool in tools]
-    box = {callee.name: callee for callee in callees}
-    if len(box) < len(callees) or len(box) > limits.TOOLS:
+    callables = [_as_callable(tool) for tool in tools]
+    box = {callable_tool.name: callable_tool for callable_tool in callables}
+    if len(box) < len(callables) or len(box) > limits.TOOLS:
         raise AgentError(f"tools= takes up to {limits.TOOLS} tools, each with a name of its own.")
     return box
 
 
-def _callee(tool: Tool | Callee | Callable[..., Any]) -> Callee:
-    return tool if isinstance(tool, Callee) else (tool if isinstance(tool, Tool) else Tool(tool))._callable
+def _as_callable(tool: Tool | CallableTool | Callable[..., Any]) -> CallableTool:
+    return (
+        tool if isinstance(tool, CallableTool) else (tool if isinstance(tool, Tool) else Tool(tool))._callable
+    )

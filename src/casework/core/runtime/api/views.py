@@ -20,9 +20,9 @@ from casework.core.model.records import Source
 from casework.core.model.text import clean_title, suggest
 from casework.core.runtime.api.context import Mission
 from casework.core.runtime.execution.items import CaseResult, result_of
-from casework.core.runtime.execution.resource_context import Reach, reaching
+from casework.core.runtime.execution.resource_context import ResourceContext, current_resource_context
 from casework.core.runtime.execution.thread_pool import in_thread
-from casework.core.runtime.project.definition import Definition
+from casework.core.runtime.project.definition import AgentDefinition
 from casework.core.runtime.project.screens import Action, Screen
 from casework.core.runtime.values import failures
 from casework.core.runtime.values.forms import Form
@@ -36,32 +36,34 @@ T = TypeVar("T")
 class View:
     """What a dataset, dashboard, preview or read-only action is given."""
 
-    def __init__(self, stage: "Stage") -> None:
-        self._stage = stage
+    def __init__(self, surface_context: "SurfaceContext") -> None:
+        self._surface_context = surface_context
 
     @property
     def job_id(self) -> str | None:
         """The job that is looked at. None on a mission's page."""
-        return self._stage.job_id
+        return self._surface_context.job_id
 
     @property
     def mission(self) -> Mission:
-        record = self._stage.ledger.read_now(missions.one, self._stage.mission_id)
+        record = self._surface_context.ledger.read_now(missions.one, self._surface_context.mission_id)
         return Mission(record.id, record.name, record.metadata)
 
     @property
     def settings(self) -> Any:
-        return self._stage.settings.filled
+        return self._surface_context.settings.filled
 
     def cases(self, fn: Callable[..., Awaitable[T]]) -> list[CaseResult[T]]:
         """The cases of one case function, open ones too: in the job, or else in all the mission's jobs."""
-        stage = self._stage
-        entry = stage.agent.case(getattr(fn, "__name__", repr(fn)))
-        where = stage.mission_id, stage.agent.slug, stage.job_id, entry.name
-        return [result_of(entry, case) for case in stage.ledger.read_now(replay.outcomes_of, *where)]
+        surface_context = self._surface_context
+        entry = surface_context.agent.case(getattr(fn, "__name__", repr(fn)))
+        where = surface_context.mission_id, surface_context.agent.slug, surface_context.job_id, entry.name
+        return [
+            result_of(entry, case) for case in surface_context.ledger.read_now(replay.outcomes_of, *where)
+        ]
 
 
-class Offer(NamedTuple):
+class ActionPrompt(NamedTuple):
     """What is shown before an action is sent."""
 
     form: Form | None
@@ -76,13 +78,13 @@ class Help(NamedTuple):
     """These values are proposed for the launch form."""
 
 
-class Stage:
+class SurfaceContext:
     """One agent's screens in one mission, job or case. Each function runs on a thread of its own."""
 
     def __init__(
         self,
         ledger: Ledger,
-        agent: Definition,
+        agent: AgentDefinition,
         settings: Settings,
         person: str,
         mission_id: str,
@@ -112,8 +114,8 @@ class Stage:
             f"The agent {self.agent.slug!r} has no help action or test run {name!r}. Open its form again."
         )
 
-    async def offer(self, action: Action) -> Offer:
-        return Offer(action.form, [])
+    async def offer(self, action: Action) -> ActionPrompt:
+        return ActionPrompt(action.form, [])
 
     async def fetch(self, row: OutputRow) -> OutputRow:
         """An output whose content is not in the ledger."""
@@ -134,13 +136,13 @@ class Stage:
         return await self._guarded(screen, lambda: self._rows(screen.name))
 
     async def _guarded(self, screen: Screen, work: Callable[[], T]) -> T:
-        def reaching_out() -> T:
-            reaching.set(Reach(self.ledger, self.mission_id, None))
+        def with_resources() -> T:
+            current_resource_context.set(ResourceContext(self.ledger, self.mission_id, None))
             return work()
 
         try:
             async with asyncio.timeout(limits.SURFACE_SECONDS) as limit:
-                return await in_thread(reaching_out)
+                return await in_thread(with_resources)
         except StorageError:
             raise
         except (Exception, SystemExit) as error:

@@ -9,17 +9,17 @@ from casework.core.model import ids, limits
 from casework.core.model.costs import ChargeRow
 from casework.core.model.errors import AgentError, TooLarge
 from casework.core.model.money import to_dollars, to_nanos
-from casework.core.runtime.project.definition import Definition
+from casework.core.runtime.project.definition import AgentDefinition
 from casework.core.runtime.values.settings import Settings
 
 
-class Tally:
+class AttemptState:
     """What one attempt has spent and produced so far. Its function may use it from any thread."""
 
     def __init__(
         self,
         row: StepRow,
-        agent: Definition,
+        agent: AgentDefinition,
         settings: Settings,
         write_line: Callable[[StepRow, int, str], None],
     ) -> None:
@@ -58,4 +58,4 @@ class Tally:
             )
 
 
-running: contextvars.ContextVar[Tally | None] = contextvars.ContextVar("running", default=None)
+current_attempt: contextvars.ContextVar[AttemptState | None] = contextvars.ContextVar("running", default=None)

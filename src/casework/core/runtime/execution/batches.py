@@ -17,12 +17,12 @@ from casework.core.model import ids, limits
 from casework.core.model.errors import CaseFailed
 from casework.core.model.status import OPEN, Status
 from casework.core.model.text import count as counted
-from casework.core.runtime.execution.items import CaseResult, Mould, result_of
+from casework.core.runtime.execution.items import CaseFactory, CaseResult, result_of
 from casework.core.runtime.execution.names import Matcher, Name
 from casework.core.runtime.execution.passes import Pass
-from casework.core.runtime.execution.supervisor import Wait
+from casework.core.runtime.execution.supervisor import WaitReason
 from casework.core.runtime.execution.thread_pool import borrowed_thread
-from casework.core.runtime.project.definition import Entry
+from casework.core.runtime.project.definition import AgentFunction
 
 Items = Iterable[Any] | AsyncIterable[Any]
 
@@ -54,21 +54,21 @@ class Batches:
             cases = await run.read(replay.outcomes_in, self._ids[_STARTED])
             self._started.update((case.key or "", case) for case in cases)
 
-    async def map(self, plan: BatchPlan, mould: Mould, items: Items) -> list[CaseResult[Any]]:
+    async def map(self, plan: BatchPlan, factory: CaseFactory, items: Items) -> list[CaseResult[Any]]:
         run, batch = self._run, self._recorded.get(plan.key)
         await run.check_open()
         with run.supervisor.busy():
             if batch is None or not (batch.sealed or batch.halted):
                 run.calls.goes_on_anew()
-                batch = await self._fill(plan, mould, items)
+                batch = await self._fill(plan, factory, items)
             elif run.saw_results and batch.round < run.claim.job.round and not batch.halted:
-                batch = await self._add_what_a_retry_brought(plan, mould, items)
+                batch = await self._add_what_a_retry_brought(plan, factory, items)
             cases = [] if batch.open_count else await run.read(replay.outcomes_in, batch.id)
         if batch.open_count or any(case.status in OPEN for case in cases):
-            await run.supervisor.park(Wait())
+            await run.supervisor.park(WaitReason())
         if batch.round and isinstance(items, Collection):
-            cases = _in_order_of([mould.new_case(item, 0).input for item in items], cases)
-        results = self._results(mould.entry, cases)
+            cases = _in_order_of([factory.new_case(item, 0).input for item in items], cases)
+        results = self._results(factory.entry, cases)
         if batch.halted and (failed := next((r for r in results if r.status == Status.FAILED), None)):
             raise CaseFailed(f"{failed.title!r} failed with {failed.error}")
         return results
@@ -86,12 +86,12 @@ class Batches:
             )
         return ids.case_id(run.claim.job.id, number)
 
-    async def result(self, entry: Entry, case_id: str, known: CaseOutcome | None) -> CaseResult[Any]:
+    async def result(self, entry: AgentFunction, case_id: str, known: CaseOutcome | None) -> CaseResult[Any]:
         self._awaited[case_id] += 1
         key = f"result:{ids.number_of(case_id)}#{self._awaited[case_id]}"
         return await self._run.calls.run(key, partial(self._result, entry, case_id, known))
 
-    async def _result(self, entry: Entry, case_id: str, known: CaseOutcome | None) -> CaseResult[Any]:
+    async def _result(self, entry: AgentFunction, case_id: str, known: CaseOutcome | None) -> CaseResult[Any]:
         run = self._run
         if known is None or known.status in OPEN:
             await run.check_open()
@@ -99,10 +99,10 @@ class Batches:
                 waiting = await run.write(batches.watch, case_id)
                 known = None if waiting else await run.read(replay.outcome_of, case_id)
             if known is None or known.status in OPEN:
-                await run.supervisor.park(Wait())
+                await run.supervisor.park(WaitReason())
         return self._results(entry, [known])[0]
 
-    def _results(self, entry: Entry, cases: Sequence[CaseOutcome]) -> list[CaseResult[Any]]:
+    def _results(self, entry: AgentFunction, cases: Sequence[CaseOutcome]) -> list[CaseResult[Any]]:
         self._run.saw_results = True
         with self._run.fatal():
             return [result_of(entry, case) for case in cases]
@@ -115,7 +115,7 @@ class Batches:
             batches.add_cases, self._ids[plan.key], plan, new, seal, self._run.claim.job.round
         )
 
-    async def _fill(self, plan: BatchPlan, mould: Mould, items: Items) -> BatchState:
+    async def _fill(self, plan: BatchPlan, factory: CaseFactory, items: Items) -> BatchState:
         """Record the items. A collection's are all checked first, and others are added as they come."""
         run, whole = self._run, isinstance(items, Collection)
         if isinstance(items, Collection):
@@ -125,7 +125,7 @@ class Batches:
         writes: deque[asyncio.Future[tuple[BatchState, int]]] = deque()
         new: list[NewCase] = []
         try:
-            async with aclosing(self._unrecorded(mould, items, recorded)) as each:
+            async with aclosing(self._unrecorded(factory, items, recorded)) as each:
                 async for case in each:
                     if whole:
                         new.append(case)
@@ -140,15 +140,17 @@ class Batches:
             for write in writes:
                 write.cancel()
 
-    async def _add_what_a_retry_brought(self, plan: BatchPlan, mould: Mould, items: Items) -> BatchState:
+    async def _add_what_a_retry_brought(
+        self, plan: BatchPlan, factory: CaseFactory, items: Items
+    ) -> BatchState:
         """Read the items again after a retry has changed the results that they were made from."""
         recorded = await self._recorded_items(plan)
-        async with aclosing(self._unrecorded(mould, items, recorded)) as each:
+        async with aclosing(self._unrecorded(factory, items, recorded)) as each:
             new = [case async for case in each]
         if new and +recorded:
             # An item that has changed looks like a new one, and its case must not run a second time.
             self._run.warn(
-                f"After the retry, job.map of {mould.entry.name} was given {counted(len(new), 'new item')} "
+                f"After the retry, job.map of {factory.entry.name} was given {counted(len(new), 'new item')} "
                 f"and lacked {counted(recorded.total(), 'recorded one')}. No case was added, since the new "
                 "items may be the recorded ones with other values. Start a new job for the missing ones."
             )
@@ -161,14 +163,14 @@ class Batches:
         return Counter(case.input for case in await self._run.read(replay.outcomes_in, self._ids[plan.key]))
 
     async def _unrecorded(
-        self, mould: Mould, items: Items, recorded: Counter[str]
+        self, factory: CaseFactory, items: Items, recorded: Counter[str]
     ) -> AsyncGenerator[NewCase]:
         """Yield a case for each item that is not in `recorded`, and take the other items out of that."""
         numbers = count(1)
         async with aclosing(_each(items)) as each:
             async for item in each:
                 await self._run.check_open()
-                case = mould.new_case(item, number := next(numbers))
+                case = factory.new_case(item, number := next(numbers))
                 batches.check_case_count(number)
                 if recorded[case.input]:
                     recorded[case.input] -= 1

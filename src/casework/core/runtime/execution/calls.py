@@ -18,7 +18,7 @@ from casework.core.model.clock import SECOND
 from casework.core.model.errors import AgentError
 from casework.core.model.status import OPEN, Status
 from casework.core.runtime.execution import timers
-from casework.core.runtime.execution.failure_tracker import Blame
+from casework.core.runtime.execution.failure_tracker import FailureTracker
 from casework.core.runtime.execution.sequencer import NEW, RECORDED, Sequencer, Turn
 from casework.core.runtime.execution.supervisor import Supervisor
 from casework.core.runtime.values.digests import digest
@@ -35,7 +35,7 @@ class Host(Protocol):
 
     supervisor: Supervisor
     steps: dict[str, StepRow]
-    blame: Blame
+    failure_tracker: FailureTracker
 
     def now(self) -> int: ...
 
@@ -282,7 +282,7 @@ class Calls:
 
     def _record_cancellation(self, call: _Call, error: asyncio.CancelledError) -> None:
         host, steps = self._host, self._steps_of(call.key)
-        host.blame.note_cancellation(self._last_outcome, error)
+        host.failure_tracker.note_cancellation(self._last_outcome, error)
         if call.row is not None and call.row.state in ("cancelled", "delivered"):
             return
         row = CallRow(self._case_id, call.key, "cancelled", cause=self._last_outcome)
@@ -311,7 +311,7 @@ class Calls:
         if any(not isinstance(it, _Timer) and it not in self._blocked for it in self._open.values()):
             self._sequencer.review()
         elif self._blocked:
-            self._host.blame.forget_on_retry(it.key for it in self._blocked)
+            self._host.failure_tracker.forget_on_retry(it.key for it in self._blocked)
             steps = self._steps_of(key := next(iter(self._blocked)).key)
             self._host.end(
                 AgentError(
@@ -344,7 +344,7 @@ class Calls:
         def fire() -> None:
             self._remove(timer)
             self._last_outcome = timer.key
-            self._host.blame.note_timer(timer.key)
+            self._host.failure_tracker.note_timer(timer.key)
             timer.fire()
 
         if timer.handle is not None:

@@ -10,7 +10,7 @@ from casework.core.model.arguments import plain
 
 
 @dataclass
-class Surroundings:
+class RuleContext:
     """The same for all the steps of a case. JSON is read when a rule first asks for it."""
 
     mission_id: str
@@ -42,7 +42,7 @@ class Surroundings:
 class Facts:
     """Of one step. Money is in nanodollars, and None where it is unknown."""
 
-    around: Surroundings
+    context: RuleContext
     title: str
     effect: str | None
     arguments: dict[str, Any]

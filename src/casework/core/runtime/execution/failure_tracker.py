@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from casework.core.ledger.rows import StepRow
 
 
-class Blame:
+class FailureTracker:
     def __init__(self) -> None:
         self._raised: list[tuple[StepRow, BaseException]] = []
         self._unanswered: list[str] = []

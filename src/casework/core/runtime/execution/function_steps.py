@@ -10,48 +10,48 @@ from typing import Any, NamedTuple
 from casework.core.ledger.rows import StepRow
 from casework.core.model import limits
 from casework.core.model.arguments import by_name
-from casework.core.model.costs import Bound
+from casework.core.model.costs import MaxCost
 from casework.core.model.errors import AgentError
 from casework.core.model.money import Amount, to_nanos
 from casework.core.model.text import clean_title
-from casework.core.runtime.execution.attempt_state import Tally
-from casework.core.runtime.execution.step_executor import Operation
+from casework.core.runtime.execution.attempt_state import AttemptState
+from casework.core.runtime.execution.step_executor import StepExecutor
 from casework.core.runtime.execution.thread_pool import in_thread
 from casework.core.runtime.values import options
 from casework.core.runtime.values.codec import Codec, result_codec
 from casework.core.runtime.values.options import Duration
 
 
-class Terms(NamedTuple):
+class StepOptions(NamedTuple):
     """The options of a step or a tool, checked."""
 
     effect: str | None
     retries: int
     timeout: int | None
     once: bool
-    bound: Bound
+    max_cost: MaxCost
 
     @classmethod
     def of(
         cls, effect: str | None, retries: int, timeout: Duration | None, once: bool, estimate: Amount | None
-    ) -> "Terms":
+    ) -> "StepOptions":
         if (effect, retries, timeout, once, estimate) == (None, 0, None, False, None):
-            return _USUAL
+            return _DEFAULT_OPTIONS
         return cls(
             None if effect is None else clean_title(effect),
             options.whole("retries", retries, 0, limits.RETRIES),
             None if timeout is None else options.microseconds("timeout", timeout),
             once,
-            Bound(None if estimate is None else to_nanos(estimate)),
+            MaxCost(None if estimate is None else to_nanos(estimate)),
         )
 
 
-_USUAL = Terms(None, 0, None, False, Bound(None))
+_DEFAULT_OPTIONS = StepOptions(None, 0, None, False, MaxCost(None))
 
 
 @dataclass(slots=True)
-class FunctionStep(Operation):
-    bound: Bound
+class FunctionStep(StepExecutor):
+    max_cost: MaxCost
     function: Callable[..., Any]
     args: tuple[Any, ...]
     _codec: Codec | None = None
@@ -69,11 +69,11 @@ class FunctionStep(Operation):
             function = function.func
         return getattr(function, "__qualname__", type(function).__qualname__) if self.once else None
 
-    async def prepare(self, step: StepRow) -> Bound:
+    async def prepare(self, step: StepRow) -> MaxCost:
         self.codec()  # a result that could never be stored is found before the function has its effect
-        return self.bound
+        return self.max_cost
 
-    def invoke(self, tally: Tally) -> Awaitable[Any]:
+    def invoke(self, attempt_state: AttemptState) -> Awaitable[Any]:
         return call_function(self.function, *self.args)
 
 

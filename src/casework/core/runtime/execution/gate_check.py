@@ -5,30 +5,30 @@ from collections.abc import Callable
 from typing import Any, NoReturn
 
 from casework.core.ledger.changes import attempts
-from casework.core.ledger.changes.attempts import Outdated, Yield
-from casework.core.ledger.hooks import Ticket
+from casework.core.ledger.changes.attempts import AttemptEffects, RulesChanged
+from casework.core.ledger.hooks import GateRequest
 from casework.core.ledger.rows import ExchangeRow, StepRow
 from casework.core.model.arguments import plain_arguments, to_keep
 from casework.core.model.clock import SECOND
-from casework.core.model.costs import Bound
+from casework.core.model.costs import MaxCost
 from casework.core.model.status import Status
-from casework.core.runtime.execution.facts import Facts, Surroundings
+from casework.core.runtime.execution.facts import Facts, RuleContext
 from casework.core.runtime.execution.gate import Rulebook
-from casework.core.runtime.execution.leased_writer import patiently
+from casework.core.runtime.execution.leased_writer import retry_while_storage_fails
 from casework.core.runtime.execution.passes import Pass
-from casework.core.runtime.execution.supervisor import Wait
+from casework.core.runtime.execution.supervisor import WaitReason
 
 _LOOK_AGAIN = 60 * SECOND
 """For a step behind others' reservations. It is woken sooner, unless the one woken before it was paused."""
 
 
-class Crossing:
+class GateCheck:
     """One attempt. `digest` stands for the arguments as they are, also where rules see a mask."""
 
-    __slots__ = ("_arguments", "_digest", "_rulebook", "_run", "bound")
+    __slots__ = ("_arguments", "_digest", "_rulebook", "_run", "max_cost")
 
-    def __init__(self, run: Pass, arguments: dict[str, Any], digest: str, bound: Bound) -> None:
-        self._run, self._digest, self.bound = run, digest, bound
+    def __init__(self, run: Pass, arguments: dict[str, Any], digest: str, max_cost: MaxCost) -> None:
+        self._run, self._digest, self.max_cost = run, digest, max_cost
         self._arguments: dict[str, Any] = run.mask.value(plain_arguments(arguments))
         self._rulebook = run.gate.known(run.claim.job.mission_id)
 
@@ -36,7 +36,7 @@ class Crossing:
         self,
         step: StepRow,
         exchange: ExchangeRow | None = None,
-        change: Callable[..., StepRow | Outdated] = attempts.begin,
+        change: Callable[..., StepRow | RulesChanged] = attempts.begin,
         *more: Any,
     ) -> StepRow:
         """Gives the step as it is recorded, which is `active` if it may run."""
@@ -49,21 +49,21 @@ class Crossing:
             wake_at=None,
             error=None,
             arguments=to_keep(self._arguments),
-            estimate=self.bound.cost,
+            estimate=self.max_cost.cost,
         )
         rulebook = self._rulebook or await self._load_rulebook()
         while True:
             self._rulebook = rulebook
-            ticket = Ticket(
-                rulebook.revision, self._judge(rulebook, "before", step), self.bound, was, exchange
+            gate_request = GateRequest(
+                rulebook.revision, self._judge(rulebook, "before", step), self.max_cost, was, exchange
             )
             run.steps[step.key] = step
-            recorded = await run.write(change, step, ticket, *more)
-            if not isinstance(recorded, Outdated):
+            recorded = await run.write(change, step, gate_request, *more)
+            if not isinstance(recorded, RulesChanged):
                 return self._note(recorded)
             rulebook = await self._load_rulebook(outdated=rulebook)
 
-    async def end(self, step: StepRow, left: Yield | None) -> StepRow:
+    async def end(self, step: StepRow, left: AttemptEffects | None) -> StepRow:
         """Gives the step as it is recorded. One that has completed may be held back."""
         run, ruling = self._run, None
         if step.status == Status.COMPLETED:
@@ -95,9 +95,9 @@ class Crossing:
     def _judge(self, rulebook: Rulebook, phase: str, step: StepRow) -> object | None:
         if phase not in rulebook.phases:
             return None
-        run, estimate = self._run, None if self.bound.unpriced else step.estimate or 0
+        run, estimate = self._run, None if self.max_cost.unpriced else step.estimate or 0
         known = Facts(
-            self._surroundings(rulebook),
+            self._rule_context(rulebook),
             step.title,
             step.effect,
             self._arguments,
@@ -108,17 +108,17 @@ class Crossing:
         )
         return rulebook.judge(phase, known, step, self._digest)
 
-    def _surroundings(self, rulebook: Rulebook) -> Surroundings:
+    def _rule_context(self, rulebook: Rulebook) -> RuleContext:
         """Return what rules can read of the case, its job and its mission. The steps of a pass share it."""
         run, claim, job = self._run, self._run.claim, self._run.claim.job
         if run.rule_context is None or run.rule_context[0] is not rulebook:
             mission = job.mission_id, rulebook.mission_name, rulebook.mission_metadata
             case = claim.lease.case_id, claim.title, claim.lane, claim.metadata, claim.input
-            run.rule_context = rulebook, Surroundings(*mission, job.title, job.agent, job.started_by, *case)
+            run.rule_context = rulebook, RuleContext(*mission, job.title, job.agent, job.started_by, *case)
         return run.rule_context[1]
 
     async def _load_rulebook(self, outdated: Rulebook | None = None) -> Rulebook:
-        return await patiently(self._run.gate.load, self._run.claim.job.mission_id, outdated)
+        return await retry_while_storage_fails(self._run.gate.load, self._run.claim.job.mission_id, outdated)
 
 
 def is_held(run: Pass, step: StepRow) -> bool:
@@ -128,5 +128,5 @@ def is_held(run: Pass, step: StepRow) -> bool:
 
 async def wait_at_gate(run: Pass, step: StepRow) -> NoReturn:
     if step.status == Status.AWAITING:
-        await run.supervisor.park(Wait(for_person=True, until=step.wake_at))
-    await run.supervisor.park(Wait(until=run.now() + _LOOK_AGAIN))
+        await run.supervisor.park(WaitReason(for_person=True, until=step.wake_at))
+    await run.supervisor.park(WaitReason(until=run.now() + _LOOK_AGAIN))

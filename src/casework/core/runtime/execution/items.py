@@ -14,7 +14,7 @@ from casework.core.model.masking import Mask
 from casework.core.model.money import to_dollars
 from casework.core.model.status import Status
 from casework.core.model.text import clean_title, label
-from casework.core.runtime.project.definition import Definition, Entry
+from casework.core.runtime.project.definition import AgentDefinition, AgentFunction
 from casework.core.runtime.values.codec import PLAIN
 
 T = TypeVar("T")
@@ -44,10 +44,10 @@ class CaseResult(Generic[T]):
 
 
 @dataclass(frozen=True)
-class Mould:
+class CaseFactory:
     """How items become cases of one function."""
 
-    entry: Entry
+    entry: AgentFunction
     lane: str
     title: Title[Any]
     metadata: Metadata[Any]
@@ -88,7 +88,7 @@ def _name_in(item: Any) -> object:
     return item if isinstance(item, int) else None
 
 
-def result_of(entry: Entry, case: CaseOutcome) -> CaseResult[Any]:
+def result_of(entry: AgentFunction, case: CaseOutcome) -> CaseResult[Any]:
     item = entry.item.load(f"The item of {case.title!r}", case.input, case.exact_input)
     done = case.status == Status.COMPLETED
     value = (
@@ -100,6 +100,6 @@ def result_of(entry: Entry, case: CaseOutcome) -> CaseResult[Any]:
     return CaseResult(case.id, case.title, item, Status(case.status), value, error, to_dollars(case.cost))
 
 
-def subject_of(agent: Definition, case: CaseOutcome) -> CaseResult[Any] | None:
+def subject_of(agent: AgentDefinition, case: CaseOutcome) -> CaseResult[Any] | None:
     """What an action on it is given. A reported case has no function here."""
     return result_of(agent.case(case.function), case) if case.function else None

@@ -10,7 +10,7 @@ from casework.core.ledger.changes import steps
 from casework.core.ledger.changes.claims import Claim
 from casework.core.ledger.ledger import Ledger
 from casework.core.ledger.rows import LogRow, StepRow
-from casework.core.ledger.unit_of_work import Stale
+from casework.core.ledger.unit_of_work import LeaseLost
 from casework.core.model.errors import StorageError
 from casework.core.runtime.execution import timers
 
@@ -35,7 +35,7 @@ class LeasedWriter(ABC):
         return self.ledger.clock.now()
 
     async def read(self, query: Callable[..., T], *args: Any) -> T:
-        return await patiently(self.ledger.read, query, *args)
+        return await retry_while_storage_fails(self.ledger.read, query, *args)
 
     def submit(self, change: Callable[..., T], *args: Any) -> asyncio.Future[T]:
         """Queue a change under this pass's lease. Changes apply in the order of these calls."""
@@ -44,7 +44,7 @@ class LeasedWriter(ABC):
     async def committed(self, submitted: asyncio.Future[T]) -> T:
         try:
             return await submitted
-        except (Stale, StorageError):
+        except (LeaseLost, StorageError):
             self.abandon()
             raise asyncio.CancelledError from None
 
@@ -63,7 +63,7 @@ class LeasedWriter(ABC):
             self._loop.call_soon_threadsafe(action)
 
 
-async def patiently(read: Callable[..., Awaitable[T]], *args: Any) -> T:
+async def retry_while_storage_fails(read: Callable[..., Awaitable[T]], *args: Any) -> T:
     """Repeat a read until the storage answers."""
     while True:
         try:

@@ -7,7 +7,7 @@ from functools import partial
 from casework.core.ledger.changes import endings
 from casework.core.ledger.queries import replay, settings
 from casework.core.model.status import OPEN
-from casework.core.runtime.execution.leased_writer import patiently
+from casework.core.runtime.execution.leased_writer import retry_while_storage_fails
 from casework.core.runtime.execution.passes import Pass
 from casework.core.runtime.values import failures
 from casework.core.runtime.values.codec import Stored
@@ -18,11 +18,11 @@ PassFunction = Callable[[Pass], Awaitable[Stored]]
 
 async def load_pass(run: Pass) -> None:
     """Read the agent's settings, and what the earlier passes of the case have recorded."""
-    job, roster = run.claim.job, run.roster
-    if (current := roster.agents.get(job.agent)) and current.version == job.version:
+    job, registry = run.claim.job, run.registry
+    if (current := registry.agents.get(job.agent)) and current.version == job.version:
         run.agent = current
     else:
-        run.agent = await patiently(roster.recall, job.agent, job.version)
+        run.agent = await retry_while_storage_fails(registry.recall, job.agent, job.version)
     if run.agent.settings is not None:
         rows = await run.read(settings.in_force, run.agent.slug, run.claim.job.mission_id)
         run.settings = Settings(run.agent.settings, rows, run.vault)
@@ -52,8 +52,8 @@ async def run_pass(run: Pass, function: PassFunction) -> None:
         await run.write(endings.complete, result.json, result.exact, has_open_steps, run.claim.job.round)
     elif isinstance(error := run.ending, BaseException):
         failure = failures.describe(error, run.mask)
-        failure.steps = run.blame.steps_behind(error)
-        to_forget = run.blame.calls_behind(error) if run.calls.has_rows else None
+        failure.steps = run.failure_tracker.steps_behind(error)
+        to_forget = run.failure_tracker.calls_behind(error) if run.calls.has_rows else None
         await run.write(endings.fail, failure, has_open_steps, to_forget)
     elif run.is_leaving:
         await run.write(endings.wait, False, run.now())

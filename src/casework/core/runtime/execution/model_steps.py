@@ -7,18 +7,18 @@ from typing import Any
 from casework.core.ledger.changes import attempts
 from casework.core.ledger.rows import ExchangeRow, StepRow
 from casework.core.model import conversation, ids
-from casework.core.model.conversation import Message, Part, Reply, Request, Result
-from casework.core.model.costs import Bound, ChargeRow
+from casework.core.model.conversation import LlmRequest, Message, Part, Reply, Result
+from casework.core.model.costs import ChargeRow, MaxCost
 from casework.core.model.errors import Invalid, NotFound
 from casework.core.model.status import Status
 from casework.core.model.text import clean_title, suggest
-from casework.core.runtime.execution.attempt_state import Tally
+from casework.core.runtime.execution.attempt_state import AttemptState
 from casework.core.runtime.execution.names import Name
 from casework.core.runtime.execution.passes import Pass
-from casework.core.runtime.execution.step_executor import Operation, Outcome
-from casework.core.runtime.execution.tool_calls import Callee
+from casework.core.runtime.execution.step_executor import AttemptOutcome, StepExecutor
+from casework.core.runtime.execution.tool_calls import CallableTool
 from casework.core.runtime.values.codec import PLAIN, Codec
-from casework.llm.brief import Brief
+from casework.llm.call_settings import CallSettings
 from casework.llm.exchange import Exchange, outages, tool_calls
 from casework.llm.loop import Turn
 from casework.llm.providers import Choice
@@ -35,8 +35,8 @@ class Conversation:
     digest: str
     record: StepRow | None
     """Of its first step."""
-    brief: Brief
-    tools: dict[str, Callee]
+    call_settings: CallSettings
+    tools: dict[str, CallableTool]
     codec: Codec
     retries: int
     timeout: int
@@ -45,7 +45,7 @@ class Conversation:
     is_watched: bool = False
     """Its replies are recorded as they come."""
 
-    async def ask(self, turn: int, history: list[Message], request: Request) -> Turn:
+    async def ask(self, turn: int, history: list[Message], request: LlmRequest) -> Turn:
         run, name, digest, record = self.run, self.name, self.digest, self.record
         if turn > 1:
             name, digest = run.name_within(name.key, f"/{turn}", name.title), self.first_step_id
@@ -82,7 +82,7 @@ class Conversation:
             step = run.steps[name.key]
         return conversation.result_of(call, step.status, step.result, step.error)
 
-    def tool_for(self, call: Part) -> Callee:
+    def tool_for(self, call: Part) -> CallableTool:
         if call.name not in self.tools:
             raise NotFound(f"There is no tool {call.name!r}. {suggest(call.name, self.tools)}")
         return self.tools[call.name]
@@ -107,10 +107,10 @@ class Conversation:
 
 
 @dataclass(slots=True)
-class ModelStep(Operation):
-    talk: Conversation
+class ModelStep(StepExecutor):
+    conversation_state: Conversation
     history: list[Message]
-    request: Request
+    request: LlmRequest
     said: list[Message]
     _exchange: Exchange | None = None
     _choice: Choice = field(init=False)
@@ -118,43 +118,46 @@ class ModelStep(Operation):
     FIRST_PAUSE = 1.0
 
     def codec(self) -> Codec:
-        return PLAIN if self._calls() else self.talk.codec
+        return PLAIN if self._calls() else self.conversation_state.codec
 
     def arguments(self) -> dict[str, Any]:
-        brief, request = self.talk.brief, self.request
+        call_settings, request = self.conversation_state.call_settings, self.request
         return {
-            "model": brief.model or self.run.roster.providers.settings.default_model or "",
+            "model": call_settings.model or self.run.registry.providers.settings.default_model or "",
             "prompt": "\n\n".join([*(result.text for result in request.results), request.text]).strip(),
-            "tools": [tool.name for tool in brief.tools],
+            "tools": [tool.name for tool in call_settings.tools],
         }
 
-    async def attempt(self, step: StepRow) -> tuple[StepRow, Outcome]:
+    async def attempt(self, step: StepRow) -> tuple[StepRow, AttemptOutcome]:
         """The slot comes first, so that a call which waits for one holds no money and uses up no time."""
-        providers = self.run.roster.providers
-        self._choice = await providers.choose(self.talk.brief.model, outages(step.failures, self.said))
+        providers = self.run.registry.providers
+        self._choice = await providers.choose(
+            self.conversation_state.call_settings.model, outages(step.failures, self.said)
+        )
         async with providers.slot(self._choice.model, self.run.claim.job.top_job_id):
             if self.run.supervisor.closed:
-                return step, Outcome(held=True)
-            return await Operation.attempt(self, step)
+                return step, AttemptOutcome(held=True)
+            return await StepExecutor.attempt(self, step)
 
-    async def prepare(self, step: StepRow) -> Bound:
-        model = await self.run.roster.providers.model(self._choice.model)
+    async def prepare(self, step: StepRow) -> MaxCost:
+        model = await self.run.registry.providers.model(self._choice.model)
         if step.status == Status.ACTIVE:
             lost = ChargeRow(ids.charge_id(step.id, step.attempts, 1), model.provider.name, str(model), None)
             await self.run.write(attempts.charge_lost, lost)
-        self._exchange = Exchange(model, self.talk.brief, self.history, self.said)
-        return self._exchange.bound()
+        self._exchange = Exchange(model, self.conversation_state.call_settings, self.history, self.said)
+        return self._exchange.max_cost()
 
-    async def invoke(self, tally: Tally) -> Any:
+    async def invoke(self, attempt_state: AttemptState) -> Any:
         assert self._exchange is not None
         model = self._exchange.model
 
         def show(so_far: Reply) -> None:
-            row = self.exchange(tally.row)._replace(messages=conversation.dump([*self.said, so_far]))
+            row = self.exchange(attempt_state.row)._replace(messages=conversation.dump([*self.said, so_far]))
             self.run.submit(attempts.show_progress, row).cancel()
 
         answer = await self._exchange.attempt(
-            lambda spent: tally.charge(spent.as_charge(model)), show if self.talk.is_watched else None
+            lambda spent: attempt_state.charge(spent.as_charge(model)),
+            show if self.conversation_state.is_watched else None,
         )
         return {"tool_calls": [call.name for call in calls]} if (calls := self._calls()) else answer
 
@@ -162,7 +165,13 @@ class ModelStep(Operation):
         return self._choice.retry_after(error, self._exchange.retry_after if self._exchange else None)
 
     def exchange(self, step: StepRow) -> ExchangeRow:
-        return ExchangeRow(step.id, self.talk.first_step_id or step.id, conversation.dump(self.said))
+        return ExchangeRow(
+            step.id, self.conversation_state.first_step_id or step.id, conversation.dump(self.said)
+        )
 
     def _calls(self) -> list[Part]:
-        return tool_calls(self.talk.brief, last) if isinstance(last := self.said[-1], Reply) else []
+        return (
+            tool_calls(self.conversation_state.call_settings, last)
+            if isinstance(last := self.said[-1], Reply)
+            else []
+        )

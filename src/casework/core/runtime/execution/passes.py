@@ -18,17 +18,17 @@ from casework.core.model.failure import Failure
 from casework.core.model.masking import Mask
 from casework.core.model.status import OPEN, Status
 from casework.core.model.vault import Vault
-from casework.core.runtime.execution.attempt_state import running
+from casework.core.runtime.execution.attempt_state import current_attempt
 from casework.core.runtime.execution.calls import Calls
-from casework.core.runtime.execution.facts import Surroundings
-from casework.core.runtime.execution.failure_tracker import Blame
+from casework.core.runtime.execution.facts import RuleContext
+from casework.core.runtime.execution.failure_tracker import FailureTracker
 from casework.core.runtime.execution.gate import Gate, Rulebook
 from casework.core.runtime.execution.leased_writer import LeasedWriter
 from casework.core.runtime.execution.names import Key, Matcher, Name, Namer
-from casework.core.runtime.execution.supervisor import Supervisor, Wait
+from casework.core.runtime.execution.supervisor import Supervisor, WaitReason
 from casework.core.runtime.execution.watchdog import Watchdog
-from casework.core.runtime.project.definition import Definition
-from casework.core.runtime.project.registry import Roster
+from casework.core.runtime.project.definition import AgentDefinition
+from casework.core.runtime.project.registry import AgentRegistry
 from casework.core.runtime.values import exact, failures
 from casework.core.runtime.values.codec import Stored, is_sealed
 from casework.core.runtime.values.settings import Settings, workspace_form
@@ -42,14 +42,20 @@ _NO_SETTINGS = Settings(None, (), Vault(""))
 class Pass(LeasedWriter):
     """Holds the case's recorded steps, and is the only way from its code to the ledger."""
 
-    agent: Definition
+    agent: AgentDefinition
     """From `load` on."""
 
     def __init__(
-        self, ledger: Ledger, gate: Gate, vault: Vault, roster: Roster, claim: Claim, watchdog: Watchdog
+        self,
+        ledger: Ledger,
+        gate: Gate,
+        vault: Vault,
+        registry: AgentRegistry,
+        claim: Claim,
+        watchdog: Watchdog,
     ) -> None:
         super().__init__(ledger, claim)
-        self.gate, self.roster = gate, roster
+        self.gate, self.registry = gate, registry
         self.settings = _NO_SETTINGS
         """As they were when the pass began."""
         self.supervisor = Supervisor()
@@ -64,10 +70,10 @@ class Pass(LeasedWriter):
         """What the case has cost so far."""
         self.alarm: Callable[[], int | None] = lambda: None
         """When the case needs a pass at the latest, whatever it waits for."""
-        self.rule_context: tuple[Rulebook, Surroundings] | None = None
+        self.rule_context: tuple[Rulebook, RuleContext] | None = None
         self._exchanges: dict[str, str] | None = None
         self._matcher = Matcher(self.namer, self.steps)
-        self.vault, self.blame, self.watchdog = vault, Blame(), watchdog
+        self.vault, self.failure_tracker, self.watchdog = vault, FailureTracker(), watchdog
         self.calls = Calls(self, claim.lease.case_id)
         self.supervisor.on_park = lambda: self.calls.goes_on_anew(to_wait=True)
         self._warned: set[str] = set()
@@ -124,7 +130,7 @@ class Pass(LeasedWriter):
         return _Fatal(self.end)
 
     def name(self, kind: str, title: str, key: Key | None) -> Name:
-        if (outer := running.get()) is not None:
+        if (outer := current_attempt.get()) is not None:
             raise AgentError(
                 f"{title!r} is called inside the step {outer.row.title!r}. Steps do not nest: "
                 "call it from the case's or job's own function."
@@ -132,12 +138,12 @@ class Pass(LeasedWriter):
         mask, task = self.mask, asyncio.current_task(self._loop)
         with self.fatal():
             name = self.namer.name(kind, mask.text(title), mask.value(key), task)
-        self.blame.called(name.key, task)
+        self.failure_tracker.called(name.key, task)
         return name
 
     def name_within(self, key: str, suffix: str, title: str) -> Name:
         """For a step that follows from the one with `key`."""
-        self.blame.called(key + suffix, asyncio.current_task(self._loop))
+        self.failure_tracker.called(key + suffix, asyncio.current_task(self._loop))
         return Name(key + suffix, self.mask.text(title), None)
 
     def find(self, name: Name, digest: str, *, may_renew: bool = False) -> StepRow | None:
@@ -175,11 +181,11 @@ class Pass(LeasedWriter):
     async def check_open(self) -> None:
         """Call before starting anything."""
         if self.supervisor.closed:
-            await self.supervisor.park(Wait())
+            await self.supervisor.park(WaitReason())
 
     def raise_failure(self, step: StepRow, live: BaseException | None = None) -> NoReturn:
-        error = failures.rebuild(Failure.model_validate_json(step.error or ""), self.roster.modules, live)
-        self.blame.note(step, error)
+        error = failures.rebuild(Failure.model_validate_json(step.error or ""), self.registry.modules, live)
+        self.failure_tracker.note(step, error)
         raise error
 
     async def workspace_settings(self, section: type[M]) -> M:

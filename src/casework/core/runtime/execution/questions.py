@@ -11,7 +11,7 @@ from casework.core.model.errors import AgentError, Invalid
 from casework.core.model.failure import Failure
 from casework.core.model.status import Status
 from casework.core.runtime.execution.passes import Pass
-from casework.core.runtime.execution.supervisor import Wait
+from casework.core.runtime.execution.supervisor import WaitReason
 from casework.core.runtime.values.codec import Codec
 
 
@@ -41,7 +41,7 @@ async def ask_whether_it_happened(
     question = QuestionRow(step.id, "unsure", json_text.dump(schema), "", None, notice, None, run.now())
     # No timer of an earlier wait may stand in for the answer.
     await record_question(run, step._replace(wake_at=None), question, step.error)
-    await run.supervisor.park(Wait(for_person=True))
+    await run.supervisor.park(WaitReason(for_person=True))
 
 
 async def record_question(

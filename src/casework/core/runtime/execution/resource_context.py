@@ -9,20 +9,22 @@ from casework.core.model.errors import AgentError
 
 
 @dataclass(slots=True)
-class Reach:
+class ResourceContext:
     ledger: Ledger
     mission_id: str
     edits: dict[str, dict[str, RowEdit]] | None
     """By resource and key, to be committed with the step. None where nothing may be changed."""
 
 
-reaching: contextvars.ContextVar[Reach | None] = contextvars.ContextVar("reaching", default=None)
+current_resource_context: contextvars.ContextVar[ResourceContext | None] = contextvars.ContextVar(
+    "reaching", default=None
+)
 
 
-def reach_for(what: str) -> Reach:
-    if (reach := reaching.get()) is None:
+def require_resource_context(what: str) -> ResourceContext:
+    if (resource_context := current_resource_context.get()) is None:
         raise AgentError(
             f"{what} works only inside a step's function or a surface, since other code runs again in "
             "each pass. Call it through case.step or job.step."
         )
-    return reach
+    return resource_context

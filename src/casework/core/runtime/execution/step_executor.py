@@ -10,22 +10,22 @@ from typing import Any, NamedTuple
 
 from casework.core.ledger.blobs import INLINE_BYTES
 from casework.core.ledger.changes import attempts
-from casework.core.ledger.changes.attempts import Yield
+from casework.core.ledger.changes.attempts import AttemptEffects
 from casework.core.ledger.rows import ExchangeRow, OutputRow, RowEdit, StepRow
 from casework.core.model import limits
 from casework.core.model.clock import SECOND
-from casework.core.model.costs import Bound
+from casework.core.model.costs import MaxCost
 from casework.core.model.errors import CaseworkError, StorageError
 from casework.core.model.failure import Failure
 from casework.core.model.status import Status
 from casework.core.runtime.execution import questions
-from casework.core.runtime.execution.attempt_state import Tally, running
-from casework.core.runtime.execution.gate_check import Crossing, is_held, wait_at_gate
+from casework.core.runtime.execution.attempt_state import AttemptState, current_attempt
+from casework.core.runtime.execution.gate_check import GateCheck, is_held, wait_at_gate
 from casework.core.runtime.execution.leased_writer import STORAGE_PAUSE
 from casework.core.runtime.execution.names import Name
 from casework.core.runtime.execution.passes import Pass
-from casework.core.runtime.execution.resource_context import Reach, reaching
-from casework.core.runtime.execution.supervisor import Wait
+from casework.core.runtime.execution.resource_context import ResourceContext, current_resource_context
+from casework.core.runtime.execution.supervisor import WaitReason
 from casework.core.runtime.execution.thread_pool import in_thread
 from casework.core.runtime.values import failures
 from casework.core.runtime.values.codec import Codec
@@ -36,7 +36,7 @@ _LONGEST_PAUSE = 30.0
 """Between attempts. If a provider asks for longer, the pass ends meanwhile."""
 
 
-class Outcome(NamedTuple):
+class AttemptOutcome(NamedTuple):
     result: str | None = None
     value: Any = None
     error: BaseException | None = None
@@ -50,7 +50,7 @@ class Outcome(NamedTuple):
 
 
 @dataclass(slots=True)
-class Operation(ABC):
+class StepExecutor(ABC):
     """A step that does something. This is the only way to a function, a tool or a model."""
 
     run: Pass
@@ -71,11 +71,11 @@ class Operation(ABC):
     def arguments(self) -> dict[str, Any]: ...
 
     @abstractmethod
-    async def prepare(self, step: StepRow) -> Bound:
+    async def prepare(self, step: StepRow) -> MaxCost:
         """Called before each attempt."""
 
     @abstractmethod
-    def invoke(self, tally: Tally) -> Awaitable[Any]: ...
+    def invoke(self, attempt_state: AttemptState) -> Awaitable[Any]: ...
 
     def retry_after(self, error: BaseException) -> float | None:
         return None if isinstance(error, CaseworkError) else 0
@@ -96,7 +96,7 @@ class Operation(ABC):
         run = self.run
         if step is None:
             await run.check_open()
-            return await self._see_through(
+            return await self._run_to_end(
                 run.new_step(self.name, self.digest, effect=self.effect, once=self.once_name())
             )
         if step.status == Status.FAILED:
@@ -104,7 +104,7 @@ class Operation(ABC):
         if is_held(run, step):
             await wait_at_gate(run, step)
         if step.status != Status.COMPLETED and step.result is not None:
-            step = await Crossing(run, self.arguments(), self.digest, Bound(step.estimate)).review(step)
+            step = await GateCheck(run, self.arguments(), self.digest, MaxCost(step.estimate)).review(step)
         if step.status == Status.COMPLETED:
             with run.fatal():
                 value = self.codec().load(self.subject, step.result or "null", step.exact, run.vault)
@@ -113,19 +113,19 @@ class Operation(ABC):
         step = step._replace(effect=self.effect, once=self.once_name())
         if step.attempts and step.status in (Status.ACTIVE, Status.CANCELLED) and self._must_not_repeat(step):
             await questions.ask_whether_it_happened(run, step, self.codec())
-        return await self._see_through(step)
+        return await self._run_to_end(step)
 
     def _must_not_repeat(self, step: StepRow) -> bool:
         return self.once or (step.error is not None and Failure.model_validate_json(step.error).in_doubt)
 
-    async def _see_through(self, step: StepRow) -> Any:
+    async def _run_to_end(self, step: StepRow) -> Any:
         run = self.run
         run.calls.goes_on_anew()
         with run.supervisor.busy():
             while True:
                 if step.status == Status.PENDING and step.wake_at is not None:
                     if (seconds := (step.wake_at - run.now()) / SECOND) > _LONGEST_PAUSE:
-                        await run.supervisor.park(Wait(until=step.wake_at))
+                        await run.supervisor.park(WaitReason(until=step.wake_at))
                     await run.ledger.clock.sleep(max(seconds, 0))
                 await run.check_open()
                 step, outcome = await self.attempt(step)
@@ -139,43 +139,49 @@ class Operation(ABC):
                 if step.status == Status.FAILED:
                     run.raise_failure(step, outcome.error)
 
-    async def attempt(self, step: StepRow) -> tuple[StepRow, Outcome]:
+    async def attempt(self, step: StepRow) -> tuple[StepRow, AttemptOutcome]:
         run = self.run
-        tally = Tally(step, run.agent, run.settings, run.write_line)
-        reach, crossing = Reach(run.ledger, run.claim.job.mission_id, {}), None
+        attempt_state = AttemptState(step, run.agent, run.settings, run.write_line)
+        resource_context, gate_check = ResourceContext(run.ledger, run.claim.job.mission_id, {}), None
         try:
             try:
-                bound = await self.prepare(step)
-                crossing = Crossing(run, self.arguments(), self.digest, bound)
-                tally.row = step = await crossing.begin(step, self.exchange(step))
+                max_cost = await self.prepare(step)
+                gate_check = GateCheck(run, self.arguments(), self.digest, max_cost)
+                attempt_state.row = step = await gate_check.begin(step, self.exchange(step))
             except Exception as error:
-                return await run.refuse(step, error), Outcome(error=error)
+                return await run.refuse(step, error), AttemptOutcome(error=error)
             if step.status != Status.ACTIVE:
-                return step, Outcome(held=True)
+                return step, AttemptOutcome(held=True)
             began = run.now()
-            outcome = await self.call(tally, reach)
-            tally.row = step._replace(run_time=(step.run_time or 0) + run.now() - began)
+            outcome = await self.call(attempt_state, resource_context)
+            attempt_state.row = step._replace(run_time=(step.run_time or 0) + run.now() - began)
             last = outcome.retry_after is None or step.failures >= self.retries
-            outputs = [await self._store(tally, output) for output in tally.outputs] if last else []
+            outputs = (
+                [await self._store(attempt_state, output) for output in attempt_state.outputs] if last else []
+            )
         except asyncio.CancelledError:
-            if crossing is not None:
+            if gate_check is not None:
                 begun = run.steps.get(step.key, step)
-                run.submit(attempts.cut_off, begun, Yield(tally.charges(), bound.reserves, None)).cancel()
+                run.submit(
+                    attempts.cut_off, begun, AttemptEffects(attempt_state.charges(), max_cost.reserves, None)
+                ).cancel()
             raise
-        step, charges = self._ended(tally, outcome, last=last), tally.charges()
+        step, charges = self._ended(attempt_state, outcome, last=last), attempt_state.charges()
         if charges:
             spent = sum(charge.cost or 0 for charge in charges)
             unpriced = sum(charge.cost is None for charge in charges)
             step = step._replace(cost=step.cost + spent, unpriced=step.unpriced + unpriced)
             run.spent += spent
-        edits = self._masked(reach.edits) if reach.edits and outcome.error is None else None
-        left = Yield(charges, bound.reserves, self.exchange(step), outputs, edits)
+        edits = (
+            self._masked(resource_context.edits) if resource_context.edits and outcome.error is None else None
+        )
+        left = AttemptEffects(charges, max_cost.reserves, self.exchange(step), outputs, edits)
         if step.status != Status.PENDING:
             run.calls.has_finished(step.key)
-        return await crossing.end(step, left if any(left) else None), outcome
+        return await gate_check.end(step, left if any(left) else None), outcome
 
-    def _ended(self, tally: Tally, outcome: Outcome, *, last: bool) -> StepRow:
-        run, step = self.run, tally.row
+    def _ended(self, attempt_state: AttemptState, outcome: AttemptOutcome, *, last: bool) -> StepRow:
+        run, step = self.run, attempt_state.row
         if outcome.error is None:
             return step._replace(
                 status=Status.COMPLETED, ended_at=run.now(), result=outcome.result, exact=outcome.exact
@@ -187,7 +193,7 @@ class Operation(ABC):
             return step  # It stays active, as a crash would leave it, and a person is asked about it.
         if last:
             return step._replace(status=Status.FAILED, ended_at=run.now())
-        run.write_line(step, tally.lines + 1, f"Attempt {step.attempts} failed with {failure}")
+        run.write_line(step, attempt_state.lines + 1, f"Attempt {step.attempts} failed with {failure}")
         backoff = min(self.FIRST_PAUSE * 2 ** (step.failures - 1), _LONGEST_PAUSE) * random.uniform(0.75, 1)
         pause = max(backoff, outcome.retry_after or 0)
         return step._replace(status=Status.PENDING, wake_at=run.now() + round(pause * SECOND))
@@ -198,17 +204,17 @@ class Operation(ABC):
             name: [RowEdit(*mask.value(list(edit))) for edit in rows.values()] for name, rows in edits.items()
         }
 
-    async def call(self, tally: Tally, reach: Reach) -> Outcome:
+    async def call(self, attempt_state: AttemptState, resource_context: ResourceContext) -> AttemptOutcome:
         """Run one attempt within its time limit."""
         task, limit = asyncio.current_task(), None
-        running.set(tally)
-        reaching.set(reach)
+        current_attempt.set(attempt_state)
+        current_resource_context.set(resource_context)
         try:
             if self.timeout is None:
-                value = await self.invoke(tally)
+                value = await self.invoke(attempt_state)
             else:
                 async with self.run.watchdog.time_limit(self.timeout / SECOND) as limit:
-                    value = await self.invoke(tally)
+                    value = await self.invoke(attempt_state)
         except BaseException as error:
             assert task is not None
             if isinstance(error, GeneratorExit) and asyncio.current_task(task.get_loop()) is not task:
@@ -218,31 +224,31 @@ class Operation(ABC):
             if limit is not None and limit.expired():
                 seconds = (self.timeout or 0) / SECOND
                 late = TimeoutError(f"{self.name.title!r} took longer than its timeout of {seconds:g} s.")
-                return Outcome(error=late, retry_after=None if self.once else 0)
+                return AttemptOutcome(error=late, retry_after=None if self.once else 0)
             is_unsure = self.once and failures.is_timeout(error)
-            return Outcome(error=error, retry_after=None if is_unsure else self.retry_after(error))
+            return AttemptOutcome(error=error, retry_after=None if is_unsure else self.retry_after(error))
         finally:
-            tally.end()
-            running.set(None)
-            reaching.set(None)
-        return self._stored(tally, value)
+            attempt_state.end()
+            current_attempt.set(None)
+            current_resource_context.set(None)
+        return self._stored(attempt_state, value)
 
-    def _stored(self, tally: Tally, value: Any) -> Outcome:
+    def _stored(self, attempt_state: AttemptState, value: Any) -> AttemptOutcome:
         run = self.run
         try:
             stored = self.codec().store(self.subject, value, run.mask, run.vault)
         except Exception as error:
-            return Outcome(error=error, in_doubt=self.once or self.effect not in (None, "llm"))
+            return AttemptOutcome(error=error, in_doubt=self.once or self.effect not in (None, "llm"))
         if stored.warning:
-            self._warn(tally, stored.warning)
-        return Outcome(stored.json, stored.value, exact=stored.exact)
+            self._warn(attempt_state, stored.warning)
+        return AttemptOutcome(stored.json, stored.value, exact=stored.exact)
 
-    def _warn(self, tally: Tally, text: str) -> None:
-        tally.lines += 1
-        self.run.write_line(tally.row, tally.lines, text)
+    def _warn(self, attempt_state: AttemptState, text: str) -> None:
+        attempt_state.lines += 1
+        self.run.write_line(attempt_state.row, attempt_state.lines, text)
         self.run.warn(text)
 
-    async def _store(self, tally: Tally, output: OutputRow) -> OutputRow:
+    async def _store(self, attempt_state: AttemptState, output: OutputRow) -> OutputRow:
         """Move large content to the blob store, waiting for room if there is none."""
         pause = STORAGE_PAUSE
         while output.content is not None and output.size > INLINE_BYTES:
@@ -257,7 +263,7 @@ class Operation(ABC):
                         f"The step {self.name.title!r} has had to wait to store an output of {size}. {error}"
                     )
                     log.error("%s", text)
-                    self._warn(tally, text)
+                    self._warn(attempt_state, text)
                 await asyncio.sleep(pause)
                 pause = min(pause * 1.5, 10 * STORAGE_PAUSE)  # Each try fills what is left of the disk.
         return output

@@ -20,7 +20,7 @@ _REFUSALS = 100
 _holds: contextvars.ContextVar[tuple[object, ...]] = contextvars.ContextVar("holds", default=())
 
 
-class Wait(NamedTuple):
+class WaitReason(NamedTuple):
     for_person: bool = False
     until: int | None = None
 
@@ -32,7 +32,7 @@ class Supervisor:
         self._loop = asyncio.get_running_loop()
         self._at_rest: asyncio.Future[None] = self._loop.create_future()
         self._busy: dict[object, asyncio.Task[Any] | None] = {}
-        self._parked: dict[asyncio.Future[None], Wait] = {}
+        self._parked: dict[asyncio.Future[None], WaitReason] = {}
         self._wakeable: set[asyncio.Future[None]] = set()
         self.on_park: Callable[[], None] = lambda: None
         self._turns_left = 0
@@ -41,7 +41,7 @@ class Supervisor:
 
     async def run(
         self, function: Callable[[], Coroutine[Any, Any, None]], at_rest: Callable[[], None]
-    ) -> list[Wait]:
+    ) -> list[WaitReason]:
         """Run `function` until it is at rest, and return what it waits for. It calls `close` if it ends.
 
         `at_rest` is called before the tasks that still wait are cancelled.
@@ -81,12 +81,12 @@ class Supervisor:
         self._busy.pop(token, None)
         self._review()
 
-    async def park(self, wait: Wait) -> NoReturn:
+    async def park(self, wait: WaitReason) -> NoReturn:
         """Wait until the pass ends. This never returns, since a later pass goes on from here."""
         await self._suspend(self._loop.create_future(), wait)
         raise AssertionError("Nothing wakes a parked task.")
 
-    async def pause(self, wait: Wait, seconds: float | None) -> None:
+    async def pause(self, wait: WaitReason, seconds: float | None) -> None:
         """Wait as `park` does, but return after `seconds` or a `wake` if other steps keep the pass going."""
         self._wakeable.add(future := self._loop.create_future())
         timer = None if seconds is None else self._loop.call_later(seconds, self._wake, future)
@@ -109,7 +109,7 @@ class Supervisor:
             future.set_result(None)
             self._review()
 
-    async def _suspend(self, future: asyncio.Future[None], wait: Wait) -> None:
+    async def _suspend(self, future: asyncio.Future[None], wait: WaitReason) -> None:
         if self.closed and self._refusals < _REFUSALS:
             # Let `finally` blocks unwind. Code that keeps catching this is never resumed, so it cannot spin.
             self._refusals += 1

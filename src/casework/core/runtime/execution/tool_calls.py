@@ -12,18 +12,25 @@ from pydantic_core import to_json
 from casework.core.ledger.rows import StepRow
 from casework.core.model import json_text
 from casework.core.model.errors import AgentError, Invalid
-from casework.core.runtime.execution.function_steps import FunctionStep, Terms
+from casework.core.runtime.execution.function_steps import FunctionStep, StepOptions
 from casework.core.runtime.execution.names import Name
 from casework.core.runtime.execution.passes import Pass
 from casework.core.runtime.values.codec import annotation_of
-from casework.llm.brief import ToolSpec
+from casework.llm.call_settings import ToolSpec
 
 
-class Callee:
+class CallableTool:
     """What the runtime knows of a tool."""
 
-    def __init__(self, function: Callable[..., Any], name: str, description: str, terms: Terms) -> None:
-        self._function, self.name, self._description, self.terms = function, name, description, terms
+    def __init__(
+        self, function: Callable[..., Any], name: str, description: str, step_options: StepOptions
+    ) -> None:
+        self._function, self.name, self._description, self.step_options = (
+            function,
+            name,
+            description,
+            step_options,
+        )
 
     @functools.cached_property
     def _parameters(self) -> tuple[type[BaseModel], dict[str, Any]]:
@@ -58,7 +65,7 @@ class Callee:
         self, run: Pass, name: Name, digest: str, step: StepRow | None, function: Callable[[], Any]
     ) -> None:
         """Make or go on with the step of one call. `function` is what `with_values` gave."""
-        await FunctionStep(run, name, digest, *self.terms, function, ()).result(step)
+        await FunctionStep(run, name, digest, *self.step_options, function, ()).result(step)
 
     def with_values(self, values: Any) -> Callable[[], Any]:
         model = self._parameters[0]

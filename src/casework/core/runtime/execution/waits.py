@@ -16,7 +16,7 @@ from casework.core.model.text import suggest
 from casework.core.runtime.execution import timers
 from casework.core.runtime.execution.names import Key, Name
 from casework.core.runtime.execution.passes import Pass
-from casework.core.runtime.execution.supervisor import Wait
+from casework.core.runtime.execution.supervisor import WaitReason
 from casework.core.runtime.values import options
 from casework.core.runtime.values.forms import form_for
 from casework.core.runtime.values.options import Duration
@@ -91,7 +91,7 @@ async def wait_for_change(run: Pass, step: StepRow, *, for_person: bool = False)
     """
     seconds = None if step.wake_at is None else (step.wake_at - run.now()) / SECOND
     with timers.unrecorded():
-        await run.supervisor.pause(Wait(for_person, step.wake_at), seconds)
+        await run.supervisor.pause(WaitReason(for_person, step.wake_at), seconds)
     with run.supervisor.busy():
         stored: StepRow | None = await run.read(replay.step, step.id)
         run.steps[step.key] = step = stored or step

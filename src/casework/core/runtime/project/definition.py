@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from casework.core.model.errors import AgentError, Invalid, NotFound
 from casework.core.model.records import AgentRecord
 from casework.core.model.text import suggest
-from casework.core.runtime.project.resource_schema import Shape
+from casework.core.runtime.project.resource_schema import ResourceSchema
 from casework.core.runtime.project.screens import Action, Screen
 from casework.core.runtime.values.codec import Codec, annotation_of, codec_for, result_codec
 from casework.core.runtime.values.forms import Form
@@ -20,7 +20,7 @@ T = TypeVar("T")
 AsyncFunction = Callable[..., Awaitable[Any]]
 
 
-class Entry:
+class AgentFunction:
     """A job or case function. Its annotations are read on first use, when the module is complete."""
 
     def __init__(self, decorator: str, function: AsyncFunction, lane: str = "work") -> None:
@@ -53,7 +53,7 @@ class Entry:
         return result_codec(f"The result of {self.name}", self.function)
 
 
-class Definition:
+class AgentDefinition:
     """What the runtime knows of an agent, kept apart from the agent's public face."""
 
     def __init__(
@@ -69,8 +69,8 @@ class Definition:
     ) -> None:
         self.slug, self.title, self.description = slug, title, description
         self.lanes, self.output_types, self.concurrency = lanes, output_types, concurrency
-        self.job_entry: Entry | None = None
-        self.case_entries: dict[str, Entry] = {}
+        self.job_entry: AgentFunction | None = None
+        self.case_entries: dict[str, AgentFunction] = {}
         self.settings = None if settings is None else SettingsForm(slug, settings)
         self.configure = configure
         self.version: int | None = None
@@ -79,16 +79,16 @@ class Definition:
         """Its jobs are threads, which people begin by writing to it."""
         self.can_hold = True
         """Its steps come to the gate, so its jobs can be paused and its cases stopped."""
-        self.stage: Callable[..., Any] | None = None
+        self.surface_context: Callable[..., Any] | None = None
         """In place of the usual one, for screens that are no Python functions."""
         self.preview: Screen | None = None
         self.actions: dict[str, Action] = {}
         self.datasets: dict[str, Screen] = {}
         self.dashboards: dict[str, Screen] = {}
-        self.resources: dict[str, Shape[Any]] = {}
+        self.resources: dict[str, ResourceSchema[Any]] = {}
 
     @property
-    def job(self) -> Entry:
+    def job(self) -> AgentFunction:
         if self.job_entry is None:
             raise AgentError(f"Agent {self.slug!r} has no job function. Mark one with @agent.job.")
         return self.job_entry
@@ -97,7 +97,7 @@ class Definition:
         if self.chats:
             raise Invalid(f"{self.slug!r} is a chat agent, which takes no job. Begin a thread with it.")
 
-    def case(self, name: str) -> Entry:
+    def case(self, name: str) -> AgentFunction:
         if name not in self.case_entries:
             raise AgentError(
                 f"Agent {self.slug!r} has no case function {name!r}. Mark it with @agent.case, "
@@ -154,10 +154,10 @@ class Definition:
 class DefinedAgent:
     """The base of the public `Agent`, through which the runtime reaches an agent's definition."""
 
-    _definition: Definition
+    _definition: AgentDefinition
 
 
-def definition_of(agent: DefinedAgent) -> Definition:
+def definition_of(agent: DefinedAgent) -> AgentDefinition:
     return agent._definition
 
 

@@ -12,8 +12,8 @@ from casework.core.model import limits
 from casework.core.model.errors import AgentError, CaseworkError
 from casework.core.model.text import clean
 from casework.core.runtime.project import project_file
-from casework.core.runtime.project.definition import DefinedAgent, Definition, definition_of
-from casework.core.runtime.project.registry import Problem, Roster
+from casework.core.runtime.project.definition import AgentDefinition, DefinedAgent, definition_of
+from casework.core.runtime.project.registry import AgentRegistry, LoadProblem
 from casework.llm.providers import Providers
 
 # A package of our own, so that `agents/email.py` hides nothing. The ledger keeps class names under it.
@@ -31,35 +31,37 @@ class Loader:
         self._providers: Providers | None = None
         self._settings_model, self._settings = settings_model, settings_model()
 
-    def load(self) -> Roster:
+    def load(self) -> AgentRegistry:
         self._start_afresh()
-        roster = Roster()
+        registry = AgentRegistry()
         for path in sorted(self._folder.glob("[!_.]*.py")):
             try:
-                self._enrol(roster, _import(_PACKAGE, path.stem))
+                self._enrol(registry, _import(_PACKAGE, path.stem))
             except (Exception, SystemExit) as error:
-                roster.problems.append(self.problem(path, error))
-        roster.modules = self._own_modules()
-        self._add_providers(roster)
-        return roster
+                registry.problems.append(self.problem(path, error))
+        registry.modules = self._own_modules()
+        self._add_providers(registry)
+        return registry
 
     def import_plugin(self, name: str) -> ModuleType:
         """The package `plugins/NAME`, as it has been since the last `load`."""
         return _import(_PLUGINS, name)
 
-    def _add_providers(self, roster: Roster) -> None:
+    def _add_providers(self, registry: AgentRegistry) -> None:
         """The same ones while their settings are, since they count the calls in flight."""
         try:
             self._settings = project_file.read(self.project, self._settings_model)
         except CaseworkError as error:
             then = "Its earlier settings hold" if self._providers else "Model calls fail"
-            roster.problems.append(Problem(project_file.NAME, str(error), f"{then} until it is mended."))
-            roster.providers = self._providers or Providers.unavailable(f"{roster.problems[-1]}")
+            registry.problems.append(
+                LoadProblem(project_file.NAME, str(error), f"{then} until it is mended.")
+            )
+            registry.providers = self._providers or Providers.unavailable(f"{registry.problems[-1]}")
         else:
             if self._providers is None or self._providers.settings != self._settings.of_models:
                 self._providers = Providers(self._settings.of_models)
-            roster.providers = self._providers
-        roster.settings = self._settings
+            registry.providers = self._providers
+        registry.settings = self._settings
 
     def _start_afresh(self) -> None:
         packages = {_PACKAGE: self._folder, _PLUGINS: self.project / "plugins"}
@@ -83,20 +85,20 @@ class Loader:
     def _is_own(self, file: str | None) -> bool:
         return file is not None and file.startswith(f"{self.project}/") and "/site-packages/" not in file
 
-    def _enrol(self, roster: Roster, module: ModuleType) -> None:
+    def _enrol(self, registry: AgentRegistry, module: ModuleType) -> None:
         for agent in [
             definition_of(value) for value in vars(module).values() if isinstance(value, DefinedAgent)
         ]:
             agent.check()
-            check_resources(agent, roster.agents.values())
+            check_resources(agent, registry.agents.values())
             # A file that imports another's agent does not define it a second time.
-            first = roster.agents.setdefault(agent.slug, agent)
+            first = registry.agents.setdefault(agent.slug, agent)
             if _origin(first) != _origin(agent):
                 raise AgentError(
                     f"The agent {agent.slug!r} is also defined in {_origin(first)[0]}. Rename one."
                 )
 
-    def problem(self, path: Path, error: BaseException) -> Problem:
+    def problem(self, path: Path, error: BaseException) -> LoadProblem:
         frames = [(frame.filename, frame.lineno) for frame in traceback.extract_tb(error.__traceback__)]
         message = str(error)
         if isinstance(error, SyntaxError) and error.filename:
@@ -106,10 +108,10 @@ class Loader:
         place = str(Path(file).relative_to(self.project)) + (f":{line}" if line else "")
         if Path(file) != path:
             place += f" (imported by {path.name})"
-        return Problem(place, clean(f"{type(error).__name__}: {message}", limits.ERROR_CHARS))
+        return LoadProblem(place, clean(f"{type(error).__name__}: {message}", limits.ERROR_CHARS))
 
 
-def check_resources(agent: Definition, others: Iterable[Definition]) -> None:
+def check_resources(agent: AgentDefinition, others: Iterable[AgentDefinition]) -> None:
     """Agents that declare one name share its rows, so they must agree on what a row is."""
     for other in others:
         for name in agent.resources.keys() & other.resources.keys():
@@ -131,6 +133,6 @@ def _import(package: str, name: str) -> ModuleType:
         sys.dont_write_bytecode = writing
 
 
-def _origin(agent: Definition) -> tuple[str, int]:
+def _origin(agent: AgentDefinition) -> tuple[str, int]:
     code = inspect.unwrap(agent.job.function).__code__
     return code.co_filename, code.co_firstlineno

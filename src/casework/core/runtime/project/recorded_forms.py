@@ -7,14 +7,14 @@ from pydantic import BaseModel
 from casework.core.model import json_text, limits
 from casework.core.model.errors import Invalid
 from casework.core.model.schemas import checker_for
-from casework.core.runtime.project.registry import Roster
+from casework.core.runtime.project.registry import AgentRegistry
 from casework.core.runtime.values.classes import find_class
 from casework.core.runtime.values.forms import form_for
 
 
-def accept(roster: Roster, subject: str, form_name: str, schema: dict[str, Any], values: Any) -> str:
+def accept(registry: AgentRegistry, subject: str, form_name: str, schema: dict[str, Any], values: Any) -> str:
     """The JSON to store. The form's own validators are used if the code still has the form."""
-    model = find_class(form_name, BaseModel, roster.modules) if form_name else None
+    model = find_class(form_name, BaseModel, registry.modules) if form_name else None
     if model is not None and form_for(model).schema == schema:
         stored = form_for(model).accept(subject, values)
     elif schema and (faults := checker_for(schema).faults(values)):

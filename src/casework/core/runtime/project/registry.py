@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 from casework.core.model.errors import Conflict, NotFound
 from casework.core.model.text import suggest
-from casework.core.runtime.project.definition import DefinedAgent, Definition, slug_of
+from casework.core.runtime.project.definition import AgentDefinition, DefinedAgent, slug_of
 from casework.core.runtime.project.project_file import ProjectSettings
 from casework.llm.providers import Providers
 
 
-class Problem(NamedTuple):
+class LoadProblem(NamedTuple):
     """Why a file could not be loaded."""
 
     place: str
@@ -24,23 +24,23 @@ class Problem(NamedTuple):
         return f"{self.place}: {self.message}"
 
 
-async def _forgotten(slug: str, version: int | None) -> Definition:
+async def _unknown_version(slug: str, version: int | None) -> AgentDefinition:
     raise NotFound(f"This runner does not have version {version} of {slug!r}.")
 
 
 @dataclass
-class Roster:
+class AgentRegistry:
     """One loading of a project. A pass keeps the roster that it began with."""
 
-    agents: dict[str, Definition] = field(default_factory=dict)
-    problems: list[Problem] = field(default_factory=list)
+    agents: dict[str, AgentDefinition] = field(default_factory=dict)
+    problems: list[LoadProblem] = field(default_factory=list)
     modules: Mapping[str, ModuleType] = field(default_factory=dict)
     providers: Providers = field(default_factory=Providers)
     settings: ProjectSettings = field(default_factory=ProjectSettings)
-    recall: Callable[[str, int | None], Awaitable[Definition]] = _forgotten
+    recall: Callable[[str, int | None], Awaitable[AgentDefinition]] = _unknown_version
     """Gives a version of an agent other than the one in force."""
 
-    def find(self, agent: DefinedAgent | str) -> Definition:
+    def find(self, agent: DefinedAgent | str) -> AgentDefinition:
         slug = slug_of(agent)
         if slug not in self.agents:
             broken = f" A file could not be loaded: {self.problems[0]}" if self.problems else ""

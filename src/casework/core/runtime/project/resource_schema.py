@@ -17,7 +17,7 @@ from casework.core.runtime.values.forms import Form
 M = TypeVar("M", bound=BaseModel)
 
 
-class Shape(Generic[M]):
+class ResourceSchema(Generic[M]):
     """What a resource's rows are, and how they are stored."""
 
     operations = frozenset({"list", "create", "update", "delete", "import"})

@@ -8,9 +8,9 @@ from casework.core.ledger.columns import within
 from casework.core.ledger.queries.conversations import results_of_last
 from casework.core.ledger.tables import cases, exchanges, outputs, questions, steps
 from casework.core.model import conversation, ids
-from casework.core.model.conversation import Message, Reply, Request
+from casework.core.model.conversation import LlmRequest, Message, Reply
 from casework.core.model.failure import Failure
-from casework.kinds.chat.models import TALK, TURNS, WORKERS, ChatSettings, Governance, ThreadFile
+from casework.kinds.chat.models import CONVERSATION_KEY, TURNS, WORKERS, ChatSettings, Governance, ThreadFile
 from casework.kinds.chat.tables import chat_agents, governance
 from casework.kinds.chat.tables import thread_messages as messages
 
@@ -19,7 +19,7 @@ _FILES = select(outputs.c.id, outputs.c.filename, outputs.c.size).where(outputs.
 _SAID = (
     select(exchanges.c.step_id, exchanges.c.messages)
     .join(steps, steps.c.id == exchanges.c.step_id)
-    .where(steps.c.key.startswith(TALK))
+    .where(steps.c.key.startswith(CONVERSATION_KEY))
     .order_by(exchanges.c.step_id)
 )
 
@@ -76,12 +76,12 @@ def past_of(db: Connection, turn_id: str) -> list[Message]:
         everything = said_in(db, case_id)
         sent = conversation.usable(everything)
         is_withdrawn = _was_stopped(error) and not any(isinstance(it, Reply) for it in everything)
-        said = sent or [Request(role="user", text=json.loads(text))]
-        fresh = [at for at, it in enumerate(said) if isinstance(it, Request) and it.afresh]
+        said = sent or [LlmRequest(role="user", text=json.loads(text))]
+        fresh = [at for at, it in enumerate(said) if isinstance(it, LlmRequest) and it.afresh]
         said = said[max(fresh, default=0) :]
         while (
             said
-            and isinstance(last := said[-1], Request)
+            and isinstance(last := said[-1], LlmRequest)
             and (carried or ((is_withdrawn or _would_fail_again(error)) and not last.afresh))
         ):
             said.pop()
@@ -109,10 +109,10 @@ def times_asked(db: Connection, case_id: str) -> list[tuple[int, int | None]]:
 def worker_of(db: Connection, step_id: str) -> tuple[str, str, str]:
     """Its id, status and charter."""
     its = select(cases.c.id, cases.c.status, cases.c.input)
-    worker_id, status, charter = db.execute(
+    worker_id, status, worker_spec = db.execute(
         its.filter_by(job_id=ids.job_of(step_id), lane=WORKERS, key=step_id)
     ).one()
-    return worker_id, status, charter
+    return worker_id, status, worker_spec
 
 
 def governance_of(db: Connection) -> Governance:

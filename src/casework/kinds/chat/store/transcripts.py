@@ -10,7 +10,7 @@ from casework.core.ledger.columns import within
 from casework.core.ledger.queries.common import (
     AnyRow,
     Missions,
-    Window,
+    PageRequest,
     among,
     as_record,
     cost_of,
@@ -27,12 +27,11 @@ from casework.core.model.status import OPEN, Status
 from casework.core.model.text import clean
 from casework.kinds.chat.models import (
     ASK_USER,
-    TALK,
+    CONVERSATION_KEY,
     TIMED_OUT,
     TURNS,
     UPDATE_CHECKLIST,
     WORKERS,
-    Charter,
     Entry,
     MessageRecord,
     Thread,
@@ -40,6 +39,7 @@ from casework.kinds.chat.models import (
     ThreadRow,
     TurnRecord,
     WorkerRecord,
+    WorkerSpec,
 )
 from casework.kinds.chat.store.queries import files_within, said_in, uploads_of
 from casework.kinds.chat.tables import thread_messages as messages
@@ -51,14 +51,14 @@ _THREADS = select(threads, jobs.c.agent, jobs.c.mission_id, jobs.c.cost, jobs.c.
 )
 
 
-def many(db: Connection, owner: str, missions: Missions, window: Window) -> Page[ThreadRow]:
+def many(db: Connection, owner: str, missions: Missions, paging: PageRequest) -> Page[ThreadRow]:
     """The latest first."""
     theirs = _THREADS.where(jobs.c.owner == owner, among(jobs.c.mission_id, missions))
     return page(
         db,
         theirs,
         threads.c.id,
-        window,
+        paging,
         lambda row: as_record(ThreadRow, row),
         by=threads.c.updated_at,
         descending=True,
@@ -97,7 +97,7 @@ def worker(db: Connection, case_id: str) -> WorkerRecord:
     checklist = db.scalar(lists.where(within(steps.c.id, case_id)).order_by(steps.c.id.desc()).limit(1))
     so_far = "\n\n".join(filter(None, (it.text_of("text") for it in said if isinstance(it, Reply))))
     return WorkerRecord(
-        **Charter.model_validate_json(case.input).model_dump(exclude={"deadline"}),
+        **WorkerSpec.model_validate_json(case.input).model_dump(exclude={"deadline"}),
         **cost_of(case),
         id=case_id,
         status="timed_out" if failure and failure.type == TIMED_OUT else case.status,
@@ -141,7 +141,9 @@ class _Reader:
 
     def turn(self, case: AnyRow) -> TurnRecord:
         recorded = select(steps, exchanges.c.messages).outerjoin(exchanges, exchanges.c.step_id == steps.c.id)
-        rows = self._db.execute(recorded.where(within(steps.c.id, case.id), steps.c.key.startswith(TALK)))
+        rows = self._db.execute(
+            recorded.where(within(steps.c.id, case.id), steps.c.key.startswith(CONVERSATION_KEY))
+        )
         by_key, entries = {row.key: row for row in rows}, list(self._written[case.id])
         for step in sorted((it for it in by_key.values() if it.messages), key=lambda it: it.id):
             last = conversation.load(step.messages)[-1]

@@ -12,8 +12,9 @@ from pydantic import AfterValidator, Field
 
 from casework.core.ledger.queries import outputs
 from casework.core.model import json_text, limits
-from casework.core.model.errors import NotFound, ToolFailed
+from casework.core.model.errors import NotFound
 from casework.core.model.text import clean, clean_title, suggest, unused_name
+from casework.core.model.tool_failure import ToolFailed
 from casework.core.runtime.api.step import current_step
 from casework.core.runtime.execution.passes import Pass
 from casework.core.runtime.execution.thread_pool import in_thread

@@ -8,29 +8,29 @@ from pydantic import Field
 
 from casework.core.ledger.rows import StepRow
 from casework.core.model import json_text, limits
-from casework.core.model.costs import Bound
+from casework.core.model.costs import MaxCost
 from casework.core.model.status import OPEN, Status
 from casework.core.model.text import clean, clean_title
 from casework.core.runtime.execution import delegation
-from casework.core.runtime.execution.function_steps import Terms
-from casework.core.runtime.execution.gate_check import Crossing, is_held, wait_at_gate
+from casework.core.runtime.execution.function_steps import StepOptions
+from casework.core.runtime.execution.gate_check import GateCheck, is_held, wait_at_gate
 from casework.core.runtime.execution.names import Name
 from casework.core.runtime.execution.passes import Pass
-from casework.core.runtime.execution.supervisor import Wait
-from casework.core.runtime.execution.tool_calls import Callee
-from casework.core.runtime.project.definition import Definition
+from casework.core.runtime.execution.supervisor import WaitReason
+from casework.core.runtime.execution.tool_calls import CallableTool
+from casework.core.runtime.project.definition import AgentDefinition
 from casework.kinds.chat import grants
 from casework.kinds.chat.grants import Grant
-from casework.kinds.chat.models import ASK_USER, SPAWN_AGENT, Charter
+from casework.kinds.chat.models import ASK_USER, SPAWN_AGENT, WorkerSpec
 from casework.kinds.chat.store import queries, transcripts, workers
 from casework.kinds.chat.worker_reports import report_on
-from casework.llm.brief import ToolSpec
+from casework.llm.call_settings import ToolSpec
 from casework.tools.catalog import Catalog
 from casework.tools.steps import name_for_models
 
 Text = Annotated[str, Field(min_length=1, max_length=limits.MESSAGE_CHARS)]
 
-_NO_TERMS = Terms.of(None, 0, None, False, None)
+_NO_TERMS = StepOptions.of(None, 0, None, False, None)
 
 
 def ask_user(question: Text) -> str:
@@ -57,7 +57,7 @@ def spawn_agent(
     return {"name": name, "instructions": instructions, "methodology": methodology, "tools": tools or []}
 
 
-class AskUser(Callee):
+class AskUser(CallableTool):
     """The question is in no inbox, since a thread is private: the next message answers it."""
 
     def __init__(self) -> None:
@@ -72,10 +72,10 @@ class AskUser(Callee):
                 await run.save(
                     run.new_step(name, digest, effect=ASK_USER, status=Status.AWAITING, attempts=1)
                 )
-        await run.supervisor.park(Wait(for_person=True))
+        await run.supervisor.park(WaitReason(for_person=True))
 
 
-class Spawn(Callee):
+class Spawn(CallableTool):
     """`grant` gives what the agent has at the moment."""
 
     def __init__(self, grant: Callable[[], Grant], catalog: Catalog, deadline: int) -> None:
@@ -86,21 +86,21 @@ class Spawn(Callee):
         self, run: Pass, name: Name, digest: str, step: StepRow | None, function: Callable[[], Any]
     ) -> None:
         # No budget holds this step back: they hold back the worker's.
-        crossing = Crossing(run, asked := function(), digest, Bound(0))
+        gate_check = GateCheck(run, asked := function(), digest, MaxCost(0))
         if step is not None and is_held(run, step):
             await wait_at_gate(run, step)
         await run.check_open()
         with run.supervisor.busy():
             if step is None or (step.status == Status.PENDING and step.result is None):
                 step = step or run.new_step(name, digest, activity="delegation", effect=SPAWN_AGENT)
-                step = await crossing.begin(step, None, workers.spawn, self._charter(**asked))
+                step = await gate_check.begin(step, None, workers.spawn, self._charter(**asked))
             if step.status == Status.AWAITING:
                 await wait_at_gate(run, step)
-            await crossing.review(step._replace(result=step.result or await self._result(run, step)))
+            await gate_check.review(step._replace(result=step.result or await self._result(run, step)))
 
-    def _charter(self, name: str, instructions: str, methodology: str | None, tools: list[str]) -> Charter:
+    def _charter(self, name: str, instructions: str, methodology: str | None, tools: list[str]) -> WorkerSpec:
         grant, dropped = grants.for_worker(self._grant(), tools, methodology, self._catalog)
-        return Charter(
+        return WorkerSpec(
             name=clean_title(name),
             instructions=clean(instructions, limits.MESSAGE_CHARS),
             methodology=next(iter(grant.skills), None),
@@ -110,16 +110,16 @@ class Spawn(Callee):
         )
 
     async def _result(self, run: Pass, step: StepRow) -> str:
-        worker_id, status, charter = await run.read(queries.worker_of, step.id)
+        worker_id, status, worker_spec = await run.read(queries.worker_of, step.id)
         if status in OPEN:
-            if run.now() < (deadline := Charter.model_validate_json(charter).deadline):
-                await run.supervisor.park(Wait(until=deadline))
+            if run.now() < (deadline := WorkerSpec.model_validate_json(worker_spec).deadline):
+                await run.supervisor.park(WaitReason(until=deadline))
             await run.write(workers.time_out, worker_id)
         return json_text.dump(report_on(await run.read(transcripts.worker, worker_id)))
 
 
-class StartWorkflow(Callee):
-    def __init__(self, workflow: Definition) -> None:
+class StartWorkflow(CallableTool):
+    def __init__(self, workflow: AgentDefinition) -> None:
         about = f"Run the workflow {workflow.title!r}, and get its output. {workflow.description}".strip()
         super().__init__(dict, name_for_models(grants.WORKFLOW + workflow.slug), about, _NO_TERMS)
         self._workflow = workflow

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from casework.core.model import limits
-from casework.core.model.errors import ToolFailed
+from casework.core.model.tool_failure import ToolFailed
 from casework.core.runtime.execution.passes import Pass
 from casework.documents.text import page_of, text_of
 from casework.kinds.chat.tools.files import Page
@@ -24,7 +24,7 @@ class Search(BuiltIn, FunctionTool):
     async def call(self, run: Pass, accepted: _Query) -> Any:
         from casework.tools.search import search
 
-        return await search(run.roster.settings.search, accepted.query)
+        return await search(run.registry.settings.search, accepted.query)
 
 
 class _Address(Arguments):
@@ -43,7 +43,7 @@ class Fetch(BuiltIn, FunctionTool):
         from casework.tools import responses
         from casework.tools.network import check_size, fetch
 
-        allowed = run.roster.settings.http
+        allowed = run.registry.settings.http
         public = allowed.model_copy(update={"allowed_hosts": [*allowed.allowed_hosts, "*"]})
         try:
             url = httpx2.URL(accepted.url.strip())

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from casework.core.ledger.identity_map import Tracked
+from casework.core.ledger.identity_map import IdentityMap
 from casework.core.ledger.tables import jobs
-from casework.core.ledger.unit_of_work import Books, CommitState
+from casework.core.ledger.unit_of_work import CommitState, UnitOfWork
 from casework.kinds.controllers.tables import ReportedJob, reported_jobs
 
 CALLS_DUE = "controllers"
@@ -20,17 +20,17 @@ class NextCall:
 
 
 class RemoteJobs(CommitState):
-    def __init__(self, books: Books) -> None:
-        self._books = books
-        self.reported = Tracked(books.db, reported_jobs, ReportedJob, "reported job")
-        self.next_calls = Tracked(books.db, jobs, NextCall, "job")
+    def __init__(self, uow: UnitOfWork) -> None:
+        self._uow = uow
+        self.reported = IdentityMap(uow.db, reported_jobs, ReportedJob, "reported job")
+        self.next_calls = IdentityMap(uow.db, jobs, NextCall, "job")
         self.to_sync: set[str] = set()
         """Something has happened in these jobs that their controllers may have to hear."""
 
     def call_at(self, job_id: str, moment: int) -> None:
         """Set the time of the next call about a job, and wake the tasks that make the calls."""
         self.next_calls[job_id].follow_at = moment
-        self._books.notice.topics.add(CALLS_DUE)
+        self._uow.changes.topics.add(CALLS_DUE)
 
     def flush(self) -> None:
         self.reported.flush()

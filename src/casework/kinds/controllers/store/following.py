@@ -10,7 +10,7 @@ from casework.core.ledger.columns import within
 from casework.core.ledger.rows import Lease
 from casework.core.ledger.states import JobState
 from casework.core.ledger.tables import jobs
-from casework.core.ledger.unit_of_work import Books
+from casework.core.ledger.unit_of_work import UnitOfWork
 from casework.core.model import ids
 from casework.core.model.clock import DAY, SECOND
 from casework.core.model.errors import Conflict
@@ -18,15 +18,15 @@ from casework.core.model.status import ENDED, OPEN, Status
 from casework.kinds.controllers.report_models import REPORTED
 from casework.kinds.controllers.store.commit_state import NextCall, RemoteJobs
 from casework.kinds.controllers.store.queries import job_known_as
-from casework.kinds.controllers.store.reports import enrol
-from casework.kinds.controllers.tables import ErrandRow, ReportedJob, errands, reported_jobs
+from casework.kinds.controllers.store.reports import register_job
+from casework.kinds.controllers.tables import OutboxRow, ReportedJob, outbox, reported_jobs
 
 _SOONEST, _LATEST = SECOND // 2, 60 * SECOND
 """Between two syncs. The time doubles with each that brings no news."""
 _AFTER_A_CRASH = 10 * SECOND
 
 
-class Visit(NamedTuple):
+class Sync(NamedTuple):
     """Two processes may make the same one. What must not be sent twice is marked in the ledger first."""
 
     job: JobState
@@ -37,26 +37,26 @@ class Visit(NamedTuple):
     """If the ledger has another time when the sync ends, something has come up meanwhile."""
 
 
-def begin(books: Books, lease: Lease, origin: str, is_external: bool) -> ReportedJob:
+def begin(uow: UnitOfWork, lease: Lease, origin: str, is_external: bool) -> ReportedJob:
     """Before the controller hears of the job."""
-    job = books.jobs[books.held(lease).job_id]
-    known = enrol(books, job.id, origin, job.id)
-    RemoteJobs.of(books).reported[job.id].status = None  # an action on its draft may have reported one
-    RemoteJobs.of(books).reported[job.id].sync_at = sync_at = books.now + _SOONEST * (not is_external)
-    RemoteJobs.of(books).call_at(job.id, sync_at)
+    job = uow.jobs[uow.require_lease(lease).job_id]
+    known = register_job(uow, job.id, origin, job.id)
+    RemoteJobs.of(uow).reported[job.id].status = None  # an action on its draft may have reported one
+    RemoteJobs.of(uow).reported[job.id].sync_at = sync_at = uow.now + _SOONEST * (not is_external)
+    RemoteJobs.of(uow).call_at(job.id, sync_at)
     return known
 
 
-def give_up(books: Books, job_id: str) -> None:
+def give_up(uow: UnitOfWork, job_id: str) -> None:
     """For a job that its controller does not have."""
-    if (job := RemoteJobs.of(books).next_calls.get(job_id)) is not None:
+    if (job := RemoteJobs.of(uow).next_calls.get(job_id)) is not None:
         job.follow_at = None
 
 
-def adopt(books: Books, job_id: str, their_id: str) -> None:
+def adopt(uow: UnitOfWork, job_id: str, their_id: str) -> None:
     """For an external job, which its controller knows under an id of its own."""
-    books.flush()
-    if other := job_known_as(books.db, (known := RemoteJobs.of(books).reported[job_id]).origin, their_id):
+    uow.flush()
+    if other := job_known_as(uow.db, (known := RemoteJobs.of(uow).reported[job_id]).origin, their_id):
         raise Conflict(
             f"Its controller says that this is the work of job {other}, which is here already. See that one."
         )
@@ -64,68 +64,68 @@ def adopt(books: Books, job_id: str, their_id: str) -> None:
 
 
 def claim(
-    books: Books, agents: Collection[str], busy: Collection[str], most: int
-) -> tuple[list[Visit], int | None]:
+    uow: UnitOfWork, agents: Collection[str], busy: Collection[str], most: int
+) -> tuple[list[Sync], int | None]:
     """The visits that are due, and when the next one is."""
-    books.flush()
+    uow.flush()
     others = jobs.c.agent.in_(agents) & jobs.c.id.not_in(busy)
-    due = (
-        select(jobs.c.id).where(jobs.c.follow_at <= books.now, others).order_by(jobs.c.follow_at).limit(most)
-    )
-    visits, again_at = [], books.now + _AFTER_A_CRASH
-    for job in books.jobs.several(books.db.scalars(due).all()):
-        RemoteJobs.of(books).next_calls[job.id].follow_at = again_at
-        root = books.cases[ids.root_id(job.id)]
-        known, is_starting = replace(RemoteJobs.of(books).reported[job.id]), root.holder is not None
-        is_sync_due = known.sync_at <= books.now and not is_starting
-        visits.append(Visit(replace(job), known, is_starting, is_sync_due, again_at))
-    books.flush()
-    return visits, books.db.scalar(
+    due = select(jobs.c.id).where(jobs.c.follow_at <= uow.now, others).order_by(jobs.c.follow_at).limit(most)
+    syncs, again_at = [], uow.now + _AFTER_A_CRASH
+    for job in uow.jobs.several(uow.db.scalars(due).all()):
+        RemoteJobs.of(uow).next_calls[job.id].follow_at = again_at
+        root = uow.cases[ids.root_id(job.id)]
+        known, is_starting = replace(RemoteJobs.of(uow).reported[job.id]), root.holder is not None
+        is_sync_due = known.sync_at <= uow.now and not is_starting
+        syncs.append(Sync(replace(job), known, is_starting, is_sync_due, again_at))
+    uow.flush()
+    return syncs, uow.db.scalar(
         select(func.min(jobs.c.follow_at)).where(jobs.c.follow_at.is_not(None), others)
     )
 
 
-def rest(books: Books, visit: Visit, has_news: bool | None, trouble: str | None, can_sync: bool) -> None:
+def finish_sync(
+    uow: UnitOfWork, sync: Sync, has_news: bool | None, trouble: str | None, can_sync: bool
+) -> None:
     """After a visit. `has_news` is None if it was not the time to ask for any."""
-    if (job := RemoteJobs.of(books).next_calls.get(visit.job.id)) is None or job.follow_at is None:
+    if (job := RemoteJobs.of(uow).next_calls.get(sync.job.id)) is None or job.follow_at is None:
         return
-    known = RemoteJobs.of(books).reported[job.id]
+    known = RemoteJobs.of(uow).reported[job.id]
     if has_news is not None or trouble is not None:
-        note_trouble(books, job.id, trouble)
-    if (has_news is not None or visit.is_sync_due) and known.sync_at == visit.known.sync_at:
+        note_trouble(uow, job.id, trouble)
+    if (has_news is not None or sync.is_sync_due) and known.sync_at == sync.known.sync_at:
         known.quiet = 0 if has_news else min(known.quiet + 1, 20)
-        known.sync_at = books.now + min(_SOONEST << known.quiet, _LATEST)
-    if job.follow_at == visit.follow_at:
+        known.sync_at = uow.now + min(_SOONEST << known.quiet, _LATEST)
+    if job.follow_at == sync.follow_at:
         job.follow_at = (
             None
-            if _is_done(books, job, known, can_sync)
-            else max(known.sync_at, books.now + _SOONEST * visit.is_starting)
+            if _is_done(uow, job, known, can_sync)
+            else max(known.sync_at, uow.now + _SOONEST * sync.is_starting)
         )
 
 
-def _is_done(books: Books, job: NextCall, known: ReportedJob, can_sync: bool) -> bool:
-    root = books.cases[ids.root_id(job.id)]
+def _is_done(uow: UnitOfWork, job: NextCall, known: ReportedJob, can_sync: bool) -> bool:
+    root = uow.cases[ids.root_id(job.id)]
     if root.status in OPEN or (root.lane != REPORTED and root.holder is not None):
         return False
-    if books.now > (root.ended_at or 0) + DAY:
+    if uow.now > (root.ended_at or 0) + DAY:
         return True
-    books.flush()
-    if books.db.execute(
-        select(errands.c.id).where(within(errands.c.id, job.id), errands.c.kind == "gate")
+    uow.flush()
+    if uow.db.execute(
+        select(outbox.c.id).where(within(outbox.c.id, job.id), outbox.c.kind == "gate")
     ).first():
         return False
     return known.status in ENDED or root.status != Status.CANCELLED or (known.stops > 0 and not can_sync)
 
 
-def note_trouble(books: Books, job_id: str, trouble: str | None) -> None:
-    if (job := books.jobs.get(job_id)) is not None and job.trouble != trouble:
+def note_trouble(uow: UnitOfWork, job_id: str, trouble: str | None) -> None:
+    if (job := uow.jobs.get(job_id)) is not None and job.trouble != trouble:
         job.trouble = trouble
-        books.notice.changed.add(job_id)
+        uow.changes.changed.add(job_id)
 
 
-def sync_soon(books: Books, origin: str, their_ids: Collection[str] | None) -> None:
+def sync_soon(uow: UnitOfWork, origin: str, their_ids: Collection[str] | None) -> None:
     """Those jobs of a controller, or with None all that are followed."""
-    books.flush()
+    uow.flush()
     of_origin = select(reported_jobs.c.id).filter_by(origin=origin)
     if their_ids is None:
         chosen = of_origin.where(
@@ -133,36 +133,36 @@ def sync_soon(books: Books, origin: str, their_ids: Collection[str] | None) -> N
         )
     else:
         chosen = of_origin.where(reported_jobs.c.their_id.in_(their_ids))
-    for job in books.jobs.several(books.db.scalars(chosen).all()):
-        if books.cases[ids.root_id(job.id)].status == Status.PENDING:
+    for job in uow.jobs.several(uow.db.scalars(chosen).all()):
+        if uow.cases[ids.root_id(job.id)].status == Status.PENDING:
             continue
-        known = RemoteJobs.of(books).reported[job.id]
-        known.sync_at, known.quiet = books.now, 0
-        RemoteJobs.of(books).call_at(job.id, books.now)
+        known = RemoteJobs.of(uow).reported[job.id]
+        known.sync_at, known.quiet = uow.now, 0
+        RemoteJobs.of(uow).call_at(job.id, uow.now)
 
 
-def sync_soon_if_followed(books: Books, job_id: str, origin: str, their_id: str) -> None:
-    if (job := RemoteJobs.of(books).next_calls.get(job_id)) is not None and job.follow_at is not None:
-        sync_soon(books, origin, [their_id])
+def sync_soon_if_followed(uow: UnitOfWork, job_id: str, origin: str, their_id: str) -> None:
+    if (job := RemoteJobs.of(uow).next_calls.get(job_id)) is not None and job.follow_at is not None:
+        sync_soon(uow, origin, [their_id])
 
 
 def mark(
-    books: Books, errand: ErrandRow, sent_at: int | None, notice: str | None, counts: bool
-) -> ErrandRow | None:
+    uow: UnitOfWork, outbox_item: OutboxRow, sent_at: int | None, notice: str | None, counts: bool
+) -> OutboxRow | None:
     """Gives the errand as it is then, or None if somebody else has changed it since it was read."""
-    books.flush()
-    marked = errand._replace(sent_at=sent_at, notice=notice, attempts=errand.attempts + counts)
-    same = update(errands).filter_by(id=errand.id, detail=errand.detail, sent_at=errand.sent_at)
-    return marked if books.db.execute(same.values(marked._asdict())).rowcount else None
+    uow.flush()
+    marked = outbox_item._replace(sent_at=sent_at, notice=notice, attempts=outbox_item.attempts + counts)
+    same = update(outbox).filter_by(id=outbox_item.id, detail=outbox_item.detail, sent_at=outbox_item.sent_at)
+    return marked if uow.db.execute(same.values(marked._asdict())).rowcount else None
 
 
-def finish(books: Books, errand_id: str) -> None:
-    books.flush()
-    books.db.execute(delete(errands).filter_by(id=errand_id))
+def finish(uow: UnitOfWork, errand_id: str) -> None:
+    uow.flush()
+    uow.db.execute(delete(outbox).filter_by(id=errand_id))
 
 
-def count_stop(books: Books, job_id: str, was: int, now: int) -> bool:
+def count_stop(uow: UnitOfWork, job_id: str, was: int, now: int) -> bool:
     """False if somebody else has counted one since."""
-    if is_ours := (known := RemoteJobs.of(books).reported[job_id]).stops == was:
-        known.stops, known.stopped_at = now, books.now
+    if is_ours := (known := RemoteJobs.of(uow).reported[job_id]).stops == was:
+        known.stops, known.stopped_at = now, uow.now
     return is_ours

@@ -15,7 +15,7 @@ from casework.core.model.money import NANOS
 from casework.core.model.status import ENDED, OPEN, Status
 from casework.kinds.controllers.report_models import CaseReport, StepReport
 from casework.kinds.controllers.store import questions
-from casework.kinds.controllers.store.mirrors import KnownStep, Mirror
+from casework.kinds.controllers.store.mirrors import CaseMirror, KnownStep
 
 RANK = {
     Status.PENDING: 0,
@@ -36,7 +36,7 @@ class Extras(NamedTuple):
     """Those that its controller has. None for an agent that fetches its own answers."""
 
 
-def merge_case(mirror: Mirror, report: CaseReport, extras: Extras) -> int:
+def merge_case(mirror: CaseMirror, report: CaseReport, extras: Extras) -> int:
     """Gives what it has newly spent."""
     known, was_over = mirror.known, mirror.is_over
     is_ahead = any(it.id not in known.steps and it.status in OPEN for it in report.steps)
@@ -81,7 +81,7 @@ def _is_behind(report: StepReport, known: KnownStep | None) -> bool:
     )
 
 
-def _from_steps(mirror: Mirror) -> Status:
+def _from_steps(mirror: CaseMirror) -> Status:
     steps = mirror.known.steps.values()
     if not steps or any(it.status in OPEN or it.is_at_gate for it in steps):
         return Status.ACTIVE
@@ -90,12 +90,12 @@ def _from_steps(mirror: Mirror) -> Status:
     )
 
 
-def _describe(mirror: Mirror, report: CaseReport) -> None:
-    books, case = mirror.books, mirror.case
+def _describe(mirror: CaseMirror, report: CaseReport) -> None:
+    uow, case = mirror.uow, mirror.case
     has_moved = "lane" in report.model_fields_set and report.lane not in ("", case.lane)
-    if has_moved and case.batch_id and len({*books.counts(case.job_id), report.lane}) <= limits.LANES:
-        books.recount(case.batch_id, case.lane, None, case.status, -1)
-        books.recount(case.batch_id, report.lane, None, case.status)
+    if has_moved and case.batch_id and len({*uow.counts(case.job_id), report.lane}) <= limits.LANES:
+        uow.recount(case.batch_id, case.lane, None, case.status, -1)
+        uow.recount(case.batch_id, report.lane, None, case.status)
         case.lane = report.lane
     given = {
         "title": report.title,
@@ -103,10 +103,10 @@ def _describe(mirror: Mirror, report: CaseReport) -> None:
         "result": report.result is not None and json_text.dump(report.result),
     }
     if given := {name: it for name, it in given.items() if it}:
-        books.patch(cases, case.id, **given)
+        uow.patch(cases, case.id, **given)
 
 
-def _merge_step(mirror: Mirror, report: StepReport, extras: Extras) -> int:
+def _merge_step(mirror: CaseMirror, report: StepReport, extras: Extras) -> int:
     known, row = mirror.step(report.id)
     if not _is_behind(report, known):
         row = _advance(mirror, known, row, report, extras)
@@ -118,11 +118,13 @@ def _merge_step(mirror: Mirror, report: StepReport, extras: Extras) -> int:
         ):
             output_id = ids.output_id(row.id, known.outputs.index(output.id) + 1)
             made = extras.outputs[mirror.their_id, report.id, output.id]
-            mirror.books.put(outputs, made._replace(id=output_id))
+            mirror.uow.put(outputs, made._replace(id=output_id))
     return mirror.charge(known, row, report.cost)
 
 
-def _advance(mirror: Mirror, known: KnownStep, row: StepRow, report: StepReport, extras: Extras) -> StepRow:
+def _advance(
+    mirror: CaseMirror, known: KnownStep, row: StepRow, report: StepReport, extras: Extras
+) -> StepRow:
     known.status = status = report.status
     row = row._replace(
         title=report.title or row.title, activity=report.activity, effect=report.effect or row.effect

@@ -15,16 +15,16 @@ from casework.core.ledger.queries.common import in_parts
 from casework.core.ledger.rows import BatchPlan, Lease, NewCase, StepRow
 from casework.core.ledger.states import CaseState
 from casework.core.ledger.tables import cases, steps
-from casework.core.ledger.unit_of_work import Books
+from casework.core.ledger.unit_of_work import UnitOfWork
 from casework.core.model import ids, limits
 from casework.core.model.costs import ChargeRow
 from casework.core.model.errors import TooLarge
 from casework.core.model.failure import Failure
 from casework.core.model.money import NANOS
 from casework.core.model.status import OPEN, Status
-from casework.features.budgets.tracker import Purse
+from casework.features.budgets.tracker import BudgetTracker
 from casework.kinds.controllers.report_models import REPORTED
-from casework.kinds.controllers.tables import ReportedCaseRow, errands, reported_cases
+from casework.kinds.controllers.tables import ReportedCaseRow, outbox, reported_cases
 
 QUESTION = "question"
 """After a step's id, in that of the errand for its question."""
@@ -62,8 +62,8 @@ class Known(BaseModel):
 
 
 @dataclass
-class Mirror:
-    books: Books
+class CaseMirror:
+    uow: UnitOfWork
     case: CaseState
     their_id: str
     known: Known
@@ -72,7 +72,7 @@ class Mirror:
     @property
     def is_over(self) -> bool:
         """Nothing in it can begin."""
-        root = self.books.cases[ids.root_id(self.case.job_id)]
+        root = self.uow.cases[ids.root_id(self.case.job_id)]
         return self.case.status == Status.CANCELLED or root.status not in OPEN
 
     def check_room(self, names: Sequence[str]) -> None:
@@ -91,10 +91,10 @@ class Mirror:
 
     def put(self, row: StepRow) -> StepRow:
         if row.status != Status.PENDING and row.started_at is None:
-            row = row._replace(started_at=self.books.now, attempts=1)
+            row = row._replace(started_at=self.uow.now, attempts=1)
         if row != self.rows.get(row.id):
             self.rows[row.id] = row
-            self.books.put_step(row)
+            self.uow.put_step(row)
         return row
 
     def charge(self, known: KnownStep, row: StepRow, so_far: Decimal | None) -> int:
@@ -102,19 +102,19 @@ class Mirror:
         if (more := round((so_far or 0) * NANOS) - known.cost) <= 0:
             return 0
         known.cost, known.charges = known.cost + more, known.charges + 1
-        charges.add(self.books, ChargeRow(ids.charge_id(row.id, 1, known.charges), "", "", more))
+        charges.add(self.uow, ChargeRow(ids.charge_id(row.id, 1, known.charges), "", "", more))
         return more
 
     def end(self, known: KnownStep, row: StepRow, status: Status, error: str | None = None) -> StepRow:
-        books = self.books
+        uow = self.uow
         if known.asked or known.is_at_gate:
-            books.flush()
-            attempts.stop_waiting(books, row.id)
-            books.db.execute(delete(errands).filter_by(id=f"{row.id}-{QUESTION}"))
+            uow.flush()
+            attempts.stop_waiting(uow, row.id)
+            uow.db.execute(delete(outbox).filter_by(id=f"{row.id}-{QUESTION}"))
         if known.reserved:
             known.reserved = False
-            Purse.of(books).release(self.case.job_id, ids.attempt_id(row.id, 1))
-        ended_at = row.ended_at if row.status == status else books.now
+            BudgetTracker.of(uow).release(self.case.job_id, ids.attempt_id(row.id, 1))
+        ended_at = row.ended_at if row.status == status else uow.now
         return self.put(row._replace(status=status, ended_at=ended_at, wake_at=None, error=error))
 
     def close(self, status: Status, error: str | None) -> None:
@@ -141,9 +141,9 @@ class Mirror:
             return
         if error or case.status not in OPEN:
             cause = Failure.model_validate_json(error).cause() if error and status == Status.FAILED else None
-            self.books.patch(cases, case.id, error=error, cause=cause)
-        case.started_at = case.started_at or self.books.now
-        self.books.move(case, status)
+            self.uow.patch(cases, case.id, error=error, cause=cause)
+        case.started_at = case.started_at or self.uow.now
+        self.uow.move(case, status)
 
     @contextmanager
     def leased(self) -> Iterator[Lease]:
@@ -156,39 +156,39 @@ class Mirror:
 
     def save(self, digest: str | None = None) -> None:
         known = self.known.model_dump_json(exclude_defaults=True)
-        self.books.put(reported_cases, ReportedCaseRow(self.case.id, self.their_id, digest, known))
-        self.books.notice.changed.add(self.case.job_id)
+        self.uow.put(reported_cases, ReportedCaseRow(self.case.id, self.their_id, digest, known))
+        self.uow.changes.changed.add(self.case.job_id)
 
 
-def stored_cases(books: Books, job_id: str, their_ids: Sequence[str]) -> dict[str, ReportedCaseRow]:
-    books.flush()
+def stored_cases(uow: UnitOfWork, job_id: str, their_ids: Sequence[str]) -> dict[str, ReportedCaseRow]:
+    uow.flush()
     of_job = select(reported_cases).where(within(reported_cases.c.id, job_id))
     return {
         row.their_id: ReportedCaseRow(*row)
         for part in in_parts(their_ids)
-        for row in books.db.execute(of_job.where(reported_cases.c.their_id.in_(part)))
+        for row in uow.db.execute(of_job.where(reported_cases.c.their_id.in_(part)))
     }
 
 
-def load(books: Books, stored: Sequence[ReportedCaseRow]) -> dict[str, Mirror]:
+def load(uow: UnitOfWork, stored: Sequence[ReportedCaseRow]) -> dict[str, CaseMirror]:
     """By their own ids."""
-    books.cases.load(row.id for row in stored)
+    uow.cases.load(row.id for row in stored)
     mirrors = {
-        row.id: Mirror(books, books.cases[row.id], row.their_id, Known.model_validate_json(row.known), {})
+        row.id: CaseMirror(uow, uow.cases[row.id], row.their_id, Known.model_validate_json(row.known), {})
         for row in stored
     }
     step_ids = [
         ids.step_id(it.case.id, step.number) for it in mirrors.values() for step in it.known.steps.values()
     ]
-    for values in bulk.select_by_id(books.db, steps, StepRow._fields, step_ids):
+    for values in bulk.select_by_id(uow.db, steps, StepRow._fields, step_ids):
         mirrors[ids.case_of(values[0])].rows[values[0]] = StepRow(*values)
     return {it.their_id: it for it in mirrors.values()}
 
 
-def of_cases(books: Books, case_ids: Sequence[str]) -> list[Mirror]:
-    books.flush()
-    stored = bulk.select_by_id(books.db, reported_cases, ReportedCaseRow._fields, case_ids)
-    return list(load(books, [ReportedCaseRow(*values) for values in stored]).values())
+def of_cases(uow: UnitOfWork, case_ids: Sequence[str]) -> list[CaseMirror]:
+    uow.flush()
+    stored = bulk.select_by_id(uow.db, reported_cases, ReportedCaseRow._fields, case_ids)
+    return list(load(uow, [ReportedCaseRow(*values) for values in stored]).values())
 
 
 def check_lanes(lanes: set[str]) -> None:
@@ -196,14 +196,14 @@ def check_lanes(lanes: set[str]) -> None:
         raise TooLarge(f"A job has at most {limits.LANES} lanes. Put the rest in its cases' metadata.")
 
 
-def add(books: Books, job_id: str, new: Mapping[str, NewCase]) -> dict[str, Mirror]:
+def add(uow: UnitOfWork, job_id: str, new: Mapping[str, NewCase]) -> dict[str, CaseMirror]:
     """Cases that no shift will take."""
     if not new:
         return {}
-    check_lanes(books.counts(job_id).keys() | {it.lane for it in new.values()})
-    job, batch_id, plan = books.jobs[job_id], ids.case_id(job_id, 1), BatchPlan(REPORTED, 0)
-    _, first = batches.add_to(books, job, batch_id, plan, list(new.values()), False)
-    cases = books.cases.several([ids.case_id(job_id, first + at) for at in range(len(new))])
+    check_lanes(uow.counts(job_id).keys() | {it.lane for it in new.values()})
+    job, batch_id, plan = uow.jobs[job_id], ids.case_id(job_id, 1), BatchPlan(REPORTED, 0)
+    _, first = batches.add_to(uow, job, batch_id, plan, list(new.values()), False)
+    cases = uow.cases.several([ids.case_id(job_id, first + at) for at in range(len(new))])
     for case in cases:
         case.due_at = None
-    return {name: Mirror(books, case, name, Known(), {}) for name, case in zip(new, cases, strict=True)}
+    return {name: CaseMirror(uow, case, name, Known(), {}) for name, case in zip(new, cases, strict=True)}

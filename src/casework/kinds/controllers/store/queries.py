@@ -6,7 +6,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection, func, select
 
 from casework.core.ledger.columns import within
-from casework.core.ledger.queries.common import AnyRow, Window, found, matching, page, value
+from casework.core.ledger.queries.common import AnyRow, PageRequest, found, matching, page, value
 from casework.core.ledger.tables import questions, steps
 from casework.core.model import ids
 from casework.core.model.clock import to_datetime
@@ -15,17 +15,17 @@ from casework.features.budgets.tables import holds
 from casework.kinds.controllers.report_models import AnswerRecord
 from casework.kinds.controllers.tables import (
     ControllerRow,
-    ErrandRow,
+    OutboxRow,
     ReportedJob,
     controllers,
-    errands,
+    outbox,
     reported_cases,
     reported_jobs,
 )
 
 
-class Errand(NamedTuple):
-    row: ErrandRow
+class OutboxItem(NamedTuple):
+    row: OutboxRow
     step_status: str
     wake_at: int | None
     is_behind_others: bool
@@ -60,22 +60,22 @@ def their_case_id(db: Connection, case_id: str) -> str | None:
     return their_id
 
 
-def errands_of(db: Connection, job_id: str) -> list[Errand]:
-    step_id = func.substr(errands.c.id, 1, ids.STEP_ID_LENGTH)
+def outbox_of(db: Connection, job_id: str) -> list[OutboxItem]:
+    step_id = func.substr(outbox.c.id, 1, ids.STEP_ID_LENGTH)
     query = (
-        select(errands, steps.c.status, steps.c.wake_at, holds.c.step_id.is_not(None))
+        select(outbox, steps.c.status, steps.c.wake_at, holds.c.step_id.is_not(None))
         .add_columns(questions.c.answer, questions.c.answered_by, questions.c.closed_at)
-        .join_from(errands, steps, steps.c.id == step_id)
+        .join_from(outbox, steps, steps.c.id == step_id)
         .outerjoin(holds, holds.c.step_id == steps.c.id)
         .outerjoin(questions, questions.c.step_id == steps.c.id)
-        .where(within(errands.c.id, job_id))
+        .where(within(outbox.c.id, job_id))
     )
-    own = len(ErrandRow._fields)
-    return [Errand(ErrandRow(*row[:own]), *row[own:]) for row in db.execute(query.order_by(errands.c.id))]
+    own = len(OutboxRow._fields)
+    return [OutboxItem(OutboxRow(*row[:own]), *row[own:]) for row in db.execute(query.order_by(outbox.c.id))]
 
 
 def answers(
-    db: Connection, job_id: str, their_case_id: str | None, their_step_id: str | None, window: Window
+    db: Connection, job_id: str, their_case_id: str | None, their_step_id: str | None, paging: PageRequest
 ) -> Page[AnswerRecord]:
     def record(row: AnyRow) -> AnswerRecord:
         known, number = json.loads(row.known)["steps"], ids.number_of(row.step_id)
@@ -105,4 +105,4 @@ def answers(
             ids.step_id(it, own[their_step_id]["number"]) for it, own in known.items() if their_step_id in own
         ]
         query = query.where(questions.c.step_id.in_(step_ids))
-    return page(db, matching(query, of_case), questions.c.step_id, window, record)
+    return page(db, matching(query, of_case), questions.c.step_id, paging, record)

@@ -9,7 +9,7 @@ from casework.core.model.fields import Schema
 from casework.core.model.schema_forms import model_of
 from casework.core.model.schemas import Place, checker_for, in_words, types_of, usable_part
 from casework.core.model.text import suggest
-from casework.kinds.workflows.language.environment import Shelf
+from casework.kinds.workflows.language.environment import WorkflowEnvironment
 from casework.kinds.workflows.language.formulas import Formula, Path
 from casework.kinds.workflows.language.interpolation import OPENING, Fields, Items, Secret, Template, Text
 from casework.kinds.workflows.language.workflow import Step, Test, Workflow
@@ -19,9 +19,9 @@ from casework.tools.builtin.delegation import DELEGATIONS
 from casework.tools.tool import BuiltIn, CatalogTool, FunctionTool
 
 
-def check(workflow: Workflow, shelf: Shelf) -> list[Fault]:
+def check(workflow: Workflow, environment: WorkflowEnvironment) -> list[Fault]:
     """Every fault, in the order of the text."""
-    checker = _Checker(workflow, shelf.adding(workflow))
+    checker = _Checker(workflow, environment.adding(workflow))
     with contextlib.suppress(GivenUp):
         checker.check()
     unique = {(it.line, it.column, it.message): it for it in checker.faults}
@@ -29,8 +29,8 @@ def check(workflow: Workflow, shelf: Shelf) -> list[Fault]:
 
 
 class _Checker:
-    def __init__(self, workflow: Workflow, shelf: Shelf) -> None:
-        self._workflow, self._shelf = workflow, shelf
+    def __init__(self, workflow: Workflow, environment: WorkflowEnvironment) -> None:
+        self._workflow, self._environment = workflow, environment
         self.faults = list(workflow.faults)
 
     def _note(self, place: Place, message: str, *, at_key: bool = False, near: str = "") -> None:
@@ -38,7 +38,7 @@ class _Checker:
 
     def check(self) -> None:
         workflow = self._workflow
-        if workflow.name in self._shelf.agents:
+        if workflow.name in self._environment.agents:
             self._note(("name",), f"An agent in Python is called {workflow.name!r} too. Rename one.")
         for step in (step for outer in workflow.steps for step in outer.walk()):
             if step.written.uses is not None:
@@ -54,7 +54,7 @@ class _Checker:
 
     def _check_step(self, step: Step, uses: str) -> None:
         try:
-            tool = self._shelf.catalog.listed(uses)
+            tool = self._environment.catalog.listed(uses)
         except CaseworkError as error:
             return self._note((*step.place, "uses"), str(error))
         place, given = (*step.place, "with"), step.written.arguments
@@ -75,7 +75,7 @@ class _Checker:
 
     def _check_offer(self, name: str, place: Place) -> None:
         try:
-            if not isinstance(self._shelf.catalog.listed(name), FunctionTool):
+            if not isinstance(self._environment.catalog.listed(name), FunctionTool):
                 self._note(
                     place, f"A model cannot be given {name}, since it may wait. Make it a step of its own."
                 )
@@ -129,7 +129,7 @@ class _Checker:
         if root == "errors" and step and formula and not step.written.continue_on_error:
             self._note(formula.place, f"{name!r} needs `continue_on_error: true` for this.", near=path.text)
         if root == "steps" and step:
-            tool = self._shelf.catalog.tools.get(step.written.uses or "")
+            tool = self._environment.catalog.tools.get(step.written.uses or "")
             whole = {"type": "array"} if step.each else tool.result(step.written.arguments) if tool else {}
         for depth in range(3, len(path.names) + 1):
             if _inside(whole, whole, path.names[2:depth]) is None:
@@ -146,30 +146,36 @@ class _Checker:
         return _inside(whole, whole, path.names[2:]) or {}
 
     def _check_delegation(self, step: Step, name: str) -> None:
-        shelf, tool, place = self._shelf, DELEGATIONS.get(str(step.written.uses)), (*step.place, "with")
+        environment, tool, place = (
+            self._environment,
+            DELEGATIONS.get(str(step.written.uses)),
+            (*step.place, "with"),
+        )
         if tool is None or OPENING in name:
             return None
-        known = {*shelf.workflows, *(shelf.agents if tool.whom == "agent" else ())}
+        known = {*environment.workflows, *(environment.agents if tool.whom == "agent" else ())}
         if name not in known:
             return self._note(
                 (*place, tool.whom), f"There is no {tool.whom} {name!r}. {suggest(name, known)}"
             )
-        own, other = self._workflow.name, shelf.workflows.get(name)
-        if other and (name == own or own in (ways := shelf.called_by(other))):
+        own, other = self._workflow.name, environment.workflows.get(name)
+        if other and (name == own or own in (ways := environment.called_by(other))):
             way = " → ".join([own, name, *([] if name == own else ways[own])])
             self._note((*place, tool.whom), f"This makes a cycle: {way}. A workflow cannot run itself.")
         given = step.written.arguments.get(tool.what, {})
         template = step.arguments.fields.get(tool.what) if isinstance(step.arguments, Fields) else None
         if isinstance(given, dict):
-            self._fits(template or Fields({}), given, shelf.launch_form(name), (*place, tool.what), name)
+            self._fits(
+                template or Fields({}), given, environment.launch_form(name), (*place, tool.what), name
+            )
 
     def _check_resources(self) -> None:
         declared = [
             (slug, it.name, (it.key, it.row_schema))
-            for slug, agent in self._shelf.agents.items()
+            for slug, agent in self._environment.agents.items()
             for it in agent.resources
         ]
-        for workflow in self._shelf.workflows.values():
+        for workflow in self._environment.workflows.values():
             shapes = {
                 name: (it.key, model_of(it.fields).model_json_schema())
                 for name, it in workflow.resources.items()
@@ -212,7 +218,7 @@ class _Checker:
                 why = f"There is no step {dotted!r}. {suggest(name, steps)}"
                 return self._note(place, why, at_key=True, near=near)
             called = step.written.arguments.get("workflow") if step.written.uses == "workflow.run" else None
-            workflow = self._shelf.workflows.get(str(called))
+            workflow = self._environment.workflows.get(str(called))
         if with_tool and step and step.children:
             self._note(place, f"{dotted!r} uses no tool itself. Name one of its steps.", at_key=True)
 

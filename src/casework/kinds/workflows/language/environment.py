@@ -10,13 +10,13 @@ from casework.tools.catalog import Catalog
 
 
 @dataclass(frozen=True)
-class Shelf:
+class WorkflowEnvironment:
     catalog: Catalog = field(default_factory=Catalog)
     agents: Mapping[str, AgentRecord] = field(default_factory=dict)
     """Those in Python."""
     workflows: Mapping[str, Workflow] = field(default_factory=dict)
 
-    def adding(self, *workflows: Workflow) -> "Shelf":
+    def adding(self, *workflows: Workflow) -> "WorkflowEnvironment":
         return replace(self, workflows={**self.workflows, **{it.name: it for it in workflows if it.name}})
 
     def launch_form(self, slug: str) -> Schema:

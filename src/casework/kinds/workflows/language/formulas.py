@@ -12,10 +12,9 @@ from casework.core.model.clock import iso_text
 from casework.core.model.errors import CaseworkError, Invalid
 from casework.core.model.schemas import Place
 from casework.core.model.text import clean, suggest
-from casework.expressions import Language
 
 if TYPE_CHECKING:
-    from casework.expressions import Expression
+    from casework.expressions import Expression, Language
 
 
 Facts = Mapping[str, Any]

@@ -36,7 +36,7 @@ class Call(NamedTuple):
         return arguments
 
 
-class World(Protocol):
+class StepBackend(Protocol):
     async def perform(self, call: Call) -> Any: ...
 
     async def together(self, branches: Sequence[Branch]) -> None:
@@ -53,8 +53,8 @@ def items_of(each: Template, facts: Facts) -> list[Any]:
 class Interpreter:
     """Runs one case. `facts` are its `inputs`, `item`, `job` and `case`."""
 
-    def __init__(self, workflow: Workflow, world: World, facts: Facts) -> None:
-        self._workflow, self._world, self._visits = workflow, world, 0
+    def __init__(self, workflow: Workflow, backend: StepBackend, facts: Facts) -> None:
+        self._workflow, self._backend, self._visits = workflow, backend, 0
         self.results: dict[str, Any] = dict.fromkeys(workflow.by_id)
         self.ran: set[str] = set()
         self._facts = {**facts, "steps": self.results, "errors": self.results.copy()}
@@ -88,7 +88,7 @@ class Interpreter:
         if step.written.uses is not None:
             title = clean_title(as_text(step.title.evaluate(facts))) or label(step.id) or step.id
             arguments = step.arguments.evaluate(facts)
-            return await self._world.perform(Call(step, title, step.id + within, arguments, facts))
+            return await self._backend.perform(Call(step, title, step.id + within, arguments, facts))
         if step.written.parallel is None:
             for child in step.children:
                 await self._step(child, facts, within)
@@ -137,7 +137,7 @@ class Interpreter:
             except Exception as error:
                 failures[number] = error
 
-        await self._world.together([partial(run, number) for number in range(len(branches))])
+        await self._backend.together([partial(run, number) for number in range(len(branches))])
         if failures:
             errors = [failures[number] for number in sorted(failures)]
             raise next((it for it in errors if isinstance(it, ExpressionFailed)), errors[0])

@@ -11,11 +11,12 @@ from pydantic import ValidationError
 
 from casework.core.model import limits
 from casework.core.model.clock import iso_text
-from casework.core.model.errors import CaseworkError, DelegationFailed, Invalid, TooLarge, ToolFailed
+from casework.core.model.errors import CaseworkError, DelegationFailed, Invalid, TooLarge
 from casework.core.model.schema_forms import values_of
 from casework.core.model.text import count
+from casework.core.model.tool_failure import ToolFailed
 from casework.core.runtime.values.codec import PLAIN
-from casework.kinds.workflows.language.environment import Shelf
+from casework.kinds.workflows.language.environment import WorkflowEnvironment
 from casework.kinds.workflows.language.format import Mock
 from casework.kinds.workflows.language.interpolation import as_text
 from casework.kinds.workflows.language.interpreter import Branch, Call, Interpreter, items_of
@@ -34,7 +35,7 @@ class BadMock(BaseException):
 
 
 @dataclass
-class Outcome:
+class MockOutcome:
     """As a job would end."""
 
     status: str = "completed"
@@ -46,24 +47,26 @@ class Outcome:
     """Of the last case's steps."""
 
 
-class Rehearsal:
+class MockBackend:
     """One test. A step of a sub-workflow goes by the id of the step that runs it, a dot, and its own."""
 
-    def __init__(self, shelf: Shelf, mocks: Mocks, started_at: datetime | None = None) -> None:
-        self._shelf, self._mocks, self._started_at = shelf, mocks, iso_text(started_at or _START)
+    def __init__(
+        self, environment: WorkflowEnvironment, mocks: Mocks, started_at: datetime | None = None
+    ) -> None:
+        self._environment, self._mocks, self._started_at = environment, mocks, iso_text(started_at or _START)
         self.ran: set[str] = set()
         self.calls: defaultdict[str, list[dict[str, Any]]] = defaultdict(list)
         self._used, self._outer, self._steps = Counter[str](), "", 0
 
-    async def run(self, workflow: Workflow, inputs: Any, items: list[Any] | None = None) -> Outcome:
+    async def run(self, workflow: Workflow, inputs: Any, items: list[Any] | None = None) -> MockOutcome:
         plan, job = workflow.cases, {"id": "job", "title": workflow.title, "started_at": self._started_at}
         try:
             facts: dict[str, Any] = {"inputs": accepted_inputs(workflow, inputs), "job": job}
             items = [None] if plan is None else items_of(plan.each, facts) if items is None else items
             titles = [self._title(workflow, facts | {"item": item}) for item in items]
         except CaseworkError as error:
-            return Outcome("failed", errors=[str(error)])
-        outcome, outputs = Outcome(inputs=facts["inputs"]), []
+            return MockOutcome("failed", errors=[str(error)])
+        outcome, outputs = MockOutcome(inputs=facts["inputs"]), []
         for index, (item, title) in enumerate(zip(items, titles, strict=True)):
             case = {"id": f"case-{index + 1}", "title": title, "index": index}
             outputs.append(await self.run_case(workflow, facts | {"item": item, "case": case}, outcome))
@@ -72,7 +75,7 @@ class Rehearsal:
             outcome.status = "failed"
         return outcome
 
-    async def run_case(self, workflow: Workflow, facts: dict[str, Any], outcome: Outcome) -> Any:
+    async def run_case(self, workflow: Workflow, facts: dict[str, Any], outcome: MockOutcome) -> Any:
         interpreter, outer, steps, self._steps = (
             Interpreter(workflow, self, facts),
             self._outer,
@@ -108,7 +111,7 @@ class Rehearsal:
                 f"A case has at most {limits.STEPS_PER_CASE:,} steps. Spread them over more cases."
             )
         self.calls[name].append(call.arguments)
-        tool = self._shelf.catalog.find(str(step.written.uses))
+        tool = self._environment.catalog.find(str(step.written.uses))
         accepted = tool.accept(call.with_secrets(_ANY_SECRET) if step.has_secrets else call.arguments)
         if name in self._mocks:
             return self._mocked(name, tool, accepted, step.options.over(tool.defaults).retries or 0)
@@ -118,7 +121,7 @@ class Rehearsal:
             raise BadMock(
                 f"The step {name!r} uses {tool.name}, which reaches outside, and has no mock. Add one."
             )
-        return PLAIN.store(f"The result of {call.title!r}", await tool.rehearse(accepted))[1]
+        return PLAIN.store(f"The result of {call.title!r}", await tool.simulate(accepted))[1]
 
     def _mocked(self, name: str, tool: CatalogTool, accepted: Any, retries: int) -> Any:
         """Each attempt takes the next mock of a list. If those run out, the last one's failure stands."""
@@ -146,7 +149,7 @@ class Rehearsal:
         )
 
     async def _delegate(self, name: str, called: str, inputs: Any) -> Any:
-        workflow, outer = self._shelf.workflows[called], self._outer
+        workflow, outer = self._environment.workflows[called], self._outer
         if workflow.faults:
             raise BadMock(f"The step {name!r} runs a workflow that has a fault: {workflow.faults[0]}")
         if outer.count(".") >= limits.DELEGATION_DEPTH:

@@ -11,18 +11,19 @@ from typing import Any, NamedTuple
 from casework.core.ledger.rows import StepRow
 from casework.core.model.arguments import without_secrets
 from casework.core.model.clock import iso_text
-from casework.core.model.errors import Invalid, ToolFailed
+from casework.core.model.errors import Invalid
 from casework.core.model.failure import Failure
 from casework.core.model.masking import Mask
 from casework.core.model.schema_forms import attribute_for
 from casework.core.model.status import Status
-from casework.kinds.workflows.language.environment import Shelf
+from casework.core.model.tool_failure import ToolFailed
+from casework.kinds.workflows.language.environment import WorkflowEnvironment
 from casework.kinds.workflows.language.format import Mock
 from casework.kinds.workflows.language.formulas import Formula
 from casework.kinds.workflows.language.interpreter import Call
 from casework.kinds.workflows.language.workflow import Workflow
 from casework.kinds.workflows.language.yaml_text import Document, written
-from casework.kinds.workflows.testing.mock_backend import BadMock, Outcome, Rehearsal, accepted_inputs
+from casework.kinds.workflows.testing.mock_backend import BadMock, MockBackend, MockOutcome, accepted_inputs
 from casework.tools.tool import CatalogTool
 
 _KEY = re.compile(r'[\w.]+="([^"]+)"(/\d+)?')
@@ -39,11 +40,11 @@ class Record(NamedTuple):
     steps: Iterable[StepRow]
 
 
-class _Replay(Rehearsal):
+class _Replay(MockBackend):
     """Goes through the case again on its record, which puts the mocks in the order that a test needs."""
 
-    def __init__(self, shelf: Shelf, steps: Iterable[StepRow]) -> None:
-        super().__init__(shelf, {})
+    def __init__(self, environment: WorkflowEnvironment, steps: Iterable[StepRow]) -> None:
+        super().__init__(environment, {})
         # The last of a model's calls has its answer.
         self._rows = {found[1]: row for row in steps if (found := _KEY.fullmatch(row.key))}
         self.mocks: defaultdict[str, list[dict[str, Any]]] = defaultdict(list)
@@ -52,7 +53,7 @@ class _Replay(Rehearsal):
         step, row = call.step, self._rows.get(call.key)
         if row is None or row.status not in (Status.COMPLETED, Status.FAILED):
             return await super().perform(call)  # its arguments were refused before it became a step
-        tool = self._shelf.catalog.find(str(step.written.uses))
+        tool = self._environment.catalog.find(str(step.written.uses))
         if row.status == Status.FAILED:
             message = Failure.model_validate_json(row.error or "").message
             self.mocks[step.id] += [{"error": message}] * (
@@ -74,9 +75,9 @@ def _as_given(tool: CatalogTool, call: Call, stored: Any) -> Any:
 
 
 async def test_from(
-    workflow: Workflow, shelf: Shelf, record: Record, mask: Mask, started_at: datetime
+    workflow: Workflow, environment: WorkflowEnvironment, record: Record, mask: Mask, started_at: datetime
 ) -> dict[str, Any]:
-    replay = _Replay(shelf, record.steps)
+    replay = _Replay(environment, record.steps)
     facts = {
         "inputs": accepted_inputs(workflow, record.inputs),
         "item": record.item,
@@ -84,7 +85,7 @@ async def test_from(
         "case": record.case,
     }
     try:
-        await replay.run_case(workflow, facts, Outcome())
+        await replay.run_case(workflow, facts, MockOutcome())
         test = _for_one_case(workflow, record)
         if any(
             path.names[:2] in (("job",), ("job", "started_at"))
@@ -100,16 +101,16 @@ async def test_from(
             name: [Mock(**one) for one in it] if isinstance(it, list) else Mock(**it)
             for name, it in test["mocks"].items()
         }
-        rehearsal = Rehearsal(shelf, mocks, started_at if "started_at" in test else None)
-        outcome = await rehearsal.run(workflow, test["inputs"], test.get("items"))
+        backend = MockBackend(environment, mocks, started_at if "started_at" in test else None)
+        outcome = await backend.run(workflow, test["inputs"], test.get("items"))
     except BadMock as error:
         raise Invalid(
             f"No test can be made of this case, since its record does not fit its workflow: {error}"
         ) from None
     expect: dict[str, Any] = {"status": outcome.status}
     expect |= {"error": outcome.errors[0][:_ERROR_CHARS]} if outcome.errors else {"output": outcome.output}
-    expect["ran"] = [name for name in workflow.by_id if name in rehearsal.ran]
-    expect["skipped"] = [name for name in workflow.by_id if name not in rehearsal.ran]
+    expect["ran"] = [name for name in workflow.by_id if name in backend.ran]
+    expect["skipped"] = [name for name in workflow.by_id if name not in backend.ran]
     test["expect"] = {key: value for key, value in expect.items() if value or key == "output"}
     return {key: value for key, value in test.items() if value}
 

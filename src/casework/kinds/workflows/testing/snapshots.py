@@ -5,7 +5,7 @@ from pydantic import BaseModel
 from casework.core.model.text import count
 from casework.kinds.workflows.language.checker import check
 from casework.kinds.workflows.language.compiler import compile_workflow
-from casework.kinds.workflows.language.environment import Shelf
+from casework.kinds.workflows.language.environment import WorkflowEnvironment
 from casework.kinds.workflows.language.workflow import Workflow
 from casework.kinds.workflows.models import Fault
 from casework.tools.catalog import Catalog
@@ -19,12 +19,16 @@ class Snapshot(BaseModel):
     """Of the sub-workflows, by name."""
 
     @classmethod
-    def take(cls, workflow: Workflow, shelf: Shelf) -> "Snapshot":
-        sources = {name: shelf.workflows[name].document.text for name in shelf.called_by(workflow)}
-        return cls(faults=check(workflow, shelf), sources=sources)
+    def take(cls, workflow: Workflow, environment: WorkflowEnvironment) -> "Snapshot":
+        sources = {
+            name: environment.workflows[name].document.text for name in environment.called_by(workflow)
+        }
+        return cls(faults=check(workflow, environment), sources=sources)
 
-    def shelf(self, catalog: Catalog) -> Shelf:
-        return Shelf(catalog).adding(*(compile_workflow(text, name) for name, text in self.sources.items()))
+    def environment(self, catalog: Catalog) -> WorkflowEnvironment:
+        return WorkflowEnvironment(catalog).adding(
+            *(compile_workflow(text, name) for name, text in self.sources.items())
+        )
 
 
 def in_brief(faults: list[Fault]) -> str:

@@ -11,11 +11,11 @@ from pydantic import BaseModel
 from casework.core.model import limits
 from casework.core.model.errors import CaseworkError
 from casework.core.model.text import clean, count
-from casework.kinds.workflows.language.environment import Shelf
+from casework.kinds.workflows.language.environment import WorkflowEnvironment
 from casework.kinds.workflows.language.formulas import ExpressionFailed, Formula, read
 from casework.kinds.workflows.language.workflow import Test, Workflow
 from casework.kinds.workflows.models import Report, TestResult
-from casework.kinds.workflows.testing.mock_backend import BadMock, Outcome, Rehearsal
+from casework.kinds.workflows.testing.mock_backend import BadMock, MockBackend, MockOutcome
 
 _MOST_FAILURES = 10
 _SHOWN_CHARS = 300
@@ -27,19 +27,19 @@ class Tested(BaseModel):
     reached: list[str]
 
 
-async def run_tests(workflow: Workflow, shelf: Shelf) -> Report:
+async def run_tests(workflow: Workflow, environment: WorkflowEnvironment) -> Report:
     """Of a workflow whose check is clean."""
-    return report_of(workflow, [await run_test(workflow, test, shelf) for test in workflow.tests])
+    return report_of(workflow, [await run_test(workflow, test, environment) for test in workflow.tests])
 
 
-async def run_test(workflow: Workflow, test: Test, shelf: Shelf) -> Tested:
+async def run_test(workflow: Workflow, test: Test, environment: WorkflowEnvironment) -> Tested:
     written = test.written
-    rehearsal = Rehearsal(shelf, test.mocks, written.started_at)
+    backend = MockBackend(environment, test.mocks, written.started_at)
     try:
         async with asyncio.timeout(limits.TEST_SECONDS):
             await asyncio.sleep(0)
-            outcome = await rehearsal.run(workflow, written.inputs, written.items)
-        failures = list(_failures(workflow, test, rehearsal, outcome))
+            outcome = await backend.run(workflow, written.inputs, written.items)
+        failures = list(_failures(workflow, test, backend, outcome))
     except BadMock as error:
         failures = [str(error)]
     except TimeoutError:
@@ -50,7 +50,7 @@ async def run_test(workflow: Workflow, test: Test, shelf: Shelf) -> Tested:
         failures=[clean(it, 1_000) for it in failures[:_MOST_FAILURES]],
         line=workflow.document.position(test.place)[0] + 1,
     )
-    return Tested(verdict=verdict, reached=sorted(rehearsal.ran & workflow.by_id.keys()))
+    return Tested(verdict=verdict, reached=sorted(backend.ran & workflow.by_id.keys()))
 
 
 def report_of(workflow: Workflow, tested: Iterable[Tested]) -> Report:
@@ -63,7 +63,7 @@ def report_of(workflow: Workflow, tested: Iterable[Tested]) -> Report:
     return Report(passed=passed, failed=len(verdicts) - passed, cases=verdicts, unreached=unreached)
 
 
-def _failures(workflow: Workflow, test: Test, rehearsal: Rehearsal, outcome: Outcome) -> Iterator[str]:
+def _failures(workflow: Workflow, test: Test, backend: MockBackend, outcome: MockOutcome) -> Iterator[str]:
     expect, error = test.expect, next(iter(outcome.errors), None)
     if expect.status not in (None, outcome.status):
         yield f"status: expected {expect.status}, got {outcome.status}" + (
@@ -76,19 +76,17 @@ def _failures(workflow: Workflow, test: Test, rehearsal: Rehearsal, outcome: Out
     if "output" in expect.model_fields_set:
         yield from _differences("output", expect.output, outcome.output)
     yield from (
-        f"ran: expected {name!r} to run, and it did not" for name in expect.ran if name not in rehearsal.ran
+        f"ran: expected {name!r} to run, and it did not" for name in expect.ran if name not in backend.ran
     )
     yield from (
         f"skipped: expected {name!r} to be skipped, and it ran"
         for name in expect.skipped
-        if name in rehearsal.ran
+        if name in backend.ran
     )
     for name, wanted in expect.arguments.items():
-        yield from _other_arguments(name, wanted, rehearsal.calls[name])
+        yield from _other_arguments(name, wanted, backend.calls[name])
     calls = (
-        {name: rehearsal.calls[name] for name in (*workflow.by_id, *rehearsal.calls)}
-        if test.assertions
-        else {}
+        {name: backend.calls[name] for name in (*workflow.by_id, *backend.calls)} if test.assertions else {}
     )
     facts = {"status": outcome.status, "output": outcome.output, "error": error, "inputs": outcome.inputs}
     for assertion in test.assertions:

@@ -1,6 +1,0 @@
-import pytest
-
-
-@pytest.fixture
-def api(shared_server):
-    return shared_server
