@@ -1,4 +1,8 @@
-"""Casework: run AI agents on real business work and stay in control."""
+"""Casework runs AI agents on real business work, and keeps people in control of them.
+
+This package exports what an agent's code needs. To learn the code behind it, start with
+`docs/architecture.md` and then `core/`.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

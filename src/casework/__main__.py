@@ -1,4 +1,4 @@
-"""`python -m casework`."""
+"""This module runs the command line for `python -m casework`."""
 
 from casework.cli import main
 

@@ -1,4 +1,6 @@
-"""CEL, as people write it: whole numbers and fractions mix, and a fault says what to write instead."""
+"""Compile and evaluate CEL as people write it: whole numbers and fractions mix, and a fault says what to
+write instead.
+"""
 
 import operator
 import re
@@ -45,7 +47,10 @@ class Expression:
     def __init__(self, program: cel.Expression, variables: list[str]) -> None:
         self._program = program
         self.variables = variables
-        """Those that it may read. Each that is handed over costs time, whether it is read or not."""
+        """The expression may read these variables.
+
+        Each one that is handed over costs time, whether it is read or not.
+        """
 
     @property
     def may_be_boolean(self) -> bool:
@@ -53,11 +58,14 @@ class Expression:
 
     @property
     def json_type(self) -> str | None:
-        """Of its value, if that is known before it runs."""
+        """Return the JSON type of the expression's value, if that is known before it runs."""
         return _JSON_TYPES.get(self._program.return_type().name().partition("<")[0])
 
     def is_false(self, facts: Mapping[str, Any]) -> bool:
-        """With facts left out, this holds only if it is false whatever they are: CEL catches no error."""
+        """Return whether the expression is false.
+
+        If facts are left out, this is true only if it is false whatever they are.
+        """
         try:
             return self._program.eval(None, facts).value() is False
         except RuntimeError:
@@ -134,7 +142,7 @@ def _mixed_numbers() -> cel.CelExtension:
 
 
 def _helpers() -> cel.CelExtension:
-    """What people look for in CEL and do not find."""
+    """Return the functions that people look for in CEL and do not find."""
     number, whole = cel.Type.DYN, cel.Type.INT
     overloads = {
         "sum": cel.Overload("sum_list", number, [cel.Type.LIST], impl=_sum),
@@ -144,7 +152,7 @@ def _helpers() -> cel.CelExtension:
 
 
 def _sum(numbers: list[Any]) -> float:
-    """As the decimals that they print as, so that 0.1 and 0.2 make 0.3."""
+    """Add up numbers as the decimals that they print as, so that 0.1 and 0.2 make 0.3."""
     total = sum(map(_decimal, numbers), Decimal())
     return int(total) if all(type(it) is int for it in numbers) else float(total)
 
@@ -162,7 +170,9 @@ def _decimal(number: Any) -> Decimal:
 
 
 def _widen(text: str, at: int, message: str) -> str | None:
-    """The checker will not compare a fraction with 100, nor choose between a text and null. We will."""
+    """Rewrite an expression that CEL's checker refuses only because it compares a fraction with a whole
+    number, or chooses between a text and null.
+    """
     if "'_?_:_' applied to '(bool," in message:
         literals = rf"{_STRING}|(?<!dyn\()(?<![\w.])(null|\d+)(?![\w.])"
         loosened = re.sub(literals, lambda it: f"dyn({it[1]})" if it[1] else it[0], text)

@@ -17,7 +17,7 @@ from casework.kinds.chat.project_settings import SettingsWithChat
 from support.server import ROOT, TOKEN
 from support.server import casework as command
 
-PAGES = {path.name: path for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
+PAGES = {path.name: path for path in [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]}
 
 
 def blocks(page, language):
@@ -105,7 +105,7 @@ def test_every_limit_is_listed_with_its_value():
 
 
 def test_every_limit_has_a_test():
-    tests = "".join(path.read_text() for path in ROOT.glob("tests/*/test_*.py"))
+    tests = "".join(path.read_text() for path in ROOT.glob("tests/**/test_*.py"))
 
     marked = re.findall(r'\blimit\(((?:\s*"[A-Z_]+",?)+)', tests)
 

@@ -1,4 +1,7 @@
-"""A backup: a ZIP file with every table as lines of JSON, and the large outputs. It fits either database."""
+"""Write and restore backups.
+
+A backup is a ZIP file with every table as lines of JSON, and the large outputs. It fits either database.
+"""
 
 import base64
 import json
@@ -18,7 +21,7 @@ from casework.core.model.errors import Conflict, Invalid
 
 _MANIFEST = "casework.json"
 _OF_THE_PLACE = (migrate.VERSION_TABLE, "runners", "proofs", "receipts")
-"""What is true only of the processes that ran on it."""
+"""These tables are left out of a backup, since they describe only the processes that ran on the ledger."""
 _ROWS_AT_ONCE = 1_000
 
 
@@ -26,11 +29,11 @@ class Contents(NamedTuple):
     jobs: int
     blobs: int
     missing: int = 0
-    """Large outputs that the ledger names and the store does not have."""
+    """These are large outputs that the ledger names and the store does not have."""
 
 
 def write(database: Database, blobs: BlobStore, archive: zipfile.ZipFile) -> Contents:
-    """The tables are read in one transaction, which holds up no commit."""
+    """Write a backup into the archive. The tables are read in one transaction, which holds up no commit."""
     names, counts = set[str](), dict[str, int]()
     with database.connect() as db:
         database.begin_read(db)
@@ -60,7 +63,9 @@ def write(database: Database, blobs: BlobStore, archive: zipfile.ZipFile) -> Con
 
 
 def read(database: Database, blobs: BlobStore, archive: zipfile.ZipFile) -> Contents:
-    """Into the tables of the release that wrote it, which are then upgraded: all in one transaction."""
+    """Restore a backup into the tables of the release that wrote it, and upgrade them, all in one
+    transaction.
+    """
     try:
         manifest = json.loads(archive.read(_MANIFEST))
         revision, counts = manifest["format"], manifest["rows"]
@@ -87,7 +92,7 @@ def read(database: Database, blobs: BlobStore, archive: zipfile.ZipFile) -> Cont
 
 
 def _fill(db: Connection, table: Table, rows: Iterator[dict[str, Any]]) -> int:
-    """Gives how many rows it took, or -1 if one does not fit."""
+    """Insert the rows and return how many there were, or -1 if one does not fit the table."""
     done = 0
     try:
         while some := list(islice(rows, _ROWS_AT_ONCE)):
@@ -101,7 +106,10 @@ def _fill(db: Connection, table: Table, rows: Iterator[dict[str, Any]]) -> int:
 
 
 def _tables(db: Connection) -> list[Table]:
-    """As the database has them, whichever release made them. It may have other programs' tables too."""
+    """Return our tables as the database has them, whichever release made them.
+
+    Other programs' tables are left out.
+    """
     found = MetaData()
     found.reflect(db, only=lambda name, _: name in ALL_TABLES.tables and name not in _OF_THE_PLACE)
     return found.sorted_tables

@@ -1,4 +1,4 @@
-"""What `casework doctor` reads."""
+"""Read the state of a ledger for `casework doctor`."""
 
 import json
 import time
@@ -28,9 +28,8 @@ class State:
     unsafe: list[str] = field(default_factory=list)
     agents_with_work: set[str] = field(default_factory=set)
     defined: list[str] = field(default_factory=list)
-    """The agents that are not in a project's files."""
+    """These are the agents that are not in a project's files."""
     blobs: list[str] = field(default_factory=list)
-    """The latest."""
     sealed: list[str] = field(default_factory=list)
     runners: list[RunnerRow] = field(default_factory=list)
 

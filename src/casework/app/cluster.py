@@ -1,4 +1,7 @@
-"""`casework serve` and `casework runner`: the two halves of a server, any number of each on one ledger."""
+"""Run the web server of `casework serve` or the runner of `casework runner`.
+
+Any number of each can share a ledger.
+"""
 
 import asyncio
 import contextlib
@@ -48,7 +51,7 @@ async def web_server(project: Project, data: DataFolder, listener: socket.socket
 async def runner(
     project: Project, data: DataFolder, listener: socket.socket, url: str | None, drain: float
 ) -> AsyncIterator[Address]:
-    """`url` is where Restate reaches it."""
+    """Run a runner for as long as the block lasts. `url` is where Restate reaches it."""
     url = (url or _reachable(listener)).rstrip("/")
     async with _shared(project, data, listener, cluster.id_of(url)) as (parts, client):
         workspace = parts.workspace
@@ -97,7 +100,10 @@ def _log_ends(changes: ChangeSet) -> None:
 
 
 async def _keep_current(workspace: Workspace, runner: Runner, news: asyncio.Event) -> NoReturn:
-    """With what other processes have published. Meanwhile no case is claimed, so none gets an old version."""
+    """Reload the agents whenever another process has published a change.
+
+    Meanwhile no case is claimed, so none gets an old version.
+    """
     while True:
         await news.wait()
         runner.is_current.clear()
@@ -116,7 +122,7 @@ async def _keep_current(workspace: Workspace, runner: Runner, news: asyncio.Even
 
 
 async def _keep_looking(workspace: Workspace, client: RestateClient, can_run: asyncio.Event) -> NoReturn:
-    """Whether Restate answers, and any runner lives."""
+    """Keep `can_run` set while Restate answers and at least one runner is alive."""
     while True:
         try:
             await client.check()

@@ -1,4 +1,4 @@
-"""Where a workspace keeps things and is reached, as the environment says."""
+"""Read from the environment where a workspace keeps its data, and at which addresses it is reached."""
 
 import contextlib
 import os
@@ -44,7 +44,7 @@ def public_url() -> str:
 
 
 def restate_urls() -> tuple[list[str], list[str]]:
-    """Of its ingress and of its admin API, each on one node or more."""
+    """Return the addresses of Restate's ingress and those of its admin API, one for each node."""
     found = []
     for name, port in (("RESTATE_INGRESS_URL", 8080), ("RESTATE_ADMIN_URL", 9070)):
         urls = os.environ.get(name, "").replace(",", " ").split()

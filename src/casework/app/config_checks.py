@@ -1,4 +1,4 @@
-"""Whether this process has the same secrets key and the same outputs as the others on its ledger."""
+"""Check that this process has the same secrets key and the same output store as the others on its ledger."""
 
 import asyncio
 import secrets
@@ -19,7 +19,10 @@ async def check_key(ledger: Ledger, vault: Vault) -> None:
 
 
 async def check_outputs(ledger: Ledger) -> None:
-    """The first process leaves a mark among them. No content could have its name, so it stays."""
+    """Check that the output store has the marker that the first process left in it.
+
+    The marker is never deleted, since no real content could have its name.
+    """
     if (mark := await ledger.read(proof, "outputs")) is None:
         made = await asyncio.to_thread(
             ledger.blobs.put, b"Casework keeps outputs here.", f"mark-{secrets.token_hex(8)}"

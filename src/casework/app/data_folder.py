@@ -1,4 +1,7 @@
-"""The data folder. This module imports little, since every command uses it."""
+"""Manage the data folder, with its lock, token and keys.
+
+This module imports little, since every command uses it.
+"""
 
 import contextlib
 import fcntl
@@ -21,7 +24,7 @@ class InUse(SetupError):
 
 
 class Address(NamedTuple):
-    """How to reach the process that has the folder."""
+    """The address, token and process id of the server that has the data folder."""
 
     url: str
     token: str
@@ -54,7 +57,10 @@ class DataFolder:
 
     @contextlib.contextmanager
     def held(self) -> Iterator[None]:
-        """Be the folder's only server. The system lets go of the lock however the process ends."""
+        """Lock the folder, so that this process is its only server.
+
+        The system lets go of the lock however the process ends.
+        """
         self.make()
         with self._lock.open("a") as lock:
             try:
@@ -73,7 +79,7 @@ class DataFolder:
                 self._address.unlink(missing_ok=True)
 
     def token(self) -> str:
-        """The owner's token: `CASEWORK_TOKEN`, or one that is made once and kept."""
+        """Return the owner's token: `CASEWORK_TOKEN`, or one that is made once and kept."""
         if given := os.environ.get("CASEWORK_TOKEN", "").strip():
             if not re.fullmatch(r"[!-~]{1,512}", given):
                 raise SetupError("CASEWORK_TOKEN must be up to 512 ASCII characters, without spaces.")
@@ -81,7 +87,10 @@ class DataFolder:
         return _kept(self._token)
 
     def secret_keys(self) -> list[str]:
-        """The first encrypts secrets: `CASEWORK_SECRET_KEY`, or one that is made once and kept."""
+        """Return the keys that open secrets.
+
+        The first one also encrypts: it is `CASEWORK_SECRET_KEY`, or a key that is made once and kept.
+        """
         older = [it] if (it := os.environ.get("CASEWORK_OLD_SECRET_KEY", "").strip()) else []
         if given := os.environ.get("CASEWORK_SECRET_KEY", "").strip():
             if len(given) < _KEY_CHARS:
@@ -98,7 +107,7 @@ class DataFolder:
         _write_private(self._address, json.dumps(address._asdict()))
 
     def address(self) -> Address | None:
-        """What the last server announced. It may have been killed since."""
+        """Return what the last server announced. It may have been killed since."""
         try:
             return Address(**json.loads(self._address.read_text()))
         except (OSError, ValueError, TypeError):
@@ -110,7 +119,10 @@ def new_key() -> str:
 
 
 def _kept(path: Path) -> str:
-    """Of processes that start together, all get the same."""
+    """Return the key in a file, making it if there is none.
+
+    Processes that start together all get the same key.
+    """
     descriptor = os.open(path.parent, os.O_RDONLY)
     try:
         with contextlib.suppress(OSError):  # not every shared folder can be locked

@@ -1,4 +1,4 @@
-"""Encrypting every secret anew."""
+"""Encrypt every stored secret again with a new key."""
 
 from collections.abc import Callable
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""TODO"""
+"""Load a whole project: its Python agents, its catalog of tools and its workflow files."""
 
 import asyncio
 from collections.abc import Mapping
@@ -18,7 +18,7 @@ from casework.tools.skills import shipped_and_own
 
 
 class ProjectLoader:
-    """Call it off any event loop."""
+    """Loads a project's folder. Its methods block, so call them off the event loop."""
 
     def __init__(self, folder: Path) -> None:
         self._loader = Loader(folder, SettingsWithChat)
@@ -33,7 +33,7 @@ class ProjectLoader:
         )
 
     def has_news(self) -> bool:
-        """Whether an MCP server that did not answer does now."""
+        """Return whether an MCP server that did not answer does now."""
         silent = [name for name, (_, plugin) in self._served.items() if plugin.problem]
         self._ask_servers({name: server.settings for name, (server, _) in self._served.items()})
         return any(not self._served[name][1].problem for name in silent)
@@ -60,7 +60,9 @@ class ProjectLoader:
         return Project(registry, Catalog(plugins.values(), skills))
 
     def _ask_servers(self, declared: Mapping[str, project_file.McpSettings]) -> list[Plugin]:
-        """Only those that are new or changed, or that did not answer."""
+        """Return a plugin for each MCP server, asking only those that are new, have changed or did not answer
+        before.
+        """
         served = self._served.items()
         kept = {name: it for name, it in served if it[0].settings == declared.get(name) and not it[1].problem}
         servers = [

@@ -1,4 +1,4 @@
-"""Putting the parts together, and taking them apart in order."""
+"""Put the parts of a server together, and take them apart in the right order."""
 
 import asyncio
 import contextlib
@@ -36,12 +36,12 @@ from casework.kinds.workflows.published import WorkflowStore
 log = logging.getLogger(__name__)
 
 _ASK_AGAIN_MILLISECONDS = 30_000
-"""An MCP server that did not answer."""
+"""An MCP server that did not answer is asked again after this long."""
 
 
 @dataclass
 class ServerParts:
-    """What every process has."""
+    """The parts that every server process has, whether it runs jobs, serves pages or does both."""
 
     workspace: Workspace
     runner: Runner
@@ -92,7 +92,8 @@ async def running_server(
     *,
     lasting: bool,
 ) -> AsyncIterator[Address]:
-    """All in one process, with the API and the console on `listener`. Without `child`, no job runs.
+    """Run everything in one process, with the API and the console on `listener`. Without `child`, no job
+    runs.
 
     Only a `lasting` server reloads agents, runs schedules and sends notifications.
     """

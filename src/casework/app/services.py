@@ -20,7 +20,10 @@ def create_workspace(
     owner_token: str = "",
     on_deploy: Callable[[], None] = lambda: None,
 ) -> Workspace:
-    """`on_deploy` is called whenever the workspace and the runner have been given a new set of agents."""
+    """Make the workspace of a process.
+
+    `on_deploy` is called whenever the workspace and the runner have been given a new set of agents.
+    """
     ledger = runner.ledger
 
     def deploy(registry: AgentRegistry) -> None:

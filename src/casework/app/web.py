@@ -1,4 +1,4 @@
-"""The web application."""
+"""Build the web application from the routes, the guard and the error handlers."""
 
 from importlib.metadata import version
 

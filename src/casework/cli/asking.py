@@ -1,4 +1,4 @@
-"""Asking a job's questions in the terminal."""
+"""Ask a job's questions in the terminal."""
 
 import json
 from collections.abc import Mapping
@@ -83,7 +83,7 @@ def _fill(field: Field) -> Any:
 
 
 def _prompt(field: Field) -> Any:
-    """None if it was left blank."""
+    """Ask for one field in the terminal, and return None if it was left blank."""
     hints = {
         "boolean": "y/n",
         "date": "YYYY-MM-DD",

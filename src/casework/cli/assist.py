@@ -56,7 +56,7 @@ def assist(
 
 
 def _text_in(file: Path | None) -> str | None:
-    """None also for a file that is yet to be written."""
+    """Return the text of a file, or None if no file is named or it does not exist yet."""
     try:
         return read_text(file, limits.WORKFLOW_BYTES) if file and file.exists() else None
     except Invalid as error:
@@ -81,7 +81,10 @@ def _follow(client: Client, path: str, turn_id: str | None) -> Any:
 
 
 def _print(proposal: Proposal, file: Path | None, text: str) -> None:
-    """Only the diff goes to standard output, so that it can be piped to `patch`."""
+    """Print the assistant's proposal.
+
+    Only the diff goes to standard output, so that it can be piped to `patch`.
+    """
     err.print(plain(f"\n{proposal.summary}\n"))
     for line in unified(text if file else proposal.base, proposal.spec, str(file or "workflow.yaml")):
         if out.is_terminal:

@@ -16,7 +16,10 @@ _UPLOAD = "/upload "
 
 
 def chat(agent: str, thread_id: str | None, project: Path, data: DataFolder) -> int:
-    """Replies go to standard output. Exits with 1 if the last turn failed."""
+    """Hold a conversation in the terminal, and return the exit code, which is 1 if the last turn failed.
+
+    Replies go to standard output.
+    """
     with connected(project, data, engine=True) as client:
         terminal = _Terminal(client, thread_id or client.post("/threads", {"agent": agent})["id"])
         if (thread := terminal.look()).agent != agent:
@@ -64,7 +67,7 @@ class _Terminal:
         return self.follow()
 
     def follow(self) -> Status:
-        """Until the turn has ended, or asks something here."""
+        """Print the turn as it goes on, until it has ended or asks a question."""
         while True:
             try:
                 thread = self.look()
@@ -115,7 +118,10 @@ class _Terminal:
             self._tell(file.id, f"  {file.name}: {self._client.address.url}/api/outputs/{file.id}")
 
     def _say(self, entry: Entry) -> None:
-        """What has come of it since the last look. After a retry, it begins again."""
+        """Print the text that an entry has gained since the last look.
+
+        After a retry the text starts again.
+        """
         text, before = entry.text + "\n" * (entry.status != Status.ACTIVE), self._printed.get(entry.id, "")
         self._printed[entry.id], new = text, text[len(before) :] if text.startswith(before) else f"\n{text}"
         for start in range(0, len(new), 5_000):

@@ -1,4 +1,4 @@
-"""The commands' way to a workspace: its JSON API, whichever process serves it."""
+"""Call a workspace's JSON API on behalf of a command, whichever process serves it."""
 
 import contextlib
 import time
@@ -17,7 +17,10 @@ _PATIENCE_SECONDS = 60
 
 
 class Client:
-    """`find` gives the server's address, and is asked again whenever the server goes away."""
+    """A client of the JSON API.
+
+    `find` gives the server's address, and is asked again whenever the server goes away.
+    """
 
     def __init__(self, find: Callable[[], Address]) -> None:
         self._find = find

@@ -13,13 +13,13 @@ from casework.cli.terminal import show_logs
 log = logging.getLogger(__name__)
 
 _TO_CLOSE = 15
-"""Seconds, after its steps have ended."""
+"""A process gets this many seconds to close after its steps have ended."""
 
 
 def serve(
     project: Path, data: DataFolder, host: str, port: int, url: str | None, drain: float | None
 ) -> None:
-    """A web server, or with `drain` a runner, until a signal comes."""
+    """Run a web server, or with `drain` a runner, until a signal comes."""
     show_logs()
     check_project(project)
     data.make()

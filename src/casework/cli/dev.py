@@ -46,7 +46,11 @@ def serve(
 
 
 def wait_for_a_signal() -> NoReturn:
-    """In slices: a signal that comes just before a wait, or goes to another thread, does not end it."""
+    """Sleep until a signal interrupts.
+
+    It sleeps in slices, since a signal that comes just before a sleep, or goes to another thread, does not
+    end it.
+    """
     while True:
         time.sleep(0.5)
 

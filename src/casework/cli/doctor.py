@@ -74,7 +74,7 @@ class _Doctor:
 
     @cached_property
     def _state(self) -> checkup.State | None:
-        """None if there is no ledger yet."""
+        """Return the state of the ledger, or None if there is no ledger yet."""
         if not (os.environ.get("CASEWORK_DATABASE_URL") or self._data.ledger.exists()):
             return None
         return checkup.state_of(open_database(config.ledger_url(self._data)))

@@ -1,4 +1,4 @@
-"""Watching a job's progress."""
+"""Watch a job's progress."""
 
 import time
 from collections.abc import Collection
@@ -15,7 +15,7 @@ Job = dict[str, Any]
 
 _REDRAW_SECONDS = 0.25
 _LINE_SECONDS = 5
-"""How often to print a line where there is no terminal to draw a bar on."""
+"""This says how often to print a line where there is no terminal to draw a bar on."""
 
 
 def watch(client: Client, job_id: str, until: Collection[str]) -> Job:

@@ -1,4 +1,7 @@
-"""Being the server. It runs on a thread of its own, which leaves the main one to the terminal."""
+"""Host a server inside a command.
+
+The server runs on a thread of its own, which leaves the main one to the terminal.
+"""
 
 import asyncio
 import contextlib

@@ -129,7 +129,7 @@ def _report(client: Client, job: Job, as_json: bool) -> None:
 
 
 def _read_input(given: str) -> Any:
-    """The launch form's values, or the bytes of a table. Mistakes show before any server starts."""
+    """Return the launch form's values, or the bytes of a table. Mistakes show before any server starts."""
     if not given.startswith("@"):
         return json_text.parse("--input", given)
     path = Path(given[1:]).expanduser()

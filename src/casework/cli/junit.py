@@ -15,7 +15,7 @@ class Suite(NamedTuple):
     file: str
     faults: list[Fault]
     report: Report | None
-    """None if it has faults."""
+    """This is None if the workflow has faults, so that its tests were not run."""
     seconds: float
 
 

@@ -39,7 +39,7 @@ def init(project: Path) -> None:
 
 
 def check(given: Path) -> int:
-    """Of a project, or of one workflow in it."""
+    """Check a project, or one workflow in it, and return the exit code."""
     from casework.app.project import ProjectLoader
     from casework.cli.workflows import project_of, read_with_neighbours
     from casework.kinds.chat.registry import faults_of

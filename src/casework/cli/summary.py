@@ -1,4 +1,4 @@
-"""A job in a few lines."""
+"""Print a summary of a job in a few lines."""
 
 import json
 from typing import Any

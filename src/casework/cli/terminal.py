@@ -1,4 +1,4 @@
-"""Writing to the terminal. Results go to standard output, and all else to standard error."""
+"""Write to the terminal. Results go to standard output, and all else to standard error."""
 
 import json
 import logging
@@ -24,7 +24,7 @@ STYLES = {"completed": "green", "failed": "red", "awaiting": "yellow", "active":
 
 
 def plain(value: object, style: str = "") -> Text:
-    """Anyone's text, without the control codes that a terminal would obey."""
+    """Return text that is safe to print, without the control codes that a terminal would obey."""
     return Text(clean(str(value), _LONGEST).replace("\r", ""), style)
 
 
@@ -73,5 +73,5 @@ def show_logs() -> None:
     logging.basicConfig(level=logging.WARNING, format="%(message)s", handlers=[handler])
     logging.captureWarnings(True)
     logging.getLogger("casework").setLevel(logging.INFO)
-    # It reports each shift that a restart cut off. Those are tried again, and we report the restart.
+    # It reports each job loop that a restart cut off. Those are tried again, and we report the restart.
     logging.getLogger("restate").setLevel(logging.CRITICAL)

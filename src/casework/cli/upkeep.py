@@ -22,7 +22,7 @@ _KEY = "secret.key"
 
 
 def backup(file: Path, data: DataFolder, *, with_key: bool) -> None:
-    """The file gets its name only once it is whole."""
+    """Write a backup. The file gets its name only once it is whole."""
     partial = file.with_name(f"{file.name}.partial")
     _check_ledger(data)
     try:

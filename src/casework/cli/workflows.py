@@ -50,7 +50,7 @@ def schema(project: Path) -> None:
 
 
 def project_of(path: Path) -> Path:
-    """The one that a file or folder belongs to."""
+    """Return the folder of the project that a file or folder belongs to."""
     folder = path.parent if path.is_file() else path
     return (
         folder.resolve().parent
@@ -62,7 +62,7 @@ def project_of(path: Path) -> Path:
 
 
 def read_with_neighbours(given: Sequence[Path], project: Path) -> tuple[list[Workflow], list[Workflow]]:
-    """The workflows that are named, and the others that they could run."""
+    """Return the workflows that are named, and the others that they could run."""
     paths = list({path.resolve(): path for it in given for path in _expanded(it)}.values())
     workflows = [files.read_workflow(path, str(path)) for path in paths]
     if not any(any(it.delegations()) or any(it.literal("resource.", "resource")) for it in workflows):
@@ -98,7 +98,7 @@ def _expanded(path: Path) -> list[Path]:
 
 
 def _needs_python(workflows: list[Workflow], environment: WorkflowEnvironment) -> bool:
-    """Whether a sub-workflow uses a plugin."""
+    """Return whether a sub-workflow uses a plugin, so that the project's Python has to be loaded."""
     called = (environment.workflows[name] for it in workflows for name in environment.called_by(it))
     return any(
         step.written.uses not in (None, *environment.catalog.tools)

@@ -1,1 +1,4 @@
-"""TODO"""
+"""This library extracts the text of files and web pages.
+
+Start with `text.py`.
+"""

@@ -1,4 +1,4 @@
-"""The process that `documents.py` starts: a file in, its text out."""
+"""Run the process that `text.py` starts, which reads a file and writes its text."""
 
 import contextlib
 import csv

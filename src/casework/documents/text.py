@@ -1,4 +1,4 @@
-"""The text of a file or a web page. Those that need a parser are read in a process of their own."""
+"""Extract the text of a file or a web page. Those that need a parser are read in a process of their own."""
 
 import asyncio
 import contextlib
@@ -14,7 +14,10 @@ _SIGNATURES = (b"%PDF-", b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
 async def text_of(content: bytes, name: str, *, html_from: str | None = None) -> str:
-    """Its kind is told by its content. With `html_from`, an address, it is a web page."""
+    """Return the text of a file, whose kind is told by its content.
+
+    With `html_from`, an address, the content is a web page.
+    """
     if html_from is None and not content.startswith(_SIGNATURES):
         with contextlib.suppress(Invalid):
             if "\0" not in (text := await asyncio.to_thread(decode, content))[:10_000]:
@@ -42,7 +45,7 @@ async def text_of(content: bytes, name: str, *, html_from: str | None = None) ->
 
 
 def page_of(text: str, number: int) -> str:
-    """A page ends at a line's end where it can."""
+    """Return one page of a long text. A page ends at the end of a line where it can."""
     starts = [0]
     while len(text) - starts[-1] > _PAGE_CHARS:
         end = starts[-1] + _PAGE_CHARS

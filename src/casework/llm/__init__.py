@@ -1,1 +1,5 @@
-"""Providers, prices and the one tool loop. Whoever uses the loop makes its steps durable."""
+"""This library calls models. It has the providers, their prices and the tool loop, and leaves it to its
+caller to make each call durable.
+
+Start with `loop.py`, and then `exchange.py` for one call.
+"""

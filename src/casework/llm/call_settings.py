@@ -1,4 +1,4 @@
-"""What stays the same through a conversation."""
+"""Define the settings that stay the same through a conversation with a model."""
 
 import contextlib
 import re
@@ -16,7 +16,7 @@ from casework.llm import schemas
 Thinking = bool | Literal["minimal", "low", "medium", "high", "xhigh"]
 
 ANSWER_TOOL = "final_result"
-"""The tool through which a model may give its structured answer."""
+"""This is the tool through which a model may give its structured answer."""
 
 _FENCED = re.compile(r"```\w*(.*?)```", re.DOTALL)
 
@@ -58,7 +58,7 @@ class Answer:
         self.schema = schemas.explicitly_open(schema)
 
     def read(self, text: str) -> Any:
-        """Raises `Invalid`, in words that the model can act on."""
+        """Parse a model's answer, or raise `Invalid` in words that the model can act on."""
         value = _json_in(text)
         if self._wrapped and isinstance(value, dict) and value.keys() == {"response"}:
             value = value["response"]
@@ -86,7 +86,7 @@ class Reasoning(NamedTuple):
 
     effort: Literal["low", "medium", "high", "off"]
     mode: Literal["adaptive", "manual"]
-    """Of Anthropic's thinking."""
+    """This is the mode of Anthropic's thinking."""
 
 
 class Advice(NamedTuple):
@@ -109,22 +109,24 @@ class CallSettings:
     thinking: Thinking | None = None
     temperature: float | None = None
     reasoning: Reasoning | None = None
-    """In place of `thinking`."""
+    """If this is given, it takes the place of `thinking`."""
     uncapped: bool = False
-    """The provider is not told `max_tokens`, which is then only what budgets reserve."""
+    """If this is set the provider is not told `max_tokens`, which is then only what budgets reserve."""
     advice: Advice = field(default_factory=Advice)
     images: Sequence[Image] = ()
-    """They are sent with the first prompt."""
+    """The images are sent with the first prompt."""
 
     @cached_property
     def offered_tools(self) -> list[ToolSpec]:
-        """The tools, with their parameters in a form that every provider takes."""
+        """Return the tools, with their parameters in a form that every provider takes."""
         return [
             it._replace(schema=schemas.explicitly_open(schemas.as_one_object(it.schema))) for it in self.tools
         ]
 
     @cached_property
     def size(self) -> int:
-        """The bytes that it adds to each request, in which the answer's schema may stand twice."""
+        """Return how many bytes these settings add to each request, in which the answer's schema may stand
+        twice.
+        """
         answer = [self.answer.schema] * 2 if self.answer else []
         return len(json_text.dump([self.instructions, self.offered_tools, answer]).encode())

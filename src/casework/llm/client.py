@@ -27,7 +27,10 @@ if TYPE_CHECKING:
 
 
 NO_KEY = "none"
-"""Without a key of ours, an SDK would send the one in its own variable, whoever the server is."""
+"""This stands in for a missing key.
+
+Without one, an SDK would send the key in its own variable, whoever the server is.
+"""
 
 _SHOW_EVERY = 0.25
 
@@ -38,7 +41,7 @@ class Received:
 
     billable: bool = True
     tokens: Tokens | None = None
-    """As far as the provider has counted them."""
+    """These are the tokens that the provider has counted so far."""
     whole: bool = False
     reply: Reply | None = None
     finish: str | None = None
@@ -49,7 +52,8 @@ class Received:
 
 class ProviderClient(ABC):
     has_grammar = False
-    """Whether to ask for a structured answer by its schema alone, since small models call no tools."""
+    """This says whether to ask for a structured answer by its schema alone, since small models call no tools.
+    """
 
     def __init__(self, provider: "Provider") -> None:
         self.provider = provider
@@ -150,7 +154,7 @@ class ProviderClient(ABC):
 
 
 def _closes_objects(adapter: Model, settings: ModelSettings, parameters: ModelRequestParameters) -> bool:
-    """Whether the provider would be sent a schema of the answer in which no object is open any more."""
+    """Return whether the provider would be sent a schema of the answer in which no object is open."""
     try:
         _, prepared = adapter.prepare_request(settings, parameters)
     except exceptions.UserError:
@@ -190,7 +194,7 @@ async def _keep_showing(so_far: Callable[[], ModelResponse], show: Callable[[Rep
 
 
 def tokens_of(response: ModelResponse) -> Tokens | None:
-    """None if the provider has counted none."""
+    """Return the tokens of a response, or None if the provider has counted none."""
     if not ((usage := response.usage).input_tokens or usage.output_tokens):
         return None
     return Tokens(

@@ -15,14 +15,14 @@ if TYPE_CHECKING:
     from casework.llm.client import Received
 
 CORRECTIONS = 2
-"""How often a model is told what is wrong with its answer."""
+"""This says how often a model is told what is wrong with its answer."""
 
 _THINKING_TOKENS = 16_384
 # What a provider adds around a request, around its tools, and around each piece of a message.
 _FRAME_TOKENS, _TOOLS_FRAME_TOKENS, _PART_TOKENS = 100, 1_000, 32
 _BYTES_PER_TOKEN = 4
 _IMAGE_TOKENS = 10_000
-"""What a budget reserves for one picture. Providers scale a large one down."""
+"""A budget reserves this many tokens for one picture. Providers scale a large one down."""
 
 
 class Spent(NamedTuple):
@@ -35,7 +35,10 @@ class Spent(NamedTuple):
 
 
 class Exchange:
-    """`said` is what this call adds to `history`. It begins as one request. Store it with the step."""
+    """One model call.
+
+    `said` is what it adds to `history`, which begins as one request and is stored with the step.
+    """
 
     def __init__(
         self, model: Model, call_settings: CallSettings, history: list[Message], said: list[Message]
@@ -43,10 +46,15 @@ class Exchange:
         self.model, self._call_settings, self._history, self.said = model, call_settings, history, said
         self.max_tokens = call_settings.max_tokens or _default_max_tokens(model, call_settings)
         self.retry_after: float | None = None
-        """After a failed attempt: the least number of seconds until the next, or None if none can help."""
+        """After a failed attempt, this is the least number of seconds until the next, or None if none can
+        help.
+        """
 
     def max_cost(self) -> MaxCost:
-        """No tokenizer makes more tokens than bytes, and the provider has counted the earlier messages."""
+        """Return the most that the next attempt can cost.
+
+        No tokenizer makes more tokens than bytes, and the provider has counted the earlier messages.
+        """
         counted, size = self._input()
         tokens = counted + size + _FRAME_TOKENS + self._call_settings.size
         tokens += 0 if counted else _IMAGE_TOKENS * len(self._call_settings.images)
@@ -60,9 +68,9 @@ class Exchange:
     async def attempt(
         self, spend: Callable[[Spent], None], show: Callable[[Reply], None] | None = None
     ) -> Any:
-        """The answer, unless `said` now ends in tool calls.
+        """Call the model and return its answer, unless `said` now ends in tool calls.
 
-        `spend` is told even of a failure, and `show` of the reply's text as it comes.
+        `spend` is told what was spent even after a failure, and `show` is given the reply's text as it comes.
         """
         from casework.llm.client import Received
 
@@ -88,7 +96,7 @@ class Exchange:
         return self._judge(reply, received)
 
     def _input(self) -> tuple[int, int]:
-        """The tokens that the provider has counted, and the bytes of all that came after."""
+        """Return the tokens that the provider has counted, and the bytes of all that came after."""
         size = 0
         for message in reversed(usable([*self._history, *self.said])):
             if isinstance(message, Reply) and message.context is not None:
@@ -108,7 +116,7 @@ class Exchange:
         return Spent(tokens, self.model.tariff and self.model.tariff(tokens), estimated)
 
     def _with_unique_ids(self, reply: Reply) -> Reply:
-        """Some local servers give every call the same id."""
+        """Give each tool call an id of its own, since some local servers give them all the same."""
         taken = {it.call_id for m in (*self._history, *self.said) if isinstance(m, Reply) for it in m.calls}
         for call in reply.calls:
             if not call.call_id or call.call_id in taken:
@@ -174,7 +182,7 @@ def outages(failures: int, said: list[Message]) -> int:
 
 
 def tool_calls(call_settings: CallSettings, reply: Reply) -> list[Part]:
-    """The calls that need a result. Empty if the reply is the answer."""
+    """Return the tool calls that need a result. There are none if the reply is the answer."""
     if call_settings.answer is not None and all(call.name == ANSWER_TOOL for call in reply.calls):
         return []
     return reply.calls

@@ -1,4 +1,4 @@
-"""What a provider's error means for a call: its reason, the next move, and whether it may be billed."""
+"""Explain a provider's error: its reason, the next move, and whether it may be billed."""
 
 import re
 
@@ -46,14 +46,14 @@ def explain(provider: Provider, model: str, error: exceptions.ModelAPIError, adv
 
 
 def is_rejection(error: exceptions.ModelAPIError) -> bool:
-    """Whether the same request would fail again."""
+    """Return whether the same request would fail again."""
     status = getattr(error, "status_code", None) or 500
     is_ours = status < 500 and status not in (408, 409, 429) and not error.in_stream
     return is_ours or isinstance(error, exceptions.ModelRequestRejectedError)
 
 
 def may_be_billed(error: exceptions.ModelAPIError) -> bool:
-    """Not if it never arrived, or was turned away."""
+    """Return whether a failed request may be billed. It is not if it never arrived or was turned away."""
     if isinstance(error, exceptions.ModelHTTPError | exceptions.ModelRequestRejectedError):
         return False
     return getattr(error, "phase", None) not in ("pool", "connect")

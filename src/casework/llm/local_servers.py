@@ -1,6 +1,4 @@
-"""Where local servers and gateways differ from OpenAI's Chat Completions in ways that Pydantic AI leaves to
-us.
-"""
+"""Handle the ways in which local servers and gateways differ from OpenAI's Chat Completions."""
 
 from collections.abc import AsyncIterator
 

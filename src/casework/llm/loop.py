@@ -1,4 +1,4 @@
-"""The one tool loop."""
+"""Run the tool loop, in which a model is called until it gives an answer in place of tool calls."""
 
 import asyncio
 import itertools
@@ -14,7 +14,9 @@ from casework.llm.exchange import tool_calls
 
 class Turn(NamedTuple):
     said: list[Message]
-    """As they were really sent and received, which for a recorded call may be under older code."""
+    """These are the messages as they were really sent and received, which for a recorded call may be under
+    older code.
+    """
     answer: Any
 
 
@@ -24,7 +26,7 @@ class Steps(Protocol):
     def ask(self, turn: int, history: list[Message], request: LlmRequest) -> Awaitable[Turn]: ...
 
     def use(self, number: int, call: Part) -> Awaitable[Result]:
-        """For the calls of the latest reply. Whatever goes wrong with the tool is a result too."""
+        """Run one tool call of the latest reply. Whatever goes wrong with the tool is a result too."""
 
 
 async def converse(

@@ -1,4 +1,6 @@
-"""What a model's tokens cost: as declared, or else as `genai-prices` has it. That data ships with it."""
+"""Work out what a model's tokens cost: as the project declares, or else by the data that ships with
+`genai-prices`.
+"""
 
 import contextlib
 from collections.abc import Callable
@@ -11,11 +13,11 @@ from casework.core.model.money import NANOS
 from casework.llm.settings import ProviderSettings
 
 Tariff = Callable[[Tokens], int]
-"""Gives nanodollars."""
+"""This function gives the cost of some tokens, in nanodollars."""
 
 
 def tariff_of(provider: ProviderSettings, model: str) -> Tariff | None:
-    """None if the price is unknown."""
+    """Return a model's tariff, or None if its price is unknown."""
     if model in provider.prices:
         return provider.prices[model].cost
     # OpenAI's regional addresses, such as eu.api.openai.com, are not in the price list.

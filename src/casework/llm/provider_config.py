@@ -1,4 +1,4 @@
-"""TODO"""
+"""Describe one provider: its settings, its address and its key."""
 
 import os
 from dataclasses import dataclass
@@ -29,14 +29,20 @@ class Provider:
 
     @property
     def lacks_key(self) -> bool:
-        """Whether it cannot be called as it is. Bedrock also takes the machine's AWS credentials."""
+        """Return whether the provider cannot be called for lack of a key.
+
+        Bedrock also takes the machine's AWS credentials.
+        """
         if self.key is not None or self.settings.type == "bedrock":
             return False
         return self.base_url is None or self.settings.type == "azure"
 
     @property
     def kind(self) -> ProviderType:
-        """Its type, where `openai` gives way to the type of a service that the address shows."""
+        """Return the provider's type.
+
+        The type `openai` gives way to that of a service which the address shows.
+        """
         address = urlsplit(self.base_url or "").netloc
         known = (kind for ending, kind in _KNOWN_ADDRESSES.items() if address.endswith(ending))
         return next(known, "openai") if self.settings.type == "openai" else self.settings.type

@@ -1,4 +1,4 @@
-"""From a model's name to a way of calling it."""
+"""Find the provider and the client for a model's name."""
 
 import asyncio
 import contextlib
@@ -72,7 +72,7 @@ class Choice(NamedTuple):
 
 
 class Providers:
-    """Those of one project, on one event loop. `resolve` says where each really is."""
+    """The providers of one project, on one event loop. `resolve` says where each really is."""
 
     def __init__(
         self,
@@ -98,7 +98,10 @@ class Providers:
         return self._settings
 
     def slot(self, model: str | None, job_id: str) -> AbstractAsyncContextManager[object]:
-        """Held for the length of a call. It limits how many this process has with one provider."""
+        """Return the slot to hold for the length of a call.
+
+        It limits how many calls this process has with one provider.
+        """
         name = (model or self.settings.default_model or "").partition(":")[0]
         if name not in self.settings.providers:
             return contextlib.nullcontext()
@@ -147,7 +150,7 @@ class Providers:
         return self.settings.providers[name]
 
     def _open(self, model: str) -> Model:
-        """On a thread: the first of these imports take seconds."""
+        """Prepare to call a model. This runs on a thread, since the first imports take seconds."""
         name, _, model_name = model.partition(":")
         if not (model_name and model.isprintable()):
             raise ModelError(
@@ -178,7 +181,7 @@ def _connect(provider: Provider) -> "ProviderClient":
 
 
 class Redirected(Providers):
-    """Takes any name, and leaves it to `resolve` where the calls go."""
+    """Providers that take any name, and leave it to `resolve` where the calls go."""
 
     def _default(self) -> str:
         return self.settings.default_model or "default:default"

@@ -1,4 +1,4 @@
-"""Keeping the open objects of a JSON schema open.
+"""Keep the open objects of a JSON schema open.
 
 An object is open if it may have keys that the schema does not name, as a `dict` does. Providers' strict modes
 close every object, and a model can then only answer such an object with `{}`.

@@ -51,12 +51,15 @@ class ProviderSettings(BaseModel):
     api_key_env: Variable | None = None
     prices: dict[str, Price] = {}
     prices_of: str | None = None
-    """The provider in `genai-prices` whose prices count for the other models. By default, by `base_url`."""
+    """This is the provider in `genai-prices` whose prices count for the other models.
+
+    By default, by `base_url`.
+    """
     concurrency: Annotated[int, Field(ge=1, le=limits.CONCURRENCY)] = 16
     max_tokens: Annotated[int, Field(ge=1, le=limits.OUTPUT_TOKENS)] = 4_096
     stream: bool = True
     region: str | None = None
-    """The AWS region, for Bedrock. By default it is the one in the AWS configuration."""
+    """This is the AWS region, for Bedrock. By default it is the one in the AWS configuration."""
 
     @model_validator(mode="before")
     @classmethod
@@ -74,7 +77,7 @@ class ModelSettings(BaseModel):
         default={}, validate_default=True
     )
     fallbacks: dict[str, Annotated[list[str], Field(max_length=limits.FALLBACK_MODELS)]] = {}
-    """For each model, those that are tried in turn while it is unavailable."""
+    """This lists, for each model, those that are tried in turn while it is unavailable."""
 
     @field_validator("providers", mode="before")
     @classmethod

@@ -22,7 +22,7 @@ _READ_SECONDS = 3_600
 
 
 class BedrockClient(ProviderClient):
-    """It signs in with a Bedrock API key if there is one, and otherwise with the usual AWS credentials."""
+    """Calls Bedrock, with a Bedrock API key if there is one, and otherwise with the usual AWS credentials."""
 
     def __init__(self, provider: "Provider") -> None:
         super().__init__(provider)

@@ -1,4 +1,7 @@
-"""Our messages as Pydantic AI's, and its replies as ours. Parts keep their order and their signatures."""
+"""Translate our messages into Pydantic AI's, and its replies into ours.
+
+Parts keep their order and their signatures.
+"""
 
 from collections.abc import Iterator, Sequence
 
@@ -34,7 +37,7 @@ def incoming(response: theirs.ModelResponse) -> Reply:
 
 
 def request_in(message: theirs.ModelMessage) -> LlmRequest:
-    """For people to read."""
+    """Translate one of Pydantic AI's requests into ours, for people to read."""
     request = LlmRequest(role="user", instructions=_storable(getattr(message, "instructions", None) or ""))
     texts: list[str] = []
     for part in message.parts:
@@ -112,5 +115,5 @@ def _part_in(part: theirs.ModelResponsePart) -> Part | None:
 
 
 def _storable(text: str) -> str:
-    """A stream may part the two halves of a character, or leave one out."""
+    """Return text that can be stored. A stream may part the two halves of a character, or leave one out."""
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

@@ -36,14 +36,17 @@ from casework.llm.prices import Tariff, tariff_of
 from casework.llm.settings import ProviderSettings
 
 _REPLY_TOKENS = 16_384
-"""What is reserved for a reply if the agent sets no `max_tokens`."""
+"""This many tokens are reserved for a reply if the agent sets no `max_tokens`."""
 _FRAME_TOKENS = 1_100
 _RESPONSE = TypeAdapter(ModelResponse)
 
 
 @dataclass
 class Calls:
-    """Those of one run. A later step's key extends the first one's, and its digest is its cause's id."""
+    """The model calls of one run.
+
+    The key of each later step extends the first one's, and its digest is the id of the step that caused it.
+    """
 
     run: Pass
     name: Name
@@ -91,7 +94,7 @@ class SteppedModel(WrapperModel):
         model_request_parameters: ModelRequestParameters,
         run_context: RunContext[Any] | None = None,
     ) -> AsyncGenerator[StreamedResponse]:
-        """A reply reaches the agent only once it is recorded, so its events come all at once."""
+        """Stream a reply. It reaches the agent only once it is recorded, so its events come all at once."""
         response = await self.request(messages, model_settings, model_request_parameters)
         yield CompletedStreamedResponse(
             response, model_request_parameters=model_request_parameters, replay_events=True
@@ -174,7 +177,7 @@ class _ModelStep(StepExecutor):
         )
 
     def _tariff(self, model: Model) -> Tariff | None:
-        """By the provider in `casework.toml` that has its address, or else its name."""
+        """Return a model's tariff, by the provider in `casework.toml` with its address or else its name."""
         declared, address = self.run.registry.providers.settings.providers, (model.base_url or "").rstrip("/")
         provider = next(
             (it for it in declared.values() if it.base_url and it.base_url.rstrip("/") == address), None
@@ -185,7 +188,9 @@ class _ModelStep(StepExecutor):
         return tariff_of(provider, model.model_name)
 
     def _most_input(self) -> int:
-        """A token for each byte that the provider has not yet counted."""
+        """Return the most input tokens there can be, counting one for each byte that the provider has not yet
+        counted.
+        """
         replies = [
             (at, it)
             for at, it in enumerate(self.messages, 1)

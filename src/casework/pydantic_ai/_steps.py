@@ -1,4 +1,4 @@
-"""The capability."""
+"""Define `Steps`, the capability that records a Pydantic AI agent's calls as steps."""
 
 from dataclasses import replace
 from typing import Any
@@ -17,7 +17,7 @@ from casework.pydantic_ai._tools import SteppedToolset
 
 
 class Steps(AbstractCapability[Any]):
-    """For one run: `await assistant.run(prompt, capabilities=[Steps(case, "Research")])`.
+    """A capability for one run: `await assistant.run(prompt, capabilities=[Steps(case, "Research")])`.
 
     A later pass runs the agent again, and gives it the recorded replies and results. `title` and `key` name
     its model calls as they would a step. `retries` is for a provider that is busy or cannot be reached.
@@ -29,7 +29,7 @@ class Steps(AbstractCapability[Any]):
 
     @classmethod
     def get_serialization_name(cls) -> None:
-        """It holds a running case, so no agent's spec can name it."""
+        """Return None, since this capability holds a running case and so no agent's spec can name it."""
 
     async def prepare_model_request(
         self, ctx: RunContext[Any], request_context: ModelRequestContext

@@ -19,7 +19,7 @@ from casework.pydantic_ai._models import Calls
 _USUAL: dict[str, Any] = {"effect": None, "retries": 0, "timeout": None, "once": False, "estimate": None}
 _WHOLE = TypeAdapter(ToolReturn)
 _MARK = "pydantic_ai.ToolReturn"
-"""The one key of a stored result that is more than a value."""
+"""A stored result that is more than a value has this as its only key."""
 
 
 @dataclass

@@ -14,7 +14,7 @@ QUESTIONS = {
         {"point": "A point, as in 1,234.50", "comma": "A comma, as in 1.234,50"},
     ),
 }
-"""For each choice, its question and the label of each answer."""
+"""This gives, for each choice, its question and the label of each answer."""
 
 
 class TwoWays(ValueError):

@@ -1,4 +1,4 @@
-"""From what a person typed to a field's JSON value."""
+"""Turn what a person typed into a field's JSON value."""
 
 from collections.abc import Callable, Collection
 from functools import lru_cache, partial
@@ -30,7 +30,10 @@ class LocaleHints(NamedTuple):
 
 
 def reader_of(field: Field, hints: LocaleHints) -> Reader:
-    """For a whole column, whose dates, amounts and choices often repeat."""
+    """Return the reader for a whole column.
+
+    It remembers its results, since dates, amounts and choices often repeat.
+    """
     if field.kind in TEXTS:
         return str
     read = partial(value_of, field, hints=hints)
@@ -38,7 +41,10 @@ def reader_of(field: Field, hints: LocaleHints) -> Reader:
 
 
 def value_of(field: Field, text: str, hints: LocaleHints | None = None) -> Any:
-    """Raises `ValueError` with advice. Without `hints`, it is a control's text, with a decimal point."""
+    """Read one cell, or raise `ValueError` with advice.
+
+    Without `hints` the text is from a form's control, and has a decimal point.
+    """
     if field.kind in TEXTS:
         return str(text)
     hints = hints or LocaleHints.shown_by([text])._replace(decimal_mark=".")

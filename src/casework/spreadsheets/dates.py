@@ -20,7 +20,7 @@ _ONE_WAY = [
 
 
 def read_date(text: str, day_first: bool | None) -> str:
-    """The date in ISO 8601, with its time if it has one. Raises `ValueError` with advice."""
+    """Return the date in ISO 8601, with its time if it has one. Raises `ValueError` with advice."""
     if found := _EITHER_WAY.fullmatch(text):
         day, month = found["first"], found["second"]
         if day_first is None and int(day) != int(month):
@@ -37,7 +37,7 @@ def read_date(text: str, day_first: bool | None) -> str:
 
 
 def day_comes_first(cells: Iterable[str]) -> bool | None:
-    """The order that the dates have, if they show it and agree."""
+    """Return the order that the dates have, if they show it and agree."""
     shown = {
         part == "first"
         for found in filter(None, map(_EITHER_WAY.fullmatch, cells))

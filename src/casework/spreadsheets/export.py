@@ -1,4 +1,4 @@
-"""TODO"""
+"""Write an export into a temporary file."""
 
 import asyncio
 import re
@@ -14,7 +14,7 @@ ExportFormat = Literal["csv", "xlsx", "zip"]
 
 class Export(NamedTuple):
     file: IO[bytes]
-    """At its start. It is gone once it is closed."""
+    """The file is positioned at its start, and is gone once it is closed."""
     name: str
     media_type: str
 
@@ -35,6 +35,6 @@ async def export(name: str, format: ExportFormat, write: Callable[[IO[bytes]], N
 
 
 def safe_file_name(text: str) -> str:
-    """One part of a path, on any system."""
+    """Return a text as one part of a path that works on any system."""
     safe = re.sub(r'[<>:"/\\|?*\x00-\x1f]', "_", text).strip(". ")
     return safe if len(safe) <= 80 else f"{safe[:40]}…{safe[-39:]}"

@@ -1,4 +1,4 @@
-"""From a file's bytes to its cells, as text."""
+"""Read a file's cells as text."""
 
 import codecs
 import csv
@@ -32,7 +32,10 @@ class Line(NamedTuple):
 
 
 def readings(content: bytes | str) -> Iterator[Iterator[Line]]:
-    """Each way to read the file: every sheet, or every likely separator. Each may raise as it is read."""
+    """Yield each way to read the file: every sheet, or every likely separator.
+
+    Each may raise as it is read.
+    """
     if isinstance(content, bytes) and content.startswith(workbooks.SIGNATURES):
         yield from (_tidy(enumerate(rows, 1)) for rows in workbooks.sheets(content))
         return

@@ -1,4 +1,4 @@
-"""Finding a table's headings, and which field each of its columns is."""
+"""Find a table's headings, and which field each of its columns is."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -23,11 +23,14 @@ class Layout(NamedTuple):
 class _Start(NamedTuple):
     headings: Line
     below: Iterator[Line]
-    """Only that of the start that is chosen is ever read."""
+    """These are the lines after the headings. They are read only for the start that is chosen."""
 
 
 def layout_of(content: bytes | str, field: Field, chosen: Mapping[str, str | None]) -> Layout:
-    """`chosen` gives some headings their field, or none. The others are matched by name."""
+    """Find a table's headings and their fields.
+
+    `chosen` gives some headings their field, or none, and the others are matched by name.
+    """
     starts, refusal = _starts(content)
     widest = max(starts, key=lambda start: len(start.headings.cells))
     wanted = field.children or [
@@ -53,7 +56,7 @@ def layout_of(content: bytes | str, field: Field, chosen: Mapping[str, str | Non
 
 
 def _starts(content: bytes | str) -> tuple[list[_Start], Invalid | None]:
-    """Every line that could hold the headings, and why a way of reading failed if one did."""
+    """Return every line that could hold the headings, and why a way of reading failed if one did."""
     starts, refusal = [], None
     for lines in readings(content):
         try:
@@ -68,7 +71,7 @@ def _starts(content: bytes | str) -> tuple[list[_Start], Invalid | None]:
 
 
 def _known(wanted: list[Field], chosen: Mapping[str, str | None]) -> dict[str, Field | None]:
-    """Each field under its plain names, and under the exact headings that were chosen for it."""
+    """Return each field under its plain names, and under the exact headings that were chosen for it."""
     fields = {column.name: column for column in wanted}
     picked = [name for name in chosen.values() if name]
     for name in picked:

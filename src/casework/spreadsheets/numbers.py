@@ -20,7 +20,10 @@ class Number(str):
 
 
 def read_number(text: str, mark: str | None, currency: str | None = None) -> Decimal:
-    """Raises `ValueError` with advice. With no decimal `mark`, a number that could have either is refused."""
+    """Read a number, or raise `ValueError` with advice.
+
+    With no decimal `mark`, a number that could have either is refused.
+    """
     digits, mark = _digits(text), "." if isinstance(text, Number) else mark
     if mark is None and _EITHER_WAY.fullmatch(digits):
         advice = "leave out a thousands mark, or add a zero to decimals"
@@ -34,7 +37,7 @@ def read_number(text: str, mark: str | None, currency: str | None = None) -> Dec
 
 
 def decimal_mark_of(cells: Iterable[str]) -> str | None:
-    """The mark that the numbers use, if they show it and agree."""
+    """Return the mark that the numbers use, if they show it and agree."""
     shown = set()
     for digits in (_digits(cell) for cell in cells if not isinstance(cell, Number)):
         fitting = [mark for mark, pattern in _PATTERNS.items() if pattern.fullmatch(digits)]

@@ -1,4 +1,4 @@
-"""From a table's cells to the list that a form's field asks for."""
+"""Turn a table's cells into the list that a form's field asks for."""
 
 import contextlib
 import re
@@ -27,7 +27,7 @@ class Choices(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     columns: dict[str, str | None] = {}
-    """By heading: its field, or null to leave the column out."""
+    """This gives each heading its field, or null to leave the column out."""
     date_order: Literal["day-first", "month-first"] | None = None
     decimal_mark: Literal["point", "comma"] | None = None
 
@@ -38,14 +38,14 @@ class Reading:
 
     columns: dict[str, str | None]
     rows: dict[int, dict[str, Any]] = field(default_factory=dict)
-    """Those without a fault, by line. An empty cell is left out."""
+    """These are the rows without a fault, by line. An empty cell is left out."""
     faults: list[FieldError] = field(default_factory=list)
     doubts: dict[str, str] = field(default_factory=dict)
-    """For each choice that has to be made, a cell that shows why."""
+    """This gives, for each choice that has to be made, a cell that shows why."""
 
 
 def list_field(form: Field) -> Field:
-    """The field that a table fills: the form's one list of rows, or else its one list."""
+    """Return the field that a table fills: the form's one list of rows, or else its one list."""
     for kind in ("rows", "lines"):
         found = [field for field in form.children if field.kind == kind]
         if len(found) == 1:
@@ -56,7 +56,7 @@ def list_field(form: Field) -> Field:
 
 
 def read_rows(content: bytes | str, field: Field, choices: Choices | None = None) -> list[Any]:
-    """Every row, or an error with every fault."""
+    """Return every row, or raise an error with every fault."""
     reading = read_table(content, field, choices or Choices())
     if reading.faults:
         raise Invalid.listing("The table cannot be read", reading.faults)
@@ -100,7 +100,10 @@ def _habits(layout: Layout, choices: Choices) -> LocaleHints:
 
 
 def _ends_with_total(lines: list[Line]) -> bool:
-    """The word is not enough, since it may be an item's name: a column must add up too."""
+    """Return whether the last line is a total.
+
+    The word is not enough, since it may be an item's name, so a column must add up too.
+    """
     *items, last = lines
     if not any(map(_TOTAL.fullmatch, last.cells)):
         return False

@@ -17,13 +17,16 @@ from casework.spreadsheets.numbers import Number
 _ZIP = b"PK\x03\x04"
 SIGNATURES = (_ZIP, b"\xd0\xcf\x11\xe0")
 DAMAGED_ZIP = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, OSError, RuntimeError, ValueError)
-"""All that `zipfile` raises for one. A password or an unknown compression is a `RuntimeError`."""
+"""`zipfile` raises one of these for a damaged file.
+
+A password or an unknown compression gives a `RuntimeError`.
+"""
 _RELATION = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}id"
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c\s(?=[^<>]*?\br="([A-Z]{1,3})(\d{1,8})")([^<>]*)(?<!/)>')
 
 
 def sheets(content: bytes) -> Iterator[list[list[str]]]:
-    """The rows of each visible sheet."""
+    """Yield the rows of each visible sheet."""
     return (rows for _, rows in named_sheets(content))
 
 
@@ -56,7 +59,7 @@ def named_sheets(content: bytes) -> Iterator[tuple[str, list[list[str]]]]:
 
 
 def _xml_of(archive: zipfile.ZipFile | None, name: str) -> bytes:
-    """Empty unless the workbook is XLSX."""
+    """Return one XML part of a workbook, which is empty unless the workbook is XLSX."""
     if archive is None or "xl/workbook.xml" not in archive.namelist():
         return b""
     relations = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))

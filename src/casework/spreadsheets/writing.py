@@ -1,4 +1,4 @@
-"""Writing rows as CSV or XLSX, so that a spreadsheet shows text as text."""
+"""Write rows as CSV or XLSX, so that a spreadsheet shows text as text."""
 
 import csv
 import io
@@ -23,7 +23,7 @@ _FIRST_EXCEL_DAY = date(1900, 3, 1)
 
 
 def write_table(file: IO[bytes], format: Format, rows: Iterable[Sequence[Any]]) -> None:
-    """The first row is the headings."""
+    """Write rows to a file. The first row is the headings."""
     (_write_csv if format == "csv" else _write_xlsx)(file, rows)
 
 

@@ -1,4 +1,8 @@
-"""Running an agent in a test: scripted answers and models, no waiting for timers, and no server."""
+"""This package runs an agent in a test, with scripted answers and models, no waiting for timers, and no
+server.
+
+Start with `run` in `_run.py`.
+"""
 
 from casework.testing._outcome import Outcome
 from casework.testing._provider.script import Fault, Reply

@@ -1,4 +1,4 @@
-"""What a test gets back."""
+"""Define the outcome that a test gets back."""
 
 import json
 from dataclasses import dataclass, field
@@ -29,24 +29,24 @@ class Outcome:
 
     status: Status
     result: Any
-    """What the job function returned, as its annotated type."""
+    """This is what the job function returned, as its annotated type."""
     error: str | None
     cost: Decimal | None
-    """None if all of it is unknown."""
+    """This is None if all of the cost is unknown."""
     counts: dict[Status, int]
     cases: list[CaseDetail] = field(repr=False)
     steps: list[StepRecord] = field(repr=False)
-    """The steps of the job's own function."""
+    """These are the steps of the job's own function."""
     unanswered: list[QuestionRecord] = field(repr=False)
     contents: dict[str, bytes] = field(repr=False)
-    """Each output's content, by its id."""
+    """This has each output's content, by its id."""
     resources: dict[str, list[Any]] = field(repr=False)
-    """The rows of each of the agent's resources, as its model."""
+    """This has the rows of each of the agent's resources, as their model."""
     warnings: list[str] = field(default_factory=list)
     """These say what was accepted, but may not do what the agent's author meant."""
 
     def outputs(self, type: str) -> list[bytes]:
-        """The contents of the outputs of one type, in the order of their cases."""
+        """Return the contents of the outputs of one type, in the order of their cases."""
         steps = [*self.steps, *(step for case in self.cases for step in case.steps)]
         return [self.contents[output.id] for step in steps for output in step.outputs if output.type == type]
 

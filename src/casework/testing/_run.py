@@ -101,7 +101,7 @@ def run(
 
 
 def file(name: str, content: bytes) -> File:
-    """A value for a form's `File` field, which `run` uploads."""
+    """Return a value for a form's `File` field, which `run` uploads."""
     return File(file_id=base64.b64encode(content).decode(), name=name, media_type="", size=len(content))
 
 

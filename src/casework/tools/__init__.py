@@ -1,4 +1,6 @@
-"""The one catalog of tools, for workflows and for models: built in, from plugins, and from MCP servers.
+"""This library is the catalog of tools for workflows and models: built in, from plugins, and from MCP
+servers.
 
-Describing a tool imports nothing of the runtime, so that checking and testing a workflow start quickly.
+Start with `tool.py` and `catalog.py`. Describing a tool imports nothing of the runtime, so that checking and
+testing a workflow start quickly.
 """

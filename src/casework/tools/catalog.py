@@ -12,7 +12,7 @@ from casework.tools.skills import Skill
 from casework.tools.tool import CatalogTool, FunctionTool
 
 TAKEN = frozenset(tool.name.partition(".")[0] for tool in TOOLS) | {"chat"}
-"""The names that no plugin can have."""
+"""These are the names that no plugin can have."""
 
 
 @dataclass
@@ -27,7 +27,7 @@ class Plugin:
     problem: str | None = None
 
     def stand_in(self, name: str) -> CatalogTool | None:
-        """A tool that can be tried although the plugin could not list it."""
+        """Return a tool that can be tried although the plugin could not list it."""
         return None
 
     def record(self) -> PluginRecord:
@@ -62,7 +62,10 @@ class Catalog:
         raise NotFound(f"There is no tool {name!r}. {suggest(name, self.tools)}")
 
     def find(self, name: str) -> CatalogTool:
-        """For a step that is to run: a server that was down when it was listed may be back."""
+        """Return the tool for a step that is about to run.
+
+        A server that was down when it was listed may be back.
+        """
         if name not in self.tools and (plugin := self.plugins.get(name.partition(".")[0])):
             return plugin.stand_in(name) or self.listed(name)
         return self.listed(name)

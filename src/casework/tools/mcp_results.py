@@ -1,4 +1,4 @@
-"""Turning the result of an MCP tool into the result of a step."""
+"""Turn the result of an MCP tool into the result of a step."""
 
 import base64
 from collections.abc import Iterator

@@ -33,7 +33,10 @@ _DEFAULT_TIMEOUT = 300
 
 
 class Server:
-    """Calls share one connection, which is made when one needs it and closed when none has for a while."""
+    """One MCP server.
+
+    Calls share a connection, which is made when one needs it and closed when none has for a while.
+    """
 
     def __init__(self, name: str, settings: McpSettings, project: Path) -> None:
         self.name, self.settings, self._project = name, settings, project
@@ -213,7 +216,7 @@ def _variable(name: str) -> str:
 
 
 def _is_an_answer(error: Exception) -> bool:
-    """The server refused this one request, and the connection is sound."""
+    """Return whether the server refused this one request, while the connection is sound."""
     from mcp import MCPError
     from mcp.types import CONNECTION_CLOSED
 
@@ -221,7 +224,10 @@ def _is_an_answer(error: Exception) -> bool:
 
 
 def _is_unknown_session(error: Exception) -> bool:
-    """Whether the server has forgotten the session, as after a restart. It has then not run the call."""
+    """Return whether the server has forgotten the session, as after a restart.
+
+    It has then not run the call.
+    """
     from mcp import SessionNotFoundError
 
     return isinstance(error, SessionNotFoundError)

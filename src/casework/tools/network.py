@@ -103,7 +103,7 @@ def check_size(url: httpx2.URL, size: int, limit: int) -> None:
 
 
 async def addresses_of(allowed: HttpSettings, url: httpx2.URL) -> list[Address]:
-    """Where a request for `url` may connect. The name is looked up once, here."""
+    """Return where a request for `url` may connect. The name is looked up once, here."""
     if url.scheme not in ("http", "https") or not url.host:
         raise ToolFailed("The URL must begin with http:// or https:// and a host. Correct it.")
     name, port = url.raw_host.decode().rstrip("."), url.port or (443 if url.scheme == "https" else 80)

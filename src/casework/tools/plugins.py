@@ -85,7 +85,7 @@ class PythonTool(FunctionTool):
 
 
 def installed_and_own(loader: Loader) -> Iterator[Plugin]:
-    """A broken one has a `problem` and no tools."""
+    """Yield the installed plugins and the project's own. A broken one has a `problem` and no tools."""
     for point in sorted(entry_points(group=GROUP), key=lambda it: it.name):
         version = point.dist.version if point.dist else None
         yield _load(loader, Plugin(point.name, f"The package {point.module}", version=version), point.load)

@@ -1,4 +1,4 @@
-"""TODO"""
+"""Tools and plugins as the API gives them."""
 
 from typing import Any
 

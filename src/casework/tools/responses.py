@@ -1,4 +1,4 @@
-"""Reading an HTTP answer: its kind, its text, its file name and its Retry-After."""
+"""Read an HTTP answer: its kind, its text, its file name and its Retry-After."""
 
 import contextlib
 import re

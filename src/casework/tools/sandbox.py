@@ -1,4 +1,4 @@
-"""Running Python that nobody vouches for: in Monty, in a process of its own, with no network."""
+"""Run Python that nobody vouches for: in Monty, in a process of its own, with no network."""
 
 import asyncio
 import os
@@ -27,7 +27,10 @@ async def run_code(
     write: Callable[[str], None],
     mount: "MountDir | None" = None,
 ) -> Any:
-    """The value of its last line. `write` is given what it prints. It has no file but those of `mount`."""
+    """Run code and return the value of its last line.
+
+    `write` is given what it prints. It has no file but those of `mount`.
+    """
     from pydantic_monty import AsyncMonty, MontyError, ResourceLimits
 
     bounds = ResourceLimits(max_feed_duration_secs=seconds, max_memory=memory, max_total_sleep_secs=0)

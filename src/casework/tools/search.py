@@ -1,4 +1,4 @@
-"""Searching the web, with the service that `casework.toml` names."""
+"""Search the web, with the service that `casework.toml` names."""
 
 import html
 import os
@@ -22,7 +22,7 @@ _USUAL = {
     "tavily": "https://api.tavily.com/search",
 }
 _EVERYWHERE = HttpSettings(allowed_hosts=["*"], private_networks=["0.0.0.0/0", "::/0"])
-"""The admin has named this service."""
+"""The search service may be at any address, since the admin has named it."""
 
 
 async def search(settings: SearchSettings | None, query: str) -> list[dict[str, str]]:

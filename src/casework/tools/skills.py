@@ -23,12 +23,15 @@ class Skill(NamedTuple):
     description: str
     body: str
     files: dict[str, str]
-    """The other texts in its folder, by their paths."""
+    """These are the other texts in its folder, by their paths."""
     searches_per_question: int | None
 
 
 def shipped_and_own(project: Path) -> tuple[list[Skill], list[tuple[str, str]]]:
-    """Also the place and the fault of each that is broken. One of the project's replaces a shipped one."""
+    """Return the skills, and the place and the fault of each that is broken.
+
+    One of the project's replaces a shipped one.
+    """
     folders = {it.name: it for root in (_SHIPPED, project / "skills") for it in sorted(root.glob("[!_.]*/"))}
     skills, faults = [], []
     for name, folder in folders.items():

@@ -1,4 +1,4 @@
-"""Handing an email to the workspace's SMTP server."""
+"""Hand an email to the workspace's SMTP server."""
 
 import contextlib
 import smtplib
@@ -48,7 +48,7 @@ def with_ascii_domain(address: str) -> str:
 def new_mail(
     settings: SmtpSettings, key: str, subject: str, text: str, sender_name: str = ""
 ) -> EmailMessage:
-    """`key` makes its Message-ID, by which a mailbox can drop a repeat."""
+    """Make an email. `key` makes its Message-ID, by which a mailbox can drop a repeat."""
     # Seven bits pass through every server, also one without 8BITMIME.
     mail = EmailMessage(policy.default.clone(cte_type="7bit"))
     sender = with_ascii_domain(str(settings.mail_from))
@@ -60,7 +60,7 @@ def new_mail(
 
 
 def send_mail(settings: SmtpSettings, mail: EmailMessage) -> list[str]:
-    """Gives the recipients that it refused, if it took some of them."""
+    """Send an email, and return the recipients that the server refused if it took some of them."""
     host, port, security = settings.smtp_host or "", settings.smtp_port, settings.smtp_security
     if security == "tls":
         server: smtplib.SMTP = smtplib.SMTP_SSL(

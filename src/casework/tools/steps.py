@@ -32,10 +32,10 @@ class CatalogToolUse:
     title: str
     key: str
     arguments: Values
-    """As rules, people and the ledger see them."""
+    """These are the arguments as rules, people and the ledger see them."""
     options: Options
     reveal: Callable[[], Values] | None = None
-    """Gives the arguments with their secrets, if they have any."""
+    """This gives the arguments with their secrets, if they have any."""
 
     @property
     def case(self) -> Case:
@@ -55,7 +55,7 @@ class CatalogToolUse:
         return await step.result(run.find(name, step.digest))
 
     def offer(self, name: str) -> CallableTool:
-        """A tool for `case.llm`."""
+        """Return a tool of the catalog in the form that `case.llm` takes."""
         if not isinstance(tool := self.catalog.find(name), FunctionTool):
             raise Invalid(f"A model cannot be given {name}, since it may wait. Make it a step of its own.")
         return ToolForModel(self.run, tool)
@@ -85,7 +85,7 @@ class _ToolStep(StepExecutor):
 
 
 class _Missing(FunctionTool):
-    """For a tool whose plugin is gone. A step that is recorded has its result all the same."""
+    """Stands in for a tool whose plugin is gone. A step that is recorded has its result all the same."""
 
     description, arguments = "", {}
 

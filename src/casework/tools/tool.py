@@ -1,4 +1,4 @@
-"""What a tool in the catalog is."""
+"""Define the interface of a tool in the catalog."""
 
 import inspect
 from abc import ABC, abstractmethod
@@ -20,11 +20,11 @@ if TYPE_CHECKING:
 
 Values = dict[str, Any]
 Fields = Annotated[dict[str, Schema], AfterValidator(check_fields)]
-"""A form: the JSON Schema of each field, by its name."""
+"""A form is given as the JSON Schema of each field, by its name."""
 
 
 class Options(NamedTuple):
-    """As for `case.step`. None is not set."""
+    """The options of a tool's step, as for `case.step`. An option that is None is not set."""
 
     effect: str | None = None
     retries: int | None = None
@@ -60,12 +60,12 @@ class CatalogTool(ABC):
     name: str
     defaults = Options()
     options: tuple[str, ...] = ()
-    """The ones that a step may set."""
+    """A step may set these options."""
     outside = True
-    """It reaches beyond the workflow, so a test must mock it."""
+    """If this is set the tool reaches beyond the workflow, so a test must mock it."""
     takes_secrets = False
     literal: tuple[str, ...] = ()
-    """The arguments that data must not choose."""
+    """These are the arguments that data must not choose."""
 
     @property
     @abstractmethod
@@ -76,12 +76,14 @@ class CatalogTool(ABC):
     def arguments(self) -> Schema: ...
 
     def result(self, given: Values) -> Schema:
-        """What it gives for arguments as a workflow writes them, as far as that can be known."""
+        """Return the schema of the result for arguments as a workflow writes them, as far as that can be
+        known.
+        """
         return {}
 
     @abstractmethod
     def accept(self, values: Values) -> Any:
-        """The arguments as its other methods take them. Raises `Invalid`."""
+        """Return the arguments as the tool's other methods take them, or raise `Invalid`."""
 
     @abstractmethod
     async def perform(self, use: ToolUse) -> Any:
@@ -92,18 +94,18 @@ class CatalogTool(ABC):
         raise NotImplementedError
 
     def as_real(self, accepted: Any, mocked: Any) -> Any:
-        """What a real run would have made of a mock's result."""
+        """Return what a real run would have made of a mock's result."""
         return mocked
 
 
 class FunctionTool(CatalogTool):
-    """One that is a single step and never waits. A model can be given these."""
+    """A tool that is a single step and never waits. A model can be given these."""
 
     options = Options._fields
 
     @abstractmethod
     async def call(self, run: "Pass", accepted: Any) -> Any:
-        """One attempt, inside its step."""
+        """Make one attempt, inside the tool's step."""
 
     async def perform(self, use: ToolUse) -> Any:
         return await use.step(self)
@@ -114,7 +116,10 @@ class Arguments(BaseModel):
 
 
 class BuiltIn(CatalogTool):
-    """Its docstring describes it, and the model `takes` its arguments."""
+    """A tool that ships with Casework.
+
+    Its docstring describes it, and the model in `takes` describes its arguments.
+    """
 
     takes: type[Arguments]
 
@@ -139,7 +144,10 @@ def _schema_of(takes: type[Arguments]) -> Schema:
 
 
 def having(fields: Any) -> Schema:
-    """Of a result with exactly these fields. They are unknown if an expression gives them."""
+    """Return the schema of a result with exactly these fields.
+
+    They are unknown if an expression gives them.
+    """
     if not isinstance(fields, dict):
         return {}
     properties = {name: it if isinstance(it, dict) else {} for name, it in fields.items()}

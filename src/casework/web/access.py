@@ -1,4 +1,4 @@
-"""Who is asking, and whether the request is one that they meant to make."""
+"""Find out who is asking, and whether the request is one that they meant to make."""
 
 import contextlib
 import hashlib
@@ -35,7 +35,10 @@ class Access:
         return await self._by_session(self._workspace, request.cookies.get(self.cookie, ""))
 
     def is_our_host(self, request: HTTPConnection) -> bool:
-        """Another site can point its own name at us, but not a bare address."""
+        """Return whether the request names a host of ours.
+
+        Another site can point its own name at us, but not a bare address.
+        """
         with contextlib.suppress(ValueError):
             host = urlsplit(f"//{request.headers.get('host', '')}").hostname or ""
             return host in self._hosts or bool(ipaddress.ip_address(host))
@@ -65,7 +68,10 @@ def bearer(request: HTTPConnection) -> str | None:
 
 
 def from_our_own_page(request: HTTPConnection) -> bool:
-    """Browsers set these headers themselves, so another site cannot make one act for its user."""
+    """Return whether the request comes from one of our pages.
+
+    Browsers set these headers themselves, so another site cannot forge them.
+    """
     if site := request.headers.get("sec-fetch-site"):
         return site == "same-origin"
     origin = request.headers.get("origin")

@@ -1,4 +1,4 @@
-"""What the API's routes share: strict JSON bodies, paging, and their description in OpenAPI."""
+"""Define what the API's routes share: strict JSON, paging, uploads, and their description in OpenAPI."""
 
 from collections.abc import Callable, Coroutine, Mapping
 from typing import Annotated, Any, TypeVar
@@ -82,14 +82,14 @@ Paging = Annotated[PageRequest, Depends(_window)]
 
 
 def page_of(items: Mapping[str, T], paging: PageRequest) -> Page[T]:
-    """Of a list that is in memory, in the order of its keys."""
+    """Return a page of a mapping that is in memory, in the order of its keys."""
     keys = [key for key in sorted(items) if key > (paging.after or "")]
     shown = keys[: paging.limit]
     return Page(items=[items[key] for key in shown], next=shown[-1] if len(keys) > len(shown) else None)
 
 
 def slice_of(items: list[T], paging: PageRequest) -> Page[T]:
-    """The same, in the list's own order."""
+    """Return a page of a list that is in memory, in the list's own order."""
     return page_of({f"{number:09}": item for number, item in enumerate(items)}, paging)
 
 

@@ -1,4 +1,4 @@
-"""The process that `charts.py` starts: a line of Vega-Lite in, a line of JSON out."""
+"""Run the process that `charts.py` starts, which reads a line of Vega-Lite and writes a line of JSON."""
 
 import json
 import signal

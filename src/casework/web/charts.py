@@ -1,7 +1,7 @@
-"""Drawing a chart as an image.
+"""Draw a chart as an image.
 
-Vega runs in a process of its own: it holds Python's lock while it works, and takes 100 MB that are given
-back when it has been idle. In the page the chart is an `<img>`, in which nothing can run or load.
+Vega runs in a process of its own: it holds Python's lock while it works, and takes 100 MB that are given back
+when it has been idle. In the page the chart is an `<img>`, in which nothing can run or load.
 """
 
 import asyncio
@@ -107,7 +107,7 @@ def _with_whole_ticks(chart: Chart) -> dict[str, Any]:
 
 
 async def image_of(chart: Chart) -> str:
-    """A `data:` URL."""
+    """Draw a chart, and return it as a `data:` URL."""
     size = {"width": 420, "height": 190} if chart.spec.keys() & {"mark", "layer"} else {}
     spec = {**size, "config": _THEME, **_with_whole_ticks(chart), "data": {"values": chart.rows}}
     painted = await asyncio.to_thread(_render, json.dumps(spec))

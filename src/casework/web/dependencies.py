@@ -1,4 +1,4 @@
-"""What routes are given."""
+"""Define the FastAPI dependencies that routes ask for."""
 
 from typing import Annotated
 

@@ -27,7 +27,10 @@ async def dialog(
     template: str = "dialog.html",
     **context: Any,
 ) -> Response:
-    """`dialog.html` takes `title`, `button`, `back`, and perhaps `intro` and `trail`."""
+    """Show a form, or act on it.
+
+    `dialog.html` takes `title`, `button`, `back`, and perhaps `intro` and `trail`.
+    """
     status = 200
     if request.method == "GET":
         filled = BoundForm.showing(schema, values)

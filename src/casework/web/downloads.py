@@ -1,4 +1,4 @@
-"""Giving out content that agents and people made."""
+"""Give out content that agents and people made."""
 
 import re
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ from starlette.responses import FileResponse, Response, StreamingResponse
 from casework.spreadsheets.export import Export
 
 ANY_CONTENT: dict[str, Any] = {"response_class": Response, "responses": {200: {"content": {"*/*": {}}}}}
-"""Describes such a route in OpenAPI."""
+"""These arguments describe a route with any media type in OpenAPI."""
 
 # It is anyone's text. The sandbox gives it an origin of its own and no script, form or request.
 _SANDBOX = "sandbox; default-src 'none'; img-src data:; style-src 'unsafe-inline'; frame-ancestors 'self'"

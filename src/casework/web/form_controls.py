@@ -1,4 +1,4 @@
-"""From a form's values to the text of its controls. A control's name is `v.` and its field's path."""
+"""Turn a form's values into the text of its controls. A control's name is `v.` and its field's path."""
 
 import csv
 import io
@@ -25,7 +25,7 @@ def part_of(value: Any, child: Field) -> Any:
 
 
 def texts_of(field: Field, value: Any) -> list[str]:
-    """One for each box that is ticked, or else one."""
+    """Return the texts of a field's control: one for each box that is ticked, or else a single one."""
     if value is None or value in ([], {}) or field.kind == "secret":
         return []
     if isinstance(value, list):

@@ -30,20 +30,26 @@ _SECRET_SECONDS = 3_600
 
 @dataclass
 class BoundForm:
-    """Beside `v.PATH`, a field may have `file.PATH`, which is stored at once, and then `table.PATH`."""
+    """A form with what was typed into it.
+
+    Beside `v.PATH`, a field may have `file.PATH`, which is stored at once, and then `table.PATH`.
+    """
 
     form: Field
     sent: MultiDict
     errors: dict[str, list[str]] = field(default_factory=dict)
-    """By the path of the field that shows them. The empty path is the form's."""
+    """The errors are keyed by the path of the field that shows them. The empty path is the form's."""
     doubts: dict[str, dict[str, str]] = field(default_factory=dict)
-    """By the path of a table, what the person has to say about it."""
+    """This has, by the path of a table, the choices that the person has to make about it."""
     _tables: dict[str, Path] = field(default_factory=dict)
     _lost: list[FieldError] = field(default_factory=list)
 
     @classmethod
     def showing(cls, schema: Schema, values: Any = ABSENT) -> Self:
-        """`values` ride along as `was`, so that a control that is left alone gives exactly its value."""
+        """Make a form that shows `values`.
+
+        They ride along as `was`, so that a control that is left alone gives exactly its value.
+        """
         form = form_of(schema)
         was = [] if values is ABSENT else [("was", json_text.dump(values))]
         return cls(form, MultiDict([*controls_of(form, values), *was]))
@@ -106,7 +112,7 @@ class BoundForm:
         return [checked(File, json_text.parse("A file's note", text)) for text in self.sent.getlist(name)]
 
     async def values(self) -> Any:
-        """The form's JSON, or `Invalid` with every field that cannot be read."""
+        """Return the form's JSON, or raise `Invalid` with every field that cannot be read."""
         faults = list(self._lost)
         was = json_text.parse("The form", self.text("was")) if self.text("was") else ABSENT
         values = await asyncio.to_thread(self._read, self.form, was, faults)
@@ -132,14 +138,20 @@ class BoundForm:
         self.errors.setdefault(owner.path, []).append(f"{within}: {message}" if within else message)
 
     def in_zone(self, text: str) -> str:
-        """A time that was typed without an offset is the browser's, if the browser said which that is."""
+        """Return a typed time in ISO 8601.
+
+        Without an offset it is in the browser's zone, if the browser said which that is.
+        """
         moment = datetime.fromisoformat(text)
         if moment.tzinfo is None and self.text("zone"):
             moment = moment.replace(tzinfo=zone_named(self.text("zone")))
         return moment.isoformat()
 
     def _carry_secrets(self, actor: Actor, field: Field) -> None:
-        """A page never holds a typed secret, so a form that is refused carries it encrypted."""
+        """Carry typed secrets through a refused form.
+
+        A page never holds one in clear, so it is sent back encrypted.
+        """
         for child in field.children if field.kind == "group" else ():
             self._carry_secrets(actor, child)
         if field.kind != "secret":
@@ -209,7 +221,10 @@ class BoundForm:
 
 
 def _blank(field: Field) -> Any:
-    """The control showed the default, so a blank one means that it was cleared."""
+    """Return the value of a blank control.
+
+    The control showed the default, so a blank one means that it was cleared.
+    """
     if field.nullable and (field.required or field.default is not None):
         return None
     if field.kind == "document" or (field.default and field.kind in TEXTS and field.kind != "secret"):

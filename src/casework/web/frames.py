@@ -1,4 +1,4 @@
-"""What the pages of one mission or one job share: their heading and their tabs."""
+"""Build the heading and the tabs that the pages of one mission or one job share."""
 
 from typing import Any
 
@@ -10,7 +10,7 @@ Frame = dict[str, Any]
 
 
 def trail_to(mission: MissionRecord, job: JobRecord | None = None) -> dict[str, str]:
-    """The links above a heading."""
+    """Return the links above a heading."""
     trail = {"/": "Missions", f"/missions/{mission.id}": mission.name}
     return trail | {f"/jobs/{job.id}": job.title} if job else trail
 
@@ -62,7 +62,7 @@ def is_editable(actor: Actor, job: JobRecord) -> bool:
 
 
 def buttons(actor: Actor, job: JobRecord, function: str | None) -> dict[str, str]:
-    """The titles of the actions that they may use on the job, or on a case of `function`."""
+    """Return the titles of the actions that they may use on the job, or on a case of `function`."""
     agent = actor.workspace.registry.agents.get(job.agent_slug)
     return {
         name: action.title

@@ -1,4 +1,4 @@
-"""What every request passes before a route sees it, and what every response carries."""
+"""Check every request before a route sees it, and give every response its security headers."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -18,7 +18,10 @@ OPEN = {
     *(("GET", path) for path in ("/signin", "/signin/openid", "/signin/openid/callback", "/join")),
     *(("POST", path) for path in ("/signin", "/join", "/api/session", "/api/join")),
 }
-"""The ways in. Besides these, only `/healthz`, the static files and signed webhooks need nobody."""
+"""These are the ways to sign in.
+
+Besides them, only `/healthz`, the static files and the exemptions need no person.
+"""
 _HEADERS = {
     "content-security-policy": "default-src 'self'; img-src 'self' data:; object-src 'none'; "
     "base-uri 'none'; form-action 'self'; frame-ancestors 'none'",
@@ -44,7 +47,7 @@ class Guard:
         exemptions: Sequence[Exemption],
         observe: Callable[[str, int, float], None],
     ) -> None:
-        """`observe` is given the route, the status and the seconds of each request."""
+        """Wrap an application. `observe` is given the route, the status and the seconds of each request."""
         self._app, self._access, self._exemptions, self._observe = app, access, exemptions, observe
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:

@@ -15,11 +15,16 @@ router = APIRouter()
 
 _AT_MOST_EVERY = 0.4
 _AT_LEAST_EVERY = 5
-"""For what no commit announces: clocks, reloaded agents and the engine's health."""
+"""A page is drawn again this often for what no commit announces: clocks, reloaded agents and the engine's
+health.
+"""
 
 
 async def _visible_job(actor: CurrentActor, job_id: str | None = None) -> str | None:
-    """A dependency, so that it refuses before the stream begins."""
+    """Check the person's access to the job.
+
+    This is a dependency, so that it refuses before the stream begins.
+    """
     return job_id and (await actor.find_job("job", job_id)).job_id
 
 
@@ -31,7 +36,10 @@ async def live(
     job_id: Annotated[str | None, Depends(_visible_job)],
     slow: bool = False,
 ) -> AsyncIterator[ServerSentEvent]:
-    """Ends when the person's session or rights do. `slow` is for pages that cost more to draw."""
+    """Stream a message after each change, until the person's session or rights end.
+
+    `slow` is for pages that cost more to draw.
+    """
 
     def matters(changes: ChangeSet) -> bool:
         return job_id in changes.changed if job_id else any(map(actor.who.sees, changes.missions))

@@ -10,7 +10,7 @@ from casework.web.charts import image_of
 
 class Panel(NamedTuple):
     blocks: list[Block]
-    """One, or several metrics side by side."""
+    """A panel has one block, or several metrics side by side."""
     image: str = ""
     fault: str = ""
 

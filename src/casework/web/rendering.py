@@ -1,4 +1,4 @@
-"""From templates to pages."""
+"""Render templates as pages."""
 
 import json
 from datetime import UTC, datetime
@@ -35,7 +35,7 @@ def render_sign_in(request: Request, status: int, **context: Any) -> HTMLRespons
 
 
 async def page(actor: Actor, template: str, status: int = 200, /, **context: Any) -> HTMLResponse:
-    """A page with the navigation, and with whatever is wrong in the workspace."""
+    """Render a page with the navigation, and with whatever is wrong in the workspace."""
     around = {
         "actor": actor,
         "trouble": actor.workspace.trouble(),

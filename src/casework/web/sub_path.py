@@ -1,4 +1,4 @@
-"""Serving Casework under a path, such as `/casework`, when `CASEWORK_URL` has one.
+"""Serve Casework under a path, such as `/casework`, when `CASEWORK_URL` has one.
 
 Routes, templates and redirects are all written as if Casework were at the root. The path is taken off each
 request here, unless the proxy has done that, and it is put before the addresses in each answer.

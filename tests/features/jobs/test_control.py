@@ -52,7 +52,7 @@ async def test_a_paused_job_finishes_its_steps_in_flight_and_begins_no_more(worl
     await world.start(single(outer), others=[child])
     await began.wait()
     await jobs.pause(world.owner, world.job_id, True)
-    await world.ledger.write(lambda uow: None)  # the shifts have now heard
+    await world.ledger.write(lambda uow: None)  # the job loops have now heard
     go_on.set()
 
     job = await world.settle()

@@ -1,1 +1,5 @@
-"""The managed Restate server and our Restate service. Only this room imports `restate`."""
+"""The engine uses Restate to make sure that job loops run, also after a crash, and that timers fire.
+
+Start with `dispatcher.py` and `service.py`. `engine.py` manages the Restate server of `casework dev`, and
+`cluster.py` joins one that is shared.
+"""

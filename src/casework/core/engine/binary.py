@@ -1,4 +1,4 @@
-"""Finding the Restate server, or fetching it from its makers. Its licence is why it is never bundled."""
+"""Find the Restate server, or fetch it from its makers. Its licence is why it is never bundled."""
 
 import hashlib
 import logging
@@ -28,14 +28,14 @@ _BY_HAND = f"Install {_NAME} {VERSION} yourself, and put it on PATH or name it i
 _NPM_SECONDS = 900
 
 Report = Callable[[str, int, int | None], None]
-"""Is told what is being done, the bytes so far, and the total if that is known."""
+"""This callback is given what is being done, the bytes so far, and the total if that is known."""
 
 
 class Build(NamedTuple):
     npm: str
     target: str
     sha256: str
-    """Of the program in the npm package."""
+    """This is the SHA-256 of the program in the npm package."""
 
 
 BUILDS = {

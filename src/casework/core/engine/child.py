@@ -31,7 +31,10 @@ _SETTINGS = {
 
 
 class RestateChild:
-    """Listens only on Unix sockets inside the data folder, which only its owner can enter."""
+    """The Restate server process.
+
+    It listens only on Unix sockets inside the data folder, which only its owner can enter.
+    """
 
     def __init__(self, program: Path, data: Path) -> None:
         self.folder, self.key_file, self.log_file = (
@@ -92,7 +95,7 @@ class RestateChild:
             )
 
     def kill(self) -> None:
-        """Restate's data survives this, as it must survive a power cut."""
+        """Kill the server at once. Restate's data survives this, as it must survive a power cut."""
         self._cut_lifeline()
         if self._process is not None:
             self._process.send_signal(signal.SIGKILL)

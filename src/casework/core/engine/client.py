@@ -21,7 +21,7 @@ class Deployment(NamedTuple):
 
 
 class _Nodes:
-    """Any of which will do. After one fails, the next is used."""
+    """The addresses of Restate's nodes. Any of them will do, and after one fails the next is used."""
 
     def __init__(self, clients: Sequence[httpx2.AsyncClient]) -> None:
         self.clients, self._at = clients, 0
@@ -99,7 +99,7 @@ class RestateClient:
         )
 
     async def move(self, deployment_id: str, uri: str, headers: Mapping[str, str] | None = None) -> None:
-        """Its invocations go on at `uri`."""
+        """Give a deployment a new address, at which its invocations then go on."""
         change = {"uri": uri, "overwrite": True, "additional_headers": headers}
         await self._admin.call("PATCH", f"/deployments/{deployment_id}", json=change)
 

@@ -1,7 +1,8 @@
-"""A runner among others, on a Restate cluster that is not ours.
+"""Run as one runner among several, on a Restate cluster that somebody else operates.
 
-Restate sends a service's invocations to one address. So each runner has a shift service of its own, and
-needs no load balancer. The assistant and test runs are at the runner that has been there longest.
+Restate sends a service's invocations to one address. Each runner therefore has a job loop service of its own,
+and needs no load balancer. The assistant and the test runs are served by the runner that has been there
+longest.
 """
 
 import asyncio
@@ -33,7 +34,10 @@ log = logging.getLogger(__name__)
 
 BEAT_SECONDS = 2
 MISSED_BEATS = 5
-"""Of ours, in which another has not beaten. So neither a wrong clock nor a lost database ends one."""
+"""A runner counts as gone once we have sent this many heartbeats and it has sent none.
+
+Counting our own heartbeats means that neither a wrong clock nor a lost database removes a runner.
+"""
 
 _KEY_HEADER = "x-casework-key"
 
@@ -80,7 +84,7 @@ class Member:
         runner.peers = Counter(slug for it in self._all for slug in json.loads(it.agents))
 
     async def keep_registered(self) -> NoReturn:
-        """Also after Restate has lost its data."""
+        """Keep this runner's services registered with Restate, also after Restate has lost its data."""
         is_new, trouble = True, ""
         while True:
             try:

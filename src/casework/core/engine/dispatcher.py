@@ -1,4 +1,4 @@
-"""Ledger first, engine second: sending Restate a shift for whatever the ledger says can run."""
+"""Start a job loop for whatever the ledger says can run, and tell Restate about it."""
 
 import asyncio
 import contextlib
@@ -19,13 +19,16 @@ SWEEP_SECONDS = 10
 _SWEEP_AFTER_FAILURE_SECONDS = 0.5
 _SENDERS = 8
 _HEAD_START_SECONDS = 0.05
-"""A shift begins here at once. One that is over so soon needs no invocation, which costs more than it did."""
+"""A job loop that ends within this time is never sent to Restate, which would cost more than the loop did."""
 _JOBS_WITH_HEAD_START = 100
-"""With more under way, Restate keeps the queue."""
+"""When this many jobs are running here, further ones wait in Restate's queue."""
 
 
 class Dispatcher:
-    """A send may fail, and Restate may forget everything. The next sweep makes up for both."""
+    """Sends job loops to Restate.
+
+    A send may fail and Restate may lose its data, so a regular sweep of the ledger makes up for both.
+    """
 
     def __init__(self, runner: Runner, client: RestateClient, service: str) -> None:
         self._runner, self._client, self._service = runner, client, service
@@ -64,7 +67,7 @@ class Dispatcher:
             self._send(name)
 
     def _catch_up(self, name: str, job_loop: asyncio.Task[int | None]) -> None:
-        """Restate's invocation joins the shift, or sets the timer that it left."""
+        """Tell Restate of a job loop that began without it, if that is still running or has left a timer."""
         if (
             not job_loop.done()
             or job_loop.cancelled()

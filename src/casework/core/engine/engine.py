@@ -1,4 +1,6 @@
-"""The engine as a whole: the Restate child kept alive, our endpoint registered, and shifts sent."""
+"""Run the engine of a single server: keep the Restate process alive, register our endpoint, and send job
+loops.
+"""
 
 import asyncio
 import contextlib
@@ -108,7 +110,7 @@ async def running_engine(
 
 
 def _listen(port_file: Path) -> socket.socket:
-    """On the port of the last start if it is free, since Restate may already be trying it."""
+    """Listen on the port of the last start if it is free, since Restate may already be calling it."""
     try:
         return socket.create_server(("127.0.0.1", int(port_file.read_text())))
     except (OSError, ValueError, OverflowError):

@@ -1,4 +1,4 @@
-"""Serving an ASGI app on a socket, as one part of a larger program."""
+"""Serve an ASGI app on a socket, as one part of a larger program."""
 
 import asyncio
 import contextlib
@@ -17,7 +17,10 @@ class _Server(uvicorn.Server):
 
 @contextlib.asynccontextmanager
 async def serving(app: Any, listener: socket.socket, grace: float = 0, **options: Any) -> AsyncIterator[None]:
-    """At the end, requests under way get `grace` seconds."""
+    """Serve an application for as long as the block lasts.
+
+    At the end, requests under way get `grace` seconds.
+    """
     config = uvicorn.Config(
         app, lifespan="off", ws="none", log_config=None, access_log=False, server_header=False, **options
     )

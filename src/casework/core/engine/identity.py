@@ -23,7 +23,7 @@ def ensure_key(path: Path) -> Ed25519PrivateKey:
 
 
 def public_key(path: Path) -> str:
-    """In the form that the Restate SDK takes."""
+    """Return the public half of the key, in the form that the Restate SDK takes."""
     raw = ensure_key(path).public_key().public_bytes_raw()
     number, digits = int.from_bytes(raw), ""
     while number:

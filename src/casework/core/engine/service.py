@@ -1,7 +1,8 @@
-"""Our Restate endpoint, and its main service: one virtual object for each shift.
+"""Define our Restate endpoint and its main service, which has one virtual object for each job loop.
 
-Restate sees to it that a shift is run to its end, again after a crash, and that timers start new ones.
-The journal holds only "the shift ran, and this is the next timer", so agent code can change freely.
+Restate makes sure that a job loop runs to its end, starts it again after a crash, and starts new ones when
+timers run out. The journal holds only that the loop ran and when the next timer is, so agent code can change
+freely.
 """
 
 from collections.abc import Sequence
@@ -19,11 +20,11 @@ RestateService = restate.Service | restate.VirtualObject | restate.Workflow
 SERVICE, HANDLER = "CaseworkShift", "work"
 
 ONCE = "shift"
-"""Every send has this idempotency key, so a shift that is sent again while it lives is dropped."""
+"""Every send has this idempotency key, so a job loop that is sent again while it lives is dropped."""
 
 
 def job_loop_service_name(runner_id: str) -> str:
-    """The name of a runner's own service."""
+    """Return the name of a runner's own service."""
     return f"{SERVICE}_{runner_id}" if runner_id else SERVICE
 
 

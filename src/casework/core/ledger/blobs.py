@@ -23,7 +23,7 @@ class BlobStore:
         return str(self._folder)
 
     def path(self, name: str) -> Path:
-        """Where it is to be read, if it exists. This may block."""
+        """Return the path at which the content can be read, if it exists. This may block."""
         return self._local(name)
 
     def has(self, name: str) -> bool:

@@ -12,11 +12,14 @@ from casework.core.ledger.blobs import BlobStore, write_whole
 from casework.core.model.errors import SetupError, StorageError
 
 _KEPT_SECONDS = 600
-"""A copy on this machine, after its last use."""
+"""A local copy is kept for this long after its last use."""
 
 
 class Bucket(BlobStore):
-    """Names are random, since nothing here could keep a delete from crossing a put of the same content."""
+    """A blob store in an S3 bucket.
+
+    Its names are random, since a delete could otherwise race with a put of the same content.
+    """
 
     def __init__(self, url: str, copies: Path) -> None:
         super().__init__(copies)
@@ -81,7 +84,7 @@ class Bucket(BlobStore):
 
 
 def store_at(place: str, copies: Path) -> BlobStore:
-    """`place` is a folder, or s3://BUCKET/PREFIX."""
+    """Open the blob store at `place`, which is a folder or s3://BUCKET/PREFIX."""
     if "://" in place and not place.startswith("s3://"):
         raise SetupError(f"Outputs cannot be kept at {place}. Name a folder, or s3://BUCKET/PREFIX.")
     return Bucket(place, copies) if "://" in place else BlobStore(Path(place))

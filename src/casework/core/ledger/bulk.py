@@ -1,7 +1,7 @@
-"""Statements on the path of every step: written once, and sent with all of a commit's rows together.
+"""Run the statements that every step needs, with all of a commit's rows in as few calls as possible.
 
 Building or binding a SQLAlchemy statement for each step would cost more than the step itself, so these go
-straight to the driver. Only names and types from `tables/` are ever put into this SQL.
+straight to the driver. Only names and types from our own tables are ever put into this SQL.
 """
 
 from collections import defaultdict
@@ -23,11 +23,11 @@ Values = tuple[Any, ...]
 
 _ROWS_AT_ONCE = 256
 _FEW = 4
-"""Rows that are sent one by one at no more cost."""
+"""Up to this many rows are sent one by one, which costs no more than sending them together."""
 
 
 def run(db: Connection, sql: str, values: Sequence[Any] = ()) -> Any:
-    """Gives the driver's cursor."""
+    """Run SQL on the driver's own connection, and return its cursor."""
     driver: Any = db.connection.driver_connection
     return driver.execute(sql, values)
 
@@ -40,7 +40,7 @@ def select_by_id(db: Connection, table: Table, columns: Columns, ids: Sequence[s
 
 
 def upsert(db: Connection, table: Table, columns: Columns, rows: list[Values]) -> None:
-    """A row that is already there keeps the columns that are only added to."""
+    """Insert or replace rows. A row that is already there keeps the columns that are only added to."""
     if len(rows) > _FEW and _mark(db) == "?":
         _upsert_as_values(db, table, columns, rows)
     elif len(rows) <= _FEW or (document := _as_json(table, columns, rows)) is None:
@@ -64,7 +64,10 @@ def add_up(db: Connection, table: Table, columns: Columns, rows: list[Values]) -
 
 
 def update_by_id(db: Connection, table: Table, columns: Columns, rows: list[Values]) -> None:
-    """Each row holds the values of `columns`, then the id. A column that is only added to gains its value."""
+    """Update rows by their ids.
+
+    Each row holds the values of `columns`, then the id. A column that is only added to gains its value.
+    """
     alike: defaultdict[Values, list[str]] = defaultdict(list)
     if len(rows) > _FEW and len({row[-1] for row in rows}) == len(rows):
         for row in rows:
@@ -85,7 +88,10 @@ def _one_by_one(db: Connection, sql: str, rows: list[Values]) -> None:
 
 
 def _upsert_as_values(db: Connection, table: Table, columns: Columns, rows: list[Values]) -> None:
-    """SQLite's driver is far slower with a None than with a number, so empty columns are not bound."""
+    """Upsert many rows in SQLite.
+
+    Its driver is far slower with a None than with a number, so empty columns are not bound.
+    """
     marks = tuple("NULL" if it.count(None) == len(rows) else "?" for it in zip(*rows, strict=True))
     bound = itemgetter(*(number for number, mark in enumerate(marks) if mark == "?"))
     for part in _in_parts(rows):
@@ -94,7 +100,9 @@ def _upsert_as_values(db: Connection, table: Table, columns: Columns, rows: list
 
 
 def _as_json(table: Table, columns: Columns, rows: list[Values]) -> str | None:
-    """For PostgreSQL, which takes neither bytes nor NUL that way, nor one key twice in a statement."""
+    """Return the rows as one JSON document for PostgreSQL, or None if they have bytes, a NUL or the same key
+    twice.
+    """
     key = itemgetter(*map(columns.index, table.primary_key.columns.keys()))
     if len(set(map(key, rows))) < len(rows) or any(isinstance(it.type, LargeBinary) for it in table.c):
         return None
@@ -102,7 +110,7 @@ def _as_json(table: Table, columns: Columns, rows: list[Values]) -> str | None:
 
 
 def _in_parts(items: Sequence[T]) -> Iterator[Sequence[T]]:
-    """Of sizes that are powers of two, so that few statements have to be prepared."""
+    """Split the items into parts whose sizes are powers of two, so that few statements are prepared."""
     start = 0
     while left := len(items) - start:
         size = min(1 << left.bit_length() - 1, _ROWS_AT_ONCE)

@@ -1,4 +1,4 @@
-"""What a commit means for others, and how the other processes on a PostgreSQL ledger hear of it."""
+"""Describe what a commit has changed, and pass that on to the other processes on a PostgreSQL ledger."""
 
 import json
 import logging
@@ -17,43 +17,49 @@ NEWS_FOR_PEOPLE = "messages"
 """A commit has this topic if there may be something new to notify people of."""
 
 _IDS_PER_MESSAGE = 200
-"""PostgreSQL takes 8,000 bytes."""
+"""A notification in PostgreSQL takes up to 8,000 bytes, and this many ids fit."""
 _RETRY_SECONDS = 0.25
 
 
 @dataclass
 class ChangeSet:
-    """The sets are of job ids, unless they say otherwise."""
+    """What one commit has changed. The sets hold job ids, unless their descriptions say otherwise."""
 
     changed: set[str] = field(default_factory=set)
     status_changed: set[str] = field(default_factory=set)
-    """They have a new status."""
+    """These jobs have a new status."""
     busy: set[str] = field(default_factory=set)
-    """Those of them that have become active."""
+    """These jobs have become active."""
     woken: set[str] = field(default_factory=set)
-    """They have a case that needs a pass."""
+    """These jobs have a case that needs a pass."""
     interrupted: set[str] = field(default_factory=set)
-    """They have passes under way that must end."""
+    """These jobs have passes under way that must end."""
     missions: set[str] = field(default_factory=set)
-    """The ids of the missions in which anything changed."""
+    """These are the ids of the missions in which anything changed."""
     topics: set[str] = field(default_factory=set)
     """Features name here what else has changed, so that their background tasks look for new work."""
     agents: bool = False
-    """The agents that the ledger defines have changed."""
+    """This is set if the agents that the ledger defines have changed."""
     runners: bool = False
-    """One has come or gone."""
+    """This is set if a runner has come or gone."""
     missed: bool = False
-    """Notices were lost, so anything may have happened."""
+    """This is set if notifications were lost, so that anything may have happened."""
     foreign: bool = False
-    """It is of another process's commit."""
+    """This is set if another process made the commit."""
     ended: list[tuple[str, str]] = field(default_factory=list)
-    """The ids and statuses of jobs, cases and steps. Other processes hear neither this nor the next."""
+    """These are the ids and statuses of the jobs, cases and steps that ended.
+
+    Other processes are not told of them.
+    """
     seconds: float = field(default=0, compare=False)
-    """That the commit took."""
+    """The commit took this long. Other processes are not told of it."""
 
 
 class ChangeRelay:
-    """Messages go out with their commit, so none is heard early and none for a commit that failed."""
+    """Passes change sets between processes.
+
+    They go out with their commit, so none is heard early or for a commit that failed.
+    """
 
     def __init__(self, database: Database, hear: Callable[[ChangeSet], object]) -> None:
         self._database, self._hear, self._sender = database, hear, ids.new_id()
@@ -94,7 +100,7 @@ class ChangeRelay:
 
 
 def _change_set_from(told: dict[str, Any]) -> ChangeSet:
-    """A newer release may say more than this one knows."""
+    """Build a change set from another process's message. A newer release may say more than this one knows."""
     changes = ChangeSet(foreign=True)
     changes.topics = {name for name, value in told.items() if value is True} - vars(changes).keys()
     for name in told.keys() & vars(changes).keys():

@@ -1,4 +1,4 @@
-"""What the tables share."""
+"""Define the metadata, column types and conditions that all tables share."""
 
 from typing import Any
 
@@ -10,7 +10,7 @@ metadata = MetaData()
 Id = Text().with_variant(Text(collation="C"), "postgresql")
 
 ADDED_TO = {"added_to": True}
-"""The `info` of a column that only sums change. Writing its row again leaves it alone."""
+"""A column with this `info` is changed only by adding to it. Writing its row again leaves it alone."""
 
 
 def within(column: ColumnElement[str], outer_id: str | None = None) -> ColumnElement[bool]:

@@ -1,4 +1,4 @@
-"""What differs between SQLite and PostgreSQL."""
+"""Hide the differences between SQLite and PostgreSQL."""
 
 import shutil
 import sqlite3
@@ -19,14 +19,14 @@ from casework.core.model.errors import DiskFull, Invalid, SetupError, StorageErr
 
 _READ_ONLY = "25006"
 _NOTICING_SILENCE = {"keepalives_idle": 10, "keepalives_interval": 5, "keepalives_count": 3}
-"""Of a server whose machine is gone."""
+"""These connection settings notice a server whose machine is gone."""
 
 
 _RECEIPTS_KEPT = 30 * DAY
 
 
 class Receipt(NamedTuple):
-    """Names one transaction."""
+    """The name of one transaction, by which its outcome can be looked up after a lost connection."""
 
     writer: str
     at: int
@@ -53,11 +53,11 @@ class Database(ABC):
         """Find out how a transaction ended whose commit raised an error."""
 
     def tell(self, db: Connection, messages: list[str]) -> None:
-        """To all who `listen`, once this transaction is committed."""
+        """Send messages to every process that listens, once this transaction is committed."""
         raise NotImplementedError
 
     def listen(self, until: threading.Event) -> Iterator[str | None]:
-        """Gives None as soon as it hears, and then each message."""
+        """Yield None as soon as the connection is listening, and then each message."""
         raise NotImplementedError
 
     @abstractmethod
@@ -72,7 +72,7 @@ class Database(ABC):
 
     @contextmanager
     def connect(self) -> Iterator[Connection]:
-        """A connection on which trouble with the database itself is a `StorageError`."""
+        """Open a connection on which trouble with the database itself is raised as a `StorageError`."""
         driver: Any = self.engine.dialect.loaded_dbapi
         try:
             with self.engine.connect() as db:

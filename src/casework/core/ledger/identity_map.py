@@ -42,7 +42,7 @@ class IdentityMap(Generic[S]):
         return self._rows.get(row_id)
 
     def several(self, ids: Sequence[str]) -> list[S]:
-        """Those that exist."""
+        """Return those of the rows that exist."""
         self.load(set(ids))
         return [self._rows[row_id] for row_id in ids if row_id in self._rows]
 

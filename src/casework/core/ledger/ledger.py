@@ -1,4 +1,4 @@
-"""The ledger's front door."""
+"""Open the ledger, and run reads and changes on it."""
 
 import asyncio
 from collections.abc import AsyncIterator, Callable, Iterator
@@ -24,7 +24,7 @@ Args = TypeVarTuple("Args")
 
 
 class Ledger:
-    """Runs the functions of `queries/` and `changes/`."""
+    """The ledger of one process. It runs queries on a pool of threads, and changes on the one writer."""
 
     def __init__(
         self,
@@ -46,7 +46,7 @@ class Ledger:
 
     @property
     def trouble(self) -> StorageError | None:
-        """Why the last commit failed, if it did."""
+        """Return why the last commit failed, if it did."""
         return self._writer.trouble
 
     def read(self, query: Callable[[Connection, *Args], T], *args: *Args) -> asyncio.Future[T]:
@@ -64,7 +64,10 @@ class Ledger:
         return self._writer.submit(change, args, patient=False)
 
     def write_patiently(self, change: Callable[[UnitOfWork, *Args], T], *args: *Args) -> asyncio.Future[T]:
-        """The same, but wait out a full disk or a lost database: for work that is already done."""
+        """Apply a change as `write` does, but wait out a full disk or a lost database.
+
+        Use this for work that is already done.
+        """
         return self._writer.submit(change, args, patient=True)
 
     @contextmanager

@@ -1,4 +1,4 @@
-"""Bringing a database up to this release's tables."""
+"""Bring a database up to this release's tables."""
 
 import sqlite3
 import threading
@@ -34,7 +34,10 @@ def migrate(database: Database) -> None:
 
 
 def revisions() -> list[str]:
-    """Each file's name starts with its revision, so that an ordinary start need not import Alembic."""
+    """Return the known formats, oldest first.
+
+    They are read from the files' names, so that an ordinary start need not import Alembic.
+    """
     return sorted(path.name[:4] for path in (_SCRIPTS / "versions").glob("[0-9]*.py"))
 
 

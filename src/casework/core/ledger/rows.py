@@ -6,7 +6,7 @@ from casework.core.model.clock import SECOND
 from casework.core.model.status import Status
 
 NEW = 0
-"""The `due_at` of a case that has had no pass. Cases that resume are taken before these."""
+"""This is the `due_at` of a case that has had no pass. Cases that resume are taken before these."""
 
 
 class Lease(NamedTuple):
@@ -132,9 +132,9 @@ class RowEdit(NamedTuple):
 
     key: str
     values: dict[str, Any] | None
-    """None deletes the row."""
+    """These are the fields to set. None deletes the row."""
     if_new: dict[str, Any] | None
-    """The other fields, should there be no such row. With None, there then stays none."""
+    """If the row does not exist, it is made with these other fields. With None it is not made."""
 
     def applied_to(self, row: dict[str, Any] | None) -> dict[str, Any] | None:
         base = self.if_new if row is None else row

@@ -1,8 +1,11 @@
-"""TODO"""
+"""These classes have the columns that change while work goes on.
+
+A unit of work loads them and writes back what differs.
+"""
 
 from dataclasses import dataclass
 
-# The columns that change while work goes on. `Books` loads these and writes back what differs.
+# The columns that change while work goes on. `UnitOfWork` loads these and writes back what differs.
 
 
 @dataclass(slots=True)

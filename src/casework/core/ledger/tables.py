@@ -1,4 +1,4 @@
-"""The record of work: missions, jobs, cases, steps and what belongs to a step."""
+"""Define the core's tables. Times are microseconds in UTC, money is nanodollars, and values are JSON text."""
 
 from sqlalchemy import (
     BigInteger,
@@ -106,7 +106,7 @@ cases = Table(
     Column("lane", Text, nullable=False),
     Column("status", Text, nullable=False),
     Column("epoch", Integer, nullable=False),
-    Column("holder", Text),  # the shift that is running a pass of it
+    Column("holder", Text),  # the job loop that is running a pass of it
     Column("due_at", BigInteger),  # when it next needs a pass; 0 for a new case
     Column("crashes", Integer, nullable=False),  # passes lost since it last made progress
     Column("watched", Boolean, nullable=False),  # the job's function waits for this one case
@@ -266,7 +266,7 @@ file_uses = Table(
 runners = Table(
     "runners",
     metadata,
-    Column("id", Id, primary_key=True),  # follows from its address, and ends the names of its shifts
+    Column("id", Id, primary_key=True),  # follows from its address, and ends the names of its job loops
     Column("url", Text, nullable=False),
     Column("agents", Text, nullable=False),  # none while it drains
     Column("joined_at", BigInteger, nullable=False),

@@ -1,4 +1,7 @@
-"""The ledger as one commit's changes see it. Counts and costs roll up here and nowhere else."""
+"""The unit of work is the ledger as one commit's changes see it.
+
+Counts and costs are added up here and nowhere else.
+"""
 
 import json
 from abc import ABC, abstractmethod
@@ -63,7 +66,7 @@ class CaseDriver(ABC):
     """Something other than a runner that moves cases forward, so that they have no passes."""
 
     key: str
-    """It drives the cases of the batch with this key, and a job's root case whose lane is this."""
+    """This driver has the cases of the batch with this key, and a job's root case whose lane is this."""
 
     @abstractmethod
     def wake(self, uow: "UnitOfWork", case: CaseState) -> None:
@@ -71,10 +74,11 @@ class CaseDriver(ABC):
 
 
 class UnitOfWork:
-    """What a change works on. Commits take turns, so a change may read, decide and write.
+    """The transaction and the loaded rows of one commit. Commits take turns, so a change may read, decide and
+    write.
 
-    Changes to tracked rows, `put` and `patch` stay in memory: call `flush` before a statement
-    of your own that must see them. A change that refuses must do so before it changes anything.
+    Changes to loaded rows, `put` and `patch` stay in memory, so call `flush` before a statement of your own
+    that must see them. A change that refuses must do so before it changes anything.
     """
 
     def __init__(self, db: Connection, now: int, extensions: Extensions) -> None:
@@ -88,16 +92,16 @@ class UnitOfWork:
         self.size = 0
         """This is roughly how many bytes the changes have written so far."""
         self.jobs_to_update: set[str] = set()
-        """Jobs whose status may have changed."""
+        """These are jobs whose status may have changed."""
         self.batches_with_ended_cases: set[tuple[str, str]] = set()
-        """Each is given as its job's id and its own key."""
+        """A case has ended in each of these batches, which are given by their job's id and their own key."""
         self._counts: dict[str, defaultdict[str, Counter[str]]] = {}
         self._puts: defaultdict[tuple[Table, bulk.Columns], list[bulk.Values]] = defaultdict(list)
         self._patches: defaultdict[tuple[Table, bulk.Columns], list[bulk.Values]] = defaultdict(list)
         self._payers = {payer.id: payer for payer in extensions.all(Payer)}
 
     def require_lease(self, lease: Lease) -> CaseState:
-        """The case of a pass that may still write to it."""
+        """Return the case of a pass, or raise `LeaseLost` if the pass may no longer write to it."""
         case = self.cases.get(lease.case_id)
         if case is None or case.epoch != lease.epoch or case.holder is None:
             raise LeaseLost(f"Case {lease.case_id} is no longer at epoch {lease.epoch}.")
@@ -116,7 +120,7 @@ class UnitOfWork:
             self.changes.ended.append((step.id, step.status))
 
     def complete_step(self, step_id: str, result: str) -> None:
-        """One that waited."""
+        """Mark a waiting step as completed and store its result."""
         self.patch(tables.steps, step_id, status=Status.COMPLETED, result=result, ended_at=self.now)
         self.changes.ended.append((step_id, Status.COMPLETED))
 
@@ -126,7 +130,7 @@ class UnitOfWork:
         self.size += bulk.size_of(values.values())
 
     def counts(self, job_id: str) -> defaultdict[str, Counter[str]]:
-        """A job's cases by lane and status, to read or change."""
+        """Return the numbers of a job's cases by lane and status. Changes to them are written back."""
         if job_id not in self._counts:
             stored = json.loads(self.jobs[job_id].counts)
             self._counts[job_id] = defaultdict(Counter, {lane: Counter(n) for lane, n in stored.items()})
@@ -156,7 +160,7 @@ class UnitOfWork:
         mission.counts = json.dumps(+counts)
 
     def forget(self, job_id: str) -> None:
-        """For a job that was deleted."""
+        """Drop all that is held in memory about a job that has been deleted."""
         self.jobs_to_update.discard(job_id)
         self._counts.pop(job_id, None)
         self.changes.changed.add(job_id)

@@ -30,7 +30,7 @@ class WriteRequest(NamedTuple):
     change: Callable[..., Any]
     args: tuple[Any, ...]
     patient: bool
-    """Whether to wait out trouble with the storage, rather than fail."""
+    """This says whether to wait out trouble with the storage, rather than fail."""
     future: asyncio.Future[Any]
 
 
@@ -49,7 +49,7 @@ class Writer:
         relay: ChangeRelay | None,
     ) -> None:
         self.trouble: StorageError | None = None
-        """Why changes are being held back, while they are."""
+        """This says why changes are being held back, while they are."""
         self._database, self._clock, self._announce = database, clock, announce
         self._relay, self._loop = relay, asyncio.get_running_loop()
         self._extensions, self._receipt = extensions, Receipt(ids.new_id(), 0)

@@ -1,4 +1,4 @@
-"""A step's arguments by name, as plain values: what rules read, people approve and the ledger keeps."""
+"""Turn a step's arguments into plain values, which rules read, people approve and the ledger keeps."""
 
 import dataclasses
 import functools
@@ -34,7 +34,9 @@ class _TooLarge(Exception):
 
 
 def by_name(function: Callable[..., Any], args: tuple[Any, ...]) -> dict[str, Any]:
-    """With the defaults of those that were left out, and with whatever a `partial` holds."""
+    """Return a call's arguments by name, with the defaults of those that were left out and whatever a
+    `partial` holds.
+    """
     if type(function) is FunctionType and not function.__dict__:
         code = function.__code__
         if code.co_argcount == len(args) and not code.co_kwonlyargcount:
@@ -55,7 +57,10 @@ def _is_rest(call: inspect.BoundArguments, name: str) -> bool:
 
 
 def plain(value: Any) -> Any:
-    """Never fails. A value that no rule could judge rightly, such as NaN, becomes text."""
+    """Convert any value to plain JSON without ever failing.
+
+    A value that no rule could judge rightly, such as NaN, becomes text.
+    """
     if value is None or type(value) is bool or (type(value) is int and abs(value) < 2**63):
         return value
     try:
@@ -69,14 +74,14 @@ def plain_arguments(arguments: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def without_secrets(value: Any) -> Any:
-    """A JSON value, with a mask for each text whose name says that it is a secret."""
+    """Return a JSON value, with a mask for each text whose name says that it is a secret."""
     if isinstance(value, dict):
         return {name: MASK if _is_secret(name, it) else without_secrets(it) for name, it in value.items()}
     return [without_secrets(it) for it in value] if isinstance(value, list) else value
 
 
 def to_keep(arguments: Mapping[str, Any], most: int = limits.ARGUMENT_BYTES) -> str:
-    """As JSON, in which each argument over `most` bytes is left out."""
+    """Return the arguments as JSON, leaving out each one that is over `most` bytes."""
     text = to_json(arguments)
     if len(text) > most:
         text = to_json(
@@ -86,7 +91,9 @@ def to_keep(arguments: Mapping[str, Any], most: int = limits.ARGUMENT_BYTES) -> 
 
 
 def readable(arguments: dict[str, Any]) -> dict[str, Any]:
-    """Without those that were left out, so that a rule which reads one cannot be evaluated."""
+    """Return the arguments without those that were too large to keep, so that a rule which reads one cannot
+    be evaluated.
+    """
     if TOO_LARGE in arguments.values():
         return {name: it for name, it in arguments.items() if it != TOO_LARGE}
     return arguments

@@ -1,4 +1,4 @@
-"""Time, as whole microseconds since 1970 in UTC."""
+"""Casework counts time as whole microseconds since 1970 in UTC."""
 
 import asyncio
 import time

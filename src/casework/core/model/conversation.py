@@ -17,7 +17,7 @@ class Part(BaseModel):
 
     kind: Literal["text", "thinking", "call"]
     text: str = ""
-    """For a call, its arguments: JSON, unless the model got that wrong."""
+    """For a tool call this holds the arguments, which are JSON unless the model got that wrong."""
     name: str = ""
     call_id: str = ""
     id: str | None = None
@@ -38,9 +38,9 @@ class LlmRequest(BaseModel):
     results: list[Result] = []
     text: str = ""
     instructions: str = ""
-    """On the first one, for people to read."""
+    """The first message has the instructions, for people to read."""
     afresh: bool = False
-    """It sums up all that came before, which is not sent again."""
+    """This is set if the message sums up all that came before, which is then not sent again."""
 
 
 class Reply(BaseModel):
@@ -49,11 +49,14 @@ class Reply(BaseModel):
     model: str
     source: str | None = None
     context: int | None = None
-    """How many tokens the conversation had up to here, if the provider counted them."""
+    """This says how many tokens the conversation had up to here, if the provider counted them."""
     unusable: bool = False
-    """It was refused, cut off or invalid. It is kept for people, and never sent back."""
+    """This is set if the reply was refused, cut off or invalid.
+
+    It is kept for people, and never sent back.
+    """
     partial: bool = False
-    """It is the text that had come so far. Such a reply is also `unusable`."""
+    """This is set if the reply is only the text that had come so far. Such a reply is also `unusable`."""
 
     @property
     def calls(self) -> list[Part]:
@@ -85,7 +88,10 @@ def usable(messages: Iterable[Message]) -> list[Message]:
 
 
 def result_of(call: Part, status: str | None, result: str | None, error: str | None) -> Result:
-    """What the model is told of a call, from the record of its step. Every state of a step has an answer."""
+    """Return what the model is told of a call, from the record of its step.
+
+    Every state of a step has an answer.
+    """
     if status == Status.COMPLETED:
         text = json.loads(result) if result and result.startswith('"') else result or "null"
     elif status == Status.FAILED:
@@ -104,7 +110,7 @@ def told(call: Part, text: str, *, failed: bool) -> Result:
 
 
 def continued(messages: Iterable[Message], text: str) -> tuple[list[Message], LlmRequest]:
-    """A history, and the request that goes on from it with `text`, wherever it broke off.
+    """Return a history, and the request that goes on from it with `text`, wherever it broke off.
 
     Requests that follow each other become one, and every call gets one result.
     """
@@ -127,7 +133,7 @@ def continued(messages: Iterable[Message], text: str) -> tuple[list[Message], Ll
 
 
 def as_said(messages: Iterable[Message]) -> Iterator[Said]:
-    """For people, without signatures."""
+    """Yield the messages as people read them, without the providers' signatures."""
     for message in messages:
         if isinstance(message, Reply):
             calls = [ToolCall(id=it.call_id, name=it.name, arguments=it.text) for it in message.calls]

@@ -1,4 +1,4 @@
-"""What is spent, and the budgets that limit it."""
+"""Define tokens, prices and charges."""
 
 from decimal import Decimal
 from typing import Annotated, NamedTuple
@@ -9,13 +9,18 @@ from casework.core.model import limits
 from casework.core.model.money import NANOS
 
 WORKSPACE = "workspace"
-"""The scope above all others: `agents/SLUG`, `missions/ID` and `jobs/ID`."""
+"""This scope of rules and budgets is above all the others, which are `agents/SLUG`, `missions/ID` and
+`jobs/ID`.
+"""
 
 _Rate = Annotated[Decimal, Field(ge=0, le=limits.STEP_DOLLARS)]
 
 
 class Tokens(NamedTuple):
-    """Of one model call. Those of the cache are part of the input, and reasoning is part of the output."""
+    """The tokens of one model call.
+
+    Those of the cache are part of the input, and reasoning is part of the output.
+    """
 
     input_tokens: int = 0
     cached_tokens: int = 0
@@ -35,7 +40,7 @@ class Price(BaseModel):
     cache_write: _Rate | None = None
 
     def cost(self, tokens: Tokens) -> int:
-        """In nanodollars."""
+        """Return what these tokens cost, in nanodollars."""
         fresh = max(tokens.input_tokens - tokens.cached_tokens - tokens.cache_write_tokens, 0)
         parts = (
             (fresh, self.input),
@@ -50,17 +55,20 @@ class MaxCost(NamedTuple):
     """The most that one attempt of a step can spend."""
 
     cost: int | None = None
-    """Nanodollars. None without an estimate."""
+    """This is in nanodollars. It is None for a step without an estimate."""
     tokens: int = 0
     unpriced: str | None = None
-    """For a model whose price is unknown: the setting to add."""
+    """For a model whose price is unknown, this says which setting to add."""
 
     @property
     def reserves(self) -> bool:
         return bool(self.cost or self.tokens)
 
     def needs(self, unit: str) -> int:
-        """What a budget must have left. Without an estimate, anything at all will do."""
+        """Return how much a budget must have left.
+
+        For a step without an estimate, any amount above zero will do.
+        """
         return self.tokens if unit == "tokens" else 1 if self.cost is None else self.cost
 
 

@@ -1,4 +1,4 @@
-"""When a schedule next runs."""
+"""Work out when a schedule next runs."""
 
 from zoneinfo import ZoneInfo, available_timezones
 
@@ -21,7 +21,10 @@ def zone_named(name: str) -> ZoneInfo:
 
 
 def next_run(cron: str, timezone: str, after: int) -> int:
-    """A time of day that daylight saving skips runs after the gap, and one that it repeats runs once."""
+    """Return the first time of a cron expression after `after`.
+
+    A time of day that daylight saving skips runs after the gap, and one that it repeats runs once.
+    """
     start = to_datetime(after).astimezone(zone_named(timezone))
     try:
         if len(cron.split()) != 5:

@@ -55,19 +55,19 @@ class Invalid(CaseworkError):
 
     @classmethod
     def listing(cls, subject: str, fields: Sequence[FieldError]) -> Self:
-        """An error that spells out the first few faults and carries the first hundred."""
+        """Make an error whose message has the first few faults, and which carries the first hundred."""
         shown = "; ".join(map(str, fields[:5]))
         more = f"; and {len(fields) - 5:,} more" if len(fields) > 5 else ""
         return cls(f"{subject}: {shown}{more}", fields[:100])
 
     @classmethod
     def from_pydantic(cls, subject: str, errors: Iterable[Mapping[str, Any]]) -> Self:
-        """The same, from the entries of a Pydantic validation error."""
+        """Make an error from the entries of a Pydantic validation error."""
         return cls.at(subject, ((it["loc"], it["msg"].removeprefix("Value error, ")) for it in errors))
 
     @classmethod
     def at(cls, subject: str, faults: Iterable[tuple[Sequence[str | int], str]]) -> Self:
-        """The same, from the way to each faulty part and what is wrong with it."""
+        """Make an error from the path to each faulty part and what is wrong with it."""
         return cls.listing(subject, [FieldError(".".join(map(str, place)), why) for place, why in faults])
 
 

@@ -26,7 +26,7 @@ class Failure(BaseModel):
     message: str
     traceback: str | None = None
     lineage: list[str] = []
-    """The exception's class and its bases, nearest first, each as `module:qualified.name`."""
+    """These are the exception's class and its bases, nearest first, each as `module:qualified.name`."""
     args: list[Any] | None = None
     attributes: dict[str, Any] = {}
     exact: dict[str, Any] = {}
@@ -34,9 +34,9 @@ class Failure(BaseModel):
     in_doubt: bool = False
     """The step may have had its effect although it failed, so a retry must ask a person first."""
     members: list["Failure"] = []
-    """The exceptions of an exception group."""
+    """An exception group has its exceptions here."""
     steps: list[str] = []
-    """For a case: the steps that made it fail, which a retry runs again."""
+    """The failure of a case lists the steps that made it fail, which a retry runs again."""
 
     def __str__(self) -> str:
         return f"{self.type}: {self.message}" if self.message else self.type

@@ -42,7 +42,7 @@ TEXTS = ("text", "long_text", "document", "secret")
 class Field:
     name: str
     path: str
-    """Dotted, as in a validation error."""
+    """The path is dotted, as in a validation error."""
     label: str
     kind: Kind
     schema: Schema
@@ -50,7 +50,9 @@ class Field:
     nullable: bool
     choices: list[Any] = field(default_factory=list)
     children: list["Field"] = field(default_factory=list)
-    """A group's fields, the columns of rows, or the one field that each of the lines is."""
+    """These are the fields of a group, the columns of rows, or the one field that describes each of some
+    lines.
+    """
 
     @property
     def help(self) -> str:
@@ -62,12 +64,12 @@ class Field:
 
 
 def form_of(schema: Schema) -> Field:
-    """The whole form: a group, or for a schema without named fields, one JSON field."""
+    """Return the whole form: a group, or for a schema without named fields, one JSON field."""
     return _field("", "", schema, schema.get("$defs", {}), True, 0)
 
 
 def document_field(schema: Schema) -> Field | None:
-    """The field in which a person edits the document under review."""
+    """Return the field in which a person edits the document under review."""
     return next((field for field in form_of(schema).children if field.kind == "document"), None)
 
 

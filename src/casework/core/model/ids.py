@@ -30,7 +30,10 @@ def root_id(job_id: str) -> str:
 
 
 def actions_id(job_id: str) -> str:
-    """The batch that holds the cases of a job's actions. Its function's batches count from 1."""
+    """Return the id of the batch that holds the cases of a job's actions.
+
+    Its function's batches count from 1.
+    """
     return case_id(job_id, 0)
 
 

@@ -1,4 +1,4 @@
-"""JSON from outside: read strictly, within the limit on nesting."""
+"""Read JSON from outside strictly, and within the limit on nesting."""
 
 import json
 import math
@@ -38,7 +38,7 @@ def dump(value: Any) -> str:
 
 
 def leaves(value: Any) -> Iterator[str]:
-    """The texts and numbers in a value."""
+    """Return the texts and numbers in a value."""
     if isinstance(value, dict | list):
         for part in value.values() if isinstance(value, dict) else value:
             if isinstance(part, str):

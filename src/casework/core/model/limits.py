@@ -118,7 +118,7 @@ TABLE_UNPACKED_BYTES = 512 * MIB
 
 
 def in_units(size: int) -> str:
-    """A number of bytes as people read it."""
+    """Return a number of bytes as people read it."""
     for unit, name in ((MIB, "MiB"), (KIB, "KiB")):
         if size >= unit:
             return f"{size / unit:,.1f}".removesuffix(".0") + f" {name}"

@@ -1,4 +1,4 @@
-"""Keeping secrets out of what is stored and shown."""
+"""Keep secrets out of what is stored and shown."""
 
 import base64
 import html
@@ -11,7 +11,7 @@ from casework.core.model import json_text
 
 MASK = "[secret]"
 SHORTEST = 4
-"""Masking anything shorter would garble ordinary text."""
+"""A secret has at least this many characters, since masking anything shorter would garble ordinary text."""
 
 
 class Mask:
@@ -38,7 +38,7 @@ class Mask:
         return content
 
     def value(self, value: Any) -> Any:
-        """A JSON value. Only its strings are masked, so it keeps its shape."""
+        """Return a JSON value without its secrets. Only its strings are masked, so it keeps its shape."""
         if not self._spellings:
             return value
         if isinstance(value, dict):
@@ -48,7 +48,7 @@ class Mask:
         return self.text(value) if isinstance(value, str) else value
 
     def json(self, text: str) -> str:
-        """Gives `text` itself if it holds no secret."""
+        """Return a JSON text without its secrets. If it holds none, the result is the very same object."""
         if not self._spellings or (masked := self.value(value := json.loads(text))) == value:
             return text
         return json_text.dump(masked)

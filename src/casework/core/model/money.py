@@ -33,12 +33,12 @@ def to_dollars(nanos: int) -> Decimal:
 
 
 def cost_text(cost: Decimal | float | None, unpriced: int, write: Callable[[Any], str] | None = None) -> str:
-    """A total in which `unpriced` charges are of unknown cost."""
+    """Write a total in which `unpriced` charges are of unknown cost."""
     return "Unknown" if cost is None else (write or as_text)(cost) + (" + unknown" if unpriced else "")
 
 
 def as_text(dollars: Decimal | float) -> str:
-    """Dollars and cents, with more places only where a small amount needs them."""
+    """Write dollars and cents, with more places only where a small amount needs them."""
     if dollars < 0:
         return f"-{as_text(-dollars)}"
     if not 0 < dollars < 1:

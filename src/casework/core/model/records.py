@@ -31,10 +31,10 @@ Phase = Literal["before", "after"]
 Cost = Annotated[Dollars | None, Field(description="What is known of it. Null if all of it is unknown.")]
 Unpriced = Annotated[int, Field(description="How many of its charges are of unknown cost.")]
 ChosenId = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{1,100}$")]
-"""One that a client makes up, so that it can send a request again."""
+"""A client makes up this id itself, so that it can send a request again."""
 
 _SCHEMA: Any = Field(serialization_alias="schema", validation_alias="schema")
-"""The name that it has in JSON is taken in Pydantic's models."""
+"""The field is called `schema` only in JSON, since Pydantic's models have a method of that name."""
 
 Selection = Annotated[list[Line], Field(min_length=1, max_length=limits.SELECTION)]
 

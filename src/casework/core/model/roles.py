@@ -1,4 +1,4 @@
-"""TODO"""
+"""Define the roles that people have."""
 
 from enum import StrEnum
 

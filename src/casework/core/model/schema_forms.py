@@ -47,7 +47,7 @@ class _Described:
 
 
 def faults_in_fields(fields: Mapping[str, Any]) -> Iterator[tuple[Place, str]]:
-    """What keeps these schemas from being the fields of a form."""
+    """Yield whatever keeps these schemas from being the fields of a form."""
     if len(fields) > limits.FORM_FIELDS:
         yield (), f"A form has at most {limits.FORM_FIELDS:,} fields. Use a list."
         return
@@ -83,7 +83,10 @@ def _faults_in_field(schema: Schema) -> Iterator[tuple[Place, str]]:
 
 
 def _unknown_keywords(schema: Any, place: Place) -> Iterator[tuple[Place, str]]:
-    """JSON Schema would pass over a misspelt one, and so check nothing."""
+    """Yield the keywords that JSON Schema does not have.
+
+    It would pass over a misspelt one, and so check nothing.
+    """
     for keyword, part in schema.items() if isinstance(schema, dict) else ():
         if keyword not in _KEYWORDS and not keyword.startswith("x-"):
             yield (*place, keyword), f"There is no key {keyword!r}. {suggest(keyword, _KEYWORDS)}"
@@ -109,7 +112,10 @@ def _for_pydantic(faults: list[tuple[Place, str]]) -> ValidationError:
 
 
 def model_of(fields: Mapping[str, Schema]) -> type[BaseModel]:
-    """A form with these fields, each required unless it has a default. Read it with `values_of`."""
+    """Make a form with these fields, each of which is required unless it has a default.
+
+    Read it with `values_of`.
+    """
     return _model(json_text.dump(fields))
 
 
@@ -118,7 +124,7 @@ def values_of(filled: BaseModel) -> dict[str, Any]:
 
 
 def attribute_for(name: str) -> str:
-    """What the field `name` of such a form is called in Python, where it must not hide a method."""
+    """Return what the field `name` of such a form is called in Python, where it must not hide a method."""
     return f"field_{name}" if hasattr(BaseModel, name) or name.startswith(("_", "model_", "field_")) else name
 
 

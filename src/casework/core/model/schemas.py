@@ -1,4 +1,4 @@
-"""JSON Schemas that people and other programs wrote: checking values by them."""
+"""Check values against JSON Schemas that people and other programs wrote."""
 
 import contextlib
 import functools
@@ -14,7 +14,7 @@ from casework.core.model.fields import Schema
 from casework.core.model.text import clean, suggest
 
 Place = tuple[str | int, ...]
-"""The way to a part of a value."""
+"""This is the path to a part of a value."""
 
 _MOST_FAULTS = 100
 _TYPES = {
@@ -29,7 +29,10 @@ _TYPES = {
 
 
 class Checker:
-    """Raises `Invalid` for a schema that is none. It fetches no `$ref`, and no pattern can make it hang."""
+    """Checks values against one schema, and raises `Invalid` if the schema itself is not valid.
+
+    It fetches no `$ref`, and no pattern can make it hang.
+    """
 
     def __init__(self, schema: Schema) -> None:
         import jsonschema_rs
@@ -86,7 +89,10 @@ class SchemaFault(Invalid):
 
 
 def usable_part(schema: Schema) -> Schema:
-    """Of another program's schema, which may be none, or have patterns that could take for ever."""
+    """Return as much of another program's schema as is safe to use.
+
+    It may be invalid, or have patterns that could run for ever.
+    """
     for reduce in (dict, _without_patterns):
         with contextlib.suppress(Invalid):
             checker_for(part := dict(reduce(schema)))
@@ -112,7 +118,7 @@ def mistyped(types: list[str], value: Any) -> str:
 
 
 def types_of(schema: Schema | bool) -> list[str]:
-    """Those that it allows, or none if it does not say."""
+    """Return the types that a schema allows, or an empty list if it does not say."""
     if not isinstance(schema, dict):
         return []
     if options := schema.get("anyOf"):

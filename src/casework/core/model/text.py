@@ -1,4 +1,4 @@
-"""Making other people's text safe to store and show."""
+"""Make other people's text safe to store and show."""
 
 import codecs
 import difflib
@@ -24,7 +24,7 @@ def clean(text: str, limit: int) -> str:
 
 
 def decoded(content: bytes) -> str:
-    """The text of a file that a person saved, with plain line ends."""
+    """Return the text of a file that a person saved, with plain line ends."""
     wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
         return with_plain_line_ends(content.decode("utf-16" if wide else "utf-8"))
@@ -37,12 +37,12 @@ def with_plain_line_ends(text: str) -> str:
 
 
 def clean_title(text: object) -> str:
-    """One line of at most the title limit."""
+    """Return one line of at most the title limit."""
     return clean(" ".join(str(text).split()), limits.TITLE_CHARS)
 
 
 def label(name: str) -> str:
-    """A name from code as a person would write it: `due_date` gives "Due date"."""
+    """Write a name from code as a person would: `due_date` becomes "Due date"."""
     words = re.sub("[-_]+", " ", name).strip()
     return words[:1].upper() + words[1:]
 
@@ -59,7 +59,7 @@ def count(number: int, noun: str) -> str:
 
 
 def suggest(name: str, known: Iterable[str]) -> str:
-    """A sentence that offers the nearest known name, or lists them."""
+    """Return a sentence that offers the nearest known name, or lists them."""
     names = sorted(known)
     folded = {it.lower(): it for it in names}
     if close := difflib.get_close_matches(name[: limits.TITLE_CHARS].lower(), folded, n=1):

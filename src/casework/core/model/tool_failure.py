@@ -1,4 +1,4 @@
-"""TODO"""
+"""Define the error of a tool."""
 
 from casework.core.model import limits
 from casework.core.model.errors import CaseworkError

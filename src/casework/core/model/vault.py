@@ -1,4 +1,4 @@
-"""Encrypting secrets with a key that is kept apart from the ledger."""
+"""Encrypt secrets with a key that is kept apart from the ledger."""
 
 import base64
 import hashlib
@@ -8,7 +8,7 @@ from cryptography.fernet import Fernet, InvalidToken, MultiFernet
 
 
 class Vault:
-    """It seals with `key`, and also opens what was sealed with the `older` ones."""
+    """Encrypts with `key`, and also decrypts what was encrypted with the `older` keys."""
 
     def __init__(self, key: str, *older: str) -> None:
         self._keys = [it.encode() for it in (key, *older)]
@@ -17,14 +17,14 @@ class Vault:
         )
 
     def derive(self, purpose: str) -> list[bytes]:
-        """For each key, 32 bytes that follow from it and tell nothing of it."""
+        """Return, for each key, 32 bytes that follow from it and reveal nothing about it."""
         return [hmac.digest(it, purpose.encode(), "sha256") for it in self._keys]
 
     def seal(self, text: str) -> str:
         return self._fernet.encrypt(text.encode()).decode()
 
     def open(self, sealed: str, seconds: int | None = None) -> str | None:
-        """None if another key sealed it, or it was sealed more than `seconds` ago."""
+        """Decrypt a text. Return None if another key encrypted it, or if that was more than `seconds` ago."""
         try:
             return self._fernet.decrypt(sealed.encode(errors="replace"), seconds).decode()
         except InvalidToken:

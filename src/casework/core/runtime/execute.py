@@ -1,4 +1,4 @@
-"""From a claimed case to the agent's function."""
+"""Run one pass of a claimed case, by calling its job, case or action function."""
 
 import asyncio
 import contextlib
@@ -20,11 +20,11 @@ from casework.core.runtime.project.screens import ACTION_PREFIX
 from casework.core.runtime.values.codec import Stored
 
 _QUARANTINE_SECONDS = 60
-"""How long one suspect may keep the others waiting."""
+"""A case in quarantine may keep the others there waiting for this long."""
 
 
 async def execute_pass(run: Pass, quarantine_lock: asyncio.Lock) -> None:
-    """Run a pass. `quarantine_lock` is held by the one case of this runner that is on trial for its crashes."""
+    """Run a pass. `quarantine_lock` lets only one of the cases that keep crashing run at a time."""
     await load_pass(run)
     function = _run_job if ids.is_root(run.claim.lease.case_id) else _run_case
     if run.claim.function.startswith(ACTION_PREFIX):
@@ -68,7 +68,7 @@ async def _run_action(run: Pass) -> Stored:
 
 @contextlib.asynccontextmanager
 async def _in_quarantine(run: Pass, quarantine_lock: asyncio.Lock) -> AsyncIterator[None]:
-    """Run apart from the other suspects until the first progress, so a crash counts against one case."""
+    """Run apart from the other such cases until the first progress, so a crash counts against one case."""
 
     async def release() -> None:
         with contextlib.suppress(TimeoutError):

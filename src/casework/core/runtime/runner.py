@@ -1,4 +1,4 @@
-"""The runner and its shifts. A shift runs the passes of one job for as long as any are due."""
+"""Define the runner and its job loops. A job loop runs the passes of one job for as long as any are due."""
 
 import asyncio
 import contextlib
@@ -23,30 +23,36 @@ from casework.core.runtime.project.registry import AgentRegistry
 log = logging.getLogger(__name__)
 
 PASSES_PER_LOOP = 500
-"""How many passes one shift runs at once. A job that can run more gets more shifts."""
+"""This says how many passes one job loop runs at once. A job that can run more gets more job loops."""
 
 _POLL_SECONDS = 1.0
-"""How soon a shift learns what another process did."""
+"""This says how soon a job loop learns what another process did."""
 
 
 def job_loop_name(job_id: str, due_at: int | None = None) -> str:
-    """A new name, or the one name of the shift that a timer starts."""
+    """Return a new name for a job loop.
+
+    With `due_at`, return the one name of the loop that this timer starts.
+    """
     return f"{job_id}:{ids.new_id() if due_at is None else due_at}"
 
 
 class Runner:
-    """A shift stays for a timer within `linger` seconds, and leaves later ones to its caller."""
+    """Runs the job loops of one process.
+
+    A loop stays for a timer within `linger` seconds, and leaves later ones to its caller.
+    """
 
     def __init__(
         self, ledger: Ledger, registry: AgentRegistry, vault: Vault, linger: float = 1.0, id: str = ""
     ) -> None:
         self.vault, self.id = vault, id
         self.suffix = id and f"@{id}"
-        """After a shift's name, in the cases that it holds."""
+        """The cases that a job loop holds have this after the loop's name."""
         self.peers: Mapping[str, int] = {}
-        """How many runners have each agent."""
+        """This says how many runners have each agent."""
         self.is_current = asyncio.Event()
-        """Clear while its roster is being replaced."""
+        """This is clear while the registry of agents is being replaced."""
         self.is_current.set()
         self.ledger, self.registry, self.gate, self.linger = ledger, registry, Gate(ledger), linger
         self.quarantine_lock = asyncio.Lock()
@@ -56,9 +62,9 @@ class Runner:
         self._job_loops: dict[str, dict[str, JobLoop]] = {}
 
     async def work(self, name: str) -> int | None:
-        """Run the shift `name`, which starts with its job's id, and give the job's next timer.
+        """Run the job loop `name`, which starts with its job's id, and give the job's next timer.
 
-        The shift goes on if the caller is cancelled, and a second call joins it.
+        The job loop goes on if the caller is cancelled, and a second call joins it.
         """
         return await asyncio.shield(self.begin(name))
 
@@ -76,7 +82,7 @@ class Runner:
         return name in self._job_loops.get(ids.job_of(name), ())
 
     def nudge(self, job_id: str) -> bool:
-        """Have a shift of this job look for work. False if none here has room for more."""
+        """Have a job loop of this job look for work. False if none here has room for more."""
         for job_loop in self._job_loops.get(job_id, {}).values():
             if len(job_loop.passes) < PASSES_PER_LOOP:
                 job_loop.nudged.set()
@@ -84,7 +90,7 @@ class Runner:
         return False
 
     def check_leases(self, job_id: str) -> None:
-        """Have the shifts of this job find out at once which of their passes must end."""
+        """Have the job loops of this job find out at once which of their passes must end."""
         for job_loop in self._job_loops.get(job_id, {}).values():
             job_loop.nudged.set()
 

@@ -25,7 +25,10 @@ Args = TypeVarTuple("Args")
 
 @dataclass(frozen=True)
 class Actor:
-    """What is in a mission that they do not see is not found, so its existence does not show either."""
+    """A person who acts in a workspace.
+
+    Whatever is in a mission that they do not see is "not found", so that its existence does not show.
+    """
 
     workspace: Workspace
     who: Principal
@@ -56,7 +59,10 @@ class Actor:
     async def find_job(
         self, noun: str, inner_id: str, role: Role = Role.VIEWER, *, unread: bool = False
     ) -> JobOwnership:
-        """The job that is or holds `inner_id`. Another's thread is found only for what leaves it `unread`."""
+        """Check the person's access to the job that is or holds `inner_id`, and return whose job it is.
+
+        Another person's private job is found only with `unread`, for an operation that shows nothing of it.
+        """
         ownership = await self.ledger.read(
             jobs.ownership_of, inner_id if noun == "job" else ids.job_of(inner_id)
         )
@@ -71,7 +77,7 @@ class Actor:
         *,
         unread: bool = False,
     ) -> JobOwnership:
-        """The same, for a place that has been read."""
+        """Check the person's access as `find_job` does, for a job that has already been read."""
         is_open = (
             ownership
             and self.who.sees(ownership.mission_id)
@@ -88,7 +94,7 @@ class Actor:
     async def surface_context(
         self, agent: AgentDefinition, mission_id: str, inner_id: str | None = None
     ) -> SurfaceContext:
-        """For the mission, or for one of its jobs or cases."""
+        """Return the context of an agent's screens in a mission, or in one of its jobs or cases."""
         return await self.workspace.surface_context(agent, self.who.email, mission_id, inner_id)
 
     def audit_entry(

@@ -1,4 +1,4 @@
-"""TODO"""
+"""Define what every way of starting a job shares."""
 
 from typing import Any
 
@@ -25,7 +25,9 @@ class Started(BaseModel):
 
 
 async def checked_input(surface_context: SurfaceContext, values: Any, source: Source | None = None) -> str:
-    """The input to store, if a job can run with it and with the agent's settings."""
+    """Return the input to store, or raise `Invalid` if a job could not run with it or with the agent's
+    settings.
+    """
     surface_context.agent.check_can_start()
     if surface_context.agent.settings is not None:
         _ = surface_context.settings.filled

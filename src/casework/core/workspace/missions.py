@@ -1,4 +1,4 @@
-"""Making, editing and reading missions, and which agents they have."""
+"""Look up the missions and the agents that a person may use."""
 
 from typing import Any
 
@@ -18,7 +18,9 @@ async def listing(actor: Actor, paging: PageRequest) -> Page[MissionRecord]:
 
 
 async def to_work_in(actor: Actor, mission_id: str | None) -> str:
-    """The mission in which they start something: the one named, or else the workspace's first."""
+    """Return the mission in which a person starts something: the one that is named, or else the workspace's
+    first.
+    """
     default = actor.workspace.default_mission_id
     if mission_id is not None:
         return (await actor.mission(mission_id, Role.OPERATOR)).id
@@ -34,7 +36,7 @@ def agents_in(actor: Actor, mission: MissionRecord) -> list[AgentDefinition]:
 
 
 async def agents(actor: Actor) -> list[AgentDefinition]:
-    """Those that may work on any mission that they see."""
+    """Return the agents that may work on any of the missions that the person sees."""
     if actor.missions is None:
         return [agent for _, agent in sorted(actor.workspace.registry.agents.items())]
     theirs = (await listing(actor, PageRequest(limit=len(actor.missions) + 1))).items

@@ -1,4 +1,4 @@
-"""Doing each chore when it is due."""
+"""Run each periodic task when it is due."""
 
 import asyncio
 import contextlib
@@ -24,9 +24,9 @@ class PeriodicTask(ABC):
     """
 
     every_seconds: float = 60
-    """It runs at least this often."""
+    """The task runs at least this often."""
     topic: str | None = None
-    """It also runs after each commit that has this topic."""
+    """The task also runs after each commit that has this topic."""
 
     @abstractmethod
     async def run(self, workspace: Workspace) -> int | None:

@@ -1,4 +1,4 @@
-"""Who is acting, and what they may see and do."""
+"""Say who is acting, and what they may see and do."""
 
 from dataclasses import dataclass
 
@@ -10,11 +10,11 @@ from casework.core.model.roles import Role
 class Principal:
     id: str
     email: str
-    """What the record calls them. Unlike a name, it is theirs alone."""
+    """The record calls the person by this address. Unlike a name, it is theirs alone."""
     name: str
     role: Role
     missions: frozenset[str] | None
-    """The ids of those that they see. None is all."""
+    """These are the ids of the missions that the person sees. None stands for all of them."""
 
     def sees(self, mission_id: str) -> bool:
         return self.missions is None or mission_id in self.missions
@@ -25,4 +25,4 @@ class Principal:
 
 
 OWNER = Principal("owner", "owner", "Owner", Role.ADMIN, None)
-"""The holder of the workspace's own token, who needs no account."""
+"""This is the holder of the workspace's own token, who needs no account."""

@@ -1,4 +1,4 @@
-"""Uploading files, and reading them back."""
+"""Upload files, and read them back."""
 
 import asyncio
 import json
@@ -18,7 +18,10 @@ from casework.core.workspace.actor import Actor
 
 
 async def upload(actor: Actor, name: str, content: bytes) -> File:
-    """Its media type comes from its name. It is kept for a day, or for as long as a form's values have it."""
+    """Store an uploaded file.
+
+    Its media type comes from its name. It is kept for a day, or for as long as a form's values have it.
+    """
     actor.who.require(Role.REVIEWER)
     name = clean_title(PureWindowsPath(name).name) or "file"
     media_type = mimetypes.guess_type(name)[0] or "application/octet-stream"
@@ -34,7 +37,7 @@ async def get(actor: Actor, file_id: str) -> tuple[File, Path]:
 
 
 async def named_in(actor: Actor, schema: dict[str, Any] | None, values: str) -> list[str]:
-    """The ids of the files in a form's values, each checked to be one that they may read, as it is.
+    """Return the ids of the files in a form's values, after checking that the person may read each one.
 
     Without a `schema`, the form is not known yet and may have files anywhere.
     """

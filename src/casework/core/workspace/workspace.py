@@ -1,4 +1,4 @@
-"""What every operation works on."""
+"""Define the workspace, which every operation works on."""
 
 import asyncio
 import contextlib
@@ -25,7 +25,7 @@ S = TypeVar("S")
 
 @dataclass
 class Workspace:
-    """One installation."""
+    """One installation of Casework, as one process sees it."""
 
     ledger: Ledger
     registry: AgentRegistry
@@ -33,7 +33,7 @@ class Workspace:
     default_mission_id: str
     engine_ready: Callable[[], bool]
     url: str = ""
-    """Where people reach the console."""
+    """This says where people reach the console."""
     owner_token: str = ""
     restate: RestateClient | None = None
     services: Extensions = field(default_factory=Extensions)
@@ -53,7 +53,7 @@ class Workspace:
         return hashlib.scrypt(token, salt=salt, n=2**14, r=8, p=1, dklen=32).hex()
 
     def trouble(self) -> str | None:
-        """Why jobs cannot run at the moment, if they cannot."""
+        """Return why jobs cannot run at the moment, if they cannot."""
         if self.ledger.trouble is not None:
             return str(self.ledger.trouble)
         return (
@@ -62,7 +62,7 @@ class Workspace:
 
     @contextlib.contextmanager
     def engine(self) -> Iterator[RestateClient]:
-        """For what is kept in Restate itself."""
+        """Give the client for what is kept in Restate itself, or raise `NotReady` if the engine is down."""
         not_ready = NotReady("The engine is starting. Send this again in a moment.")
         if self.restate is None or not self.engine_ready():
             raise not_ready
@@ -84,7 +84,7 @@ class Workspace:
 
     @contextlib.contextmanager
     def watch(self, matters: Callable[[ChangeSet], object]) -> Iterator[asyncio.Event]:
-        """An event that each commit sets which matters."""
+        """Give an event that is set by each commit for which `matters` is true."""
         changed = asyncio.Event()
         with self.ledger.listening(
             lambda changes: changed.set() if changes.missed or matters(changes) else None

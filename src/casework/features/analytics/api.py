@@ -1,4 +1,4 @@
-"""TODO"""
+"""Routes for the analytics of a job or a mission."""
 
 from typing import Annotated
 

@@ -1,4 +1,4 @@
-"""The figures of a job or a mission, as the same blocks that an agent's dashboard has."""
+"""Turn the figures of a job or a mission into the same blocks that an agent's dashboard has."""
 
 from datetime import UTC, timedelta
 from zoneinfo import ZoneInfo

@@ -1,4 +1,4 @@
-"""TODO"""
+"""The Analytics tabs of a job and of a mission."""
 
 from fastapi import Request, Response
 

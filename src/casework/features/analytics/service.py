@@ -1,4 +1,4 @@
-"""TODO"""
+"""Read the analytics of a job or a mission that a person may see."""
 
 from casework.core.workspace.actor import Actor
 from casework.features.analytics import store

@@ -1,4 +1,7 @@
-"""The figures of a job or a mission. Of a large one they read the latest cases, unless asked for all."""
+"""Work out the figures of a job or a mission.
+
+Of a large one only the latest cases are read, unless all are asked for.
+"""
 
 from bisect import bisect_left
 from collections import Counter
@@ -34,7 +37,7 @@ class _Stretch(NamedTuple):
 
 
 def figures(db: Connection, mission_id: str, job_id: str | None, now: int, whole: bool) -> Analytics:
-    """Of one job, or without one, of all the jobs of the mission."""
+    """Return the figures of one job, or without `job_id` those of all the jobs of the mission."""
     chosen = jobs.c.mission_id == mission_id if job_id is None else jobs.c.id == job_id
     latest = None if whole else _latest(db, chosen)
     of_cases = _inside(cases.c.id, chosen, latest).where(cases.c.batch_id.is_not(None))
@@ -94,7 +97,7 @@ def _inside(column: Column[str], chosen: ColumnElement[bool], only: _Stretch | N
 
 
 def _latest(db: Connection, chosen: ColumnElement[bool]) -> _Stretch | None:
-    """The last cases that have begun, if there are more than can be read quickly."""
+    """Return the last cases that have begun, if there are more than can be read quickly."""
     recent = select(jobs.c.id, jobs.c.case_count).where(chosen).order_by(jobs.c.id.desc())
     listed, room = db.execute(recent.limit(limits.ANALYTICS_CASES + 1)).all(), limits.ANALYTICS_CASES
     for job_id, size in listed:

@@ -1,1 +1,4 @@
-"""TODO"""
+"""Admins read the audit log here. The core writes it, in the same commit as each change.
+
+Start with `service.py`.
+"""

@@ -1,4 +1,4 @@
-"""TODO"""
+"""The route that lists the audit log."""
 
 from typing import Annotated
 

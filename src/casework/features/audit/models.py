@@ -1,4 +1,4 @@
-"""TODO"""
+"""An entry of the audit log as the API gives it."""
 
 from datetime import datetime
 from typing import Any

@@ -1,4 +1,4 @@
-"""TODO"""
+"""The page of the audit log."""
 
 from typing import Annotated
 

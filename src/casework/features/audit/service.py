@@ -1,4 +1,4 @@
-"""TODO"""
+"""Let admins read the audit log."""
 
 from casework.core.ledger.queries.common import PageRequest
 from casework.core.model import ids, json_text, limits

@@ -1,4 +1,4 @@
-"""TODO"""
+"""Search the audit log, and find the names behind the ids in it."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -25,14 +25,17 @@ class AuditFilter(NamedTuple):
     actor: str | None = None
     action: str | None = None
     subject: str | None = None
-    """An id. A job's takes in its cases and steps."""
+    """This is an id. The id of a job also finds the entries about its cases and steps."""
     mission_id: str | None = None
 
 
 def audit_log(
     db: Connection, wanted: AuditFilter, paging: PageRequest, by_words: bool = False
 ) -> Page[AuditRecord]:
-    """With `by_words`, the filter's texts need only occur, and they also find people by their names."""
+    """Return the entries that match, newest first.
+
+    With `by_words`, the filter's texts need only occur, and they also find people by their names.
+    """
     query = matching(select(audit), {audit.c.mission_id: wanted.mission_id})
     if by_words:
         query = query.where(mentions([audit.c.action], wanted.action or ""))

@@ -1,4 +1,4 @@
-"""Holding back the steps for which a budget has no room, and letting them go."""
+"""Hold back the steps for which a budget has no room, and let them go."""
 
 from sqlalchemy import bindparam, delete, select
 
@@ -52,7 +52,7 @@ def hold(uow: UnitOfWork, lease: Lease, step: StepRow, max_cost: MaxCost) -> Ste
 def blocking_budgets(
     uow: UnitOfWork, job_id: str, max_cost: MaxCost
 ) -> tuple[BudgetState | None, BudgetState | None]:
-    """A budget of which too little is left, and one in which others have reserved too much."""
+    """Return a budget of which too little is left, and one in which others have reserved too much."""
     exhausted = fully_reserved = None
     for it in BudgetTracker.of(uow).chain_of(job_id).budgets:
         if (needed := max_cost.needs(it.unit)) and it.spent + needed > it.limit:

@@ -1,4 +1,4 @@
-"""TODO"""
+"""Budgets as people set and read them, and the periods in which they count."""
 
 from datetime import datetime
 from decimal import Decimal
@@ -53,7 +53,7 @@ class BudgetRecord(Record):
 
 
 def period_at(period: str, now: int) -> tuple[int, int | None]:
-    """When the period that holds `now` began, and when it ends."""
+    """Return when the period that holds `now` began, and when it ends."""
     if period == "total":
         return 0, None
     day = now - now % DAY

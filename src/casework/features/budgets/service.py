@@ -1,4 +1,4 @@
-"""Reading and setting budgets."""
+"""Read and set budgets."""
 
 from casework.core.ledger.changes.audit import with_old_values
 from casework.core.ledger.queries.common import PageRequest
@@ -20,7 +20,10 @@ async def get(actor: Actor, scope: str) -> BudgetRecord:
 
 
 async def find(actor: Actor, scope: str) -> BudgetRecord | None:
-    """For a job or mission that they have already been given."""
+    """Return the budget of a scope if it has one.
+
+    The caller must have checked the person's access to that job or mission.
+    """
     return next(iter(await actor.ledger.read(store.among_scopes, [scope], actor.ledger.clock.now())), None)
 
 
@@ -66,7 +69,10 @@ async def raise_for(actor: Actor, step_ids: list[str], limit: object) -> None:
 
 
 async def mission_of(actor: Actor, scope: str, role: Role) -> str | None:
-    """Checks their right to it. The workspace's and the agents' budgets span missions, and are for admins."""
+    """Check the person's right to a scope's budget, and return the scope's mission.
+
+    The workspace's and the agents' budgets span missions, and are for admins.
+    """
     kind, _, name = scope.partition("/")
     if kind == "jobs":
         return (await actor.find_job("job", name, role)).mission_id

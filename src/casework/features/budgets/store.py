@@ -1,4 +1,4 @@
-"""Reading budgets."""
+"""Read and store budgets."""
 
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -23,7 +23,7 @@ from casework.features.costs.tables import spending
 
 
 def one(db: Connection, scope: str, now: int) -> BudgetRecord:
-    """Where there is no budget, this still says what has been spent."""
+    """Return the budget of a scope. Where there is none, the record still says what has been spent."""
     if found := among_scopes(db, [scope], now):
         return found[0]
     none = BudgetState(scope, None, "usd", "total", 0, 0, spent_in(db, scope, "usd", 0), False)
@@ -37,7 +37,7 @@ def among_scopes(db: Connection, scopes: Sequence[str], now: int) -> list[Budget
 
 
 def many(db: Connection, wanted: Missions, paging: PageRequest, now: int) -> Page[BudgetRecord]:
-    """Leaves out those of jobs that have ended."""
+    """Return a page of budgets, without those of jobs that have ended."""
     job = select(jobs.c.id).where(
         jobs.c.id == func.substr(budgets.c.id, len("jobs/") + 1), jobs.c.status.in_(OPEN)
     )
@@ -56,7 +56,7 @@ def many(db: Connection, wanted: Missions, paging: PageRequest, now: int) -> Pag
 
 
 def holds_of(db: Connection, step_ids: Sequence[str]) -> list[HoldRow]:
-    """The largest last."""
+    """Return what holds back each of these steps, with the largest amount last."""
     return [
         HoldRow(*row)
         for row in db.execute(select(holds).where(holds.c.step_id.in_(step_ids)).order_by(holds.c.amount))
@@ -103,7 +103,7 @@ def record(db: Connection, budget: BudgetState, reserved: Reserved, now: int) ->
 
 
 def put(uow: UnitOfWork, scope: str, mission_id: str | None, allowance: Allowance | None, by: str) -> None:
-    """What its period has already cost counts. None removes it."""
+    """Set a budget, or with None remove it. What its period has already cost counts against it."""
     old = BudgetTracker.of(uow).budgets.get(scope)
     was_told = old is not None and BudgetTracker.of(uow).renewed(old).nearly_spent and not old.untold
     uow.flush()

@@ -1,4 +1,4 @@
-"""Costs, budgets, rules and what models said."""
+"""The tables of budgets, reservations and held steps."""
 
 from dataclasses import dataclass
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""The budgets, as one commit sees them. Commits take turns, so checking and reserving is atomic."""
+"""Track the budgets during one commit. Commits take turns, so checking and reserving is atomic."""
 
 from collections import Counter
 from typing import NamedTuple
@@ -20,7 +20,7 @@ _IN_FORCE = (
 _RELEASE = delete(reservations).where(reservations.c.id == bindparam("reservation"))
 
 Reserved = Counter[tuple[str, str]]
-"""By scope and unit."""
+"""This counts what is reserved, by scope and unit."""
 
 
 class BudgetChain(NamedTuple):
@@ -48,7 +48,7 @@ class BudgetTracker(CommitState):
         self._db, self._now, self._payer = uow.db, uow.now, uow.payer
         self.budgets = IdentityMap(uow.db, budgets, BudgetState, "budget")
         self.freed: set[str] = set()
-        """Budgets that may have room again for the steps that wait behind others."""
+        """These are budgets that may have room again for the steps that wait behind others."""
         self._chains: dict[str, BudgetChain] = {}
         self._reserved: Reserved | None = None
         self._made: list[bulk.Values] = []
@@ -74,7 +74,9 @@ class BudgetTracker(CommitState):
         return budget
 
     def has_room(self, budget: BudgetState, amount: int) -> bool:
-        """Beside what is spent and what other steps have reserved."""
+        """Return whether a budget has room for an amount, beside what is spent and what other steps have
+        reserved.
+        """
         if self._reserved is None:
             self.flush()
             self._reserved, self._overcounted = reserved_in(self._db, self._now), False
@@ -85,7 +87,10 @@ class BudgetTracker(CommitState):
         return self._reserved is None and self.has_room(budget, amount)
 
     def reserve(self, job_id: str, reservation_id: str, max_cost: MaxCost) -> None:
-        """Also where there is no budget, since one may be set while the step runs."""
+        """Reserve the most that an attempt can cost.
+
+        This is done even if there is no budget, since one may be set while the step runs.
+        """
         scopes = self.chain_of(job_id).scopes
         self._made.append((reservation_id, scopes, max_cost.cost or 0, max_cost.tokens))
         if self._reserved is not None:
@@ -100,7 +105,7 @@ class BudgetTracker(CommitState):
         self.freed.update(budget.id for budget in self.chain_of(job_id).budgets)
 
     def forget(self) -> None:
-        """For a statement that adds or removes budgets. Flush before it."""
+        """Drop the loaded budgets before a statement that adds or removes one. Flush first."""
         self._chains.clear()
         self.budgets.forget("")
 

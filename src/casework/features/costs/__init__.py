@@ -1,1 +1,4 @@
-"""Package."""
+"""This feature adds up charges by day, mission, agent and model, and lets admins correct them.
+
+Start with `service.py`.
+"""

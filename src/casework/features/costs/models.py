@@ -1,4 +1,4 @@
-"""TODO"""
+"""Costs as the API gives them."""
 
 from datetime import date
 from typing import Literal

@@ -1,4 +1,4 @@
-"""Reading what was spent, and correcting it."""
+"""Read what was spent, and correct it."""
 
 from collections.abc import Collection
 from datetime import UTC, date, datetime, time
@@ -46,7 +46,7 @@ class Repriced(BaseModel):
 
 
 def between(since: date | None, until: date | None) -> CostFilter:
-    """Both days count, in UTC."""
+    """Return the filter for a range of days. Both days count, in UTC."""
     first, last = (
         to_micros(datetime.combine(day, time(), UTC)) for day in (since or date.min, until or date.max)
     )
@@ -58,7 +58,7 @@ async def grouped(actor: Actor, by: Collection[Dimension], wanted: CostFilter) -
 
 
 async def exported(actor: Actor, wanted: CostFilter, format: Format) -> Export:
-    """A row for each day, mission, agent and model."""
+    """Export the costs, with a row for each day, mission, agent and model."""
     rows = await grouped(actor, get_args(Dimension), wanted)
 
     def write(file: IO[bytes]) -> None:

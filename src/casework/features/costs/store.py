@@ -1,4 +1,4 @@
-"""Reading what was spent."""
+"""Read what was spent, and correct charges."""
 
 from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
@@ -42,7 +42,7 @@ class CostFilter(NamedTuple):
 def grouped(
     db: Connection, visible: Missions, by: Collection[Dimension], wanted: CostFilter
 ) -> list[CostRow]:
-    """In the order of day, mission, agent and model."""
+    """Return the totals of each group, in the order of day, mission, agent and model."""
     group = [column for name, columns in _GROUPS.items() if name in by for column in columns]
     query = matching(
         select(*group, *_SUMS).select_from(

@@ -1,4 +1,4 @@
-"""TODO"""
+"""The table of daily totals."""
 
 from typing import NamedTuple
 

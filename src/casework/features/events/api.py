@@ -1,4 +1,4 @@
-"""TODO"""
+"""Routes for sending an event to a case or a job."""
 
 from casework.features.events import service
 from casework.web.api_routing import IdempotencyKey, api_router

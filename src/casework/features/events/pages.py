@@ -1,4 +1,4 @@
-"""TODO"""
+"""The page on which an operator enters an event by hand."""
 
 import json
 from typing import Any
@@ -24,7 +24,7 @@ router = page_router()
 
 @router.api_route("/steps/{step_id}/event", methods=GET_AND_POST)
 async def event_page(actor: CurrentActor, request: Request, step_id: str) -> Response:
-    """For an event that came by another way, such as the telephone."""
+    """Take an event that came by another way, such as the telephone."""
     ownership = await actor.find_job("step", step_id, Role.OPERATOR)
     if (wait := await actor.ledger.read(open_wait, step_id)) is None:
         raise Conflict("This step no longer waits for an event. Look at its case.")

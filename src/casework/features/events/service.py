@@ -1,4 +1,4 @@
-"""Delivering an outside event to a case or a job."""
+"""Deliver an outside event to a case or a job."""
 
 import json
 from typing import Any
@@ -32,7 +32,10 @@ class Delivered(BaseModel):
 
 
 async def deliver(actor: Actor, noun: str, to: str, event: Event, idempotency_key: str | None) -> Delivered:
-    """`to` is the id of a "case", or of a "job" for whichever of its cases waits for the name."""
+    """Deliver an event.
+
+    `to` is the id of a "case", or of a "job" for whichever of its cases waits for the name.
+    """
     ownership, registry = await actor.find_job(noun, to, Role.OPERATOR), actor.workspace.registry
     wait = await actor.ledger.read(first_wait, to, event.name)
     form_name, schema = (wait.form_name, json.loads(wait.form_schema)) if wait else ("", {})

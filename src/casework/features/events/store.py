@@ -1,4 +1,7 @@
-"""Outside events. Each goes to one waiting step, or is kept for the first that comes to wait for it."""
+"""Store outside events.
+
+Each goes to one waiting step, or is kept for the first step that comes to wait for it.
+"""
 
 from collections.abc import Sequence
 
@@ -22,7 +25,7 @@ OPEN_WAITS = select(waits).join(steps, steps.c.id == waits.c.step_id).where(step
 
 
 def deliver(uow: UnitOfWork, event: EventRow, file_ids: Sequence[str]) -> EventRow:
-    """Gives the event as it is stored, which for a repeated idempotency key is the first one."""
+    """Store an event and return it. For a repeated idempotency key, return the first event with that key."""
     job_id = ids.job_of(event.id)
     if event.idempotency_key is not None and (earlier := _with_key(uow, job_id, event)):
         return earlier
@@ -60,7 +63,7 @@ def await_event(uow: UnitOfWork, lease: Lease, step: StepRow, wait: WaitRow) -> 
 
 
 def expire(uow: UnitOfWork, lease: Lease, ended: StepRow) -> StepRow:
-    """End a wait whose time is up as `ended`, unless its event came first. Gives the step."""
+    """End a wait whose time is up as `ended`, unless its event came first. Return the step."""
     uow.require_lease(lease)
     if (step := step_changes.stored(uow, ended.id)).status not in OPEN:
         return step

@@ -1,4 +1,4 @@
-"""TODO"""
+"""The tables of events and of the steps that wait for them."""
 
 from typing import NamedTuple
 

@@ -1,1 +1,4 @@
-"""TODO"""
+"""This feature serves the outputs that steps make and the files that people upload.
+
+Start with `api.py`.
+"""

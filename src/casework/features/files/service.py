@@ -1,4 +1,4 @@
-"""TODO"""
+"""Read the outputs that steps have made."""
 
 import asyncio
 from pathlib import Path
@@ -29,7 +29,7 @@ async def outputs_of(actor: Actor, job_id: str, paging: PageRequest) -> Page[Out
 
 
 async def content(actor: Actor, output_id: str) -> Content:
-    """What is still with its agent is fetched, and kept."""
+    """Return an output with its content. Content that is still with its agent is fetched, and kept."""
     ownership, row = (
         await actor.find_job("output", output_id),
         await actor.ledger.read(outputs.one, output_id),

@@ -171,7 +171,9 @@ async def _many(
 
 
 def _shared_form(question: QuestionRecord) -> dict[str, Any]:
-    """Each question keeps its own document, unedited."""
+    """Return a question's form without its document field, since each question keeps its own document
+    unedited.
+    """
     schema, editor = question.form_schema, service.editor_of(question)
     if editor is None:
         return schema

@@ -1,4 +1,4 @@
-"""Reading, assigning and answering the questions that wait for a person."""
+"""Read, assign and answer the questions that wait for a person."""
 
 import asyncio
 import json
@@ -65,7 +65,7 @@ async def several(actor: Actor, step_ids: list[str]) -> list[QuestionRecord]:
 
 
 async def alike(actor: Actor, step_id: str) -> list[QuestionRecord]:
-    """The open questions of its job that have this one's title and form."""
+    """Return the open questions of the same job that have this question's title and form."""
     model = await get(actor, step_id)
     same = await listing(
         actor, InboxFilter(model.job_id, title=model.title), PageRequest(limit=limits.SELECTION)
@@ -78,13 +78,15 @@ def are_alike(one: QuestionRecord, other: QuestionRecord) -> bool:
 
 
 def editor_of(question: QuestionRecord) -> str | None:
-    """The name of the field in which its document is edited, if it has both."""
+    """Return the name of the field in which a question's document is edited, if it has such a field and a
+    document.
+    """
     field = document_field(question.form_schema) if question.document_id else None
     return field.name if field else None
 
 
 async def document_text(actor: Actor, question: QuestionRecord) -> str:
-    """What the field of `editor_of` starts with."""
+    """Return the text of the document that a question puts under review."""
     content = await files.content(actor, question.document_id or "")
     return (await asyncio.to_thread(content.read)).decode(errors="replace")
 
@@ -134,7 +136,10 @@ async def answer_many(actor: Actor, answers: Answers) -> Answered:
 
 
 async def assign(actor: Actor, step_id: str, assignee: str | None) -> QuestionRecord:
-    """An operator gives a question to anybody. A reviewer takes a free one, or gives theirs back."""
+    """Assign a question.
+
+    An operator gives a question to anybody. A reviewer takes a free one, or gives theirs back.
+    """
     question, me = await get(actor, step_id), actor.who.email
     own_business = {question.assignee, assignee} <= {me, None}
     actor.who.require(Role.REVIEWER if own_business else Role.OPERATOR)
@@ -151,7 +156,7 @@ async def assign(actor: Actor, step_id: str, assignee: str | None) -> QuestionRe
 
 
 async def _accept(actor: Actor, question: QuestionRecord, values: Any) -> tuple[str, str | None, list[str]]:
-    """The answer to store, the step's result, and the files in it."""
+    """Return the answer to store, the step's result, and the files in it."""
     editor = editor_of(question)
     if editor and isinstance(values, dict) and editor not in values:
         values = values | {editor: await document_text(actor, question)}

@@ -1,4 +1,4 @@
-"""What `steps.html` needs beside the records: the previews of outputs, and the forms of questions."""
+"""Gather what `steps.html` needs beside the records: the previews of outputs, and the forms of questions."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -17,12 +17,12 @@ _DOCUMENTS = 100
 
 @dataclass
 class StepParts:
-    """Each by its output's or its step's id."""
+    """The previews, forms and documents of a page, each by the id of its output or its step."""
 
     previews: dict[str, Preview | None] = field(default_factory=dict)
     forms: dict[str, BoundForm] = field(default_factory=dict)
     documents: dict[str, OutputRecord] = field(default_factory=dict)
-    """Those that are shown and not edited."""
+    """These documents are shown and not edited."""
 
 
 async def parts_of(actor: Actor, steps: Sequence[StepRecord]) -> StepParts:

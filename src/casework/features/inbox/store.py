@@ -1,4 +1,4 @@
-"""Reading questions. The open ones are the inbox."""
+"""Read, assign and expire questions. The open ones are the inbox."""
 
 from typing import NamedTuple
 
@@ -36,7 +36,7 @@ _WITH_JOB = questions.join(jobs, jobs.c.id == func.substr(questions.c.step_id, 1
 _BY_JOB = jobs.join(
     questions, (questions.c.step_id > jobs.c.id + "-") & (questions.c.step_id < jobs.c.id + ".")
 )
-"""The same, for counting: one range for each job, in place of one look-up for each question."""
+"""This join is for counting. It reads one range for each job, in place of one look-up for each question."""
 _IN_CONTEXT = _WITH_JOB.join(steps, steps.c.id == questions.c.step_id).join(
     cases, cases.c.id == func.substr(questions.c.step_id, 1, ids.CASE_ID_LENGTH)
 )
@@ -61,7 +61,7 @@ IN_CONTEXT = select(
 
 class InboxFilter(NamedTuple):
     job_id: str | None = None
-    """A job, together with the jobs that it delegated."""
+    """This finds the questions of a job and of the jobs that it delegated."""
     mission_id: str | None = None
     kind: QuestionKind | None = None
     assignee: str | None = None
@@ -70,7 +70,7 @@ class InboxFilter(NamedTuple):
     search: str = ""
     due_before: int | None = None
     by_due_time: bool = False
-    """Sort the soonest first."""
+    """If this is set, the questions that are due soonest come first."""
 
 
 def several(db: Connection, missions: Missions, step_ids: list[str]) -> list[QuestionRecord]:
@@ -140,7 +140,7 @@ def assign(uow: UnitOfWork, step_id: str, assignee: str | None, notify: bool) ->
 
 
 def expire(uow: UnitOfWork, lease: Lease, ended: StepRow) -> StepRow:
-    """End a question whose time is up as `ended`, unless an answer came first. Gives the step."""
+    """End a question whose time is up as `ended`, unless an answer came first. Return the step."""
     uow.require_lease(lease)
     step = step_changes.stored(uow, ended.id)
     if step.status != Status.AWAITING:

@@ -1,4 +1,4 @@
-"""TODO"""
+"""The wait for a person's answer, which `case.ask` begins."""
 
 from typing import Any
 

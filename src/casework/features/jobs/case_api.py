@@ -1,4 +1,4 @@
-"""Routes for cases, and for the events that they wait for."""
+"""Routes for reading, stopping and retrying cases."""
 
 from pydantic import BaseModel
 

@@ -39,7 +39,7 @@ async def case_page(actor: CurrentActor, case_id: str) -> Response:
 
 @router.get("/outputs/{output_id}")
 async def open_output(actor: CurrentActor, output_id: str) -> Response:
-    """Fetches one that is still with its agent, and shows it in its case."""
+    """Fetch an output that is still with its agent, and show it in its case."""
     await files.content(actor, output_id)
     return redirect_to(f"/cases/{ids.case_of(output_id)}#output-{output_id}")
 

@@ -1,4 +1,4 @@
-"""Reading cases."""
+"""Read cases."""
 
 from collections.abc import Callable
 from functools import reduce
@@ -103,7 +103,7 @@ def _page_within_limit(
 
 
 def rows(db: Connection, job_id: str, wanted: CaseFilter, paging: PageRequest) -> Page[CaseRow]:
-    """Cases without their inputs, results and steps."""
+    """Return a page of cases without their inputs, results and steps."""
     light = select(*(it for it in cases.c if it.name not in _LARGE), null().label("result"))
     part = _page(db, light, job_id, wanted, paging, lambda row: CaseRow(**_fields(row), latest_step=None))
     latest = {ids.step_id(case.id, case.step_count): case for case in part.items}

@@ -1,4 +1,4 @@
-"""Reading cases and their outputs, and stopping or retrying some of a job's cases."""
+"""Read cases, and stop or retry some of a job's cases."""
 
 from typing import Self
 
@@ -62,7 +62,7 @@ async def conversation_at(actor: Actor, step_id: str) -> list[Said]:
 
 
 async def stop(actor: Actor, job_id: str, chosen: Chosen) -> Affected:
-    """The job goes on, and gets these cases' results as cancelled."""
+    """Stop some cases. The job goes on, and gets these cases' results as cancelled."""
     ownership = await actor.find_job("job", job_id, Role.OPERATOR)
     actor.workspace.registry.check_can_hold(ownership.agent)
     audit_entry = actor.audit_entry("case.stop", job_id, ownership.mission_id, case_ids=chosen.case_ids)

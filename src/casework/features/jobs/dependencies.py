@@ -1,4 +1,4 @@
-"""TODO"""
+"""The query parameters that filter a job's cases."""
 
 from typing import Annotated
 

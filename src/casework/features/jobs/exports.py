@@ -1,4 +1,4 @@
-"""A job or a resource as a file to take away."""
+"""Export a job as a spreadsheet or as an archive."""
 
 import json
 import tempfile
@@ -51,7 +51,9 @@ def _each(
 
 
 def _case_rows(ledger: Ledger, job_id: str, wanted: CaseFilter) -> Iterator[list[Any]]:
-    """A row for each case, in which the fields of its item, result and metadata have columns of their own."""
+    """Yield a row for each case, in which the fields of its item, result and metadata have columns of their
+    own.
+    """
     names: dict[str, dict[str | None, None]] = {part: {} for part in _PARTS}
     with tempfile.TemporaryFile("w+", encoding="utf-8") as spool:
         for case in _each(ledger, case_queries.without_steps, job_id, wanted):

@@ -83,7 +83,7 @@ async def delete(actor: CurrentActor, job_id: str) -> Response:
 
 
 def lane_labels(actor: Actor, job: JobRecord) -> dict[str, str]:
-    """Of the lanes that have cases, in the agent's order."""
+    """Return the labels of the lanes that have cases, in the agent's order."""
     agent = actor.workspace.registry.agents.get(job.agent_slug)
     declared = {name: text for name, text in (agent.lanes if agent else {}).items() if name in job.lanes}
     return declared | {name: label(name) for name in job.lanes if name not in declared}

@@ -1,4 +1,4 @@
-"""Reading, stopping, pausing, retrying and deleting jobs."""
+"""Read, stop, pause, retry and delete jobs."""
 
 import asyncio
 import contextlib
@@ -74,7 +74,7 @@ async def discard_unused(ledger: Ledger, left: deleting.OrphanedBlobs) -> None:
 
 
 async def at_rest(actor: Actor, job_id: str, seconds: float) -> JobRecord:
-    """The job once it has ended or needs a person, or as it is after `seconds`."""
+    """Return the job once it has ended or needs a person, or as it is after `seconds`."""
     rested = actor.workspace.watch(
         lambda changes: job_id in changes.status_changed and job_id not in changes.busy
     )

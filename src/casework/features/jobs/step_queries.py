@@ -1,4 +1,4 @@
-"""Reading steps, with all that belongs to them."""
+"""Read steps, with all that belongs to them."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -21,7 +21,7 @@ from casework.features.rules.tables import decisions
 
 
 def steps_of(db: Connection, case_ids: Sequence[str]) -> defaultdict[str, list[StepRecord]]:
-    """The steps of each case, in the order in which they began."""
+    """Return the steps of each case, in the order in which they began."""
     by_case: defaultdict[str, list[StepRecord]] = defaultdict(list)
     if not case_ids:
         return by_case

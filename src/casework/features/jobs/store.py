@@ -1,4 +1,4 @@
-"""Read a job's warnings: those that its passes recorded, and those about events that no step has taken."""
+"""Read a job with its steps, its cases and its warnings."""
 
 from sqlalchemy import Connection, func, select
 

@@ -1,4 +1,4 @@
-"""Routes for starting jobs: at once, from a draft, again, and on a schedule."""
+"""Routes for starting jobs: at once, from a draft, or again."""
 
 from fastapi import Response
 

@@ -1,4 +1,4 @@
-"""The launch form, a draft's Configure page, and schedules."""
+"""The launch form, and the pages that configure a draft and start it."""
 
 from datetime import UTC, datetime
 from typing import Any
@@ -177,7 +177,10 @@ async def again(actor: CurrentActor, job_id: str) -> Response:
 async def _save(
     actor: Actor, job: JobRecord, values: Any, filled: BoundForm, latest: service.JobInput
 ) -> None:
-    """Afterwards the form has the latest revision, so that sending it again is a choice to overwrite."""
+    """Save a draft.
+
+    Afterwards the form has the latest revision, so that sending it again is a choice to overwrite.
+    """
     new = {"revision": filled.text("revision"), "input": values, "title": _title(filled)}
     try:
         latest = await service.configure(actor, job.id, checked(service.Configuration, new), _timing(filled))

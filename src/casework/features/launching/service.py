@@ -1,4 +1,4 @@
-"""From a launch form to a job: at once, at a set time, or as a draft that is configured first."""
+"""Turn a launch form into a job: at once, at a set time, or as a draft that is configured first."""
 
 import hashlib
 import json
@@ -147,7 +147,7 @@ async def start(actor: Actor, job_id: str, when: Start) -> JobRecord:
 
 
 async def run_again(actor: Actor, job_id: str, idempotency_key: str | None = None) -> Started:
-    """A new job with this one's input and budget. For an agent that has `configure` it is a draft."""
+    """Start a new job with this one's input and budget. For an agent that has `configure` it is a draft."""
     await actor.find_job("job", job_id, Role.OPERATOR)
     job, stored = await actor.ledger.read(queries.with_input, job_id)
     launch = Launch(
@@ -159,7 +159,7 @@ async def run_again(actor: Actor, job_id: str, idempotency_key: str | None = Non
 
 
 def _time(actor: Actor, request: Launch | Start) -> int | None:
-    """A time that has passed means now."""
+    """Return the time at which to start, or None for now. A time that has passed means now."""
     if request.start_at is None:
         return None
     start_at, now = to_micros(request.start_at), actor.ledger.clock.now()

@@ -1,4 +1,4 @@
-"""TODO"""
+"""Store a new job together with its budget."""
 
 from collections.abc import Sequence
 

@@ -1,1 +1,4 @@
-"""TODO"""
+"""This feature serves Casework as an MCP server.
+
+Start with `tools.py`.
+"""

@@ -35,7 +35,7 @@ Wait = Annotated[
 ]
 
 _FORM_SECONDS = 3
-"""For a controller to give its launch form, while the tools are listed."""
+"""A controller has this long to give its launch form while the tools are listed."""
 
 
 class _Arguments(BaseModel):
@@ -181,7 +181,10 @@ class Offered:
 
 
 async def offered_to(actor: Actor) -> dict[str, Offered]:
-    """With those that their role does not allow, so that a call of one is told why."""
+    """Return the tools by name.
+
+    Those that the person's role does not allow are included, so that a call of one is told why.
+    """
     offered = {
         it.__name__: Offered(actor, it, inspect.get_annotations(it)["asked"], it.__doc__ or "", role)
         for it, role in _TOOLS.items()

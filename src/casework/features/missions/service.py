@@ -1,4 +1,4 @@
-"""TODO"""
+"""Make and edit missions."""
 
 from typing import Annotated, Any
 

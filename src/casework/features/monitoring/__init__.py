@@ -1,1 +1,4 @@
-"""What Casework tells monitoring: metrics and traces."""
+"""This feature gives metrics to Prometheus and traces to OpenTelemetry.
+
+Start with `metrics.py` or `traces.py`.
+"""

@@ -1,4 +1,4 @@
-"""`/metrics`, and the little that a runner serves beside its calls from Restate."""
+"""The route `/metrics`."""
 
 import asyncio
 

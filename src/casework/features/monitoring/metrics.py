@@ -56,7 +56,7 @@ class Metrics:
             ).inc(number)
 
     def text(self) -> bytes:
-        """It reads the ledger, so call it on a thread."""
+        """Return the metrics in Prometheus's format. This reads the ledger, so call it on a thread."""
         return generate_latest(self._registry)
 
 

@@ -1,4 +1,4 @@
-"""What has ended, as OpenTelemetry spans.
+"""Turn jobs, cases and steps that have ended into OpenTelemetry spans.
 
 A case can wait for weeks and change runners, so no span is open in memory. Each is made from its row when it
 ends, and its id and its parent's follow from ours. Spans hold titles and figures, but no prompt or result.
@@ -55,7 +55,9 @@ def _context(top_job_id: str, its_id: str) -> SpanContext:
 
 
 def _described(it: Ended) -> tuple[str, dict[str, Any]]:
-    """By the conventions for generative AI, where they have a word for it."""
+    """Return a span's name and attributes, following the conventions for generative AI where they have a word
+    for it.
+    """
     if len(it.id) == ids.JOB_ID_LENGTH:
         return f"invoke_agent {it.agent}", {
             "casework.level": "job",

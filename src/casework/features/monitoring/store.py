@@ -1,4 +1,4 @@
-"""What metrics and traces read."""
+"""Read the figures that metrics and traces need."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ from casework.core.model.status import Status
 from casework.features.costs.tables import spending
 
 _CANCELLED = 1_000
-"""Of a job's cancelled cases, and of its cancelled steps, so many get a span."""
+"""This many of a job's cancelled cases get a span, and as many of its cancelled steps."""
 
 
 class Figures(NamedTuple):
@@ -68,7 +68,7 @@ def figures(db: Connection, now: int) -> Figures:
 
 
 def ended(db: Connection, some_ids: Sequence[str]) -> list[Ended]:
-    """Those of jobs, cases and steps. What was cancelled in a job comes with the job."""
+    """Return the jobs, cases and steps with these ids. What was cancelled in a job comes with the job."""
     root = cases.c.id == jobs.c.id + ids.root_id("")
     of_jobs = (
         select(jobs, cases.c.error).join(cases, root).where(jobs.c.id.in_(set(map(ids.job_of, some_ids))))

@@ -1,4 +1,4 @@
-"""Sending spans, if the OpenTelemetry variables name a place for them."""
+"""Send spans, if the OpenTelemetry variables name a place for them."""
 
 import asyncio
 import contextlib
@@ -14,11 +14,11 @@ from casework.features.monitoring import store
 log = logging.getLogger(__name__)
 
 _WAITING, _AT_ONCE = 100_000, 500
-"""Beyond the first, spans are dropped: tracing must not hold up the work."""
+"""Spans beyond `_WAITING` are dropped, since tracing must not hold up the work."""
 
 
 def is_wanted() -> bool:
-    """Whether the variables name an endpoint, and neither of OpenTelemetry's two switches is off."""
+    """Return whether the variables name an endpoint, and neither of OpenTelemetry's two switches is off."""
     is_disabled = os.environ.get("OTEL_SDK_DISABLED", "").lower() == "true"
     return bool(_setting("ENDPOINT")) and not is_disabled and os.environ.get("OTEL_TRACES_EXPORTER") != "none"
 

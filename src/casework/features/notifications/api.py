@@ -1,4 +1,4 @@
-"""TODO"""
+"""The route that lists the notifications."""
 
 from casework.core.model.records import Page
 from casework.features.notifications import service

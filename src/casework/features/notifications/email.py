@@ -1,4 +1,4 @@
-"""A notification as an email."""
+"""Send a notification as an email."""
 
 import asyncio
 from collections.abc import Mapping

@@ -1,4 +1,4 @@
-"""TODO"""
+"""A notification as the API gives it."""
 
 from datetime import datetime
 from typing import Literal
@@ -9,8 +9,6 @@ from casework.core.model.records import Record
 
 
 class NotificationRecord(Record):
-    """A notification."""
-
     id: str
     channel: Literal["email", "webhook"]
     recipient: str

@@ -1,4 +1,4 @@
-"""Telling people about questions and budgets. A message is sent at least once, always with the same id."""
+"""Tell people about questions and budgets. A message is sent at least once, always with the same id."""
 
 import asyncio
 import json
@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 _AT_ONCE = 8
 _FIRST_PAUSE, _LONGEST_PAUSE = 2 * SECOND, 3_600 * SECOND
 _ATTEMPTS = 35
-"""With those pauses, about a day."""
+"""With the growing pauses, this many attempts take about a day."""
 
 
 class DigestSettings(BaseModel):

@@ -1,4 +1,4 @@
-"""TODO"""
+"""Let admins read the notifications that were sent."""
 
 from casework.core.ledger.queries.common import PageRequest
 from casework.core.model.records import Page

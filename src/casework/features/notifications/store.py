@@ -1,4 +1,4 @@
-"""The outbox: from new questions and warnings to messages, and from messages to attempts."""
+"""Keep the outbox: turn new questions and warnings into messages, and count the attempts to send them."""
 
 import json
 from collections import defaultdict
@@ -27,10 +27,10 @@ from casework.features.notifications.tables import MessageRow, messages
 from casework.features.people import store as people_store
 
 GATHER = 3 * SECOND
-"""How long a new question waits for others to share its message."""
+"""This says how long a new question waits for others to share its message."""
 LISTED = 20
 _LEASE = 120 * SECOND
-"""When an attempt that a crash cut off is made again."""
+"""This says when an attempt that a crash cut off is made again."""
 _UNTOLD = questions.c.untold_since.is_not(None)
 _SHOWN = {
     "step_id",
@@ -85,7 +85,7 @@ def gather(uow: UnitOfWork, channels: Channels, gap: int) -> int | None:
 
 @contextmanager
 def notifying_new_recipients(uow: UnitOfWork) -> Iterator[None]:
-    """Around a change to people: if open questions now fall to somebody else, tell of them again."""
+    """Wrap a change to people. If open questions then fall to somebody else, notify of them again."""
     uow.flush()
     groups = [
         (it, theirs, set(people_store.to_notify(uow.db, *it))) for it, _, theirs in _by_audience(uow, _OPEN)

@@ -1,4 +1,4 @@
-"""TODO"""
+"""The table of the outbox."""
 
 from typing import NamedTuple
 

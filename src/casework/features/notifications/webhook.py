@@ -1,4 +1,4 @@
-"""A notification as a webhook call, signed as Standard Webhooks describes."""
+"""Send a notification as a webhook call, signed as Standard Webhooks describes."""
 
 import asyncio
 import html

@@ -1,4 +1,4 @@
-"""What a notification says, in whichever channel."""
+"""Write what a notification says, in whichever channel."""
 
 from typing import Any
 

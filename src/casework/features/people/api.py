@@ -1,4 +1,4 @@
-"""Routes for people, tokens and the audit log."""
+"""Routes for people and their tokens."""
 
 from casework.core.model.records import Page
 from casework.features.people import service

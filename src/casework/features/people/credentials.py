@@ -1,4 +1,4 @@
-"""Making and checking the secrets that let people in."""
+"""Make and check the secrets that let people in."""
 
 import asyncio
 import contextlib
@@ -40,14 +40,14 @@ def new_credential(
     days: int | None,
     name: str = "",
 ) -> tuple[str, Credential]:
-    """A new secret, and all that is stored of it."""
+    """Make a new secret, and return it together with the row that is stored for it."""
     secret = f"cw{kind[0]}_{secrets.token_urlsafe(32)}"
     expires_at = None if days is None else workspace.ledger.clock.now() + days * DAY
     return secret, Credential(ids.new_id(), digest(secret), kind, person_id, name, expires_at)
 
 
 def digest(secret: str) -> str:
-    """A fast hash is enough for a secret that we made."""
+    """Hash a secret that we made. Since it is random, a fast hash is enough."""
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
@@ -56,7 +56,10 @@ async def hash_password(password: str) -> str:
 
 
 async def is_password(password: str, stored: str | None) -> bool:
-    """Takes as long without a stored hash, so the time does not tell who has an account."""
+    """Check a password.
+
+    This takes as long without a stored hash, so the time does not tell who has an account.
+    """
 
     def verify() -> bool:
         from argon2.exceptions import VerificationError

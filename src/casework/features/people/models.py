@@ -1,4 +1,4 @@
-"""People, what they may do, and the record of what they did."""
+"""People and API tokens as the API gives them."""
 
 from datetime import datetime
 from typing import Literal

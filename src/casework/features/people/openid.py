@@ -1,4 +1,4 @@
-"""Signing in through an OpenID Connect provider: the code flow, with PKCE."""
+"""Sign in through an OpenID Connect provider: the code flow, with PKCE."""
 
 import contextlib
 import hmac
@@ -27,13 +27,13 @@ class OpenIdProvider:
         return cls(issuer, client_id, secret, callback) if issuer else None
 
     async def begin(self) -> tuple[str, dict[str, str]]:
-        """Where to send the browser, and what it must bring back."""
+        """Return where to send the browser, and what it must bring back."""
         with self._explained():
             kept: dict[str, str] = await self._client.create_authorization_url(self._callback)
         return kept.pop("url"), kept
 
     async def finish(self, answer: Mapping[str, str], kept: Mapping[str, str]) -> tuple[str, str]:
-        """The person's identity, and their email address if the provider vouches for it."""
+        """Return the person's identity, and their email address if the provider vouches for it."""
         if not kept or not hmac.compare_digest(answer.get("state", "").encode(), kept["state"].encode()):
             raise Unidentified("This sign-in began in another browser, or too long ago. Try again.")
         if "code" not in answer:
@@ -85,5 +85,8 @@ class OpenIdProvider:
 
 
 def _has_verdict(claims: Mapping[str, Any]) -> bool:
-    """Whether they give an address and say if it is verified. Microsoft Entra says that in `xms_edov`."""
+    """Return whether they give an address and say if it is verified.
+
+    Microsoft Entra says that in `xms_edov`.
+    """
     return "email" in claims and ("email_verified" in claims or "xms_edov" in claims)

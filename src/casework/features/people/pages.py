@@ -1,4 +1,4 @@
-"""The pages of people, of one's own account, and of the audit log."""
+"""The pages of people and of one's own account."""
 
 from typing import Any
 

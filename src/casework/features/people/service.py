@@ -1,4 +1,4 @@
-"""Managing people and API tokens, and reading the audit log."""
+"""Manage people and API tokens."""
 
 from datetime import datetime
 from typing import Annotated
@@ -72,7 +72,7 @@ async def invite(actor: Actor, new: NewPerson) -> Invitation:
 
 
 async def new_link(actor: Actor, person_id: str) -> Invitation:
-    """For an invitation that ran out, or a forgotten password."""
+    """Make a new link for a person whose invitation ran out, or who has forgotten their password."""
     if (await get(actor, person_id)).status == "disabled":
         raise Conflict("This account is disabled. Enable it first.")
     secret, link = new_credential(actor.workspace, "invitation", person_id, limits.INVITATION_DAYS)
@@ -127,7 +127,7 @@ async def listing(actor: Actor, paging: PageRequest) -> Page[PersonRecord]:
 
 
 async def of_mission(actor: Actor, mission_id: str, paging: PageRequest) -> Page[PersonRecord]:
-    """Its members and the admins."""
+    """Return a mission's members and the admins."""
     await actor.mission(mission_id)
     people = await actor.ledger.read(store.many, mission_id, paging)
     for person in people.items:
@@ -142,7 +142,7 @@ async def set_member(actor: Actor, mission_id: str, person_id: str, is_member: b
 
 
 async def issue_token(actor: Actor, new: NewToken) -> IssuedToken:
-    """It acts as its person, with whatever role and missions they have at the time."""
+    """Make an API token. It acts as its person, with whatever role and missions they have at the time."""
     secret, token = new_credential(actor.workspace, "token", actor.who.id, new.days, new.name)
     if actor.who is OWNER:
         token = token._replace(owner_proof=actor.workspace.owner_proof)

@@ -17,7 +17,7 @@ class SignIn(BaseModel):
 
 class Join(BaseModel):
     key: str = ""
-    """From the invitation's link."""
+    """The invitation's link has this key."""
     password: str = ""
 
 

@@ -1,4 +1,4 @@
-"""Finding out who is asking, and signing in and out. Each way in gives a session's secret."""
+"""Find out who is asking, and sign in and out. Each way in gives a session's secret."""
 
 import hmac
 
@@ -84,7 +84,10 @@ async def sign_in(workspace: Workspace, email: str, password: str, address: str)
 
 
 async def sign_in_from_provider(workspace: Workspace, identity: str, verified_email: str) -> str:
-    """The address finds the account only the first time. From then on the identity has to match."""
+    """Sign in a person whom the OpenID provider has identified.
+
+    The address finds the account only the first time. From then on the identity has to match.
+    """
     account = await workspace.ledger.read(store.account, verified_email.lower(), identity)
     if account is None or account.person.status == "disabled" or account.identity not in (None, identity):
         who = verified_email or "somebody without a verified email address"
@@ -164,5 +167,7 @@ def _is_owners(workspace: Workspace, token: str) -> bool:
 
 
 def _seal_of_owner(workspace: Workspace, secret: str) -> str:
-    """Ties the owner's session to the token, so that a new token ends it."""
+    """Return a value that ties the owner's session to the workspace's token, so that a new token ends the
+    session.
+    """
     return digest(f"{secret} {workspace.owner_token}")

@@ -1,4 +1,4 @@
-"""Signing a browser in, by password, token, invitation or OpenID Connect, and out."""
+"""Sign a browser in, by password, token, invitation or OpenID Connect, and out."""
 
 import json
 
@@ -74,7 +74,10 @@ async def join(
     request: Request,
     key: str = "",
 ) -> Response:
-    """Looking does not use the link up, since mail scanners open links."""
+    """Accept an invitation.
+
+    Only looking at the page does not use the link up, since mail scanners open links.
+    """
     fault = None
     try:
         _, person = await sessions.invited(workspace, key, address)

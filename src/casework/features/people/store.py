@@ -1,4 +1,4 @@
-"""Reading people, their credentials and the audit log."""
+"""Read and store people, their missions and their credentials."""
 
 from abc import ABC, abstractmethod
 from collections import defaultdict
@@ -34,21 +34,21 @@ def one(db: Connection, person_id: str) -> PersonRecord:
 
 
 def many(db: Connection, mission_id: str | None, paging: PageRequest) -> Page[PersonRecord]:
-    """Everybody, or those who can see a mission."""
+    """Return a page of all the people, or of those who can see a mission."""
     query = select(people) if mission_id is None else select(people).where(_sees(mission_id))
     rows = page(db, query, people.c.id, paging, lambda row: row, by=people.c.email)
     return Page(items=_records(db, rows.items), next=rows.next)
 
 
 def account(db: Connection, email: str, identity: str | None = None) -> Account | None:
-    """The one that is linked to `identity`, or else the one with `email`."""
+    """Return the account that is linked to `identity`, or else the one with `email`."""
     linked = identity and db.execute(select(people).where(people.c.identity == identity)).first()
     row = linked or db.execute(select(people).where(people.c.email == email)).first()
     return Account(_records(db, [row])[0], row.password_hash, row.identity) if row else None
 
 
 def holder(db: Connection, digest: str) -> tuple[Credential, PersonRecord | None] | None:
-    """A credential, and its person unless that is the owner."""
+    """Return the credential with this digest, and its person unless that is the owner."""
     if (row := db.execute(_BY_DIGEST, {"digest": digest}).first()) is None:
         return None
     return Credential(*row), next(iter(_records(db, db.execute(_ONE, {"id": row.person_id}).all())), None)
@@ -142,7 +142,7 @@ def set_member(uow: UnitOfWork, mission_id: str, person_id: str, is_member: bool
 
 
 def issue(uow: UnitOfWork, credential: Credential) -> None:
-    """A new invitation takes the place of the one before."""
+    """Store a credential. A new invitation takes the place of the one before."""
     if credential.kind == "invitation":
         uow.db.execute(delete(credentials).filter_by(person_id=credential.person_id, kind="invitation"))
     uow.db.execute(insert(credentials).values(**credential._asdict(), created_at=uow.now))
@@ -159,7 +159,7 @@ def revoke(uow: UnitOfWork, credential_id: str) -> bool:
 
 
 def set_password(uow: UnitOfWork, person_id: str, password_hash: str, kept_session: str | None) -> None:
-    """Every other session of the person ends, and so does an open invitation."""
+    """Store a new password. Every other session of the person ends, and so does an open invitation."""
     uow.db.execute(update(people).where(people.c.id == person_id).values(password_hash=password_hash))
     others = (credentials.c.kind != "token") & (credentials.c.id != (kept_session or ""))
     uow.db.execute(delete(credentials).where(credentials.c.person_id == person_id, others))

@@ -1,4 +1,4 @@
-"""People, their ways in, and the log of what they did."""
+"""The tables of people, memberships and credentials."""
 
 from typing import Literal, NamedTuple
 

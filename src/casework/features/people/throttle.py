@@ -16,7 +16,7 @@ class Throttle:
     def __init__(self, now: Callable[[], float] = time.monotonic) -> None:
         self._now = now
         self._failures: dict[str, list[float]] = {}
-        """The key that failed last is last."""
+        """The keys are in the order of their latest failure."""
 
     @contextmanager
     def attempt(self, address: str, account: str | None = None) -> Iterator[None]:

@@ -1,4 +1,4 @@
-"""Importing a table into a resource: all of its rows, or none."""
+"""Import a table into a resource: all of its rows, or none."""
 
 import asyncio
 import json
@@ -64,7 +64,7 @@ class ImportPreview(Imported):
 
 
 async def preview(actor: Actor, mission_id: str, name: str, table: Import) -> ImportPreview:
-    """What `run` would do. Nothing is changed."""
+    """Return what `run` would do, without changing anything."""
     store = await service.store(actor, mission_id, name, Role.OPERATOR)
     reading, edits = await _read(store, (await store.import_forms())[0], table)
     return ImportPreview(
@@ -78,7 +78,7 @@ async def preview(actor: Actor, mission_id: str, name: str, table: Import) -> Im
 
 
 async def run(actor: Actor, mission_id: str, name: str, table: Import) -> Imported:
-    """A row whose key is known is changed, in the table's columns alone."""
+    """Import a table. A row whose key is known is changed, in the table's columns alone."""
     store = await service.store(actor, mission_id, name, Role.OPERATOR)
     columns, form = await store.import_forms()
     reading, edits = await _read(store, columns, table)

@@ -145,7 +145,10 @@ async def _around(actor: Actor, mission_id: str, resource: str) -> tuple[RowStor
 
 
 async def _table(actor: Actor, sent: FormData) -> imports.Import:
-    """What was chosen or pasted is stored once, and the preview's form then names it."""
+    """Read the import form.
+
+    What was chosen or pasted is stored once, and the preview's form then names it.
+    """
     upload, file_id = sent.get("file"), sent.get("file_id")
     if isinstance(upload, UploadFile) and upload.filename:
         file_id = (await uploads.upload(actor, upload.filename, await upload.read())).file_id

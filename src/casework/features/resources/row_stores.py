@@ -1,4 +1,4 @@
-"""Where a resource's rows are: in the ledger, or with a controller."""
+"""Define the interface to a resource's rows, and implement it for the rows in the ledger."""
 
 import asyncio
 import json

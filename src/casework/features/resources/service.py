@@ -1,4 +1,4 @@
-"""Listing, searching and editing the rows of a mission's resources, whoever keeps them."""
+"""List, search and edit the rows of a mission's resources, whoever keeps them."""
 
 from itertools import chain
 from typing import IO, Any

@@ -1,4 +1,4 @@
-"""Reading the rows of a mission's resources."""
+"""Read and write the rows of a mission's resources."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -45,7 +45,7 @@ def size(db: Connection, mission_id: str, resource: str, search: str = "") -> in
 
 
 def everything(db: Connection, mission_id: str, resource: str, search: str = "") -> dict[str, str]:
-    """Each row's JSON by its key, in the keys' order."""
+    """Return each row's JSON by its key, in the keys' order."""
     query = _of(select(rows.c.key, rows.c.data), mission_id, resource, search)
     return dict(db.execute(query.order_by(rows.c.key)).all())
 
@@ -53,7 +53,7 @@ def everything(db: Connection, mission_id: str, resource: str, search: str = "")
 def stored_rows(
     db: Connection, mission_id: str, resource: str, keys: Sequence[str]
 ) -> dict[str, tuple[str, int]]:
-    """The JSON and the revision of each of these rows that exists."""
+    """Return the JSON and the revision of each of these rows that exists."""
     query = _of(select(rows.c.key, rows.c.data, rows.c.revision), mission_id, resource)
     return {
         key: (data, revision)
@@ -100,7 +100,10 @@ def edit_one(
     file_ids: Sequence[str],
     by: str,
 ) -> None:
-    """`revision` is the one that the person saw: 0 for a new row, or None to take any."""
+    """Change one row for a person.
+
+    `revision` is the one that the person saw: 0 for a new row, or None to take any.
+    """
     _, current = stored_rows(uow.db, mission_id, resource, [edit.key]).get(edit.key, (None, 0))
     if revision == 0 and current:
         raise Conflict(f"There is already a row {edit.key!r}. Open that one, or choose another key.")

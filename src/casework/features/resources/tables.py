@@ -1,4 +1,4 @@
-"""TODO"""
+"""The table of the rows of resources."""
 
 from sqlalchemy import BigInteger, Column, Integer, Table, Text
 

@@ -1,4 +1,4 @@
-"""Deleting what is older than the workspace keeps."""
+"""Delete what is older than the workspace keeps."""
 
 import asyncio
 import contextlib

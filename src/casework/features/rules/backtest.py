@@ -1,4 +1,4 @@
-"""What some rules would have done to past steps."""
+"""Work out what some rules would have done to past steps."""
 
 import json
 from collections.abc import Iterable, Sequence
@@ -13,7 +13,10 @@ _EXAMPLES_OF_EACH = 10
 
 
 def backtest(rules: Sequence[Rule], past: Iterable[PastStep]) -> Backtest:
-    """Each step is judged as it happened, whatever these rules would have done to the steps before it."""
+    """Count what the rules decide about these steps.
+
+    Each step is judged as it happened, whatever these rules would have done to the steps before it.
+    """
     before, after = (RuleEvaluator(phase, [("", rule) for rule in rules]) for phase in ("before", "after"))
     found, context, case_cost = Backtest(), None, 0
     for step in past:

@@ -1,4 +1,4 @@
-"""Saving rules, carrying out what they decide, and taking people's approvals."""
+"""Carry out what the rules decide, and take people's approvals."""
 
 from sqlalchemy import ColumnElement, select, update
 
@@ -28,7 +28,7 @@ _APPROVAL = json_text.dump(
 
 
 def passes(uow: UnitOfWork, step_id: str, ruling: Ruling) -> bool:
-    """Whether the step may go on: the rules allow it, or a person has approved exactly this."""
+    """Return whether the step may go on: the rules allow it, or a person has approved exactly this."""
     if ruling.decision == "allow":
         _record(uow, step_id, ruling)
         return True

@@ -1,4 +1,4 @@
-"""Checking rules, and judging steps by them."""
+"""Check rules, and judge steps by them."""
 
 import re
 from collections.abc import Callable, Iterable, Sequence
@@ -105,7 +105,7 @@ class RuleEvaluator:
         return bool(self._rules)
 
     def decide(self, facts: Facts) -> list[Match]:
-        """The strictest of the rules that apply."""
+        """Return the strictest of the rules that apply."""
         rules, any_of_them = self._open_for(
             facts.title, facts.effect or "", facts.context.lane, facts.context.agent
         )

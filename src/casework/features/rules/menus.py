@@ -52,7 +52,7 @@ _COMPARISONS = (
 
 
 def written(chosen: Callable[[str], str]) -> str:
-    """Empty if nothing is chosen."""
+    """Return the condition that the menus stand for, or the empty string if nothing is chosen."""
     steps, named, subject, field, test, value = (chosen(name).strip() for name in MENUS)
     if steps not in STEPS or subject not in SUBJECTS or (subject and test not in TESTS):
         raise _fault("Choose from the menus.")

@@ -44,7 +44,7 @@ class Match(NamedTuple):
     scope: str
     rule: Rule
     error: str | None
-    """Why it could not be evaluated, which counts as a pause."""
+    """This says why it could not be evaluated, which counts as a pause."""
 
     @property
     def decision(self) -> Decision:
@@ -78,8 +78,8 @@ class Ruling(NamedTuple):
     phase: str
     decision: str
     matches: list[Match]
-    """The rules that decide it."""
+    """These are the rules that decide it."""
     show: str | None = None
-    """For a pause: what a person is shown."""
+    """For a pause, this is what the person is shown."""
     covers: str | None = None
-    """For a pause: a digest of all that they approve."""
+    """For a pause, this is a digest of all that the person approves."""

@@ -71,7 +71,7 @@ async def mission_rules(actor: CurrentActor, mission_id: str) -> Response:
 async def editor(
     actor: CurrentActor, request: Request, mission_id: str | None = None, name: str | None = None
 ) -> Response:
-    """Without `name`, of a new rule."""
+    """Edit the rule `name`, or without a name write a new rule."""
     known, saved = await service.vocabulary(actor, mission_id), await service.get(actor, mission_id)
     old = None if name is None else _named(saved, name)
     about: dict[str, Any] = {

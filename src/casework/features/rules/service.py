@@ -1,4 +1,4 @@
-"""Reading, saving and trying out the rules of a mission, or without one, of the workspace."""
+"""Read, save and try out the rules of a mission, or without one, of the workspace."""
 
 import asyncio
 import json
@@ -18,7 +18,10 @@ _RECENT_STEPS = 2_000
 
 
 async def get(actor: Actor, mission_id: str | None) -> Rules:
-    """Everybody may read the workspace's, since they hold in every mission."""
+    """Return the rules of a mission or of the workspace.
+
+    Everybody may read the workspace's, since they hold in every mission.
+    """
     if mission_id is not None:
         await actor.mission(mission_id)
     return await actor.ledger.read(store.ruleset, _scope(mission_id))
@@ -31,7 +34,7 @@ async def save(actor: Actor, mission_id: str | None, new: Rules) -> Rules:
 
 
 async def backtest(actor: Actor, mission_id: str | None, tried: Rules) -> Backtest:
-    """These rules alone, whatever others are saved."""
+    """Try these rules on past steps, without any others that are saved."""
     await _check(actor, mission_id, tried)
     from casework.features.rules.backtest import backtest
 

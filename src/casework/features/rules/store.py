@@ -1,4 +1,4 @@
-"""Reading rules, and the past steps to try them on."""
+"""Read and store rules, and read the past steps to try them on."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -24,7 +24,7 @@ class MissionRules(NamedTuple):
     name: str
     metadata: str
     rules: list[tuple[str, Rule]]
-    """Each with its scope."""
+    """Each rule comes with its scope."""
 
 
 class PastStep(NamedTuple):
@@ -37,7 +37,7 @@ class PastStep(NamedTuple):
     unpriced: int
     result: str | None
     context: Sequence[str]
-    """Its mission, job and case, as `Surroundings` takes them."""
+    """These are the step's mission, job and case, as `RuleContext` takes them."""
 
 
 def ruleset(db: Connection, scope: str) -> Rules:
@@ -54,7 +54,7 @@ def mission_rules(db: Connection, mission_id: str) -> MissionRules:
 def past_steps(
     db: Connection, mission_id: str | None, most: int, *, items: bool, results: bool
 ) -> Iterator[PastStep]:
-    """Those that came to the gate: the newest jobs first, and the steps of each in their order."""
+    """Yield the steps that came to the gate: the newest jobs first, and each job's steps in order."""
     query = (
         select(
             *(steps.c[name] for name in PastStep._fields[:7]),

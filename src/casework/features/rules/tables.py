@@ -1,4 +1,4 @@
-"""TODO"""
+"""The tables of rules and of their decisions."""
 
 from typing import NamedTuple
 

@@ -1,1 +1,4 @@
-"""Package."""
+"""Schedules start a job again and again, by a cron expression.
+
+Start with `service.py`.
+"""

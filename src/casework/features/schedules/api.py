@@ -1,4 +1,4 @@
-"""TODO"""
+"""Routes for schedules."""
 
 from casework.core.model.records import Page
 from casework.features.schedules import service

@@ -1,4 +1,4 @@
-"""TODO"""
+"""A schedule as the API gives it."""
 
 from datetime import datetime
 

@@ -1,4 +1,4 @@
-"""TODO"""
+"""The pages of a mission's schedules."""
 
 from typing import Any
 

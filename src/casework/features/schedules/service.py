@@ -1,4 +1,4 @@
-"""Schedules: a job of one agent with one input, again and again."""
+"""Make, edit and delete schedules. A schedule starts a job of one agent with one input, again and again."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""Reading schedules."""
+"""Read and store schedules, and start the jobs of those that are due."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -85,7 +85,7 @@ def remove(uow: UnitOfWork, schedule_id: str) -> None:
 
 
 def run_due(uow: UnitOfWork) -> int | None:
-    """Start one job for each schedule that is due, however many runs it missed. Gives the next time."""
+    """Start one job for each schedule that is due, however many runs it missed. Return the next time."""
     for row in uow.db.execute(select(schedules).where(schedules.c.next_at <= uow.now)).all():
         new = NewJob(row.agent, row.title, row.input, Source().model_dump_json(), f"schedule {row.cron}")
         try:

@@ -1,4 +1,4 @@
-"""TODO"""
+"""The table of schedules."""
 
 from typing import NamedTuple
 

@@ -1,1 +1,4 @@
-"""TODO"""
+"""This feature shows the previews, dashboards and buttons that an agent declares.
+
+Start with `service.py` and `actions.py`.
+"""

@@ -1,4 +1,4 @@
-"""Pressing an agent's buttons."""
+"""Run the actions that an agent offers as buttons."""
 
 import json
 from collections.abc import Sequence
@@ -32,12 +32,12 @@ class Button(NamedTuple):
     surface_context: SurfaceContext
     action: Action
     title: str
-    """Of the job or case that it is on."""
+    """This is the title of the job or case that the button is on."""
     subject: Any
 
 
 async def button(actor: Actor, noun: str, on: str, name: str) -> Button:
-    """The action `name` of the "job" or "case" with the id `on`, if they may use it there."""
+    """Return the action `name` of the "job" or "case" with the id `on`, if they may use it there."""
     ownership = await actor.find_job(noun, on)
     agent = actor.workspace.registry.find(ownership.agent)
     action = agent.find("action", name, agent.actions)

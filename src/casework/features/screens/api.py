@@ -1,4 +1,4 @@
-"""Routes for analytics, and for an agent's dashboards, datasets and actions."""
+"""Routes for an agent's dashboards, datasets and actions."""
 
 from typing import Annotated, Any
 

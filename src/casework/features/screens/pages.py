@@ -1,4 +1,4 @@
-"""The pages of analytics, dashboards and actions."""
+"""The pages of dashboards and actions."""
 
 from collections.abc import Awaitable
 from typing import Any

@@ -1,4 +1,4 @@
-"""Screens: an agent's previews, datasets and dashboards, and the analytics that every job has."""
+"""Show an agent's previews, datasets and dashboards."""
 
 import json
 from collections.abc import Mapping
@@ -37,7 +37,7 @@ async def dashboard(
     job_id: str | None,
     query: Mapping[str, str] | None = None,
 ) -> Surface:
-    """Those names in `query` that begin with `filter.` set the dashboard's filters."""
+    """Return a dashboard. The names in `query` that begin with `filter.` set its filters."""
     surface_context = await _surface_context_of(actor, mission_id, slug, job_id)
     filters = {
         key.removeprefix("filter."): clean_title(value)

@@ -1,1 +1,4 @@
-"""TODO"""
+"""This feature lets admins edit the settings of the workspace and of its agents.
+
+Start with `service.py`.
+"""

@@ -54,7 +54,10 @@ async def agent_settings(
 
 
 async def _edit(actor: Actor, request: Request, slug: str | None, mission_id: str | None) -> Response:
-    """The form holds only what is set at this level. A blank field is inherited."""
+    """Show or save a form of settings.
+
+    The form holds only what is set at this level. A blank field is inherited.
+    """
     record, level = await service.get(actor, slug, mission_id), "mission" if mission_id else "workspace"
     own = {name for name, source in record.sources.items() if source == level}
     secrets = {field.name for field in form_of(record.form_schema).children if field.kind == "secret"}
@@ -81,7 +84,7 @@ async def _edit(actor: Actor, request: Request, slug: str | None, mission_id: st
 
 
 def _with_hints(record: SettingsRecord, own: set[str]) -> Schema:
-    """The schema without defaults, which say instead what a blank field means."""
+    """Return the schema without defaults, which say instead what a blank field means."""
     properties = {}
     for name, written in record.form_schema["properties"].items():
         hint = "" if written.get("default") in (None, "", []) else f"By default: {written['default']}."

@@ -1,4 +1,4 @@
-"""Reading and changing the settings of an agent, or without one, of the workspace."""
+"""Read and change the settings of an agent, or without one, of the workspace."""
 
 import json
 from collections.abc import Mapping

@@ -1,4 +1,4 @@
-"""Saving settings."""
+"""Save settings."""
 
 from collections.abc import Collection, Sequence
 

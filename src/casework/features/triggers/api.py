@@ -1,4 +1,4 @@
-"""TODO"""
+"""The route at which webhooks are called."""
 
 from typing import Annotated
 

@@ -1,4 +1,4 @@
-"""Signing a webhook call, and checking a signature, as Standard Webhooks describes."""
+"""Sign a webhook call, and check a signature, as Standard Webhooks describes."""
 
 import base64
 import binascii
@@ -16,6 +16,6 @@ def signature(secret: str, message_id: str, timestamp: str, body: bytes) -> str:
 
 
 def is_signed(secret: str, message_id: str, timestamp: str, body: bytes, signatures: str) -> bool:
-    """A sender that is changing its secret gives several."""
+    """Return whether one of the signatures is right. A sender that is changing its secret gives several."""
     right = signature(secret, message_id, timestamp, body).encode()
     return any(hmac.compare_digest(right, given.encode()) for given in signatures.split())

@@ -1,1 +1,4 @@
-"""The workflow assistant: what it knows, its tools, its settings and its calls of a model."""
+"""The assistant writes and repairs workflows with a model. Its sessions are kept in Restate.
+
+Start with `restate_sessions.py`, and then `restate_exchanges.py`.
+"""

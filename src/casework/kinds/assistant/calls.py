@@ -20,11 +20,11 @@ _GRACE_SECONDS = 30
 
 class Attempt(BaseModel):
     said: list[Message] = []
-    """What it added to the conversation."""
+    """The attempt added these messages to the conversation."""
     answer: str | None = None
     error: str | None = None
     retry_after: float | None = None
-    """None if no other attempt can help."""
+    """Another attempt may follow after this many seconds. It is None if no other attempt can help."""
     costs: list[int | None] = []
 
 
@@ -38,7 +38,7 @@ class Caller:
     async def attempt(
         self, call_id: str, history: list[Message], said: list[Message], failures: int
     ) -> Attempt:
-        """`call_id` is the same if a crash has this attempt made again."""
+        """Make one attempt of a model call. `call_id` is the same if a crash has this attempt made again."""
         choice = await self._providers.choose(self._call_settings.model, outages(failures, said))
         try:
             exchange = Exchange(

@@ -19,9 +19,12 @@ class Context(BaseModel):
     guide: str
     plugins: list[PluginRecord]
     agents: list[AgentRecord]
-    """Those in Python."""
+    """These are the agents that are written in Python."""
     workflows: dict[str, int]
-    """The number of each one's version. A version never changes, so it stands for the text."""
+    """This has the number of each workflow's version.
+
+    A version never changes, so its number stands for its text.
+    """
 
     @classmethod
     def take(cls, workflow_store: WorkflowStore) -> "Context":

@@ -1,4 +1,4 @@
-"""TODO"""
+"""The page of a session with the assistant, which the workflow editor shows in a panel."""
 
 import asyncio
 from typing import Annotated

@@ -1,4 +1,4 @@
-"""What the model is told."""
+"""Write the assistant's instructions and its first message."""
 
 from casework.core.model.conversation import LlmRequest
 from casework.kinds.assistant.context import Context
@@ -55,7 +55,10 @@ def call_settings_for(settings: Settings, context: Context) -> CallSettings:
 
 
 def opening(job: Assignment, context: Context) -> str:
-    """The person's text is not repeated if the model has it."""
+    """Return the message that begins an exchange.
+
+    The person's workflow is not repeated if the model has it.
+    """
     parts, text = [job.instruction], job.spec
     quoted = f"<workflow>\n{(text or '').rstrip()}\n</workflow>"
     if text and text == job.proposed:

@@ -29,7 +29,10 @@ _RETRIES, _FIRST_PAUSE = 5, 1.0
 _THOUGHT_CHARS = 1_000
 _MOST_REPEATS = 5
 _ON_OUR_OWN_FAULT = 3
-"""Attempts of a step that raises. A failure of the model or of a tool is its result."""
+"""A step that raises is tried this often.
+
+A failure of the model or of a tool does not raise, and is the step's result.
+"""
 
 
 class _Outset(BaseModel):
@@ -107,7 +110,7 @@ def _tell(ctx: restate.Context, job: Assignment, **news: Any) -> None:
 
 
 class _Exchange:
-    """The loop's `Steps`."""
+    """Runs the steps of the tool loop as journaled Restate steps."""
 
     def __init__(
         self,
@@ -125,7 +128,7 @@ class _Exchange:
         )
         self._calls, self._replies = calls, 0
         self._summary: str | None = None
-        """Of its proposal, once it has one."""
+        """This is the summary of the exchange's proposal, once it has one."""
         self._desk: tools.ToolContext | None = None
         self._failed_calls: Counter[tuple[str, str]] = Counter()
 
@@ -225,7 +228,7 @@ class _Exchange:
 
 
 def _aside(replies: list[Reply]) -> list[Activity]:
-    """What the model thought, and what it said beside its calls."""
+    """Return what the model thought, and what it said beside its calls."""
     texts = (
         text for it in replies for text in (it.text_of("thinking"), it.text_of("text") if it.calls else "")
     )

@@ -29,7 +29,7 @@ class Admitted(BaseModel):
 
 class Seen(BaseModel):
     session: Session | None
-    """None if it is somebody else's."""
+    """This is None if the session is somebody else's."""
 
 
 class _Read(BaseModel):

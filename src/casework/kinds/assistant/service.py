@@ -1,4 +1,4 @@
-"""Giving the workflow assistant an instruction, following its session, and stopping it."""
+"""Give the workflow assistant an instruction, follow its session, and stop it."""
 
 from typing import Annotated, Any, Literal
 
@@ -68,7 +68,7 @@ async def get(actor: Actor, session_id: str) -> Session:
 
 
 async def stop(actor: Actor, session_id: str) -> Session:
-    """The exchange that is running, and those behind it. The session can go on."""
+    """Stop the exchange that is running, and those that wait behind it. The session can go on."""
     session = await _call(actor, session_id, restate_sessions.STOP)
     await actor.ledger.write(audit.record, actor.audit_entry("workflow.assist.stop", session_id))
     return session

@@ -22,10 +22,10 @@ _CLAUDE_4_5 = re.compile(r"claude.*(?<!\d)4[-._]5(?!\d)", re.IGNORECASE)
 
 
 class Settings(BaseModel):
-    """Those that a session keeps from its start."""
+    """The settings that a session keeps from its start."""
 
     model: str
-    """PROVIDER:MODEL."""
+    """This is written as PROVIDER:MODEL."""
     effort: Effort
     mode: Mode
     timeout_ms: int
@@ -50,7 +50,7 @@ def current(declared: ModelSettings) -> Settings:
 
 
 def call_budget() -> int | None:
-    """How many model calls an exchange may make. None is any number."""
+    """Return how many model calls an exchange may make. None is any number."""
     if (calls := _number("ASSIST_MAX_ITERATIONS") or 0) < 0:
         raise _bad("ASSIST_MAX_ITERATIONS", "Write a number of calls, or 0 for no limit.")
     return calls or None

@@ -1,4 +1,4 @@
-"""A session's state, and how it changes. The engine keeps it."""
+"""Define a session's state, and how it changes. Restate keeps it."""
 
 from typing import Literal
 
@@ -41,7 +41,7 @@ class Assignment(BaseModel):
 
 
 class News(BaseModel):
-    """From the running exchange."""
+    """What the running exchange reports to its session."""
 
     turn_id: str
     said: list[Message] = []
@@ -54,7 +54,7 @@ class News(BaseModel):
 
 
 class State(BaseModel):
-    """The messages, texts and proposals are kept beside this, since they are large."""
+    """The state of a session. The messages, texts and proposals are kept beside it, since they are large."""
 
     owner: str = ""
     expired: bool = False
@@ -64,10 +64,10 @@ class State(BaseModel):
     tests: Report | None = None
     cost: int | None = 0
     pieces: int = 0
-    """How many lists of messages there are."""
+    """This says how many lists of messages there are."""
     proposed_in: str | None = None
     invocation: str = ""
-    """Of the running exchange."""
+    """This is the id of the running exchange's invocation."""
 
     def is_open_to(self, person: Person) -> bool:
         return person.is_admin or self.owner in ("", person.id)
@@ -98,7 +98,9 @@ class State(BaseModel):
             running.reply, running.error = news.reply, news.error
 
     def emptied(self) -> "State":
-        """What outlives the retention, so that an old instruction still starts nothing."""
+        """Return the part of the state that outlives the retention, so that an old instruction still starts
+        nothing.
+        """
         ended = [
             ExchangeRecord(turn_id=it.turn_id, instruction="", status=it.status) for it in self.exchanges
         ]

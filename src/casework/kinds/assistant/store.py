@@ -17,7 +17,11 @@ ASSISTANT_PAYER = Payer("0" * ids.JOB_ID_LENGTH, "Workflow assistant", "", ("wor
 
 
 def reserve(uow: UnitOfWork, call_id: str, max_cost: MaxCost, seconds: float, if_lost: ChargeRow) -> bool:
-    """False while others' reservations are in the way. It lapses after `seconds`, in case of a crash."""
+    """Reserve what a model call can cost.
+
+    Return False while others' reservations are in the way. The reservation lapses after `seconds`, in case of
+    a crash.
+    """
     uow.flush()
     if uow.db.execute(delete(reservations).filter_by(id=_id(call_id))).rowcount:
         charges.add(uow, if_lost._replace(id=_id(ids.new_id())))

@@ -31,15 +31,15 @@ class ToolContext(NamedTuple):
     context: Context
     environment: WorkflowEnvironment
     base: str
-    """The person's text, or nothing."""
+    """This is the person's workflow, or the empty string."""
     proposed: str
 
 
 class ToolOutcome(NamedTuple):
     text: str
-    """For the model."""
+    """The model is given this."""
     gist: str
-    """For the person."""
+    """The person is shown this."""
     failed: bool = False
     tests: Report | None = None
     proposal: Proposal | None = None
@@ -188,7 +188,7 @@ class _Submit(_RunTests):
 
 
 def _as_text(schema: dict[str, Any]) -> None:
-    """Models are asked for text, which keeps comments. An object is taken too."""
+    """Accept a workflow as text or as an object. Models are asked for text, which keeps comments."""
     schema.pop("anyOf")
     schema["type"] = "string"
 
@@ -203,7 +203,7 @@ SPECS = list(map(_spec_of, _TOOLS.values()))
 
 
 async def use(tool_context: ToolContext, call: Part) -> Used:
-    """Whatever is wrong with the call is its result."""
+    """Run one tool call. Whatever is wrong with the call is its result."""
     try:
         outcome = await _accepted(call).run(tool_context)
     except CaseworkError as error:

@@ -1,1 +1,4 @@
-"""Chat agents: turns, the workers that they spawn, and their tools."""
+"""A chat agent talks with a person in turns, and can spawn workers.
+
+Start with `agent.py`, and then `loop.py`.
+"""

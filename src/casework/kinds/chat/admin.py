@@ -1,4 +1,4 @@
-"""Defining chat agents, and the workspace's limit on their workers."""
+"""Define chat agents, and the workspace's limit on their workers."""
 
 from casework.core.ledger.changes.audit import with_old_values
 from casework.core.model.errors import Conflict, Invalid, NotFound
@@ -24,7 +24,10 @@ def get(actor: Actor, name: str) -> ChatAgentRecord:
 
 
 async def save(actor: Actor, name: str, settings: ChatSettings) -> ChatAgentRecord:
-    """What is taken away is refused from the next call on, also in turns and workers that are running."""
+    """Save a chat agent.
+
+    What is taken away is refused from the next call on, also in turns and workers that are running.
+    """
     workspace, known = actor.workspace, listing(actor).get(name)
     faults = faults_of(
         name, settings, workspace.registry.settings, workspace.service(WorkflowStore).environment
@@ -36,7 +39,7 @@ async def save(actor: Actor, name: str, settings: ChatSettings) -> ChatAgentReco
 
 
 async def delete(actor: Actor, name: str) -> None:
-    """Its threads can still be read."""
+    """Delete a chat agent. Its threads can still be read."""
     await _store(actor, get(actor, name).name, None)
 
 
@@ -45,7 +48,7 @@ async def governance(actor: Actor) -> Governance:
 
 
 async def govern(actor: Actor, change: Governance) -> Governance:
-    """A lower limit ends no worker that is running."""
+    """Change the workspace's limit on workers. A lower limit ends no worker that is running."""
     actor.who.require(Role.ADMIN)
     detail = with_old_values(change.model_dump(exclude_unset=True), (await governance(actor)).model_dump())
     await actor.write(

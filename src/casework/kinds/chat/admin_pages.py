@@ -32,7 +32,7 @@ _Named = create_model("Named", name=(ChatName, ...))
 
 @router.api_route("/settings/chat", methods=GET_AND_POST)
 async def agent_page(actor: CurrentActor, request: Request, name: str | None = None) -> Response:
-    """Without `name`, of a new one."""
+    """Edit the chat agent `name`, or without a name define a new one."""
     known, old = admin.listing(actor), admin.get(actor, name).settings if name else ChatSettings()
 
     async def submit(values: Any, _: BoundForm) -> Response:

@@ -37,7 +37,7 @@ _ADVICE = Advice(
 def as_agent(
     name: str, settings: ChatSettings, catalog: Catalog, grant: Callable[[], Grant]
 ) -> AgentDefinition:
-    """`grant` gives what the admins let it use at that moment."""
+    """Define a chat agent for the runtime. `grant` gives what the admins let it use at that moment."""
     agent = Agent(
         name,
         title=settings.title,
@@ -72,7 +72,7 @@ class _Chatter:
         self._settings, self._catalog, self._latest_grant = settings, catalog, grant
 
     def _grant(self) -> Grant:
-        """Without a skill that is newer than this pass's catalog."""
+        """Return what the agent may use now, without any skill that is newer than this pass's catalog."""
         return (now := self._latest_grant()).within(now._replace(skills=tuple(self._catalog.skills)))
 
     async def take_turn(self, run: Pass, text: str) -> str:

@@ -1,11 +1,11 @@
-"""Summing a conversation up before it overflows the model's context."""
+"""Sum a conversation up before it overflows the model's context."""
 
 from collections.abc import Iterator
 
 from casework.core.model.conversation import LlmRequest, Message, Reply
 
 BYTES_PER_TOKEN = 3
-"""Fewer than most text has."""
+"""Most text has more bytes to a token than this, so the estimate errs on the high side."""
 
 INSTRUCTIONS = (
     "Below is a conversation between a person and an assistant that uses tools. It has grown too long, "
@@ -17,7 +17,10 @@ INSTRUCTIONS = (
 
 
 def tokens_in(messages: list[Message], frame: int) -> int:
-    """As the provider last counted them, and a guess for the rest. `frame` is the bytes around them."""
+    """Estimate a conversation's tokens: as the provider last counted them, and by a guess for the rest.
+
+    `frame` is the bytes around the messages.
+    """
     size = 0
     for message in reversed(messages):
         if isinstance(message, Reply) and message.context is not None:
@@ -27,7 +30,10 @@ def tokens_in(messages: list[Message], frame: int) -> int:
 
 
 def as_text(messages: list[Message], tokens: int) -> str:
-    """Within `tokens`. The longest pieces are cut first, and if that is not enough, the middle goes."""
+    """Write the messages as one text of at most `tokens`.
+
+    The longest pieces are cut first, and if that is not enough, the middle goes.
+    """
     pieces, room = [piece for message in messages for piece in _pieces(message)], tokens * BYTES_PER_TOKEN
     sizes, left = sorted(len(text.encode()) + len(who) + 4 for who, text in pieces), room
     for done, size in enumerate(sizes):
@@ -41,7 +47,10 @@ def as_text(messages: list[Message], tokens: int) -> str:
 
 
 def afresh(summary: str, task: str, request: LlmRequest, tokens: int) -> LlmRequest:
-    """In place of `request` and all before it. Its results lose their calls, so they become text."""
+    """Return the message that takes the place of `request` and all before it.
+
+    Its tool results lose their calls, so they become text.
+    """
     parts = [f"(This conversation was long. A summary of it so far:)\n\n{summary}"]
     if request.results:
         parts.append(f"(You are working on this:)\n\n{_cut(task, tokens * BYTES_PER_TOKEN // 2)}")

@@ -1,4 +1,4 @@
-"""What an agent may use, and what of that it may pass to a worker."""
+"""Work out what an agent may use, and what of that it may pass to a worker."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -12,9 +12,9 @@ from casework.tools.tool import FunctionTool
 
 ALWAYS = ("list_files", "read_file")
 TO_GIVE = (SPAWN_AGENT, ASK_USER, "write_file", "run_code", "web_search", "web_fetch")
-"""Those of chat's own tools that an admin chooses among."""
+"""An admin chooses among these tools of chat's own."""
 WORKFLOW = "workflow_"
-"""Before a workflow's name, as a tool."""
+"""The name of a workflow that is offered as a tool begins with this."""
 
 _NEVER_DOWN = {
     ASK_USER: "A worker cannot ask anybody. It says in its result what it needs to know.",
@@ -34,7 +34,7 @@ class Grant(NamedTuple):
 
 
 def of_agent(settings: ChatSettings, environment: WorkflowEnvironment) -> tuple[Grant, list[str]]:
-    """Also why it does not get the rest of what it was given."""
+    """Return what an agent may use, and the reasons why it does not get the rest of what it was given."""
     catalog, tools, faults = environment.catalog, [*ALWAYS], []
     for name in settings.tools:
         if name in (*ALWAYS, *TO_GIVE) or isinstance(catalog.tools.get(name), FunctionTool):
@@ -67,14 +67,20 @@ def of_agent(settings: ChatSettings, environment: WorkflowEnvironment) -> tuple[
 
 
 def most_for_a_worker(agent: Grant) -> Grant:
-    """No workflow, since one can ask people and run anything."""
+    """Return the most that a worker of this agent may get.
+
+    That includes no workflow, since one can ask people and run anything.
+    """
     return Grant((*(it for it in agent.tools if it not in _NEVER_DOWN), UPDATE_CHECKLIST), agent.skills)
 
 
 def for_worker(
     agent: Grant, selected: Iterable[str], methodology: str | None, catalog: Catalog
 ) -> tuple[Grant, list[Dropped]]:
-    """A name in `selected` is a tool's, as people or as models write it, or an integration's."""
+    """Return what a worker gets, and what is dropped from the agent's selection.
+
+    A name in `selected` is a tool's, as people or as models write it, or an integration's.
+    """
     most, tools, dropped = most_for_a_worker(agent), [*ALWAYS, UPDATE_CHECKLIST], []
     for name in dict.fromkeys(selected):
         if meant := [

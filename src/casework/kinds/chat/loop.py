@@ -24,14 +24,17 @@ from casework.llm.loop import Turn, converse
 
 _RETRIES, _CALL_TIMEOUT = 5, 600 * SECOND
 _FULL = 0.75
-"""Of the context, after which a conversation is summed up."""
+"""A conversation is summed up once it fills this share of the context."""
 _SUMMARY_TOKENS = 4_000
 _MOST_REPEATS = 5
-"""How often in a row a model may make the same calls when all of them fail."""
+"""This says how often in a row a model may make the same calls when all of them fail."""
 
 
 class ChatLoop(Conversation):
-    """`may_use` is asked before each call is made, since an admin may have taken a tool away."""
+    """Runs one conversation.
+
+    `may_use` is asked before each tool call, since an admin may have taken a tool away.
+    """
 
     def __init__(
         self,
@@ -71,7 +74,10 @@ class ChatLoop(Conversation):
         self._repeats = 0
 
     async def have(self, past: list[Message], text: str) -> str:
-        """Gives the last reply. What is recorded is gone through even if the time is up."""
+        """Hold the conversation and return the last reply.
+
+        What is recorded is gone through even if the time is up.
+        """
         self._task, left = text, (self._deadline - self.run.now()) / SECOND
         limit = asyncio.timeout(left if left > 0 else None)
         try:

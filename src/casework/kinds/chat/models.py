@@ -12,14 +12,15 @@ from casework.core.model.status import Status
 from casework.core.model.text import SLUG
 
 TURNS, WORKERS = "turns", "workers"
-"""A thread's two lanes, and the keys of their batches."""
+"""These are a thread's two lanes, and the keys of their batches."""
 
 CONVERSATION_KEY = 'step.llm="talk"'
-"""The key of a turn's or worker's first model call. Those of its later steps extend it."""
+"""This is the key of a turn's or worker's first model call. Those of its later steps extend it."""
 
 ASK_USER, SPAWN_AGENT, UPDATE_CHECKLIST = "ask_user", "spawn_agent", "update_checklist"
 FILE, TIMED_OUT = "file", "TimedOut"
-"""The type of a thread's outputs, and that of the error of a turn or worker whose time is up."""
+"""These are the type of a thread's outputs, and the type of the error of a turn or worker whose time is up.
+"""
 
 ChatName = Annotated[str, Field(pattern=f"^{SLUG}$")]
 Names = Annotated[list[Line], Field(max_length=limits.TOOLS)]

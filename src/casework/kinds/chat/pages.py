@@ -39,7 +39,10 @@ async def thread_page(actor: CurrentActor, thread_id: str, before: str | None = 
 @router.post("/chat")
 @router.post("/chat/{thread_id}")
 async def send(actor: CurrentActor, request: Request) -> Response:
-    """Without a thread, it begins one. If it is refused, the page comes back with the text."""
+    """Send a message.
+
+    Without a thread it begins one, and if it is refused the page comes back with the text.
+    """
     thread_id: str | None = request.path_params.get("thread_id")
     async with request.form(max_files=limits.THREAD_UPLOADS, max_part_size=limits.REQUEST_BYTES) as sent:
         text, agent = with_plain_line_ends(str(sent.get("text", ""))), str(sent.get("agent", ""))

@@ -1,4 +1,4 @@
-"""What an agent's and a worker's model is told."""
+"""Write the instructions for an agent's model and for a worker's."""
 
 from collections.abc import Iterable
 

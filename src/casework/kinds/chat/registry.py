@@ -19,7 +19,7 @@ from casework.kinds.workflows.published import WorkflowStore
 
 
 class ChatAgents:
-    """It stands between the library of workflows and `announce`, and adds its agents to each roster."""
+    """Adds the chat agents to each registry of the workflow store, and passes that on to `announce`."""
 
     def __init__(self, ledger: Ledger, announce: Callable[[AgentRegistry], None]) -> None:
         self._ledger, self._announce = ledger, announce

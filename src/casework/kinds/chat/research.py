@@ -1,4 +1,4 @@
-"""What the platform holds a worker to: its search budget, and citing only what it has seen."""
+"""Hold a worker to its search budget, and to citing only what it has seen."""
 
 import contextlib
 import json
@@ -27,7 +27,10 @@ class OverBudget(CaseworkError):
 
 
 class Research:
-    """It is told of each call in the order of the conversation, so every pass comes to the same."""
+    """Follows a worker's searches.
+
+    It is told of each call in the order of the conversation, so every pass comes to the same result.
+    """
 
     def __init__(self, searches_per_question: int | None) -> None:
         self._allowance, self._checklist = searches_per_question, list[Item]()
@@ -35,7 +38,9 @@ class Research:
         self._seen: set[str] = set()
 
     def refusal(self, call: Part) -> OverBudget | None:
-        """A question is the checklist's active item."""
+        """Return the error for a call that is over the search budget of the current question, which is the
+        checklist's active item.
+        """
         if call.name == UPDATE_CHECKLIST:
             with contextlib.suppress(ValueError, TypeError, KeyError, RecursionError):
                 self._checklist = [Item(**it) for it in json.loads(call.text)["items"]]
@@ -72,7 +77,7 @@ class Research:
 
 
 def _same(url: str) -> str:
-    """What two spellings of one address have in common."""
+    """Return what two spellings of one address have in common."""
     try:
         _, _, rest = urldefrag(url.strip()).url.partition("://")
     except ValueError:

@@ -1,4 +1,4 @@
-"""Chatting. A thread is its owner's alone."""
+"""Let a person chat with an agent. A thread is private to its owner."""
 
 import asyncio
 import mimetypes
@@ -26,7 +26,7 @@ from casework.kinds.chat.store import threads as changes
 from casework.kinds.chat.store import transcripts
 
 _NAME_CHARS = 45
-"""Of each side of an upload's name, so that any file system takes it."""
+"""A long name of an upload is cut to about this many characters, so that any file system takes it."""
 
 
 class NewThread(BaseModel):
@@ -96,7 +96,7 @@ async def send(actor: Actor, thread_id: str, new: NewMessage, key: str | None = 
 
 
 async def upload(actor: Actor, thread_id: str, name: str, content: bytes) -> ThreadFile:
-    """The agent is told of it with the next message."""
+    """Add a file to a thread. The agent is told of it with the next message."""
     ownership, name = (
         await _place(actor, thread_id),
         clean_title(PureWindowsPath(name).name).strip(".") or "file",
@@ -112,7 +112,7 @@ async def upload(actor: Actor, thread_id: str, name: str, content: bytes) -> Thr
 
 
 async def stop(actor: Actor, thread_id: str) -> Thread:
-    """The turn under way, its workers, and the messages behind it. The thread can go on."""
+    """Stop the turn under way, its workers, and the messages that wait behind it. The thread can go on."""
     ownership = await _place(actor, thread_id)
     if (thread := await get(actor, thread_id, turns=1)).turns and thread.status in OPEN:
         await actor.write(

@@ -1,4 +1,7 @@
-"""Chat. A thread is a job, and its turns and workers are cases: these hold only what those do not."""
+"""The tables of chat.
+
+A thread is a job and its turns and workers are cases, so these hold only what the core's tables do not.
+"""
 
 from sqlalchemy import BigInteger, Boolean, Column, Index, Integer, Table, Text
 

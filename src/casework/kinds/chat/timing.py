@@ -18,7 +18,10 @@ class TimedOut(CaseworkError):
 
 
 async def end_of_turn(run: Pass, seconds: float) -> int:
-    """Its clock starts with its first step, and stands while it waits for a person or a workflow."""
+    """Return when a turn's time is up.
+
+    Its clock starts with its first step, and stands still while it waits for a person or a workflow.
+    """
     now, steps = run.now(), run.steps.values()
     began = min((step.started_at or now for step in steps), default=now)
     waits = [(it.started_at or now, it.ended_at) for it in steps if it.effect in (ASK_USER, DELEGATE)]
@@ -34,7 +37,7 @@ def is_standing(run: Pass) -> bool:
 
 
 def kept_back(seconds: float) -> int:
-    """What its workers leave of a turn, for the agent's reply."""
+    """Return how much of a turn's time its workers leave for the agent's reply."""
     return min(round(seconds * SECOND / 4), _MOST_KEPT_BACK)
 
 

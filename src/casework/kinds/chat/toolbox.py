@@ -1,4 +1,4 @@
-"""From a grant to the tools that a model is given."""
+"""Turn a grant into the tools that a model is given."""
 
 from casework.core.model import limits
 from casework.core.model.errors import AgentError
@@ -19,7 +19,10 @@ READ_SKILL = notes.ReadSkill.name
 def toolbox(
     run: Pass, grant: Grant, catalog: Catalog, research: Research | None, spawn: CallableTool | None
 ) -> dict[str, CallableTool]:
-    """By their names in the grant. `spawn` is None for a worker, and `research` for an agent."""
+    """Return the tools by their names in the grant.
+
+    `spawn` is None for a worker, and `research` is None for an agent.
+    """
     own = _own(grant, catalog, research)
     known = {name: it for name, it in (catalog.tools | own).items() if isinstance(it, FunctionTool)}
     box: dict[str, CallableTool] = {
@@ -42,7 +45,7 @@ def toolbox(
 
 
 def is_in(grant: Grant, name: str) -> bool:
-    """Of a name in a toolbox."""
+    """Return whether a grant still includes the tool that has this name in a toolbox."""
     return (
         bool(grant.skills)
         if name == READ_SKILL
@@ -65,7 +68,7 @@ def _own(grant: Grant, catalog: Catalog, research: Research | None) -> dict[str,
 
 
 def in_catalog(catalog: Catalog) -> PluginRecord:
-    """Chat's own tools, and the skills."""
+    """Describe chat's own tools and the skills, for the catalog page."""
     nothing = Grant((), ())
     specs = waiting.Spawn(lambda: nothing, catalog, 0).spec, waiting.AskUser().spec
     tools = [

@@ -1,4 +1,4 @@
-"""What an agent is told of its worker."""
+"""Write what an agent is told when its worker ends."""
 
 from casework.core.model.conversation import LlmRequest, Result
 from casework.core.model.status import Status
@@ -9,7 +9,7 @@ _FINDINGS_TOKENS = 4_000
 
 
 def report_on(worker: WorkerRecord) -> str:
-    """Its last message, and whatever else the agent should know."""
+    """Return the worker's last message, and whatever else the agent should know."""
     parts = [worker.result or ""] if worker.status == Status.COMPLETED else _so_far(worker)
     if worker.files:
         parts.append(f"Files that it wrote: {', '.join(dict.fromkeys(it.name for it in worker.files))}")
@@ -35,6 +35,7 @@ def _so_far(worker: WorkerRecord) -> list[str]:
     ]
     if found:
         parts.append(
-            f"What its tools had found:\n{as_text([LlmRequest(role='user', results=found)], _FINDINGS_TOKENS)}"
+            "What its tools had found:\n"
+            + as_text([LlmRequest(role="user", results=found)], _FINDINGS_TOKENS)
         )
     return parts

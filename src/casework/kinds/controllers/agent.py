@@ -27,7 +27,10 @@ from casework.kinds.controllers.surface_context import RemoteSurfaceContext
 
 
 class ControllerDown(ConnectionError):
-    """Unlike our own errors, a step is tried again after this."""
+    """The controller cannot be reached.
+
+    Unlike Casework's own errors, this one lets the step be tried again.
+    """
 
 
 def as_agent(remote_agent: RemoteAgent) -> AgentDefinition:
@@ -78,7 +81,7 @@ def as_agent(remote_agent: RemoteAgent) -> AgentDefinition:
 def _with(
     send: Callable[[Mapping[str, Any]], Awaitable[Any]], values: Mapping[str, Any]
 ) -> Callable[[], Awaitable[Any]]:
-    """So that rules see the form's values as the step's arguments."""
+    """Bind the form's values to `send` as keywords, so that rules see them as the step's arguments."""
 
     async def sending(**given: Any) -> Any:
         return await send(given)

@@ -1,4 +1,4 @@
-"""What a controller offers before any job: binding the workspace, help with a launch form, and test runs."""
+"""Bind the workspace to a record that the controller keeps of it."""
 
 import json
 from typing import Any

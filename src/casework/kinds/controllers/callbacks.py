@@ -1,4 +1,4 @@
-"""What a controller may do with its key: register, tell of its jobs, and bring their steps to the gate."""
+"""Handle what a controller does with its key: register, tell of its jobs, and bring steps to the gate."""
 
 import hmac
 from decimal import Decimal
@@ -69,7 +69,10 @@ async def hear(workspace: Workspace, controller: ControllerRow, event: Event) ->
 
 
 async def agent(workspace: Workspace, controller: ControllerRow, name: str) -> dict[str, Any]:
-    """By our id for it, or by its own slug. With its parameters, which only that controller can read."""
+    """Describe an agent, named by our id for it or by its own slug.
+
+    Its parameters are encrypted so that only this controller can read them.
+    """
     await workspace.service(Controllers).refresh()  # another web server may just have taken its handshake
     own = workspace.service(Controllers).agents_of(controller.id)
     remote_agent = found(next((it for it in own if name in (it.id, it.card.slug)), None), "agent", name)
@@ -164,7 +167,10 @@ async def _register(workspace: Workspace, controller: ControllerRow, event: Even
 
 
 async def _take_event(workspace: Workspace, job_id: str, their_id: str, event: Event) -> None:
-    """A case is named by its event before any state has it. A job that cannot be synced ends by one."""
+    """Record a case that an event names before any state has it.
+
+    A job that cannot be synced also ends by an event.
+    """
     (remote_agent, mission_id), details = await _peer_of(workspace, job_id), event.details
     state: dict[str, Any] = {"job": {"id": their_id, "status": "active"}}
     if event.event_type == "agent.case.start":
@@ -182,7 +188,7 @@ async def _take_event(workspace: Workspace, job_id: str, their_id: str, event: E
 
 
 async def _peer_of(workspace: Workspace, job_id: str) -> tuple[RemoteAgent, str]:
-    """And the job's mission."""
+    """Return the remote agent of a job, and the id of the job's mission."""
     place = found(await workspace.ledger.read(jobs.ownership_of, job_id), "job", job_id)
     return found(
         workspace.service(Controllers).remote_agents.get(place.agent), "agent", place.agent

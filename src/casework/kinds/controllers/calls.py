@@ -1,4 +1,4 @@
-"""Sending one action to a controller on a person's behalf, as a case that passes the rules."""
+"""Send one action to a controller on a person's behalf, as a case that passes the rules."""
 
 import asyncio
 import contextlib

@@ -34,14 +34,17 @@ class Posted(ContractModel, defer_build=False):
 
 
 class Paused(ContractModel):
-    """The detail of a checkpoint's errand."""
+    """The detail of the outbox item that tells a controller how a pause has ended."""
 
     checkpoint: Checkpoint
     digest: str
 
 
 def snapshot_hash(job_id: str) -> str:
-    """It never changes, though the rules are not frozen: a new one holds from the next checkpoint."""
+    """Return the hash of a job's rule snapshot.
+
+    It never changes, though the rules are not frozen: a new rule holds from the next checkpoint.
+    """
     return hashlib.sha256(job_id.encode()).hexdigest()
 
 

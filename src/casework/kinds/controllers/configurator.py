@@ -49,7 +49,7 @@ class _Check(ContractModel):
 
 
 class _Data(ContractModel):
-    """Each type of component uses some of these."""
+    """The data of a component. Each type of component uses some of these fields."""
 
     fields: FieldSpecs = []
     save_label: Caption = ""
@@ -122,7 +122,7 @@ class Configurator(NamedTuple):
     revision: Any
     sections: list[Section]
     bound: set[str]
-    """The actions that it has buttons for, also those that are locked at the moment."""
+    """The configurator has buttons for these actions, some of which may be locked at the moment."""
 
     @property
     def commands(self) -> dict[str, Command]:

@@ -1,4 +1,4 @@
-"""Configuring a controller's job through the screen that the controller describes."""
+"""Configure a controller's job through the screen that the controller describes."""
 
 import json
 from typing import Any, NamedTuple

@@ -48,7 +48,7 @@ class ControllerConnection:
         headers: Mapping[str, str] | None = None,
         seconds: float | None = None,
     ) -> Any:
-        """A GET, or with `body` a POST."""
+        """Make a GET, or with `body` a POST, and return the JSON of the answer."""
         content, seconds = bytearray(), seconds or limits.CONTROLLER_SECONDS
         async with self.exchange(path, body, headers, seconds) as response:
             async for chunk in response.aiter_bytes():
@@ -64,7 +64,9 @@ class ControllerConnection:
     async def exchange(
         self, path: str, body: Any, headers: Mapping[str, str] | None, seconds: float | None
     ) -> AsyncIterator["httpx2.Response"]:
-        """On a connection of its own, since one that was kept open could fail without saying when."""
+        """Make a request on a connection of its own, since one that was kept open could fail without saying
+        when.
+        """
         import httpx2
 
         if self._key is None:

@@ -82,7 +82,10 @@ class SetupPlan(ContractModel):
 
     @classmethod
     def within(cls, written: dict[str, Any] | None) -> "SetupPlan":
-        """A plan may be any object. One of another shape has no steps and no estimate."""
+        """Read a setup plan.
+
+        A plan may be any object, and one of another shape has no steps and no estimate.
+        """
         try:
             return cls.model_validate(written or {})
         except ValidationError:
@@ -190,7 +193,9 @@ class Card(ContractModel):
     description: Prose = ""
     parameters_setup: Annotated[list[Parameter], Few] = []
     gone: bool = False
-    """It takes no job: its controller no longer has it, or has no v2 registration for it."""
+    """If this is set the agent takes no job, since its controller no longer has it or has no v2 registration
+    for it.
+    """
     a2a: Endpoint = Endpoint()
     capabilities: Capabilities = Capabilities()
     job_policy: JobPolicy = JobPolicy()
@@ -246,7 +251,7 @@ class DryRun(ContractModel):
 
 
 class Reply(ContractModel, extra="allow"):
-    """To an action."""
+    """A controller's reply to an action."""
 
     status: Literal["ok", "error"]
     effects: list[Effect] = []
@@ -273,7 +278,7 @@ class Reply(ContractModel, extra="allow"):
 
 
 class Text(ContractModel):
-    """What is under review."""
+    """A text that is under review."""
 
     title: Caption = ""
     field: Caption = ""

@@ -91,7 +91,7 @@ class FieldSpec(ContractModel):
     ] = Field(default=[], max_length=limits.DATASET_ROWS)
     options_source: ChoicesFrom | None = None
     item_fields: Annotated[list["FieldSpec"], Field(max_length=limits.FORM_FIELDS)] | None = None
-    """The fields of each item, for the type `list`."""
+    """A field of the type `list` has these fields in each item."""
     validation: Validation | None = None
     depends_on: Dependency | None = None
 

@@ -1,4 +1,4 @@
-"""Drawing a controller's dashboards: their datasets' figures, their widgets and their filters."""
+"""Draw a controller's dashboards: their datasets' figures, their widgets and their filters."""
 
 import asyncio
 import statistics
@@ -36,7 +36,10 @@ async def blocks_in(
     launch: Mapping[str, Any] | None = None,
     chosen: Mapping[str, str] | None = None,
 ) -> list[Block]:
-    """Each query gets the job's launch values, then its own input, then the filters. Later values win."""
+    """Return a dashboard's blocks.
+
+    Each query gets the job's launch values, then its own input, then the filters, and later values win.
+    """
     typed = {(it.id, str(option.value)): option.value for it in document.controls for option in it.options}
     filters = {
         it.name: typed.get((it.name, it.value), it.value)

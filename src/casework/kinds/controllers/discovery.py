@@ -1,4 +1,4 @@
-"""Learning a controller's agents: from its cards, or from its handshake."""
+"""Learn a controller's agents: from its cards, or from its handshake."""
 
 from typing import Annotated, Any
 from urllib.parse import urlsplit
@@ -75,7 +75,10 @@ async def cards_at(link: ControllerConnection) -> list[Card]:
 
 
 async def check_key(link: ControllerConnection) -> None:
-    """Its cards are public. A call that does nothing shows whether it takes the key."""
+    """Check that the controller takes our key, with a call that does nothing.
+
+    Its cards are public, so reading them does not show that.
+    """
     await link.json("/a2a", {"jsonrpc": "2.0", "id": 0, "method": "casework/ping"})
 
 

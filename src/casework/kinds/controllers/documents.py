@@ -17,7 +17,7 @@ from casework.kinds.controllers.remote_agent import CallContext, RemoteAgent
 
 
 class OpenForm(Form):
-    """It lets other values pass too, since the controller has the last word on its input."""
+    """A form that also lets unknown values pass, since the controller has the last word on its input."""
 
     def __init__(self, schema: Schema) -> None:
         self.schema = schema
@@ -42,7 +42,10 @@ async def load(
 
 
 def fields_in(document: Document) -> list[FieldSpec]:
-    """With its `values` as their defaults. A section's title goes before its fields' labels."""
+    """Return a document's fields, with its `values` as their defaults.
+
+    A section's title goes before the labels of its fields.
+    """
     fields = document.fields + [
         it.model_copy(update={"label": ": ".join(filter(None, [section.title, it.label or label(it.id)]))})
         for section in document.sections
@@ -57,7 +60,7 @@ def fields_in(document: Document) -> list[FieldSpec]:
 async def schema_for(
     remote_agent: RemoteAgent, call_context: CallContext, surface: str, fields: list[FieldSpec]
 ) -> Schema:
-    """With the choices that come from its resources."""
+    """Return the schema of a form, with the choices that come from the controller's resources."""
     rows: dict[str, list[dict[str, Any]]] = {}
 
     async def with_choices(field: FieldSpec) -> FieldSpec:
@@ -80,7 +83,10 @@ async def schema_for(
 async def blocks_in(
     remote_agent: RemoteAgent, call_context: CallContext, surface: str, written: Mapping[str, Any]
 ) -> list[Block]:
-    """All of a document but its form. One of a kind that we do not know is shown as its values."""
+    """Return the blocks for all of a document but its form.
+
+    A document of a kind that we do not know is shown as its values.
+    """
     document = remote_agent.link.read(Document, written)
     texts = document.description, document.markdown, document.document and document.document.value
     blocks: list[Block] = [Text(it) for it in texts if it]

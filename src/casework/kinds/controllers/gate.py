@@ -1,4 +1,4 @@
-"""Judging a reported step by the rules and budgets that hold for any other."""
+"""Judge a reported step by the rules and budgets that hold for any other."""
 
 import json
 from typing import Any
@@ -29,7 +29,7 @@ async def decide(
     *,
     insist: bool = True,
 ) -> Verdict:
-    """Asking again changes nothing, and gives how a pause has ended."""
+    """Judge a step. Asking again changes nothing, and tells how a pause has ended."""
     asked, rulebook = arrival.checkpoint, gate.known(mission_id)
     if isinstance(standing := await ledger.write(checkpoints.arrive, job_id, arrival, insist), Verdict):
         return standing

@@ -1,4 +1,4 @@
-"""From a report, or a controller's reply, to the ledger."""
+"""Take a report, or a controller's reply, into the ledger."""
 
 import asyncio
 import contextlib
@@ -37,7 +37,7 @@ _STATUSES = {
 
 
 def status_of(word: object) -> Status:
-    """A controller may use any word. One that we do not know means that the work goes on."""
+    """Translate a controller's word for a status. A word that we do not know means that the work goes on."""
     return _STATUSES.get(str(word).strip().lower(), Status.ACTIVE)
 
 
@@ -56,7 +56,7 @@ async def prepare(ledger: Ledger, report: Report, surfaces: Container[str] | Non
 
 
 def row_of(blobs: BlobStore, output: OutputReport, place: dict[str, str]) -> OutputRow:
-    """Without its id."""
+    """Return the row of a reported output, still without its id."""
     data, kind = output.data, output.type or "output"
     usual = (
         "text/plain"
@@ -131,7 +131,10 @@ async def take(remote_agent: RemoteAgent, call_context: CallContext, reply: Repl
 async def take_or_note(
     remote_agent: RemoteAgent, job_id: str, call_context: CallContext, reply: Reply
 ) -> None:
-    """For an action that has succeeded, whatever is wrong with the state that came with it."""
+    """Take in the state that came with a successful action.
+
+    If it is faulty, note that on the job and do not fail the action.
+    """
     try:
         await take(remote_agent, call_context, reply)
     except Unavailable as error:
@@ -141,7 +144,7 @@ async def take_or_note(
 def _state_in_effects(
     remote_agent: RemoteAgent, call_context: CallContext, reply: Reply
 ) -> dict[str, Any] | None:
-    """An agent with no cases to tell of may say how its job is in an effect alone."""
+    """Return the job's state from a reply's effects, which is where an agent without cases may give it."""
     for it in reply.effects:
         if (
             it.type in ("job.started", "job.synced", "job.stopped")
@@ -172,7 +175,7 @@ def _read(remote_agent: RemoteAgent, state: Any, observed_at: Any) -> Report:
 
 
 async def _adopted(remote_agent: RemoteAgent, call_context: CallContext, report: Report) -> str | None:
-    """An external job that we asked about, and which the controller knows under an id of its own."""
+    """Return the external job that we asked about, if the controller knows it under an id of its own."""
     ledger, said = remote_agent.ledger, report.job.source
     if said.type == "external" and (
         job_id := await ledger.read(

@@ -1,4 +1,4 @@
-"""What a controller checks or decrypts: our workspace tokens, and its agents' parameters."""
+"""Make what a controller checks or decrypts: our workspace tokens, and its agents' parameters."""
 
 import base64
 import hashlib
@@ -24,14 +24,17 @@ _TOKEN_SECONDS = 300
 
 
 class Signer:
-    """Its key follows from the secrets key, so it is stored nowhere and changes with that one."""
+    """Signs workspace tokens.
+
+    Its key is derived from the secrets key, so it is stored nowhere and changes with that one.
+    """
 
     def __init__(self, vault: Vault) -> None:
         keys = map(Ed25519PrivateKey.from_private_bytes, vault.derive("workspace tokens"))
         self._keys = {hashlib.sha256(it.public_key().public_bytes_raw()).hexdigest()[:16]: it for it in keys}
 
     def public_keys(self) -> dict[str, Any]:
-        """A JWKS."""
+        """Return the public keys as a JWKS."""
         from jwt.algorithms import OKPAlgorithm
 
         public = {name: OKPAlgorithm.to_jwk(it.public_key(), as_dict=True) for name, it in self._keys.items()}
@@ -47,12 +50,15 @@ class Signer:
 
 
 def audience_of(controller_id: str) -> str:
-    """By our id and not its own, which is new at each start."""
+    """Return the audience of a controller's tokens.
+
+    It has our id for the controller, since its own is new at each start.
+    """
     return f"supervaizer-server:{controller_id}"
 
 
 def encrypted_for(public_key: str, text: str) -> str:
-    """As the contract has it: an AES key under RSA-OAEP, then the IV and the text under AES-CBC."""
+    """Encrypt a text by the contract: an AES key under RSA-OAEP, then the IV and the text under AES-CBC."""
     try:
         theirs = serialization.load_pem_public_key(public_key.encode())
     except (ValueError, UnsupportedAlgorithm):

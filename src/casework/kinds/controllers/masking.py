@@ -1,4 +1,4 @@
-"""Hiding what a controller names as secret by its path."""
+"""Hide what a controller names as secret by its path."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -7,7 +7,10 @@ from casework.core.model.masking import MASK
 
 
 def hide(value: Any, references: Iterable[str], *prefixes: str) -> Any:
-    """Of each reference that has one of the `prefixes`, the rest is a dotted path into `value`."""
+    """Mask the parts of a value that the references name.
+
+    After one of the `prefixes`, a reference is a dotted path into `value`.
+    """
     for reference in references:
         for prefix in (it for it in prefixes if reference.startswith(it)):
             value = _hidden(value, reference.removeprefix(prefix))

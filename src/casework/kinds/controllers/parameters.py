@@ -7,11 +7,14 @@ from pydantic import BaseModel, Field, SecretStr, create_model
 from casework.kinds.controllers.contract import Card
 
 BINDING = "agent_workspace_ref"
-"""The setting that names the workspace as the controller knows it, which goes into each token."""
+"""This is the setting that names the workspace as the controller knows it, which goes into each token."""
 
 
 def model_for(card: Card) -> type[BaseModel] | None:
-    """No parameter is required here, since the controller may have it from its own environment."""
+    """Return the settings model for an agent's parameters.
+
+    None of them is required, since the controller may have it from its own environment.
+    """
     fields: dict[str, Any] = {}
     for number, it in enumerate({it.name: it for it in card.parameters_setup if it.name != BINDING}.values()):
         notes = [it.description, "It needs this." * it.is_required, "It reads this when it starts."]

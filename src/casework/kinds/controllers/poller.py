@@ -1,4 +1,4 @@
-"""Making the visits that are due, and listening to each controller."""
+"""Run the syncs that are due, and listen to each controller's events."""
 
 import asyncio
 import contextlib
@@ -19,7 +19,7 @@ from casework.kinds.controllers.watching import watch
 log = logging.getLogger(__name__)
 
 _SYNCS_AT_ONCE = 16
-"""At once to one controller, so that a slow one holds up no other."""
+"""This many syncs run at once with one controller, so that a slow controller holds up no other."""
 _AT_LEAST_EVERY, _AFTER_FAILURE = 30, 2
 
 
@@ -33,7 +33,10 @@ async def following_controllers(controllers: Controllers) -> AsyncIterator[None]
 
 
 async def _keep_up(controllers: Controllers) -> NoReturn:
-    """Visits go on through a controller's new handshake, and only its watch begins anew."""
+    """Keep a poller and a watcher running for each controller.
+
+    After a new handshake only the watcher begins anew.
+    """
     running: dict[object, asyncio.Task[None]] = {}
     try:
         while True:

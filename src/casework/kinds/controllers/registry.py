@@ -18,13 +18,13 @@ from casework.kinds.controllers.tables import ControllerRow
 
 
 class Controllers:
-    """It adds its agents to each roster that it is given, and passes that on to `announce`."""
+    """Adds the controllers' agents to each registry that it is given, and passes that on to `announce`."""
 
     def __init__(self, context: RemoteContext, gate: Gate, announce: Callable[[AgentRegistry], None]) -> None:
         self.context, self.gate, self._announce = context, gate, announce
         self.rows: dict[str, ControllerRow] = {}
         self.remote_agents: dict[str, RemoteAgent] = {}
-        """By our slugs."""
+        """This has the agents by the slugs that they have in Casework."""
         self.changed = asyncio.Event()
         self._agents: dict[str, AgentDefinition] = {}
         self._others = AgentRegistry()

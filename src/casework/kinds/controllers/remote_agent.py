@@ -21,9 +21,9 @@ from casework.kinds.controllers.keys import Signer, audience_of
 from casework.kinds.controllers.tables import ControllerRow
 
 OUR_REQUEST = "casework-"
-"""Before the id of each request, which the controller repeats in its events."""
+"""The id of each of our requests begins with this. The controller repeats the id in its events."""
 NOBODY = "casework"
-"""The actor of a call that no person makes."""
+"""This is the actor of a call that no person makes."""
 
 
 class CallContext(NamedTuple):
@@ -51,10 +51,10 @@ class RemoteContext:
     ledger: Ledger
     vault: Vault
     workspace_id: str
-    """That of its first mission."""
+    """This is the id of the workspace's first mission."""
     url: str
     controllers: dict[str, ControllerRow] = field(default_factory=dict)
-    """The latest that is known of each, also of one that was removed."""
+    """This has the latest that is known of each controller, also of one that was removed."""
 
     @cached_property
     def signer(self) -> Signer:
@@ -70,12 +70,12 @@ class RemoteAgent:
     context: RemoteContext
     controller_id: str
     slug: str
-    """Ours, which differs from its card's if that one was taken."""
+    """This is the agent's slug in Casework, which differs from the one on its card if that was taken."""
     card: Card
 
     @property
     def controller(self) -> ControllerRow:
-        """It may have a new address or key since a step began to try."""
+        """Return the controller as it is now. It may have a new address or key since a step began to try."""
         return self.context.controllers[self.controller_id]
 
     @property
@@ -104,7 +104,7 @@ class RemoteAgent:
     async def load(
         self, call_context: CallContext, surface: str, input: Mapping[str, Any] | None = None
     ) -> dict[str, Any]:
-        """Its document."""
+        """Load a surface, and return its document."""
         result = await self._call(
             call_context,
             "supervaizer/surface.load",
@@ -123,7 +123,10 @@ class RemoteAgent:
         *,
         key: str | None = None,
     ) -> Reply:
-        """Once, whatever comes of it. One that changes something has an idempotency `key`, and more time."""
+        """Invoke an action once, whatever comes of it.
+
+        An action that changes something has an idempotency `key`, and gets more time.
+        """
         params = {"surface": surface, "action": action, "input": input, "idempotency_key": key}
         result = await self._call(
             call_context, "supervaizer/action.invoke", action, params, (key and limits.ACTION_SECONDS) or None
@@ -191,7 +194,10 @@ class RemoteAgent:
 
 
 def path_of(base: str, address: str) -> str:
-    """Only its path is used, so that no card can send our key elsewhere."""
+    """Return the path of an address on a card.
+
+    Only the path is used, so that no card can send our key elsewhere.
+    """
     try:
         path = urlsplit(address).path
     except ValueError:

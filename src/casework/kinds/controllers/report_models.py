@@ -1,4 +1,4 @@
-"""What an agent that runs elsewhere tells us: a job's state, and a step that it brings to the gate."""
+"""Define what an agent that runs elsewhere tells us: a job's state, and a step that it brings to the gate."""
 
 import base64
 import hashlib
@@ -18,7 +18,9 @@ from casework.core.model.text import MEDIA_TYPE
 from casework.kinds.controllers.contract_fields import Caption, ContractModel, FieldSpecs, Prose, TheirId
 
 REPORTED = "(reported)"
-"""The key of the batch of a job's reported cases, and the lane of its root once no pass is left to run."""
+"""This is the key of the batch of a job's reported cases, and the lane of its root once no pass is left to
+run.
+"""
 
 T = TypeVar("T", bound="OutputReport | StepReport | CaseReport")
 
@@ -83,7 +85,10 @@ class Awaiting(ContractModel):
 
     @property
     def digest(self) -> str:
-        """It leaves out what stored digests lack, so that an upgrade asks no question again."""
+        """Return a fingerprint of the question.
+
+        It leaves out what older releases did, so that an upgrade asks no question again.
+        """
         newer: Any = {"reopenable": True, "fields": {"__all__": {"item_fields", "validation", "depends_on"}}}
         return digest_of(self.model_dump(mode="json", exclude_defaults=True, exclude=newer))[:16]
 

@@ -1,4 +1,4 @@
-"""What a program in any language does with a token: report its job, ask the gate, and fetch answers."""
+"""Let a program in any language report its job, ask the gate and fetch answers, using an API token."""
 
 import asyncio
 import contextlib
@@ -26,7 +26,7 @@ T = TypeVar("T")
 
 
 async def push(actor: Actor, report: Report) -> JobRecord:
-    """The first report of a job makes it."""
+    """Merge a report into its job. The first report of a job makes it."""
     slug, ledger = report.job.agent_slug, actor.ledger
     actor.who.require(Role.OPERATOR)
     if job_id := await ledger.read(queries.job_known_as, _origin(actor, slug), report.job.id):
@@ -46,7 +46,7 @@ async def push(actor: Actor, report: Report) -> JobRecord:
 
 
 async def ask_gate(actor: Actor, job_id: str, asked: Checkpoint, seconds: float) -> Verdict:
-    """Waits up to `seconds` for a pause to end."""
+    """Judge a step, waiting up to `seconds` for a pause to end."""
     ownership, is_first = await _own(actor, job_id), True
     arrival = gate.arrival_of(asked, digest_of([asked.args, asked.result]))
 
@@ -68,7 +68,7 @@ async def ask_gate(actor: Actor, job_id: str, asked: Checkpoint, seconds: float)
 async def answers(
     actor: Actor, job_id: str, case_id: str | None, step_id: str | None, paging: PageRequest, seconds: float
 ) -> Page[AnswerRecord]:
-    """Waits up to `seconds` for there to be one, unless the job has ended."""
+    """Return the answers to a job's questions, waiting up to `seconds` for one unless the job has ended."""
     await _own(actor, job_id)
 
     async def look() -> tuple[Page[AnswerRecord], bool]:

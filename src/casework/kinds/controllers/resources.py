@@ -18,7 +18,7 @@ from casework.kinds.controllers.remote_agent import CallContext, RemoteAgent
 
 _KEY = "id"
 _VIEWS = {"create": "create", "edit": "update", "import": "import"}
-"""The operation behind each view that a controller may replace with a surface of its own."""
+"""This gives the operation behind each view that a controller may replace with a surface of its own."""
 
 
 class _Columns(ContractModel):
@@ -80,7 +80,7 @@ class RemoteResourceSchema(ResourceSchema[Any]):
         await self._change(mission_id, person, self._surface, self._action("delete"), {_KEY: key})
 
     async def import_forms(self, mission_id: str, person: str) -> tuple[Schema, Form]:
-        """That of a row, and that of what is asked beside the table."""
+        """Return the schema of a row, and the form of what is asked beside the table."""
         call_context, document = (
             CallContext(mission_id, person),
             await self._import_document(mission_id, person),
@@ -94,7 +94,7 @@ class RemoteResourceSchema(ResourceSchema[Any]):
     async def take_in(
         self, mission_id: str, person: str, rows: list[dict[str, Any]], beside: Mapping[str, Any]
     ) -> str:
-        """Gives what the controller said of it."""
+        """Send rows to the controller to import, and return what it said."""
         submit = (await self._import_document(mission_id, person)).submit
         action, surface = (
             (submit and submit.action) or self._action("import"),
@@ -119,7 +119,8 @@ class RemoteResourceSchema(ResourceSchema[Any]):
     def _action(self, operation: str) -> str:
         if operation not in self.operations:
             raise Forbidden(
-                f"The agent {self._remote_agent.slug!r} does not offer to {operation} {self.title}. Do it there."
+                f"The agent {self._remote_agent.slug!r} does not offer to {operation} {self.title}. "
+                "Do it there."
             )
         return f"resource.{self._declared.id}.{operation}"
 

@@ -1,4 +1,4 @@
-"""TODO"""
+"""Show and edit the rows of a resource that a controller keeps."""
 
 import json
 from collections.abc import Iterable
@@ -19,7 +19,7 @@ from casework.spreadsheets.rows import Reading
 
 @dataclass
 class ControllerRowStore(RowStore):
-    """It gives all its rows at once, and they are searched and paged here."""
+    """The rows that a controller keeps. It gives them all at once, and they are searched and paged here."""
 
     shape: RemoteResourceSchema
     _rows: list[RowRecord] | None = None
@@ -93,7 +93,7 @@ class ControllerRowStore(RowStore):
         ]
 
     async def _note(self, action: str, **detail: Any) -> None:
-        """Before it is sent, since we may never learn how it went."""
+        """Write the audit entry before the change is sent, since we may never learn how it went."""
         await self.actor.ledger.write(
             audit.record, self.actor.audit_entry(action, self.shape.name, self.mission_id, **detail)
         )

@@ -1,4 +1,4 @@
-"""Which of a controller's surfaces and actions become buttons, and which become pages."""
+"""Decide which of a controller's surfaces and actions become buttons, and which become pages."""
 
 from collections.abc import Awaitable, Callable
 from functools import partial
@@ -15,7 +15,7 @@ from casework.kinds.controllers.contract import CONFIGURE, START, Dashboard, Doc
 from casework.kinds.controllers.remote_agent import CallContext, RemoteAgent
 
 Show = Callable[[CallContext, Any], Awaitable[list[Block]]]
-"""It is given a form's values."""
+"""This function is given a form's values, and returns the blocks to show."""
 
 SEND = "casework.send"
 
@@ -147,7 +147,9 @@ def declare(
 
 
 def _is_offered_elsewhere(remote_agent: RemoteAgent, button: Button) -> bool:
-    """Whether its place is a tab, the configurator or the launch form, and not the job's buttons."""
+    """Return whether a button belongs in a tab, the configurator or the launch form, and not among the job's
+    buttons.
+    """
     name = button.action_id
     if name in (contract.CONFIGURATOR, contract.JOB_ANALYTICS):
         return True

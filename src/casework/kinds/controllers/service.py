@@ -1,4 +1,4 @@
-"""Connecting remote controllers, and seeing how they are."""
+"""Connect remote controllers, and see how they are."""
 
 import secrets
 from typing import Self
@@ -62,7 +62,7 @@ def get(actor: Actor, controller_id: str) -> ControllerRecord:
 
 
 async def add(actor: Actor, new: NewController) -> ControllerRecord:
-    """An address that is known already is read again, and keeps its agents and jobs."""
+    """Connect a controller. An address that is known already is read again, and keeps its agents and jobs."""
     actor.who.require(Role.ADMIN)
     known, name = actor.workspace.service(Controllers), new.name or urlsplit(new.url or "").netloc
     if new.url is None or new.api_key is None:
@@ -87,7 +87,7 @@ async def add(actor: Actor, new: NewController) -> ControllerRecord:
 
 
 async def renew_key(actor: Actor, controller_id: str) -> ControllerRecord:
-    """The old one ends at once."""
+    """Give a controller a new key. The old one ends at once."""
     workspace, record, key = actor.workspace, get(actor, controller_id), f"cwc_{secrets.token_urlsafe(32)}"
     await actor.write(
         actor.audit_entry("controller.key", record.id), changes.change, record.id, {"key_digest": digest(key)}

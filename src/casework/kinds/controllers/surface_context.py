@@ -75,7 +75,7 @@ class RemoteSurfaceContext(SurfaceContext):
         return list(table.rows)
 
     async def launch_form(self) -> Form:
-        """The fields of its setup plan, and those that only the surface `job.start` has."""
+        """Return the fields of its setup plan, and those that only the surface `job.start` has."""
         remote_agent, call_context = self._remote_agent, await self.call_context()
         planned = {
             it.id: it for step in SetupPlan.within(remote_agent.card.setup.plan).steps for it in step.fields
@@ -89,7 +89,7 @@ class RemoteSurfaceContext(SurfaceContext):
         return documents.OpenForm(await documents.schema_for(remote_agent, call_context, START, fields))
 
     async def accept_launch(self, values: Any, source: Source) -> str:
-        """A job is accepted while its controller is down, and starts when that is back."""
+        """Check a launch. A job is accepted while its controller is down, and starts when that is back."""
         form: Form = documents.ANY_VALUES
         with contextlib.suppress(Unreached, Unsure):
             form = form if source.type == "external" else await self.launch_form()
@@ -164,7 +164,10 @@ class RemoteSurfaceContext(SurfaceContext):
 
 
 def _content_in(remote_agent: RemoteAgent, reply: Reply) -> dict[str, Any]:
-    """The contract leaves open where the content goes. Any other data is taken whole, as JSON."""
+    """Return an output's content from a reply.
+
+    The contract leaves open where it goes, so any other data is taken whole, as JSON.
+    """
     outer = [*(it.model_dump(exclude_none=True) for it in reply.effects), reply.model_extra or {}]
     inner = [
         part

@@ -1,4 +1,4 @@
-"""One visit to a controller about one job: telling it what it has to hear, and asking how the job goes."""
+"""Run one sync with a controller about one job: tell it what it has to hear, and ask how the job goes."""
 
 import asyncio
 import json
@@ -22,7 +22,7 @@ from casework.kinds.controllers.store.questions import Asked, Wording
 from casework.kinds.controllers.tables import OutboxRow
 
 _TO_TAKE_EFFECT = 30 * SECOND
-"""How long a controller may go on reporting as if it had not been told."""
+"""This says how long a controller may go on reporting as if it had not been told."""
 _TELLINGS = 3
 _AT_ONCE = 8
 _UNKNOWN = "It is not known whether the last answer arrived, and the controller still waits for one."
@@ -119,7 +119,10 @@ class SyncRunner:
                 await self._ledger.write(questions.ask_again, row, row.notice or _UNKNOWN)
 
     async def _stop(self) -> None:
-        """It is told again only if it has since reported that the job goes on."""
+        """Tell the controller to stop the job.
+
+        It is told again only if it has since reported that the job goes on.
+        """
         job, known, remote_agent = self._job, self._known, self._remote_agent
         if job.status != Status.CANCELLED or known.status in ENDED or known.stops >= _TELLINGS:
             return
@@ -142,7 +145,10 @@ class SyncRunner:
             self._has_news = await intake.take(remote_agent, self._call_context, reply)
 
     async def _resume(self, outbox_item: OutboxItem) -> None:
-        """The same decision twice is one decision, so this is sent until it is acknowledged."""
+        """Tell the controller how a pause has ended.
+
+        Sending it twice does no harm, so it is sent until it is acknowledged.
+        """
         paused, job = checkpoints.Paused.model_validate_json(outbox_item.row.detail), self._job
         arrival, asked = CheckpointRequest(paused.checkpoint, paused.digest, None), paused.checkpoint
         verdict = await gate.decide(self._ledger, self._rules, job.mission_id, job.id, arrival)
@@ -221,7 +227,10 @@ class SyncRunner:
         )
 
     async def _submit(self, outbox_item: OutboxItem) -> None:
-        """Marked as sent first. If we never learn how it went, a later sync shows whether it still waits."""
+        """Send an answer, after marking it as sent.
+
+        If we never learn how it went, a later sync shows whether the step still waits.
+        """
         ledger, remote_agent, asked = (
             self._ledger,
             self._remote_agent,

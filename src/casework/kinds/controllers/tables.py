@@ -1,4 +1,7 @@
-"""Agents that run elsewhere. Their jobs are in the usual tables: these hold only what those do not."""
+"""The tables of the agents that run elsewhere.
+
+Their jobs are in the core's tables, so these hold only what those do not.
+"""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -94,7 +97,7 @@ class ReportedCaseRow(NamedTuple):
 class OutboxRow(NamedTuple):
     id: str
     kind: str
-    """`surface`, `answer` or `gate`."""
+    """This is `surface`, `answer` or `gate`."""
     detail: str
     attempts: int = 0
     sent_at: int | None = None

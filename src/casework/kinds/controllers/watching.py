@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 
 _HEALTH_SECONDS = 30
 _SILENCE_SECONDS = 60
-"""It sends a heartbeat four times in that."""
+"""A stream that is silent for this long counts as broken. A controller sends four heartbeats in that time."""
 
 
 class _Event(ContractModel):
@@ -48,7 +48,10 @@ async def watch(controllers: Controllers, controller: ControllerRow) -> NoReturn
 async def sync_named(
     controllers: Controllers, controller_id: str, their_ids: set[str], slug: str = ""
 ) -> None:
-    """A job that we do not have is asked about, and taken in if it turns out to be external."""
+    """Make a sync due for the jobs that an event names.
+
+    A job that we do not have is asked about, and taken in if it is external.
+    """
     ledger, remote_agents = controllers.context.ledger, controllers.agents_of(controller_id)
     await ledger.write(following.sync_soon, controller_id, their_ids)
     remote_agent = next(
@@ -124,7 +127,7 @@ async def _listen(controllers: Controllers, controller_id: str, link: Controller
 
 
 def _event_in(line: bytes) -> _Event | None:
-    """None for a heartbeat, and for the echo of our own call."""
+    """Parse a line of the stream. Return None for a heartbeat, and for the echo of our own call."""
     with contextlib.suppress(Invalid, ValueError):
         data: Any = json_text.parse("", line.removeprefix(b"data:")) if line.startswith(b"data:") else {}
         event = _Event.model_validate(data)

@@ -1,5 +1,5 @@
-"""Workflows: agents that are written in YAML, with their tests.
+"""Workflows are agents that are written in YAML, together with their tests.
 
-A text is read (`yaml_text`), compiled (`compiler`) and checked against what it uses (`checker`). One
-`interpreter` runs it: on a case (`live`) or on mocks (`rehearsal`).
+Start with `language/`. `agent.py` runs a workflow on real cases, and `published.py` keeps the versions in
+force.
 """

@@ -96,7 +96,9 @@ class _Live:
 
 
 class _Inputs:
-    """Of the latest jobs, the inputs that their cases read. A job's whole input can be very large."""
+    """A cache of the inputs that the cases of the latest jobs read, since a job's whole input can be very
+    large.
+    """
 
     def __init__(self, workflow: Workflow) -> None:
         self._defaults = {name: workflow.inputs[name].get("default") for name in workflow.inputs_of_cases()}
@@ -124,7 +126,10 @@ def _job(run: Pass) -> Facts:
 
 
 def _settings(workflow: Workflow) -> type[BaseModel] | None:
-    """Its secrets. The one of its webhook is needed only for that."""
+    """Return the settings model for a workflow's secrets.
+
+    The secret of its webhook is needed only for that webhook.
+    """
     fields: dict[str, Any] = {}
     if workflow.hook is not None:
         about = "With this, the sender signs each call of the webhook."

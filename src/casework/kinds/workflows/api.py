@@ -1,4 +1,4 @@
-"""Routes for workflows: checking, testing, drafts and versions, the catalog, and webhooks."""
+"""Routes for workflows: checking, testing, drafts and versions, and the catalog."""
 
 from typing import Annotated, Any
 

@@ -1,4 +1,4 @@
-"""How one text of a workflow differs from another."""
+"""Compare two texts of a workflow."""
 
 import json
 import re
@@ -11,7 +11,10 @@ from casework.kinds.workflows.language.yaml_text import Document
 
 _CONTEXT = 3
 _MOST_PAIRS = 4_000_000
-"""Of lines that are compared. Beyond that, all from the first change to the last counts as replaced."""
+"""At most this many pairs of lines are compared.
+
+Beyond that, all from the first change to the last counts as replaced.
+"""
 
 
 class Line(NamedTuple):
@@ -22,7 +25,7 @@ class Line(NamedTuple):
 
 
 def differences(old: str, new: str) -> list[list[Line]]:
-    """Each stretch that has changed, with a few lines around it."""
+    """Return each stretch that has changed, with a few lines around it."""
     lines = list(_aligned(_lines(old), _lines(new)))
     changed = (number for number, line in enumerate(lines) if line.sign != " ")
     spans: list[list[int]] = []
@@ -34,7 +37,7 @@ def differences(old: str, new: str) -> list[list[Line]]:
 
 
 def unified(old: str, new: str, path: str) -> Iterator[str]:
-    """The lines of a diff that `patch` takes."""
+    """Yield the lines of a diff that `patch` takes."""
     lines = unified_diff(_with_ends(old), _with_ends(new), path if old else "/dev/null", path)
     for line in lines:
         yield line.removesuffix("\n")
@@ -43,7 +46,10 @@ def unified(old: str, new: str, path: str) -> Iterator[str]:
 
 
 def tests_touched(old: str, new: str) -> tuple[list[str], list[str]]:
-    """The names of the old tests that are different, and of those that are gone. Layout does not count."""
+    """Return the names of the old tests that are different, and of those that are gone.
+
+    Layout does not count.
+    """
     before, after = _tests(old), _tests(new)
     changed = [name for name in before if after.get(name, before[name]) != before[name]]
     return changed, [name for name in before if name not in after]

@@ -36,7 +36,7 @@ Intent = Literal["check", "test", "save", "rebase", "publish"]
 async def editor(
     actor: CurrentActor, name: str, author: str | None = None, panel: Panel = "graph"
 ) -> Response:
-    """With their draft, or that of `author`, or else the latest version."""
+    """Open the editor on the person's draft, or on that of `author`, or else on the latest version."""
     record = await service.get(actor, name)
     if draft := await service.draft(actor, name, author):
         revision = draft.revision if draft.author == actor.who.email else 0
@@ -55,7 +55,10 @@ async def editor(
 
 @router.post("/workflows/{name}")
 async def act(actor: CurrentActor, request: Request, name: str, intent: Intent) -> Response:
-    """If it is refused, the page comes back with the text as it was sent."""
+    """Check, test, save or publish the editor's text.
+
+    If that is refused, the page comes back with the text as it was sent.
+    """
     record = await service.get(actor, name)
     sent = await request.form(max_files=0, max_part_size=limits.REQUEST_BYTES)
     text, numbers = str(sent.get("text", "")), {it: sent.get(it) or None for it in ("base", "revision")}

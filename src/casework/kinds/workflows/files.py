@@ -34,7 +34,7 @@ def read_folder(project: Path) -> list[Workflow]:
 
 
 def check_together(workflows: Iterable[Workflow], environment: WorkflowEnvironment) -> dict[str, list[Fault]]:
-    """By file. Each can run the others, and no two may have one name."""
+    """Return the faults of each file. The workflows can run each other, and no two may have the same name."""
     workflows = list(workflows)
     environment, faults = environment.adding(*workflows), {}
     for workflow in workflows:

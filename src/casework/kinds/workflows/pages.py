@@ -29,7 +29,7 @@ _VERSION = "/workflows/{name}/versions/{number}"
 
 
 def workflow_frame(actor: Actor, record: WorkflowRecord, tab: str) -> dict[str, Any]:
-    """What `in_workflow.html` needs."""
+    """Return what `in_workflow.html` needs."""
     workspace = actor.workspace
     return {
         "section": "workflows",
@@ -85,7 +85,7 @@ async def versions_page(actor: CurrentActor, name: str, after: str | None = None
 async def version_page(
     actor: CurrentActor, name: str, number: VersionNumber, since: int | None = None
 ) -> Response:
-    """With what has changed `since` another version, by default the one before."""
+    """Show a version, with what has changed `since` another version, which by default is the one before."""
     frame = workflow_frame(actor, await service.get(actor, name), "/versions")
     version, since = await service.version(actor, name, number), min(max(since or number, 0), number - 1)
     before = (await service.version(actor, name, since)).source if since else version.source

@@ -1,4 +1,4 @@
-"""Loading a whole project: its agents, its catalog and its workflow files."""
+"""Hold a loaded project: its Python agents, its catalog and its workflow files."""
 
 from dataclasses import dataclass, field
 
@@ -11,7 +11,7 @@ from casework.tools.catalog import Catalog
 @dataclass
 class Project:
     registry: AgentRegistry = field(default_factory=AgentRegistry)
-    """Of its agents in Python."""
+    """This has the project's Python agents."""
     catalog: Catalog = field(default_factory=Catalog)
     workflows: list[Workflow] = field(default_factory=list)
 

@@ -21,13 +21,16 @@ from casework.kinds.workflows.store import CronTrigger, NewWorkflowVersion
 
 
 class WorkflowStore:
-    """`announce` is given each new roster, which has the project's agents and the workflows in force."""
+    """Keeps the published workflows loaded.
+
+    `announce` is given each new registry, which has the project's agents and the workflows in force.
+    """
 
     def __init__(self, ledger: Ledger, announce: Callable[[AgentRegistry], None]) -> None:
         self._ledger, self._announce = ledger, announce
         self.project, self.environment = Project(), WorkflowEnvironment()
         self.in_force: dict[str, int] = {}
-        """The version of each workflow on the shelf."""
+        """This has the version in force of each workflow."""
         self._problems: list[LoadProblem] = []
         self._versions: dict[tuple[str, int], tuple[Workflow, AgentDefinition]] = {}
         self._lock = asyncio.Lock()
@@ -86,7 +89,10 @@ class WorkflowStore:
         return await self._ledger.read(store.in_force)
 
     async def _load(self, name: str, version: Version) -> tuple[Workflow, AgentDefinition]:
-        """It was sound when it was published, and is not checked again: its jobs must go on."""
+        """Compile a version.
+
+        It was sound when it was published and is not checked again, since its jobs must go on.
+        """
 
         def load() -> tuple[Workflow, AgentDefinition]:
             read = (it for it in self.project.workflows if it.document.text == version.source)

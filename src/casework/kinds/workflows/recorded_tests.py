@@ -1,4 +1,4 @@
-"""Making a workflow's test from a real case."""
+"""Make a workflow's test from a real case."""
 
 import asyncio
 import json
@@ -17,7 +17,9 @@ from casework.kinds.workflows.testing.recording import Record, test_from, with_t
 
 
 async def add_to_draft(actor: Actor, case_id: str) -> Draft:
-    """To their own draft, which begins as the published text if they have none."""
+    """Add a test of a real case to the person's own draft, which begins as the published text if they have
+    none.
+    """
     ownership, ledger, workflow_store = (
         await actor.find_job("case", case_id, Role.OPERATOR),
         actor.ledger,

@@ -18,7 +18,7 @@ from casework.kinds.workflows.testing.suite import Tested, report_of, run_test
 SERVICE, RUN, READ = "CaseworkTestRun", "run", "read"
 
 _UPDATES = 20
-"""How often, at most, a run stores its report so far."""
+"""This says how often, at most, a run stores its report so far."""
 _A_FEW_TIMES = 3
 
 

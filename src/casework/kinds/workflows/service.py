@@ -1,4 +1,4 @@
-"""Reading, checking, drafting and publishing workflows. Operators write them, and admins publish."""
+"""Read, check, draft and publish workflows. Operators write them, and admins publish."""
 
 import asyncio
 import re
@@ -106,13 +106,13 @@ async def inspect(actor: Actor, spec: Spec, label: str) -> tuple[Workflow, list[
 
 
 async def draft(actor: Actor, name: str, author: str | None = None) -> Draft | None:
-    """Their own, or for an admin that of `author`."""
+    """Return the person's own draft, or for an admin that of `author`."""
     actor.who.require(Role.OPERATOR if author in (None, actor.who.email) else Role.ADMIN)
     return await actor.ledger.read(store.draft, name, author or actor.who.email)
 
 
 async def save_draft(actor: Actor, name: str, new: NewDraft) -> Draft:
-    """Whatever its faults. It changes nothing that runs."""
+    """Save a draft, whatever its faults. This changes nothing that runs."""
     actor.who.require(Role.OPERATOR)
     _check_name(name)
     text = clean(new.text, len(new.text))
@@ -145,7 +145,10 @@ async def discard_draft(actor: Actor, name: str, author: str | None = None) -> N
 
 
 async def publish(actor: Actor, name: str, new: NewVersion, own_draft: int | None = None) -> VersionRecord:
-    """Needs a clean check, and tests that pass. They are run here, whatever an earlier run said."""
+    """Publish a workflow if its check is clean and its tests pass.
+
+    The tests are run here, whatever an earlier run said.
+    """
     workflow = await _sound(actor, name, new)
     if not workflow.tests:
         raise Invalid("It was not published, since it has no test. Add one under `tests`.")
@@ -165,7 +168,7 @@ async def restore(actor: Actor, name: str, number: int) -> VersionRecord:
 
 
 async def withdraw(actor: Actor, name: str) -> None:
-    """No new job starts, and those that have begun go on."""
+    """Withdraw a workflow. No new job starts, and those that have begun go on."""
     actor.who.require(Role.ADMIN)
     if (await get(actor, name)).current is None:
         raise Conflict(f"The workflow {name!r} is not published, so there is nothing to withdraw.")

@@ -1,4 +1,4 @@
-"""Publishing workflows, and saving drafts of them."""
+"""Read and store the versions and the drafts of workflows."""
 
 import hashlib
 from collections import defaultdict
@@ -27,8 +27,6 @@ _IS_CURRENT = (workflows.c.name == versions.c.name) & (workflows.c.version == ve
 
 
 class CronTrigger(NamedTuple):
-    """A cron trigger."""
-
     cron: str
     timezone: str
     mission: str | None
@@ -99,7 +97,10 @@ def take_files(uow: UnitOfWork, sound: Mapping[str, NewWorkflowVersion], unsound
 def save_draft(
     uow: UnitOfWork, name: str, author: str, source: str, base: int | None, revision: int | None
 ) -> Draft:
-    """`revision` is the one that this is an edit of: 0 for a first draft, and None for whichever."""
+    """Store a draft.
+
+    `revision` is the one that this is an edit of: 0 for a first draft, and None for whichever.
+    """
     old = select(drafts.c.revision, drafts.c.began_at).filter_by(name=name, author=author)
     stored, began_at = uow.db.execute(old).first() or (0, uow.now)
     if revision is not None and stored not in (0, revision):
@@ -134,7 +135,7 @@ def in_force(db: Connection) -> dict[str, Version]:
 
 
 def everything(db: Connection, author: str | None) -> dict[str, WorkflowRecord]:
-    """With the drafts of `author`, or of everybody."""
+    """Return all the workflows, with the drafts of `author` or of everybody."""
     current = {row.name: row for row in db.execute(_VERSIONS.join(workflows, _IS_CURRENT))}
     files = dict(db.execute(select(workflows.c.name, workflows.c.file)).all())
     written = defaultdict(list)
@@ -157,7 +158,7 @@ def version(db: Connection, name: str, number: int) -> Version:
 
 
 def history(db: Connection, name: str, paging: PageRequest) -> Page[VersionRecord]:
-    """Newest first."""
+    """Return a page of a workflow's versions, newest first."""
     query = _VERSIONS.where(versions.c.name == name).order_by(versions.c.number.desc())
     if paging.after and paging.after.isdecimal():
         query = query.where(versions.c.number < int(paging.after[:9]))
@@ -188,7 +189,10 @@ def _add_version(
 
 
 def _set_timers(uow: UnitOfWork, new: NewWorkflowVersion) -> None:
-    """A trigger that stays the same keeps its schedule, and so stays turned off if it is."""
+    """Bring a workflow's schedules in line with its cron triggers.
+
+    A trigger that stays the same keeps its schedule, and so stays turned off if it is.
+    """
     ours = (schedules.c.agent == new.name) & schedules.c.trigger.is_not(None)
     existing = dict(uow.db.execute(select(schedules.c.trigger, schedules.c.id).where(ours)).all())
     wanted = {hashlib.sha256(json_text.dump(it).encode()).hexdigest()[:16]: it for it in new.timers}

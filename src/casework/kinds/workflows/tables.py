@@ -1,4 +1,4 @@
-"""Workflows: what was published, and what people are writing."""
+"""The tables of workflows, their versions and their drafts."""
 
 from sqlalchemy import BigInteger, Column, Integer, Table, Text
 

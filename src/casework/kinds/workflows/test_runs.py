@@ -1,4 +1,4 @@
-"""Running a workflow's tests durably, and reading how far they are."""
+"""Run a workflow's tests durably, and read how far they are."""
 
 from typing import Literal
 
@@ -36,7 +36,7 @@ async def start(actor: Actor, new: NewRun) -> Queued:
 
 
 async def get(actor: Actor, run_id: str) -> TestRun:
-    """For whoever started it, and for admins."""
+    """Return a test run to whoever started it, or to an admin."""
     actor.who.require(Role.OPERATOR)
     with actor.workspace.engine() as restate:
         state = restate_test_runs.State.model_validate_json(

@@ -1,4 +1,4 @@
-"""Where a workflow's text comes from: a request, or the package, which also has the authoring guide."""
+"""Get a workflow's text from a request, and the starter workflow and the guide from the package."""
 
 from importlib.resources import files
 from typing import Any
@@ -9,7 +9,7 @@ from casework.kinds.workflows.language.yaml_text import written
 
 
 def text_of(spec: str | dict[str, Any]) -> str:
-    """Of a workflow that is sent as YAML, or as a JSON object."""
+    """Return the text of a workflow that is sent as YAML or as a JSON object."""
     if not isinstance(spec, str):
         _within_limit(json_text.dump(spec))
     text = _within_limit(with_plain_line_ends(spec) if isinstance(spec, str) else written(spec))

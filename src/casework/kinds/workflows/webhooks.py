@@ -1,4 +1,4 @@
-"""Starting a workflow from a signed call of its webhook."""
+"""Start a workflow from a signed call of its webhook."""
 
 from typing import Any
 

@@ -35,7 +35,7 @@ _THINKING = ("thinking", "redacted_thinking")
 class Dialect:
     def __init__(self) -> None:
         self._thought: dict[str, list[Json]] = {}
-        """By the id of a reply's tool call, the thinking blocks that the reply had."""
+        """This has the thinking blocks of each reply, by the id of the reply's tool call."""
 
     def key_in(self, headers: dict[str, str]) -> str | None:
         return headers.get("x-api-key") or headers.get("authorization", "").removeprefix("Bearer ")
@@ -199,7 +199,7 @@ def _signature(text: str) -> str:
 
 
 def _object(arguments: str) -> Any:
-    """Only a stream can carry arguments that are not JSON."""
+    """Return a tool call's arguments as an object. Only a stream can carry arguments that are not JSON."""
     try:
         return json.loads(arguments)
     except ValueError:

@@ -1,4 +1,4 @@
-"""Holding a request to the types that the provider's own SDK declares for it."""
+"""Hold a request to the types that the provider's own SDK declares for it."""
 
 from collections.abc import Iterable, Mapping
 from functools import cache
@@ -11,7 +11,7 @@ _KINDS: dict[Any, Any] = {str: str, bool: bool, int: int, float: int | float, No
 
 
 def fault_in(value: Any, hint: Any, path: str = "") -> str | None:
-    """The first thing in a JSON value that does not fit `hint`, with its path."""
+    """Return the first thing in a JSON value that does not fit `hint`, with its path."""
     origin, args = get_origin(hint), get_args(hint)
     if origin in (Required, NotRequired, Annotated):
         return fault_in(value, args[0], path)

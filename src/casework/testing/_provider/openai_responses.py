@@ -12,7 +12,7 @@ from casework.testing._provider.script import ReceivedRequest, Rejected, Speech,
 class Dialect(OpenAIDialect):
     def __init__(self) -> None:
         self._sealed: dict[str, str] = {}
-        """The encrypted content of each reasoning item, by its id."""
+        """This has the encrypted content of each reasoning item, by its id."""
 
     def check(self, request: ReceivedRequest) -> None:
         body = request.body

@@ -17,11 +17,11 @@ class Reply:
 
     text: str = ""
     value: Any = None
-    """A structured answer, given in whichever way the request asks for one."""
+    """This is a structured answer, which is given in whichever way the request asks for one."""
     calls: Sequence[tuple[str, Mapping[str, Any] | str]] = ()
-    """Each tool's name and arguments."""
+    """Each call is a tool's name and its arguments."""
     thinking: Sequence[str | None] = ()
-    """Blocks that must come back unchanged. None is a redacted one."""
+    """These thinking blocks must come back unchanged. None stands for a redacted one."""
     end: Literal["done", "length", "refusal", "dropped"] = "done"
     input_tokens: int | None = None
     cached_tokens: int = 0
@@ -37,22 +37,22 @@ class Fault:
     message: str = "The script says so."
     retry_after: float | None = None
     in_stream: bool = False
-    """It comes after the reply has begun."""
+    """If this is set, the error comes after the reply has begun."""
 
 
 @dataclass
 class ReceivedRequest:
-    """One that the provider got."""
+    """A request that the provider got."""
 
     protocol: Literal["anthropic", "openai", "openai-responses"]
     headers: dict[str, str] = field(repr=False)
     body: dict[str, Any] = field(repr=False)
     prompt: str = ""
-    """The first message's text."""
+    """This is the first message's text."""
     results: list[str] = field(default_factory=list)
-    """Of all the tool calls so far."""
+    """These are the results of all the tool calls so far."""
     tools: dict[str, Any] = field(default_factory=dict, repr=False)
-    """Each one's schema."""
+    """This has the schema of each tool that was offered."""
     answer_schema: Any = field(default=None, repr=False)
     rejection: str | None = None
 
@@ -120,10 +120,10 @@ def speech_of(reply: Reply, request: ReceivedRequest, number: int) -> Speech:
 
 
 def text_in(content: Any) -> str:
-    """Of a message's content, which is a string or blocks."""
+    """Return the text of a message's content, which is a string or blocks."""
     return content if isinstance(content, str) else "".join(block.get("text", "") for block in content or ())
 
 
 def halves(text: str) -> list[str]:
-    """So that a client has to join the pieces of a stream."""
+    """Split a text in two, so that a client has to join the pieces of a stream."""
     return [piece for piece in (text[: len(text) // 2], text[len(text) // 2 :]) if piece]

@@ -30,7 +30,7 @@ class Dialect(Protocol):
     def whole(self, request: ReceivedRequest, speech: Speech) -> Json: ...
 
     def stream(self, request: ReceivedRequest, speech: Speech) -> tuple[list[Json], list[Json]]:
-        """The events with its content, and those that end it. An empty one is `[DONE]`."""
+        """Return the events with a reply's content, and those that end it. An empty one is `[DONE]`."""
 
 
 class _Answer(NamedTuple):
@@ -51,7 +51,7 @@ class ScriptedProvider:
 
     def __init__(self, script: Iterable[Any] | Callable[[ReceivedRequest], Any]) -> None:
         self.requests: list[ReceivedRequest] = []
-        """All that it got, in order."""
+        """These are all the requests that the provider got, in order."""
         self._script = script if callable(script) else iter(script)
         self._dialects: dict[str, Dialect] = {}
         self._lock = threading.Lock()
@@ -70,14 +70,14 @@ class ScriptedProvider:
 
     @property
     def url(self) -> str:
-        """The `base_url` of a provider of either type."""
+        """Return the `base_url` of a provider of either type."""
         if self._server is None:
             raise RuntimeError("The provider is not running. Use it in a `with` block.")
         return f"http://127.0.0.1:{self._server.server_port}/v1"
 
     @property
     def environment(self) -> dict[str, str]:
-        """The variables that point the built-in providers here."""
+        """Return the variables that point the built-in providers here."""
         places = {"BASE_URL": self.url, "API_KEY": self.key}
         return {f"{name}_{what}": value for name in ("ANTHROPIC", "OPENAI") for what, value in places.items()}
 

@@ -1,4 +1,7 @@
-"""The tools that every project has."""
+"""This package has the tools that every project has.
+
+They are listed below. Each tool's docstring is the description that people and models read.
+"""
 
 from casework.tools.builtin import data, delegation, mail, resources, waits, web
 from casework.tools.builtin import models as builtin_models

@@ -20,7 +20,7 @@ _APPROVAL: Values = {"approved": {"type": "boolean"}}
 
 
 def filled_in(fields: dict[str, Schema], mocked: Any) -> Values:
-    """A mock of a form may leave fields out, but those that it gives must be right."""
+    """Complete the mock of a form. It may leave fields out, but those that it gives must be right."""
     defaults = {name: schema["default"] for name, schema in fields.items() if "default" in schema}
     given = (
         {k: v for k, v in mocked.items() if v != defaults.get(k, ...)} if isinstance(mocked, dict) else mocked

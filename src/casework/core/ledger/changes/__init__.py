@@ -1,1 +1,6 @@
-"""Every way in which the ledger changes. Each is a function of `Books` that `Ledger.write` runs."""
+"""This package has the changes to the core's tables. Each is a function of a `UnitOfWork`, run by
+`Ledger.write`.
+
+Start with `claims.py`, `attempts.py` and `endings.py`, which are the beginning, the steps and the end of a
+pass.
+"""

@@ -1,4 +1,7 @@
-"""The two ends of a step's attempt. Whatever leads to a model, a tool or another agent comes through here."""
+"""Record the beginning and the end of a step's attempt.
+
+Every call of a model, a tool or another agent passes the gate here.
+"""
 
 from typing import NamedTuple
 
@@ -15,13 +18,13 @@ from casework.core.model.status import Status
 
 
 class RulesChanged(NamedTuple):
-    """The rules have changed. Nothing was written."""
+    """The gate's answer if the rules have changed since the step was judged. Nothing was written."""
 
     rules_revision: int
 
 
 class AttemptEffects(NamedTuple):
-    """What an attempt leaves behind, beside its step's row."""
+    """The charges, outputs and row edits of an attempt, which are committed together with its step."""
 
     charges: list[ChargeRow]
     reserved: bool
@@ -31,7 +34,7 @@ class AttemptEffects(NamedTuple):
 
 
 def begin(uow: UnitOfWork, lease: Lease, step: StepRow, gate_request: GateRequest) -> StepRow | RulesChanged:
-    """Record `step` as active, with its reservation, or else as held back. Gives it as it is recorded."""
+    """Record `step` as active, with its reservation, or else as held back. Return it as it is recorded."""
     job = uow.jobs[uow.require_lease(lease).job_id]
     if (rules_revision := uow.missions[job.mission_id].policy) != gate_request.rules_revision:
         return RulesChanged(rules_revision)
@@ -54,7 +57,7 @@ def begin(uow: UnitOfWork, lease: Lease, step: StepRow, gate_request: GateReques
 def end(
     uow: UnitOfWork, lease: Lease, step: StepRow, left: AttemptEffects | None, ruling: object | None
 ) -> StepRow:
-    """Record how an attempt ended, unless a rule holds its result back. Gives the step as it is recorded."""
+    """Record how an attempt ended, unless a rule holds its result back. Return the step as it is recorded."""
     if left is not None:
         _count_spending(uow, lease, step, left)
         job = uow.jobs[uow.require_lease(lease).job_id]
@@ -88,20 +91,23 @@ def stop_waiting(uow: UnitOfWork, step_id: str) -> None:
 
 
 def show_progress(uow: UnitOfWork, lease: Lease, so_far: ExchangeRow) -> None:
-    """Of a model's reply that is still coming."""
+    """Store the part of a model's reply that has streamed in so far."""
     uow.require_lease(lease)
     uow.put(tables.exchanges, so_far)
 
 
 def charge_lost(uow: UnitOfWork, lease: Lease, charge: ChargeRow) -> None:
-    """For a model call that a crash cut off. Its provider may have billed it, and nobody knows how much."""
+    """Record a charge of unknown cost for a model call that a crash cut off.
+
+    Its provider may have billed it, and nobody knows how much.
+    """
     uow.require_lease(lease)
     if not bulk.select_by_id(uow.db, tables.charges, ("id",), [charge.id]):
         charges.add(uow, charge)
 
 
 def cut_off(uow: UnitOfWork, lease: Lease, step: StepRow, left: AttemptEffects) -> None:
-    """For an attempt that was cancelled, perhaps before it had heard whether it may begin."""
+    """Record that an attempt was cancelled, perhaps before it had heard whether it may begin."""
     _count_spending(uow, lease, step, left)
     uow.require_lease(lease).crashes = 0
     uow.flush()
@@ -110,7 +116,10 @@ def cut_off(uow: UnitOfWork, lease: Lease, step: StepRow, left: AttemptEffects) 
 
 
 def _count_spending(uow: UnitOfWork, lease: Lease, step: StepRow, left: AttemptEffects) -> None:
-    """What was spent counts even if the pass has since lost its case."""
+    """Record an attempt's charges and release what it reserved.
+
+    This holds even if the pass has since lost its case.
+    """
     if uow.cases.get(lease.case_id) is not None:
         for charge in left.charges:
             charges.add(uow, charge)

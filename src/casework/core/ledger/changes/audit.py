@@ -20,7 +20,7 @@ class AuditEntry(NamedTuple):
     subject: str
     mission_id: str | None
     detail: Mapping[str, Any]
-    """Names, keys and counts, but no input or answer: the log outlives a deleted job."""
+    """This holds names, keys and counts, but no input or answer, since the log outlives a deleted job."""
 
 
 def record(uow: UnitOfWork, audit_entry: AuditEntry) -> None:

@@ -1,4 +1,4 @@
-"""Adding cases to a job."""
+"""Add cases to a job."""
 
 from collections import Counter
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""Cancelling what is open: cases, their steps, their questions and the jobs that they delegated."""
+"""Cancel what is open: cases, their steps, their questions and the jobs that they delegated."""
 
 from functools import lru_cache
 
@@ -17,13 +17,15 @@ from casework.core.model.status import OPEN, Status
 CANCELLED_BY_OTHER_FAILURE = Failure(
     type="Cancelled", message="A failure elsewhere in the job ended this case."
 ).to_json()
-"""The error of a case that was cancelled through no fault of its own. A retry takes it up again."""
+"""This is the error of a case that was cancelled through no fault of its own. A retry takes it up again."""
 
 _NOT_NEEDED = Failure(type="Stopped", message="The case that delegated this job has ended.")
 
 
 class _Statements:
-    """What cancels the open steps whose ids are `chosen`, and all that hangs on them."""
+    """The statements that cancel the open steps whose ids are `chosen`, with their questions and delegated
+    jobs.
+    """
 
     def __init__(self, extensions: Extensions, chosen: IdFilter) -> None:
         now = bindparam("now", type_=BigInteger)

@@ -1,4 +1,4 @@
-"""Counting what is spent, and correcting it."""
+"""Record what is spent."""
 
 from casework.core.ledger import tables
 from casework.core.ledger.hooks import ChargeListener, CostChange

@@ -1,4 +1,4 @@
-"""Handing cases to a shift. This is where a batch's limit on concurrency holds, across all runners."""
+"""Hand cases to a job loop. This is where a batch's limit on concurrency holds, across all runners."""
 
 from collections import Counter
 from collections.abc import Callable, Mapping
@@ -19,7 +19,7 @@ from casework.core.model.errors import NotFound
 from casework.core.model.status import Status
 
 CRASHES_BEFORE_QUARANTINE = 3
-"""After this many crashes a case runs apart from other suspects, and only those runs count."""
+"""After this many crashes a case runs apart from other such cases, and only those runs count against it."""
 
 _HELD = select(cases.c.id, cases.c.epoch, cases.c.holder, cases.c.batch_id, cases.c.due_at).where(
     cases.c.job_id == bindparam("job"), cases.c.holder.is_not(None)
@@ -63,13 +63,13 @@ class Claim(NamedTuple):
 class ClaimResult:
     claims: list[Claim] = field(default_factory=list)
     lost: set[Lease] = field(default_factory=set)
-    """Passes of the shift that no longer hold their case."""
+    """These passes of the job loop no longer hold their case."""
     woken: set[Lease] = field(default_factory=set)
     """These passes are still running, and something that they may wait for has happened."""
     next_due: int | None = None
-    """When the job's next timer runs out."""
+    """This says when the job's next timer runs out."""
     replaced: bool = False
-    """Another runner has taken over this shift."""
+    """This is set if another runner has taken over the job loop."""
     paused: bool = False
 
 
@@ -85,7 +85,7 @@ def claim(
     """Start passes of up to `room` cases of a job that has its version, or whose agent is one of `agents`.
 
     With None for those, none is started.
-    `running` is the passes that the shift has. Any other case under its name was lost in a crash.
+    `running` is the passes that the job loop has. Any other case under its name was lost in a crash.
     `peers` says how many runners have each agent. Each takes only its share of a batch's concurrency.
     """
     try:
@@ -194,5 +194,5 @@ def _lease(uow: UnitOfWork, case: CaseState, holder: str) -> Lease:
 
 
 def count_crash_ahead(uow: UnitOfWork, lease: Lease) -> None:
-    """Count a suspect's run as a crash before it starts. Progress sets the count back to zero."""
+    """Count a quarantined case's run as a crash before it starts. Progress sets the count back to zero."""
     uow.require_lease(lease).crashes += 1

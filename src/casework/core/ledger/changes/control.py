@@ -1,4 +1,4 @@
-"""Stopping, pausing and retrying a job or some of its cases."""
+"""Stop, pause and retry a job or some of its cases."""
 
 from collections.abc import Sequence
 
@@ -55,7 +55,7 @@ def stop_cases(uow: UnitOfWork, job_id: str, case_ids: Sequence[str], by: str) -
 
 
 def pause(uow: UnitOfWork, job_id: str, paused: bool) -> None:
-    """While a job is paused, no pass begins in it or in the jobs that it delegated."""
+    """Pause or resume a job. While a job is paused, no pass begins in it or in the jobs that it delegated."""
     job = uow.jobs[job_id]
     if job.status not in OPEN or job.draft:
         raise Conflict(f"Job {job_id} is not running, so it cannot be {'paused' if paused else 'resumed'}.")
@@ -68,7 +68,7 @@ def pause(uow: UnitOfWork, job_id: str, paused: bool) -> None:
 def retry(
     uow: UnitOfWork, job_id: str, case_ids: Sequence[str] | None = None, cause: str | None = None
 ) -> int:
-    """Run failed cases again from their failed steps, and then the job's function. Gives how many.
+    """Run failed cases again from their failed steps, and then the job's function. Return how many.
 
     Cases that are named may also be stopped ones. A stopped job stays stopped, and its function does not run.
     """

@@ -1,4 +1,4 @@
-"""Deleting jobs with all their data, and what else has outlived its use."""
+"""Delete jobs with all their data, and what else has outlived its use."""
 
 from typing import NamedTuple
 
@@ -30,14 +30,17 @@ _INSIDE_A_JOB = (
 
 
 class OrphanedBlobs(NamedTuple):
-    """Content that the deleted rows pointed to, and which other rows may still."""
+    """The blobs that deleted rows pointed to. Other rows may still point to some of them."""
 
     blobs: set[str]
     last_used: int
 
 
 def delete_job(uow: UnitOfWork, job_id: str) -> OrphanedBlobs:
-    """What it cost stays in its mission's total and in the budgets, since that was spent."""
+    """Delete a job with all its rows and the jobs that it delegated.
+
+    What it cost stays in its mission's total and in the budgets, since that was spent.
+    """
     members = _deletable(uow, job_id)
     uow.flush()
     last = select(func.max(tables.cases.c.ended_at)).where(within(tables.cases.c.id, job_id))

@@ -1,4 +1,4 @@
-"""The three ways in which a pass ends: it waits, its case completes, or its case fails."""
+"""Record how a pass ends: its case waits, completes or fails."""
 
 from collections.abc import Collection
 
@@ -88,7 +88,7 @@ def _end(
 
 
 def _all_failed(uow: UnitOfWork, job_id: str) -> str | None:
-    """The job's error if every case that its function made has failed."""
+    """Return the job's error if every case that its function made has failed."""
     uow.flush()
     work = select(cases.c.error).where(within(cases.c.id, job_id), cases.c.batch_id != ids.actions_id(job_id))
     first = uow.db.scalar(work.order_by(cases.c.id).limit(1))

@@ -1,4 +1,4 @@
-"""Uploads, and what uses them."""
+"""Record uploads, and the jobs, schedules and missions that use them."""
 
 from collections.abc import Iterable
 

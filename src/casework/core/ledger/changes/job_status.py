@@ -33,7 +33,7 @@ def update_job_statuses(uow: UnitOfWork) -> None:
 
 
 def _status(uow: UnitOfWork, job: JobState) -> str:
-    """`awaiting` only once nothing more can happen without a person."""
+    """Work out a job's status. It is `awaiting` only once nothing more can happen without a person."""
     root = uow.cases[ids.root_id(job.id)]
     if root.status not in (Status.ACTIVE, Status.AWAITING):
         return root.status

@@ -1,4 +1,4 @@
-"""Making jobs, configuring drafts and starting them."""
+"""Make jobs, configure drafts and start them."""
 
 import json
 from collections.abc import Sequence

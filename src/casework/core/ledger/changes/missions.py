@@ -1,4 +1,4 @@
-"""Making and editing missions."""
+"""Make and edit missions."""
 
 from collections.abc import Mapping
 
@@ -31,7 +31,7 @@ def create(
 
 
 def ensure_default(uow: UnitOfWork) -> str:
-    """The mission of jobs that name none."""
+    """Return the mission of jobs that name none."""
     return ensure_named(uow, None)
 
 

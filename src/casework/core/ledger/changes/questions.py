@@ -1,4 +1,4 @@
-"""Asking people and taking their answers."""
+"""Ask people and take their answers."""
 
 from collections.abc import Sequence
 

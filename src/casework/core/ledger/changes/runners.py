@@ -1,4 +1,7 @@
-"""Runners coming and going. What a runner that is gone still holds is freed as after a crash."""
+"""Record the runners that join and leave.
+
+The cases that a vanished runner still holds are freed as after a crash.
+"""
 
 from collections import defaultdict
 from collections.abc import Collection
@@ -26,7 +29,7 @@ def heartbeat(uow: UnitOfWork, runner_id: str, url: str, agents: Collection[str]
 
 
 def remove(uow: UnitOfWork, gone: Collection[RunnerRow]) -> None:
-    """Unless they have been seen since."""
+    """Remove runners that have gone silent and free their cases, unless they have sent a heartbeat since."""
     for it in gone:
         uow.db.execute(delete(runners).filter_by(id=it.id, seen_at=it.seen_at))
     _keep_only(uow, [it.id for it in queries.all_runners(uow.db)])
@@ -37,7 +40,7 @@ def leave(uow: UnitOfWork, runner_id: str) -> None:
 
 
 def take_over_alone(uow: UnitOfWork) -> None:
-    """For `casework dev`, which takes over from any runners that were there before."""
+    """Take over from any runners that were on this ledger before, as `casework dev` does when it starts."""
     if living := [it for it in queries.all_runners(uow.db) if it.is_living(uow.now)]:
         raise SetupError(
             f"The runner at {living[0].url} is at work on this ledger. "
@@ -47,7 +50,7 @@ def take_over_alone(uow: UnitOfWork) -> None:
 
 
 def _keep_only(uow: UnitOfWork, runner_ids: Collection[str]) -> None:
-    """Free the cases of all others. The empty id is that of `casework dev`."""
+    """Remove all runners but these, and free their cases. The empty id is that of `casework dev`."""
     uow.flush()
     uow.db.execute(delete(runners).where(runners.c.id.not_in(runner_ids)))
     lost: defaultdict[str, set[str]] = defaultdict(set)
@@ -63,7 +66,7 @@ def _keep_only(uow: UnitOfWork, runner_ids: Collection[str]) -> None:
 
 
 def store_proof(uow: UnitOfWork, name: str, value: str) -> str:
-    """Gives the value that was stored first."""
+    """Store a value unless one is stored under that name already, and return the one that is stored."""
     if (stored := queries.proof(uow.db, name)) is None:
         bulk.upsert(uow.db, proofs, ("name", "value"), [(name, value)])
     return value if stored is None else stored

@@ -1,4 +1,4 @@
-"""Recording steps and their log lines."""
+"""Record steps and their log lines."""
 
 from casework.core.ledger import bulk, tables
 from casework.core.ledger.rows import Lease, LogRow, StepRow

@@ -1,4 +1,4 @@
-"""What the queries for people share: paging, and turning columns into a record's fields."""
+"""Page and search lists, and turn columns into the fields of records."""
 
 import json
 import re
@@ -39,16 +39,16 @@ AnySelect = Select[*tuple[Any, ...]]
 
 
 Missions = frozenset[str] | None
-"""The ids of the missions to look in. None is all of them."""
+"""These are the ids of the missions to look in. None is all of them."""
 
 
 _ESCAPED = r"/\g<0>"
 _LETTERS = 20
-"""SQLite nests no more calls than about this."""
+"""A search folds the case of this many letters beyond ASCII, since SQLite nests no more calls than that."""
 
 
 class PageRequest(NamedTuple):
-    """Which part of a list to give."""
+    """The part of a list that is asked for."""
 
     after: str | None = None
     limit: int = 100
@@ -67,7 +67,7 @@ def page(
     by: ColumnElement[Any] | None = None,
     descending: bool = False,
 ) -> Page[T]:
-    """In the order of `by`, which must never be null, and then of `key`."""
+    """Return one page of a query, ordered by `by`, which must never be null, and then by `key`."""
     order = [key] if by is None else [by, key]
     if paging.after is not None:
         edge: ColumnElement[Any] = key
@@ -92,7 +92,10 @@ def among(column: ColumnElement[str], missions: Missions) -> ColumnElement[bool]
 
 
 class _Lowered(FunctionElement[str]):
-    """For LIKE, which in SQLite ignores the case of ASCII by itself."""
+    """A text in lower case for LIKE.
+
+    In SQLite this does nothing, since its LIKE ignores the case of ASCII by itself.
+    """
 
     inherit_cache, type = True, Text()
 
@@ -119,7 +122,7 @@ def _error_message_sql(element: ErrorMessage, compiler: SQLCompiler, **options: 
 
 
 def mentions(columns: Sequence[ColumnElement[str]], search: str) -> ColumnElement[bool]:
-    """Each word of `search` is in one of the columns, in any letter case."""
+    """Return the condition that each word of `search` is in one of the columns, in any letter case."""
     # `lower` knows only ASCII in SQLite, and in PostgreSQL whatever the locale does.
     pairs = [(it.upper(), it) for it in set(search.lower()) if not it.isascii() and len(it.upper()) == 1]
     lowered: list[ColumnElement[str]] = [_Lowered(column) for column in columns]
@@ -130,7 +133,7 @@ def mentions(columns: Sequence[ColumnElement[str]], search: str) -> ColumnElemen
 
 
 def in_parts(values: Sequence[T]) -> Iterator[Sequence[T]]:
-    """As many as one `IN` should have."""
+    """Split the values into parts that are small enough for one `IN`."""
     return (values[start : start + 2_000] for start in range(0, len(values), 2_000))
 
 
@@ -149,7 +152,7 @@ def moment(micros: int | None) -> datetime | None:
 
 
 def as_record(cls: type[R], row: AnyRow, **more: Any) -> R:
-    """A record with the row's columns as its fields, and its times as datetimes."""
+    """Return a record with the row's columns as its fields, and its times as datetimes."""
     columns = row._asdict()
     times = {name: moment(at) for name, at in columns.items() if name.rpartition("_")[2] == "at"}
     return cls.model_validate(columns | times | more)
@@ -160,12 +163,12 @@ def all_statuses(counts: Mapping[str, int]) -> Counts:
 
 
 def cost_of(row: AnyRow) -> dict[str, Any]:
-    """An unknown cost is never zero."""
+    """Return the cost fields of a record. A cost that is wholly unknown is None, and never zero."""
     return {"cost": to_dollars(row.cost) if row.cost or not row.unpriced else None, "unpriced": row.unpriced}
 
 
 def progress(row: AnyRow) -> dict[str, Any]:
-    """The fields of `Progress`."""
+    """Return the fields of `Progress`."""
     failure = None if row.error is None else Failure.model_validate_json(row.error)
     return {
         "id": row.id,

@@ -1,4 +1,4 @@
-"""Reading what was said to models, and by them."""
+"""Read what was said to models, and by them."""
 
 from sqlalchemy import Connection, select
 
@@ -16,7 +16,7 @@ def exchanges_of(db: Connection, case_id: str) -> dict[str, str]:
 
 
 def history(db: Connection, step_id: str) -> list[Message]:
-    """The whole conversation that a model call is part of, in a state from which it can go on.
+    """Return the whole conversation that a model call is part of, in a state from which it can go on.
 
     Whatever ended it, each tool call in it has exactly one result.
     """
@@ -30,7 +30,7 @@ def history(db: Connection, step_id: str) -> list[Message]:
 
 
 def results_of_last(db: Connection, step_id: str, messages: list[Message]) -> list[Message]:
-    """If they end in tool calls, which the step made: the request with what became of those."""
+    """If the messages end in tool calls that this step made, return the message with those calls' results."""
     if not (messages and isinstance(last := messages[-1], Reply) and last.calls):
         return []
     # The digest of a tool's step is the id of the step that called it, and its key ends in its place.

@@ -1,4 +1,4 @@
-"""Reading uploads, and which stored content is still in use."""
+"""Read uploads, and which stored content is still in use."""
 
 from collections.abc import Collection
 
@@ -10,7 +10,7 @@ from casework.core.ledger.tables import file_uses, files, outputs
 
 
 def one(db: Connection, file_id: str, person_id: str, missions: Missions) -> FileRow:
-    """A file that the person uploaded, or that is used in one of `missions`."""
+    """Return a file that the person uploaded, or that is used in one of `missions`."""
     query = select(*(files.c[name] for name in FileRow._fields)).where(files.c.id == file_id)
     if missions is not None:
         used = select(file_uses).where(file_uses.c.file_id == file_id, file_uses.c.mission_id.in_(missions))

@@ -1,4 +1,4 @@
-"""Reading jobs."""
+"""Read jobs."""
 
 from collections import Counter
 from typing import NamedTuple
@@ -47,7 +47,7 @@ class JobFilter(NamedTuple):
 
 
 class JobOwnership(NamedTuple):
-    """Whose a job is."""
+    """The mission, the agent and the owner of a job, which decide who may see it."""
 
     job_id: str
     mission_id: str
@@ -61,13 +61,16 @@ def ownership_of(db: Connection, job_id: str) -> JobOwnership | None:
 
 
 def with_delegated_jobs(db: Connection, job_id: str) -> list[str]:
-    """The job, and those that it delegated at any depth."""
+    """Return the job, and those that it delegated at any depth."""
     children = db.scalars(select(jobs.c.id).where(within(jobs.c.parent_step_id, job_id))).all()
     return [job_id, *(member for child in children for member in with_delegated_jobs(db, child))]
 
 
 def ended_before(db: Connection, before: int) -> list[JobOwnership]:
-    """Leaves out delegated jobs, which go with the job that delegated them."""
+    """Return the jobs that ended before a time.
+
+    Delegated jobs are left out, since they go with the job that delegated them.
+    """
     old = select(jobs.c.id, jobs.c.mission_id, jobs.c.agent, jobs.c.owner).where(jobs.c.ended_at < before)
     return [JobOwnership(*row) for row in db.execute(old.where(jobs.c.parent_step_id.is_(None)))]
 
@@ -84,7 +87,7 @@ def with_ownership(db: Connection, job_id: str) -> tuple[JobOwnership, JobRecord
 def many(
     db: Connection, missions: Missions, person_id: str, wanted: JobFilter, paging: PageRequest
 ) -> Page[JobRecord]:
-    """Jobs, newest first, without their results and without other people's threads."""
+    """Return jobs, newest first, without their results and without other people's threads."""
     query = matching(
         select(jobs, null().label("result"), cases.c.error, cases.c.lane).select_from(_WITH_ROOT),
         {
@@ -108,7 +111,7 @@ def paused_counts(db: Connection) -> dict[tuple[str, str], int]:
 
 
 def started_with(db: Connection, idempotency_key: str, digest: str | None) -> tuple[str, Status] | None:
-    """The job that this key started, if it started one with the same request."""
+    """Return the job that this key started, if it started one with the same request."""
     job = db.execute(_BY_KEY, {"key": idempotency_key}).first()
     if job is not None and job.request_digest != digest:
         raise Invalid(

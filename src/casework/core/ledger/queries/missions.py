@@ -1,4 +1,4 @@
-"""Reading missions."""
+"""Read missions."""
 
 from sqlalchemy import Connection, bindparam, func, select
 
@@ -41,7 +41,7 @@ def _record(row: AnyRow) -> MissionRecord:
 
 
 def named(db: Connection, name: str | None) -> str | None:
-    """The id of the oldest mission of this name, or without one, of the first mission."""
+    """Return the id of the oldest mission of this name, or without one, of the first mission."""
     chosen = missions.c.is_default if name is None else missions.c.name == name
     mission_id: str | None = db.scalar(select(func.min(missions.c.id)).where(chosen))
     return mission_id

@@ -1,4 +1,4 @@
-"""Reading outputs."""
+"""Read outputs."""
 
 from sqlalchemy import Connection, select
 

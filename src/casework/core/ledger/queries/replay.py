@@ -1,4 +1,4 @@
-"""What a pass reads to find the work that earlier passes recorded."""
+"""Read the work that earlier passes of a case have recorded."""
 
 from dataclasses import fields
 from typing import NamedTuple

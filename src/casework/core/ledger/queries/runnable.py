@@ -1,4 +1,4 @@
-"""What the engine should be driving, according to the ledger."""
+"""Find the jobs that the engine should be driving, according to the ledger."""
 
 from collections.abc import Collection
 from typing import NamedTuple
@@ -10,13 +10,16 @@ from casework.core.ledger.tables import cases, jobs
 
 class Runnable(NamedTuple):
     job_loops: list[str]
-    """The shifts that hold a case."""
+    """These job loops hold a case."""
     due: dict[str, int]
-    """For each job that has one, the time at which a case next needs a pass."""
+    """This gives, for each job, the time at which one of its cases next needs a pass."""
 
 
 def runnable(db: Connection, before: int, agents: Collection[str]) -> Runnable:
-    """Leaves out later timers, and what is due in paused jobs or those of other agents."""
+    """Return what is running, and what is due before a time.
+
+    Paused jobs and the jobs of other agents are left out.
+    """
     job_loops = db.scalars(select(cases.c.holder).where(cases.c.holder.is_not(None)).distinct()).all()
     # Grouping by an expression keeps SQLite on the small index of due cases.
     job_id = cases.c.job_id.concat("").label("job")

@@ -1,4 +1,4 @@
-"""Reading what processes that share a ledger know of each other."""
+"""Read what processes that share a ledger know of each other."""
 
 from sqlalchemy import Connection, select
 
@@ -7,7 +7,7 @@ from casework.core.ledger.tables import proofs, runners
 
 
 def all_runners(db: Connection) -> list[RunnerRow]:
-    """The one that has been there longest is first."""
+    """Return the runners, beginning with the one that has been there longest."""
     return [
         RunnerRow(*row) for row in db.execute(select(runners).order_by(runners.c.joined_at, runners.c.id))
     ]

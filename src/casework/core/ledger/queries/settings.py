@@ -1,4 +1,4 @@
-"""Reading settings."""
+"""Read settings."""
 
 from sqlalchemy import Connection, bindparam, select
 
@@ -14,5 +14,5 @@ _IN_FORCE = (
 
 
 def in_force(db: Connection, agent: str, mission_id: str) -> list[SettingRow]:
-    """An agent's values for the workspace, and then its overrides for a mission."""
+    """Return an agent's values for the workspace, and then its overrides for a mission."""
     return [SettingRow(*row) for row in db.execute(_IN_FORCE, {"agent": agent, "mission": mission_id})]

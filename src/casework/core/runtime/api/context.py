@@ -1,4 +1,4 @@
-"""What the code of a job and the code of a case can both do."""
+"""Define what the code of a job and the code of a case can both do, such as steps and model calls."""
 
 from collections.abc import Awaitable, Callable, Coroutine
 from dataclasses import dataclass
@@ -48,7 +48,7 @@ class BaseContext:
 
     @property
     def settings(self) -> Any:
-        """The agent's settings for this mission, as they were when the pass began."""
+        """Return the agent's settings for this mission, as they were when the pass began."""
         return self._run.settings.filled
 
     @overload

@@ -1,4 +1,4 @@
-"""Keeping the files that a step receives, and reading the files that it is given."""
+"""Keep the files that a step receives, and read the files that it is given."""
 
 import mimetypes
 from pathlib import PureWindowsPath

@@ -9,10 +9,12 @@ from casework.core.ledger.queries import files
 from casework.core.runtime.execution.resource_context import require_resource_context
 
 LongText = Annotated[str, Field(json_schema_extra={"format": "long-text"})]
-"""Text of several lines."""
+"""This type is text of several lines."""
 
 Document = Annotated[str, Field(json_schema_extra={"format": "document"})]
-"""In the form of `case.ask(..., document=...)`: that output's text, as the person left it."""
+"""In the form of `case.ask(..., document=...)`, a field of this type has that output's text as the person
+left it.
+"""
 
 
 class File(BaseModel):
@@ -26,14 +28,14 @@ class File(BaseModel):
     size: int
 
     def read(self) -> bytes:
-        """Its content. Call this inside a step."""
+        """Return its content. Call this inside a step."""
         resource_context = require_resource_context("File.read")
         row = resource_context.ledger.read_now(files.one, self.file_id, "", None)
         return resource_context.ledger.blobs.path(row.blob).read_bytes()
 
 
 def files_in(value: Any) -> Iterator[dict[str, Any]]:
-    """The parts of a JSON value that stand for a `File`."""
+    """Yield the parts of a JSON value that stand for a `File`."""
     if isinstance(value, dict) and value.keys() >= File.model_fields.keys():
         yield value
     elif isinstance(value, dict | list):

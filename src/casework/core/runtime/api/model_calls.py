@@ -1,4 +1,4 @@
-"""The options of `case.llm`, checked."""
+"""Check the options of `case.llm`, and begin the conversation."""
 
 from collections.abc import Callable, Coroutine, Iterable, Sequence
 from functools import partial
@@ -24,19 +24,19 @@ _EFFORTS = get_args(get_args(Thinking)[1])
 
 class CallOptions(TypedDict, total=False):
     model: str | None
-    """PROVIDER:MODEL. By default, the project's `default_model`."""
+    """This is written as PROVIDER:MODEL. By default it is the project's `default_model`."""
     instructions: str
     tools: Iterable[Tool | Callable[..., Any]]
     max_tokens: int | None
-    """For each reply, thinking included. By default, the provider's."""
+    """This limits each reply, thinking included. By default the provider's own limit holds."""
     max_turns: int
-    """How often the model is called. By default, 25."""
+    """The model is called at most this often. The default is 25."""
     thinking: Thinking | None
     temperature: float | None
     retries: int
-    """By default, 5."""
+    """A failed call is tried again this often. The default is 5."""
     timeout: Duration
-    """For each attempt. By default, 10 minutes."""
+    """This limits each attempt. The default is 10 minutes."""
     key: Key | None
 
 
@@ -88,7 +88,10 @@ def _check(title: str, prompt: object, how: CallOptions) -> None:
 
 
 def _to_send(run: Pass, subject: str, text: str) -> str:
-    """Without the agent's secrets: what a model says is stored as it is, so it must never have seen them."""
+    """Return the text without the agent's secrets.
+
+    What a model says is stored as it is, so it must never have seen them.
+    """
     content = run.mask.text(text).encode(errors="replace")
     limits.check_size(
         subject, len(content), limits.VALUE_BYTES, "Send less, or give the model a tool to read it."

@@ -28,7 +28,7 @@ class Resource(Generic[M]):
         return self._as_edited(resource_context, key, self._read(resource_context, key).get(key))
 
     def all(self) -> list[M]:
-        """In the order of their keys."""
+        """Return all the rows, in the order of their keys."""
         resource_context = self._context()
         stored = self._read(resource_context, None)
         keys = sorted({*stored, *(resource_context.edits or {}).get(self._shape.name, ())})

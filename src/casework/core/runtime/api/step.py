@@ -28,17 +28,23 @@ class Step:
 
     @property
     def idempotency_key(self) -> str:
-        """The same in every attempt, also after a crash. Give it to services that can drop repeats."""
+        """Return a key that is the same in every attempt, also after a crash.
+
+        Give it to services that can drop repeats.
+        """
         return self.id
 
     @property
     def attempt(self) -> int:
-        """From 1."""
+        """Return the number of this attempt, counting from 1."""
         return self._tally.row.attempts
 
     @property
     def settings(self) -> Any:
-        """The agent's settings for this mission. Read secrets here, so that they are no step's argument."""
+        """Return the agent's settings for this mission.
+
+        Read secrets here, so that they are no step's argument.
+        """
         return self._tally.settings.filled
 
     def add_cost(self, amount: Amount, *, units: float | None = None, provider: str | None = None) -> None:
@@ -100,7 +106,7 @@ class Step:
 
 
 def current_step() -> Step:
-    """The step whose function is running, on this task or thread."""
+    """Return the step whose function is running, on this task or thread."""
     attempt_state = current_attempt.get()
     if attempt_state is None:
         raise AgentError("current_step() works only inside a function that case.step or job.step runs.")

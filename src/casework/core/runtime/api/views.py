@@ -1,4 +1,4 @@
-"""Running the functions that describe a screen. They only read, and nothing of them is recorded."""
+"""Run the functions that describe a screen. They only read, and nothing of them is recorded."""
 
 import asyncio
 import inspect
@@ -41,7 +41,7 @@ class View:
 
     @property
     def job_id(self) -> str | None:
-        """The job that is looked at. None on a mission's page."""
+        """Return the id of the job that is being looked at, or None on a mission's page."""
         return self._surface_context.job_id
 
     @property
@@ -54,7 +54,9 @@ class View:
         return self._surface_context.settings.filled
 
     def cases(self, fn: Callable[..., Awaitable[T]]) -> list[CaseResult[T]]:
-        """The cases of one case function, open ones too: in the job, or else in all the mission's jobs."""
+        """Return the cases of one case function, open ones too: in the job, or else in all the mission's
+        jobs.
+        """
         surface_context = self._surface_context
         entry = surface_context.agent.case(getattr(fn, "__name__", repr(fn)))
         where = surface_context.mission_id, surface_context.agent.slug, surface_context.job_id, entry.name
@@ -118,7 +120,7 @@ class SurfaceContext:
         return ActionPrompt(action.form, [])
 
     async def fetch(self, row: OutputRow) -> OutputRow:
-        """An output whose content is not in the ledger."""
+        """Fetch the content of an output that is not in the ledger."""
         raise NotFound(f"The content of {row.title!r} stays with its agent, which has not sent it.")
 
     async def surface(self, screen: Screen, *args: Any) -> Surface:

@@ -1,4 +1,4 @@
-"""TODO"""
+"""Keep what the running attempt of a step has spent and produced."""
 
 import contextvars
 import threading
@@ -31,7 +31,7 @@ class AttemptState:
         self.lock = threading.Lock()
 
     def charge(self, new: ChargeRow) -> None:
-        """Charges of one provider are added up."""
+        """Add a charge. Charges of the same provider are added up."""
         if old := self._charges.get(new.provider):
             units = None if old.units is None and new.units is None else (old.units or 0) + (new.units or 0)
             new = new._replace(cost=to_nanos(to_dollars((old.cost or 0) + (new.cost or 0))), units=units)

@@ -27,7 +27,7 @@ from casework.core.runtime.project.definition import AgentFunction
 Items = Iterable[Any] | AsyncIterable[Any]
 
 _STARTED = "start"
-"""The key of the batch that holds every case of `job.start`."""
+"""This is the key of the batch that holds every case of `job.start`."""
 
 _WRITES_AHEAD = 200
 _ITEMS_PER_TURN = 500

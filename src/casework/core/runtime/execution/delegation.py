@@ -1,4 +1,4 @@
-"""TODO"""
+"""Run a step that hands its work to a job of another agent."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""What a rule can read. Running steps and backtests get their facts here, so they agree."""
+"""Define the facts that a rule can read. Running steps and backtests both use these, so they agree."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,7 +11,7 @@ from casework.core.model.arguments import plain
 
 @dataclass
 class RuleContext:
-    """The same for all the steps of a case. JSON is read when a rule first asks for it."""
+    """The facts that are the same for all the steps of a case. JSON is read when a rule first asks for it."""
 
     mission_id: str
     mission_name: str
@@ -40,7 +40,7 @@ class RuleContext:
 
 @dataclass(slots=True)
 class Facts:
-    """Of one step. Money is in nanodollars, and None where it is unknown."""
+    """The facts about one step. Money is in nanodollars, and None where it is unknown."""
 
     context: RuleContext
     title: str

@@ -1,4 +1,7 @@
-"""Which failed steps made a case fail. A retry runs those again, and leaves handled failures as they are."""
+"""Work out which failed steps made a case fail.
+
+A retry runs those again, and leaves handled failures as they are.
+"""
 
 from collections.abc import Iterable, Iterator
 
@@ -10,7 +13,10 @@ class FailureTracker:
         self._raised: list[tuple[StepRow, BaseException]] = []
         self._unanswered: list[str] = []
         self._waves: dict[str, tuple[int, int]] = {}
-        """By key. Steps share a wave if one task called them with no failure in between, as for `gather`."""
+        """This gives each step's wave by its key.
+
+        Steps share a wave if one task called them with no failure in between, as `gather` does.
+        """
 
         self._timers: dict[str, list[BaseException]] = {}
         """This has each asyncio timer that has fired, with the cancellations that followed from it."""
@@ -18,7 +24,9 @@ class FailureTracker:
         self._given_up: list[str] = []
 
     def called(self, key: str, task: object) -> None:
-        """The code has gone on to another step, so it dealt with the failures before."""
+        """Note that the code has gone on to another step, which means that it has dealt with the failures
+        before.
+        """
         self._unanswered.clear()
         self._unanswered_timers.clear()
         self._waves[key] = id(task), len(self._raised)

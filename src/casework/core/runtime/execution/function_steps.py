@@ -78,7 +78,7 @@ class FunctionStep(StepExecutor):
 
 
 async def call_function(function: Callable[..., Any], *args: Any) -> Any:
-    """A plain one runs on a thread."""
+    """Call an agent's function. A plain one runs on a thread."""
     if _is_async(function):
         return await function(*args)
     value = await in_thread(function, *args)

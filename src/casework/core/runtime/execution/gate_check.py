@@ -1,4 +1,4 @@
-"""A step's way through the gate: rules and budgets before it, and rules after it."""
+"""Take a step through the gate, which applies rules and budgets before the step and rules after it."""
 
 import asyncio
 from collections.abc import Callable
@@ -19,11 +19,17 @@ from casework.core.runtime.execution.passes import Pass
 from casework.core.runtime.execution.supervisor import WaitReason
 
 _LOOK_AGAIN = 60 * SECOND
-"""For a step behind others' reservations. It is woken sooner, unless the one woken before it was paused."""
+"""A step that waits behind others' reservations tries again after this long.
+
+It is woken sooner, unless the step ahead of it was paused.
+"""
 
 
 class GateCheck:
-    """One attempt. `digest` stands for the arguments as they are, also where rules see a mask."""
+    """Takes one attempt through the gate.
+
+    `digest` stands for the real arguments, also where rules see a mask.
+    """
 
     __slots__ = ("_arguments", "_digest", "_rulebook", "_run", "max_cost")
 
@@ -39,7 +45,7 @@ class GateCheck:
         change: Callable[..., StepRow | RulesChanged] = attempts.begin,
         *more: Any,
     ) -> StepRow:
-        """Gives the step as it is recorded, which is `active` if it may run."""
+        """Ask to begin the attempt. Return the step as it is recorded, which is `active` if it may run."""
         run, was = self._run, step.status if step.key in self._run.steps else None
         step = step._replace(
             status=Status.ACTIVE,
@@ -64,7 +70,10 @@ class GateCheck:
             rulebook = await self._load_rulebook(outdated=rulebook)
 
     async def end(self, step: StepRow, left: AttemptEffects | None) -> StepRow:
-        """Gives the step as it is recorded. One that has completed may be held back."""
+        """Record the end of the attempt, and return the step as it is recorded.
+
+        A rule may hold back one that has completed.
+        """
         run, ruling = self._run, None
         if step.status == Status.COMPLETED:
             ruling = self._judge(self._rulebook or await self._load_rulebook(), "after", step)
@@ -122,7 +131,10 @@ class GateCheck:
 
 
 def is_held(run: Pass, step: StepRow) -> bool:
-    """Whether it still waits for a person. One that waits for a budget goes on in a new period."""
+    """Return whether a step still waits for a person.
+
+    One that waits for a budget goes on when a new period begins.
+    """
     return step.status == Status.AWAITING and (step.wake_at is None or run.now() < step.wake_at)
 
 

@@ -1,4 +1,4 @@
-"""From a job's items to new cases, and from ended cases to results."""
+"""Turn a job's items into new cases, and ended cases into results."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -33,10 +33,10 @@ class CaseResult(Generic[T]):
     item: Any
     status: Status
     value: T
-    """What its function returned. None unless `ok`."""
+    """This is what the case's function returned. It is None unless the case is `ok`."""
     error: str | None
     cost: Decimal
-    """What is known of it."""
+    """This is the known part of what the case has cost."""
 
     @property
     def ok(self) -> bool:
@@ -45,7 +45,7 @@ class CaseResult(Generic[T]):
 
 @dataclass(frozen=True)
 class CaseFactory:
-    """How items become cases of one function."""
+    """Makes the cases of one case function from items."""
 
     entry: AgentFunction
     lane: str
@@ -101,5 +101,8 @@ def result_of(entry: AgentFunction, case: CaseOutcome) -> CaseResult[Any]:
 
 
 def subject_of(agent: AgentDefinition, case: CaseOutcome) -> CaseResult[Any] | None:
-    """What an action on it is given. A reported case has no function here."""
+    """Return what an action on a case is given.
+
+    That is None for a reported case, which has no function here.
+    """
     return result_of(agent.case(case.function), case) if case.function else None

@@ -28,13 +28,16 @@ EFFECT = "llm"
 
 @dataclass(slots=True)
 class Conversation:
-    """One call of `llm`. A later step's key extends the first one's, and its digest is its cause's id."""
+    """One call of `case.llm`.
+
+    The key of each later step extends the first one's, and its digest is the id of the step that caused it.
+    """
 
     run: Pass
     name: Name
     digest: str
     record: StepRow | None
-    """Of its first step."""
+    """This is the record of the conversation's first step, if an earlier pass made one."""
     call_settings: CallSettings
     tools: dict[str, CallableTool]
     codec: Codec
@@ -43,7 +46,7 @@ class Conversation:
     first_step_id: str = ""
     _latest: StepRow | None = None
     is_watched: bool = False
-    """Its replies are recorded as they come."""
+    """If this is set, the model's replies are recorded while they stream in."""
 
     async def ask(self, turn: int, history: list[Message], request: LlmRequest) -> Turn:
         run, name, digest, record = self.run, self.name, self.digest, self.record
@@ -95,7 +98,9 @@ class Conversation:
             )
 
     async def _said_in(self, step: StepRow) -> list[Message] | None:
-        """None for a step that starts afresh, as after an operator's retry."""
+        """Return the messages of a step's earlier attempts, or None if it starts afresh, as after an
+        operator's retry.
+        """
         if step.result is None and not step.failures:
             return None
         stored = (await self.run.exchanges()).get(step.id)
@@ -129,7 +134,10 @@ class ModelStep(StepExecutor):
         }
 
     async def attempt(self, step: StepRow) -> tuple[StepRow, AttemptOutcome]:
-        """The slot comes first, so that a call which waits for one holds no money and uses up no time."""
+        """Wait for a slot with the provider and then make the attempt.
+
+        A call that waits for a slot holds no money and uses up none of its time.
+        """
         providers = self.run.registry.providers
         self._choice = await providers.choose(
             self.conversation_state.call_settings.model, outages(step.failures, self.said)

@@ -1,4 +1,4 @@
-"""Finding a call's record by name, so that code can change while cases wait."""
+"""Find a call's record by name, so that code can change while cases wait."""
 
 import json
 from collections import Counter
@@ -25,7 +25,7 @@ class Name(NamedTuple):
     key: str
     title: str
     series: str | None
-    """Shared by the calls with this title. None for a call with its own `key=`."""
+    """All the calls with the same title share this. It is None for a call with its own `key=`."""
 
 
 class Namer:
@@ -75,7 +75,10 @@ class Matcher(Generic[R]):
         self._differed: set[str] = set()
 
     def find(self, name: Name, digest: str, outdated: Callable[[R], bool] | None = None) -> R | None:
-        """`outdated` says whether a lone record with other arguments gives way to a new one."""
+        """Return the record of a name, if there is one.
+
+        `outdated` says whether a lone record with other arguments gives way to a new one.
+        """
         record = self._records.get(name.key)
         differs = record is not None and record.digest != digest
         if name.series is not None:

@@ -43,7 +43,7 @@ class Pass(LeasedWriter):
     """Holds the case's recorded steps, and is the only way from its code to the ledger."""
 
     agent: AgentDefinition
-    """From `load` on."""
+    """`load_pass` sets this."""
 
     def __init__(
         self,
@@ -57,19 +57,19 @@ class Pass(LeasedWriter):
         super().__init__(ledger, claim)
         self.gate, self.registry = gate, registry
         self.settings = _NO_SETTINGS
-        """As they were when the pass began."""
+        """These are the agent's settings as they were when the pass began."""
         self.supervisor = Supervisor()
         self.namer = Namer()
         self.steps: dict[str, StepRow] = {}
-        """By key, the latest record of each step."""
+        """This has the latest record of each step, by its key."""
         self.progressed = asyncio.Event()
-        """Set once this pass has recorded more than the start of a step."""
+        """This is set once the pass has recorded more than the start of a step."""
         self.saw_results = False
-        """The job's function has been given the result of a case."""
+        """This is set once the job's function has been given the result of a case."""
         self.spent = claim.cost
-        """What the case has cost so far."""
+        """This says what the case has cost so far."""
         self.alarm: Callable[[], int | None] = lambda: None
-        """When the case needs a pass at the latest, whatever it waits for."""
+        """This returns the time at which the case needs a pass at the latest, whatever it waits for."""
         self.rule_context: tuple[Rulebook, RuleContext] | None = None
         self._exchanges: dict[str, str] | None = None
         self._matcher = Matcher(self.namer, self.steps)
@@ -107,7 +107,7 @@ class Pass(LeasedWriter):
 
     @property
     def mask(self) -> Mask:
-        """All that the agent's code gives the ledger goes through this."""
+        """Return the mask through which everything goes that the agent's code gives to the ledger."""
         return self.settings.mask
 
     def error_of(self, error: BaseException) -> str:
@@ -126,7 +126,7 @@ class Pass(LeasedWriter):
             self.settings = self.settings.also_masking(secrets)
 
     def fatal(self) -> AbstractContextManager[None]:
-        """An `AgentError` in this block fails the case, even if the agent's code catches it."""
+        """Return a context in which an `AgentError` fails the case, even if the agent's code catches it."""
         return _Fatal(self.end)
 
     def name(self, kind: str, title: str, key: Key | None) -> Name:
@@ -142,7 +142,7 @@ class Pass(LeasedWriter):
         return name
 
     def name_within(self, key: str, suffix: str, title: str) -> Name:
-        """For a step that follows from the one with `key`."""
+        """Name a step that follows from the step with `key`, such as a tool call that a model asked for."""
         self.failure_tracker.called(key + suffix, asyncio.current_task(self._loop))
         return Name(key + suffix, self.mask.text(title), None)
 
@@ -164,7 +164,7 @@ class Pass(LeasedWriter):
         return self.calls.run(name.key, work, happened_at)
 
     def is_outdated(self, record: StepRow | replay.CaseOutcome) -> bool:
-        """Whether the job's function made it from results that a retry has since replaced."""
+        """Return whether the job's function made this record from results that a retry has since replaced."""
         return self.saw_results and record.round < self.claim.job.round and record.status not in OPEN
 
     def new_step(self, name: Name, digest: str, **columns: Any) -> StepRow:
@@ -195,7 +195,7 @@ class Pass(LeasedWriter):
         return values
 
     async def exchanges(self) -> dict[str, str]:
-        """The messages of the model calls that earlier passes made, by step."""
+        """Return the messages of the model calls that earlier passes made, by step."""
         if self._exchanges is None:
             await self.check_open()
             with self.supervisor.busy():
@@ -218,7 +218,10 @@ class Pass(LeasedWriter):
 
 
 class _Fatal(NamedTuple):
-    """A class, since every step passes through two, and a generator costs more."""
+    """The context manager of `Pass.fatal`.
+
+    It is a class because every step enters it twice, and a generator costs more.
+    """
 
     end: Callable[[BaseException], None]
 

@@ -1,4 +1,4 @@
-"""Steps that wait for a person."""
+"""Record a question, and ask a person whether a step that must not happen twice has happened."""
 
 import contextlib
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""What the step or surface that is running can reach: its mission's files and resources."""
+"""Give the running step or screen access to its mission's files and resources."""
 
 import contextvars
 from dataclasses import dataclass
@@ -13,7 +13,10 @@ class ResourceContext:
     ledger: Ledger
     mission_id: str
     edits: dict[str, dict[str, RowEdit]] | None
-    """By resource and key, to be committed with the step. None where nothing may be changed."""
+    """These edits, by resource and key, are committed with the step.
+
+    This is None where nothing may be changed.
+    """
 
 
 current_resource_context: contextvars.ContextVar[ResourceContext | None] = contextvars.ContextVar(

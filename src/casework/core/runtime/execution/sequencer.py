@@ -29,7 +29,10 @@ class Turn:
 
 
 class Sequencer:
-    """`on_idle` is called whenever the code is at rest and there is nothing to deliver."""
+    """Delivers outcomes in order.
+
+    `on_idle` is called whenever the code is at rest and there is nothing to deliver.
+    """
 
     def __init__(self, supervisor: Supervisor, on_idle: Callable[[], None]) -> None:
         self._supervisor, self._on_idle = supervisor, on_idle

@@ -1,4 +1,4 @@
-"""Running a step: its attempts, retries and time limit, and its record."""
+"""Run a step: its attempts, retries and time limit, and its record."""
 
 import asyncio
 import logging
@@ -33,7 +33,7 @@ from casework.core.runtime.values.codec import Codec
 log = logging.getLogger(__name__)
 
 _LONGEST_PAUSE = 30.0
-"""Between attempts. If a provider asks for longer, the pass ends meanwhile."""
+"""A pass waits at most this long between attempts. If a provider asks for longer, the pass ends meanwhile."""
 
 
 class AttemptOutcome(NamedTuple):
@@ -41,9 +41,9 @@ class AttemptOutcome(NamedTuple):
     value: Any = None
     error: BaseException | None = None
     retry_after: float | None = None
-    """The least number of seconds until another attempt, or None if none can help."""
+    """This is the least number of seconds until another attempt, or None if none can help."""
     held: bool = False
-    """It has not begun."""
+    """This is set if the attempt has not begun, because the gate held it back."""
     exact: str | None = None
     in_doubt: bool = False
     """The attempt failed, but it may have had an effect that must not be repeated."""
@@ -65,14 +65,14 @@ class StepExecutor(ABC):
 
     @abstractmethod
     def codec(self) -> Codec:
-        """Of its result."""
+        """Return the codec of the step's result."""
 
     @abstractmethod
     def arguments(self) -> dict[str, Any]: ...
 
     @abstractmethod
     async def prepare(self, step: StepRow) -> MaxCost:
-        """Called before each attempt."""
+        """Prepare for an attempt, and return the most that it can cost."""
 
     @abstractmethod
     def invoke(self, attempt_state: AttemptState) -> Awaitable[Any]: ...

@@ -1,7 +1,7 @@
-"""Deciding when a pass is over.
+"""Decide when a pass is over.
 
-A wait raises nothing into the agent's code. It parks its task, and once nothing is in flight the
-supervisor cancels what is left. So no `except` clause can turn a wait into a result.
+A wait raises nothing into the agent's code. It parks its task, and once nothing is in flight the supervisor
+cancels what is left. So no `except` clause can turn a wait into a result.
 """
 
 import asyncio
@@ -13,7 +13,7 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple, NoReturn
 
 QUIET_TURNS = 16
-"""Turns of the event loop in which a task whose step just ended may begin its next one."""
+"""A task whose step has just ended gets this many turns of the event loop to begin its next one."""
 
 _REFUSALS = 100
 
@@ -28,7 +28,7 @@ class WaitReason(NamedTuple):
 class Supervisor:
     def __init__(self) -> None:
         self.closed = False
-        """Nothing new may start, and what the function does from now on does not count."""
+        """Once this is set, nothing new may start, and what the function does no longer counts."""
         self._loop = asyncio.get_running_loop()
         self._at_rest: asyncio.Future[None] = self._loop.create_future()
         self._busy: dict[object, asyncio.Task[Any] | None] = {}

@@ -16,7 +16,7 @@ _idle: list["Thread"] = []
 
 
 class Interrupted(BaseException):
-    """Raised inside a plain function whose step was stopped or ran out of time."""
+    """This is raised inside a plain function whose step was stopped or ran out of time."""
 
 
 class Thread:
@@ -61,7 +61,10 @@ class Thread:
         self._calls.put(None)
 
     def _interrupt(self) -> None:
-        """Takes effect at the call's next line of Python: a blocking system call finishes first."""
+        """Raise `Interrupted` in the thread at its next line of Python.
+
+        A blocking system call finishes first.
+        """
         ctypes.pythonapi.PyThreadState_SetAsyncExc(
             ctypes.c_ulong(self._thread.ident or 0), ctypes.py_object(Interrupted)
         )

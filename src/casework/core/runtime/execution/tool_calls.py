@@ -1,4 +1,4 @@
-"""TODO"""
+"""Check the arguments that a model gives to a tool, and run the call as a step."""
 
 import contextlib
 import functools
@@ -58,7 +58,7 @@ class CallableTool:
         return ToolSpec(self.name, self._description, self._parameters[1])
 
     def with_arguments(self, text: str) -> Callable[[], Any]:
-        """Raises `Invalid`, in words that the model can act on."""
+        """Bind the tool to a model's arguments, or raise `Invalid` in words that the model can act on."""
         return self.with_values(json_text.parse(f"The input of {self.name}", text))
 
     async def perform(

@@ -1,4 +1,4 @@
-"""Steps that wait for a timer or for another agent's job."""
+"""Define the extension point for waits, and the wait for a timer."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Coroutine, Mapping

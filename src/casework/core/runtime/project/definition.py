@@ -1,4 +1,4 @@
-"""What the runtime knows of an agent."""
+"""Describe an agent to the runtime: its functions, forms, settings and screens."""
 
 import inspect
 from collections.abc import Awaitable, Callable, Mapping
@@ -74,13 +74,15 @@ class AgentDefinition:
         self.settings = None if settings is None else SettingsForm(slug, settings)
         self.configure = configure
         self.version: int | None = None
-        """Of a workflow. A job keeps the one that it began with."""
+        """If an agent has versions, as a workflow does, each job keeps the one that it began with."""
         self.chats = False
-        """Its jobs are threads, which people begin by writing to it."""
+        """If this is set, the agent's jobs are threads, which people begin by writing to it."""
         self.can_hold = True
-        """Its steps come to the gate, so its jobs can be paused and its cases stopped."""
+        """If this is set, the agent's steps come to the gate, so its jobs can be paused and its cases
+        stopped.
+        """
         self.surface_context: Callable[..., Any] | None = None
-        """In place of the usual one, for screens that are no Python functions."""
+        """An agent whose screens are not Python functions makes its own `SurfaceContext` with this."""
         self.preview: Screen | None = None
         self.actions: dict[str, Action] = {}
         self.datasets: dict[str, Screen] = {}

@@ -1,4 +1,4 @@
-"""Finding the agents in a project's `agents/*.py`, and the providers in its `casework.toml`."""
+"""Find the agents in a project's `agents/*.py`, and the providers in its `casework.toml`."""
 
 import importlib
 import inspect
@@ -44,11 +44,14 @@ class Loader:
         return registry
 
     def import_plugin(self, name: str) -> ModuleType:
-        """The package `plugins/NAME`, as it has been since the last `load`."""
+        """Import the package `plugins/NAME`, as it has been since the last `load`."""
         return _import(_PLUGINS, name)
 
     def _add_providers(self, registry: AgentRegistry) -> None:
-        """The same ones while their settings are, since they count the calls in flight."""
+        """Give the registry its providers.
+
+        They stay the same objects while their settings do, since they count the calls in flight.
+        """
         try:
             self._settings = project_file.read(self.project, self._settings_model)
         except CaseworkError as error:
@@ -112,7 +115,9 @@ class Loader:
 
 
 def check_resources(agent: AgentDefinition, others: Iterable[AgentDefinition]) -> None:
-    """Agents that declare one name share its rows, so they must agree on what a row is."""
+    """Check that the agents which declare the same resource agree on what a row is, since they share its
+    rows.
+    """
     for other in others:
         for name in agent.resources.keys() & other.resources.keys():
             if agent.resources[name].record() != other.resources[name].record():

@@ -1,4 +1,4 @@
-"""Reading `casework.toml`, and the other files in which people write settings."""
+"""Read `casework.toml`, and the other files in which people write settings."""
 
 import ipaddress
 import re
@@ -39,7 +39,7 @@ class HttpSettings(BaseModel):
 
     allowed_hosts: list[Annotated[str, AfterValidator(_host)]] = []
     private_networks: list[Annotated[str, AfterValidator(_network)]] = []
-    """Those, other than the public internet, to which an allowed name may lead."""
+    """These are those, other than the public internet, to which an allowed name may lead."""
 
 
 class McpSettings(BaseModel):
@@ -88,7 +88,7 @@ class ProjectSettings(ModelSettings):
 
 
 def read(project: Path, model: type[M]) -> M:
-    """The defaults, if the project has no such file."""
+    """Read a project's `casework.toml`, or return the defaults if it has none."""
     path = project / NAME
     return read_toml(path, model) if path.exists() else model()
 
@@ -124,7 +124,7 @@ def _faults(model: type[BaseModel], error: ValidationError) -> Iterator[FieldErr
 
 
 def _keys(model: Any, place: list[str]) -> list[str]:
-    """Of the table at `place`, on the way to which there are only models and dicts."""
+    """Return the keys that the table at `place` may have."""
     for name in place:
         model = get_args(model)[-1] if get_args(model) else model.model_fields[name].annotation
         model = get_args(model)[0] if NoneType in get_args(model) else model

@@ -1,4 +1,4 @@
-"""Checking values against a form that a waiting step recorded, perhaps under older code."""
+"""Check values against a form that a waiting step recorded, perhaps under older code."""
 
 from typing import Any
 
@@ -13,7 +13,10 @@ from casework.core.runtime.values.forms import form_for
 
 
 def accept(registry: AgentRegistry, subject: str, form_name: str, schema: dict[str, Any], values: Any) -> str:
-    """The JSON to store. The form's own validators are used if the code still has the form."""
+    """Check the values, and return the JSON to store.
+
+    The form's own validators are used if the code still has the form.
+    """
     model = find_class(form_name, BaseModel, registry.modules) if form_name else None
     if model is not None and form_for(model).schema == schema:
         stored = form_for(model).accept(subject, values)

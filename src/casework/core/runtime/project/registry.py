@@ -16,7 +16,7 @@ class LoadProblem(NamedTuple):
     """Why a file could not be loaded."""
 
     place: str
-    """The file, and the line if it is known."""
+    """This is the file, and the line if it is known."""
     message: str
     consequence: str = "Its agents' jobs wait until it is mended."
 
@@ -30,7 +30,7 @@ async def _unknown_version(slug: str, version: int | None) -> AgentDefinition:
 
 @dataclass
 class AgentRegistry:
-    """One loading of a project. A pass keeps the roster that it began with."""
+    """The agents from one loading of a project. A pass keeps the registry that it began with."""
 
     agents: dict[str, AgentDefinition] = field(default_factory=dict)
     problems: list[LoadProblem] = field(default_factory=list)
@@ -38,7 +38,7 @@ class AgentRegistry:
     providers: Providers = field(default_factory=Providers)
     settings: ProjectSettings = field(default_factory=ProjectSettings)
     recall: Callable[[str, int | None], Awaitable[AgentDefinition]] = _unknown_version
-    """Gives a version of an agent other than the one in force."""
+    """This loads a version of an agent other than the one in force."""
 
     def find(self, agent: DefinedAgent | str) -> AgentDefinition:
         slug = slug_of(agent)

@@ -1,4 +1,4 @@
-"""TODO"""
+"""Describe the rows of a resource, and check that they can be stored."""
 
 import math
 from functools import cached_property
@@ -38,7 +38,7 @@ class ResourceSchema(Generic[M]):
         return ResourceRecord(name=self.name, title=self.title, key=self.key, row_schema=self.form.schema)
 
     def columns(self, rows: list[RowRecord]) -> dict[str, str]:
-        """Their labels by their names, for a table of these rows."""
+        """Return the labels of the columns by their names, for a table of these rows."""
         return {it.name: it.label for it in form_of(self.form.schema).children}
 
     def load(self, values: Any, key: str = "") -> M:
@@ -56,7 +56,7 @@ class ResourceSchema(Generic[M]):
             return self.load(values | {name: math.nan for name in floats if values.get(name, 0) is None}, key)
 
     def store(self, row: M) -> tuple[str, dict[str, Any]]:
-        """Its key, and its JSON value."""
+        """Return a row's key and its JSON value, or raise `Invalid` if it cannot be stored."""
         text = row.model_dump_json(by_alias=True, round_trip=True)
         advice = "Keep long text in an output."
         limits.check_size(f"A row of {self.name}", len(text.encode()), limits.RECORD_BYTES, advice)

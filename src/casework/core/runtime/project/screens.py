@@ -12,14 +12,14 @@ from casework.core.runtime.values.codec import Codec, annotation_of, result_code
 from casework.core.runtime.values.forms import Form
 
 ACTION_PREFIX = "action "
-"""Of the function name of a case that runs an action."""
+"""The function name of a case that runs an action begins with this."""
 
 
 class Screen:
     """A dataset, dashboard or preview. `given` names what its function is called with."""
 
     needs_job = False
-    """Whether it is shown only on the page of a job."""
+    """This says whether it is shown only on the page of a job."""
 
     def __init__(self, function: Callable[..., Any], title: str | None, *given: str) -> None:
         self.function, self.name = function, function.__name__
@@ -33,7 +33,7 @@ class Action(Screen):
     """A button. A mutating one runs as a case, and any other gives a surface at once."""
 
     is_listed = True
-    """Whether it is among the buttons of its job or case."""
+    """This says whether it is among the buttons of its job or case."""
 
     def __init__(
         self, function: Callable[..., Any], title: str | None, on: str, mutating: bool, lane: str
@@ -58,7 +58,7 @@ class Action(Screen):
         return (subject, self.form.load("The action's form", values)) if self.form else (subject,)
 
     def fits(self, function: str | None, draft: bool) -> bool:
-        """Whether a case of `function` has this button, or for None, a job."""
+        """Return whether a case of `function` has this button, or for None, a job."""
         if function is None:
             return self.on == "job" and draft == (self.lane == "setup")
         return self.on in ("case", function) and self.on != "job" and not function.startswith(ACTION_PREFIX)

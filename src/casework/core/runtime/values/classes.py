@@ -1,4 +1,4 @@
-"""Finding a class again from the name under which the ledger keeps it."""
+"""Find a class again from the name under which the ledger keeps it."""
 
 import importlib
 from collections.abc import Iterator, Mapping
@@ -31,7 +31,7 @@ def name_of(cls: type) -> str:
 
 
 def find_class(name: str, base: type[T], modules: Mapping[str, ModuleType]) -> type[T] | None:
-    """The subclass of `base` with this name. `modules` go before those imported since."""
+    """Return the subclass of `base` that has this name. `modules` go before those imported since."""
     module_name, _, path = name.partition(":")
     module_name = _MOVED_MODULES.get(module_name, module_name)
     try:

@@ -1,4 +1,4 @@
-"""Storing Python values as JSON, and getting them back as their annotated types."""
+"""Store Python values as JSON, and get them back as their annotated types."""
 
 import contextlib
 import functools
@@ -158,7 +158,7 @@ class Codec:
         return list(dict.fromkeys(_classes_in(self._adapter.core_schema)))
 
     def schema(self, mode: JsonSchemaMode = "validation") -> tuple[dict[str, Any], dict[str, Any]]:
-        """The type's JSON Schema, and the definitions that it refers to."""
+        """Return the type's JSON Schema, and the definitions that it refers to."""
         try:
             whole = self._adapter.json_schema(by_alias=False, mode=mode)
         except PydanticUserError:
@@ -207,7 +207,7 @@ def codec_for(subject: str, annotation: Any) -> Codec:
 
 
 def result_codec(subject: str, function: Callable[..., Any]) -> Codec:
-    """The codec of what `function` returns. Without an annotation, that is plain JSON."""
+    """Return the codec of what `function` returns. Without an annotation, that is plain JSON."""
     if type(function) is FunctionType and type(plain := function.__annotations__.get("return")) is type:
         return codec_for(subject, plain)  # the usual case, on the path of every step
     annotation = annotation_of(function, "return")
@@ -219,7 +219,9 @@ def result_codec(subject: str, function: Callable[..., Any]) -> Codec:
 
 
 def _specialised(annotation: Any, owner: Any) -> Any:
-    """For a method of, say, a `Resource[Contact]`: `list[M]` gives `list[Contact]`."""
+    """Fill in the type variables of a method's annotation: for a `Resource[Contact]`, `list[M]` becomes
+    `list[Contact]`.
+    """
     known = dict(zip(typing.get_origin(owner).__parameters__, typing.get_args(owner), strict=False))
     if isinstance(annotation, typing.TypeVar):
         return known.get(annotation, annotation)
@@ -228,7 +230,7 @@ def _specialised(annotation: Any, owner: Any) -> Any:
 
 
 def annotation_of(function: Callable[..., Any], name: str) -> Any:
-    """One annotation, evaluated. The others may name types that exist only for a type checker."""
+    """Evaluate one annotation of a function. The others may name types that exist only for a type checker."""
     while isinstance(function, functools.partial):
         function = function.func
     if isinstance(function, type):

@@ -20,7 +20,10 @@ _SCALARS = frozenset((type(None), str, int, float, bool, bytes))
 
 
 def digest(*values: Any) -> str:
-    """Equal for equal data. Clients, connections and other such objects do not count."""
+    """Return a fingerprint that is equal for equal data.
+
+    Clients, connections and other such objects do not count.
+    """
     if _SCALARS.issuperset(map(type, values)):  # the usual case, on the path of every step
         return _hash(map(ascii, values))
     return _describe(values, {}, 0)

@@ -1,4 +1,4 @@
-"""Recording an exception, and raising the same one from its record."""
+"""Record an exception, and raise the same one from its record."""
 
 import contextlib
 import json
@@ -27,7 +27,10 @@ _MEMBERS = 20
 
 
 def describe(error: BaseException, mask: Mask) -> Failure:
-    """Secrets are masked before anything is cut, or half of one could stay."""
+    """Describe an exception for the ledger.
+
+    Secrets are masked before anything is cut, or half of one could stay.
+    """
     members = error.exceptions[:_MEMBERS] if isinstance(error, BaseExceptionGroup) else ()
     attributes = _attributes(error)
     plain = {name: it for name, it in attributes.items() if _is_plain(it)}
@@ -48,7 +51,7 @@ def describe(error: BaseException, mask: Mask) -> Failure:
 def rebuild(
     failure: Failure, modules: Mapping[str, ModuleType], live: BaseException | None = None
 ) -> Exception:
-    """An exception of the recorded type, with its message and whatever plain data it carried.
+    """Return an exception of the recorded type, with its message and whatever plain data it carried.
 
     The pass in which a step fails gets this too, not the `live` original, so that every pass is alike.
     """
@@ -80,7 +83,7 @@ def _instance(cls: type[Exception], failure: Failure, modules: Mapping[str, Modu
 
 
 def _bare(cls: type[Exception], failure: Failure, modules: Mapping[str, ModuleType]) -> Exception:
-    """Skips `__init__`, whose parameters need not be the exception's `args`."""
+    """Make an exception without calling its `__init__`, whose parameters need not be its `args`."""
     error = cls.__new__(cls)
     error.args = (failure.message,) if failure.args is None else tuple(failure.args)
     for name, value in failure.attributes.items():
@@ -130,7 +133,7 @@ def is_timeout(error: BaseException | None) -> bool:
 
 
 def _is_plain(value: Any) -> bool:
-    """Whether it is small, and comes back from JSON as it went in."""
+    """Return whether a value is small, and comes back from JSON as it went in."""
     try:
         text = json.dumps(value, allow_nan=False, ensure_ascii=False)
         small = (
@@ -149,7 +152,10 @@ def _message(error: BaseException) -> str:
 
 
 def _traceback(error: BaseException, mask: Mask) -> str | None:
-    """Without the runtime's own frames, and cut from the top, since the cause is at the bottom."""
+    """Format a traceback without the runtime's own frames.
+
+    A long one is cut from the top, since the cause is at the bottom.
+    """
     report = traceback.TracebackException.from_exception(error)
     report.stack[:] = [frame for frame in report.stack if not frame.filename.startswith(_OUR_CODE)]
     if not report.stack:

@@ -14,7 +14,10 @@ M = TypeVar("M", bound=BaseModel)
 
 
 class Form:
-    """What was sent is what is stored, so a validator that changes a value does so once in each pass."""
+    """Checks values against a model.
+
+    What was sent is what is stored, so a validator that changes a value does so once in each pass.
+    """
 
     def __init__(self, model: Any, *, may_hold_secrets: bool = False) -> None:
         try:
@@ -60,7 +63,7 @@ def checked(model: type[M], values: Any) -> M:
 
 
 def check_input(subject: str, stored: str) -> str:
-    """Of a job."""
+    """Return a job's input, or raise `TooLarge` if it is over the limit."""
     limits.check_size(subject, len(stored.encode()), limits.INPUT_BYTES, "Split the work into several jobs.")
     return stored
 

@@ -1,4 +1,4 @@
-"""Checking the options that an agent's code passes."""
+"""Check the options that an agent's code passes."""
 
 from datetime import timedelta
 from functools import lru_cache
@@ -9,7 +9,7 @@ from casework.core.model.errors import AgentError
 from casework.core.model.text import clean_title
 
 Duration = float | timedelta
-"""Seconds, or a `timedelta`."""
+"""A duration is a number of seconds or a `timedelta`."""
 
 _LONGEST = timedelta(days=limits.WAIT_DAYS).total_seconds()
 _cleaned = lru_cache(maxsize=256)(clean_title)
@@ -22,7 +22,10 @@ def whole(name: str, value: int, least: int, most: int) -> int:
 
 
 def microseconds(name: str, duration: Duration) -> int:
-    """A duration that is already over, such as the time until a moment that has passed, is zero."""
+    """Check a duration and return it in microseconds.
+
+    A duration that is already over, such as the time until a moment that has passed, is zero.
+    """
     seconds = duration.total_seconds() if isinstance(duration, timedelta) else duration
     if not isinstance(seconds, int | float) or not seconds <= _LONGEST:
         raise AgentError(

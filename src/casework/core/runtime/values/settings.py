@@ -18,7 +18,7 @@ from casework.core.runtime.values.forms import Form, holds_secret
 
 
 class SettingsForm:
-    """`owner` is an agent's slug, or empty for the workspace's own settings."""
+    """The form of some settings. `owner` is an agent's slug, or empty for the workspace's own settings."""
 
     def __init__(self, owner: str, model: type[BaseModel]) -> None:
         self.owner, self.form = owner, Form(model, may_hold_secrets=True)
@@ -34,7 +34,7 @@ class SettingsForm:
             )
 
     def load(self, values: Mapping[str, Any]) -> Any:
-        """The model. Values of fields that it no longer has are left out."""
+        """Return the settings as their model. Values of fields that the model no longer has are left out."""
         known = {name: value for name, value in values.items() if name in self.fields}
         return self.form.load(self.subject, json_text.dump(known))
 
@@ -46,7 +46,7 @@ class Settings:
         self._form = form
         self.values: dict[str, Any] = {}
         self.sources: dict[str, str] = {}
-        """For each value, the mission that gives it, or the empty string for the workspace."""
+        """This gives, for each value, the mission that sets it, or the empty string for the workspace."""
         self.hidden: set[str] = set(form.secrets if form else ())
         self.unreadable: set[str] = set()
         secrets: list[str] = []
@@ -76,7 +76,7 @@ class Settings:
 
     @cached_property
     def filled(self) -> Any:
-        """The model, or `Invalid` with what an admin has to do."""
+        """Return the settings as their model, or raise `Invalid` with what an admin has to do."""
         if self._form is None:
             raise AgentError("This agent has no settings. Declare them with Agent(..., settings=Model).")
         advice = "An admin fills them in under Settings."

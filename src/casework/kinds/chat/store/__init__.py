@@ -1,1 +1,4 @@
-"""TODO"""
+"""This package has the SQL of chat.
+
+Start with `threads.py`.
+"""

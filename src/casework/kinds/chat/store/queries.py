@@ -1,4 +1,4 @@
-"""What a turn reads of its thread: its files, its past, and the time that it has waited for people."""
+"""Read what a turn needs of its thread: its files, its past, and the time that it has waited for people."""
 
 import json
 
@@ -25,19 +25,21 @@ _SAID = (
 
 
 def uploads_of(job_id: str) -> str:
-    """What takes a step's place in their ids."""
+    """Return what takes the place of a step's id in the ids of a thread's uploads."""
     return ids.step_id(ids.root_id(job_id), 0)
 
 
 def files_within(db: Connection, outer_id: str) -> list[ThreadFile]:
-    """Uploads first, and then in the order in which they were written."""
+    """Return the files of a thread or case: the uploads first, and then the rest in the order in which they
+    were written.
+    """
     query = _FILES.outerjoin(steps, _STEP_OF_OUTPUT).where(within(outputs.c.id, outer_id))
     rows = db.execute(query.order_by(func.coalesce(steps.c.ended_at, 0), outputs.c.id))
     return [ThreadFile(id=row.id, name=row.filename, size=row.size) for row in rows]
 
 
 def files(db: Connection, job_id: str) -> dict[str, ThreadFile]:
-    """The latest of each name."""
+    """Return the latest file of each name in a thread."""
     return {file.name: file for file in files_within(db, job_id)}
 
 
@@ -46,7 +48,9 @@ def upload_names(db: Connection, job_id: str) -> set[str]:
 
 
 def as_sent(db: Connection, message_id: str) -> str:
-    """For the model: with the names of the files that were uploaded since the message before."""
+    """Return a message as the model gets it, with the names of the files that were uploaded since the message
+    before.
+    """
     job_id = ids.job_of(message_id)
     both = select(messages).where(
         messages.c.id.in_([message_id, ids.case_id(job_id, ids.number_of(message_id) - 1)])
@@ -57,14 +61,14 @@ def as_sent(db: Connection, message_id: str) -> str:
 
 
 def said_in(db: Connection, case_id: str) -> list[Message]:
-    """The conversation of a turn or a worker, with what became of its last calls."""
+    """Return the conversation of a turn or a worker, with what became of its last calls."""
     rows = db.execute(_SAID.where(within(exchanges.c.step_id, case_id))).all()
     said = [message for row in rows for message in conversation.load(row.messages)]
     return [*said, *results_of_last(db, rows[-1].step_id, conversation.usable(said))] if rows else []
 
 
 def past_of(db: Connection, turn_id: str) -> list[Message]:
-    """What was said in the turns before this one, since the last summary."""
+    """Return what was said in the turns before this one, since the last summary."""
     earlier = select(cases.c.id, cases.c.input, cases.c.error).filter_by(
         job_id=ids.job_of(turn_id), lane=TURNS
     )
@@ -101,13 +105,13 @@ def _was_stopped(error: str | None) -> bool:
 
 
 def times_asked(db: Connection, case_id: str) -> list[tuple[int, int | None]]:
-    """From when to when each of its steps has waited in the inbox."""
+    """Return from when to when each of a case's steps has waited in the inbox."""
     asked = select(questions.c.asked_at, questions.c.closed_at).where(within(questions.c.step_id, case_id))
     return [(since, until) for since, until in db.execute(asked)]
 
 
 def worker_of(db: Connection, step_id: str) -> tuple[str, str, str]:
-    """Its id, status and charter."""
+    """Return the id, the status and the specification of the worker that a step spawned."""
     its = select(cases.c.id, cases.c.status, cases.c.input)
     worker_id, status, worker_spec = db.execute(
         its.filter_by(job_id=ids.job_of(step_id), lane=WORKERS, key=step_id)

@@ -34,7 +34,10 @@ def create(uow: UnitOfWork, mission_id: str, new: NewJob) -> str:
 
 
 def send(uow: UnitOfWork, job_id: str, text: str, key: str | None) -> str:
-    """It answers the question that is open, or begins a turn, or waits for one. Gives its id."""
+    """Store a message and return its id.
+
+    It answers the question that is open, or begins a turn, or waits for one.
+    """
     job, root, ours = uow.jobs[job_id], uow.cases[ids.root_id(job_id)], within(messages.c.id, job_id)
     if key and (
         earlier := uow.db.execute(select(messages).where(ours).filter_by(idempotency_key=key)).first()
@@ -77,7 +80,7 @@ def advance(uow: UnitOfWork, lease: Lease) -> bool:
 
 
 def upload(uow: UnitOfWork, job_id: str, row: OutputRow) -> ThreadFile:
-    """It becomes an output that belongs to no step. If its name is taken, it gets another."""
+    """Store an upload as an output that belongs to no step. If its name is taken, it gets another."""
     uow.flush()
     number = uow.db.scalars(select(threads.c.uploads).filter_by(id=uow.jobs[job_id].id)).one() + 1
     if number > limits.THREAD_UPLOADS:
@@ -91,7 +94,7 @@ def upload(uow: UnitOfWork, job_id: str, row: OutputRow) -> ThreadFile:
 
 
 def save_agent(uow: UnitOfWork, name: str, settings: str | None) -> None:
-    """None removes it."""
+    """Store a chat agent's settings, or with None remove the agent."""
     uow.changes.agents = True
     uow.db.execute(delete(chat_agents).filter_by(name=name))
     if settings is not None:
@@ -99,7 +102,7 @@ def save_agent(uow: UnitOfWork, name: str, settings: str | None) -> None:
 
 
 def delete_thread(uow: UnitOfWork, job_id: str) -> OrphanedBlobs:
-    """Whatever is going on in it."""
+    """Stop whatever is going on in a thread, and delete it."""
     cancel_job(uow, uow.jobs[job_id].id, Failure(type="Stopped", message="The thread was deleted."))
     update_job_statuses(uow)
     return delete_job(uow, job_id)

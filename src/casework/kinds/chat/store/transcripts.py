@@ -52,7 +52,7 @@ _THREADS = select(threads, jobs.c.agent, jobs.c.mission_id, jobs.c.cost, jobs.c.
 
 
 def many(db: Connection, owner: str, missions: Missions, paging: PageRequest) -> Page[ThreadRow]:
-    """The latest first."""
+    """Return a page of a person's threads, the latest first."""
     theirs = _THREADS.where(jobs.c.owner == owner, among(jobs.c.mission_id, missions))
     return page(
         db,
@@ -66,7 +66,7 @@ def many(db: Connection, owner: str, missions: Missions, paging: PageRequest) ->
 
 
 def one(db: Connection, job_id: str, before: str | None, most: int) -> Thread:
-    """With its last `most` turns, or those before the one with the id `before`."""
+    """Return a thread with its last `most` turns, or with those before the turn whose id is `before`."""
     row = found(db.execute(_THREADS.where(threads.c.id == job_id)).first(), "thread", job_id)
     wanted = select(cases).filter_by(job_id=job_id, lane=TURNS).where(cases.c.id < (before or f"{job_id}."))
     latest = db.execute(wanted.order_by(cases.c.id.desc()).limit(most + 1)).all()
@@ -121,7 +121,7 @@ class _Reader:
         spawned = select(cases.c.key, cases.c.id).filter_by(job_id=job_id, lane=WORKERS)
         self._workers = dict(db.execute(spawned).all())
         self._written: dict[str | None, list[Entry]] = defaultdict(list)
-        """By the step that each answered, or else by the turn that it began."""
+        """This has people's messages by the step that each answered, or else by the turn that it began."""
         self._dropped, uploads = set[str](), 0
         for row in db.execute(select(messages).where(within(messages.c.id, job_id)).order_by(messages.c.id)):
             new, uploads = self._of_step[uploads_of(job_id)][uploads : row.uploads], row.uploads

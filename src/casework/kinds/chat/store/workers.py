@@ -1,7 +1,7 @@
-"""Spawning workers, and letting as many run as the workspace allows.
+"""Spawn workers, and let as many run as the workspace allows.
 
-A slot is not a thing of its own: the workers that have one are those whose cases have begun and not
-ended. So the count is exact across runners, and a crash cannot leak one.
+A slot is not a thing of its own: the workers that have one are those whose cases have begun and not ended. So
+the count is exact across runners, and a crash cannot leak one.
 """
 
 from sqlalchemy import delete, insert, select, text
@@ -40,7 +40,7 @@ def spawn(
 
 
 def time_out(uow: UnitOfWork, lease: Lease, worker_id: str) -> None:
-    """Whether it is running, waits for a person, or never had a slot."""
+    """Fail a worker whose time is up, whether it is running, waits for a person, or never had a slot."""
     uow.require_lease(lease)
     if (case := uow.cases[worker_id]).status in OPEN:
         why = "It had no slot in time." if case.status == Status.PENDING else "Its time ran out."
@@ -56,7 +56,7 @@ def govern(uow: UnitOfWork, change: Governance) -> None:
 
 
 def follow_ended_workers(uow: UnitOfWork) -> None:
-    """At the end of each commit: their turns go on, and others get their slots."""
+    """Wake the turns whose workers have ended in this commit, and give the free slots to other workers."""
     if job_ids := [job_id for job_id, key in uow.batches_with_ended_cases if key == WORKERS]:
         waiting = select(threads.c.turn_id).where(threads.c.id.in_(job_ids))
         for turn_id in uow.db.scalars(waiting).all():
@@ -65,7 +65,7 @@ def follow_ended_workers(uow: UnitOfWork) -> None:
 
 
 def _admit(uow: UnitOfWork) -> None:
-    """In the order in which they were spawned."""
+    """Give the free slots to waiting workers, in the order in which they were spawned."""
     uow.flush()
     job_ids = list(map(ids.job_of, uow.db.scalars(_WITH_OPEN_WORKERS)))
     counts = {job_id: uow.counts(job_id)[WORKERS] for job_id in job_ids}

@@ -29,7 +29,7 @@ Page = Annotated[int, Field(ge=1)]
 _CODE_SECONDS, _CODE_MEMORY, _PRINTED_CHARS = 30, 512 * limits.MIB, 20_000
 _TEXTS_KEPT = 4
 _texts: OrderedDict[str, str] = OrderedDict()
-"""Of the files that were read last, so that the next page needs no parsing."""
+"""This keeps the text of the files that were read last, so that their next page needs no parsing."""
 
 
 def file_name(name: str) -> str:

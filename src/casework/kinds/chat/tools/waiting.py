@@ -58,7 +58,10 @@ def spawn_agent(
 
 
 class AskUser(CallableTool):
-    """The question is in no inbox, since a thread is private: the next message answers it."""
+    """The tool that asks the person.
+
+    The question is in no inbox, since a thread is private, and the next message answers it.
+    """
 
     def __init__(self) -> None:
         super().__init__(ask_user, ASK_USER, ask_user.__doc__ or "", _NO_TERMS)
@@ -76,7 +79,7 @@ class AskUser(CallableTool):
 
 
 class Spawn(CallableTool):
-    """`grant` gives what the agent has at the moment."""
+    """The tool that spawns a worker. `grant` gives what the agent may use at the moment."""
 
     def __init__(self, grant: Callable[[], Grant], catalog: Catalog, deadline: int) -> None:
         super().__init__(spawn_agent, SPAWN_AGENT, " ".join((spawn_agent.__doc__ or "").split()), _NO_TERMS)

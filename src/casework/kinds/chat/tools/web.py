@@ -1,4 +1,4 @@
-"""Searching the web, and reading its pages."""
+"""Search the web, and read its pages."""
 
 from typing import Annotated, Any
 

@@ -1,1 +1,4 @@
-"""Keeping the record of jobs that run elsewhere."""
+"""This package keeps the record of the jobs that run elsewhere.
+
+Start with `reports.py`, and then `merging.py`.
+"""

@@ -28,23 +28,26 @@ from casework.kinds.controllers.tables import OutboxRow, outbox
 class CheckpointRequest(NamedTuple):
     checkpoint: Checkpoint
     digest: str
-    """Of all that it brings."""
+    """This is a fingerprint of all that the checkpoint brings."""
     outbox_item: str | None
-    """For a controller: what it takes to tell it later how a pause has ended."""
+    """For a controller, this holds what it takes to tell it later how a pause has ended."""
 
 
 class StepAtGate(NamedTuple):
-    """Of a step that is to be judged."""
+    """A reported step that is about to be judged, with what the rules can read of it."""
 
     step: StepRow
     cost: int
     case_cost: int
     context: tuple[str, ...]
-    """Its job and its case, as rules see them."""
+    """These are the step's job and case, as `RuleContext` takes them."""
 
 
 def arrive(uow: UnitOfWork, job_id: str, arrival: CheckpointRequest, insist: bool) -> Verdict | StepAtGate:
-    """With `insist`, a step behind others' reservations is judged again, though nothing has woken it."""
+    """Record that a step has come to the gate, and return its verdict if that is settled.
+
+    With `insist`, a step behind others' reservations is judged again although nothing has woken it.
+    """
     asked = arrival.checkpoint
     mirror = _mirror_of(uow, job_id, asked.case_id)
     known, row = _step_of(mirror, asked)
@@ -113,7 +116,10 @@ def _mirror_of(uow: UnitOfWork, job_id: str, their_id: str) -> CaseMirror:
 
 
 def _step_of(mirror: CaseMirror, asked: Checkpoint) -> tuple[KnownStep, StepRow]:
-    """The first time that a step comes is the step itself. Any other is a step of its own."""
+    """Return the step of a checkpoint.
+
+    Its first occurrence is the reported step itself, and any other is a step of its own.
+    """
     name, occurrence, first = asked.step_id, asked.occurrence_id or "", mirror.known.steps.get(asked.step_id)
     is_used = first and (first.gate or first.asked or (asked.phase == "before" and first.status not in OPEN))
     if first is not None and first.occurrence != occurrence and is_used:
@@ -142,7 +148,7 @@ def _describe(mirror: CaseMirror, known: KnownStep, row: StepRow, asked: Checkpo
 def _settled(
     mirror: CaseMirror, known: KnownStep, row: StepRow, asked: Checkpoint, *, is_new: bool, insist: bool
 ) -> Verdict | None:
-    """None if it is for the rules and the budgets to say."""
+    """Return the verdict if it is settled already, or None if the rules and the budgets have to decide."""
     uow = mirror.uow
     if known.gate[asked.phase].allowed:
         return Verdict(decision="allow", reason=None, step_id=row.id)

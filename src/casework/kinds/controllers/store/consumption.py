@@ -1,4 +1,4 @@
-"""Recording what a controller says that a job has consumed, as steps of the job's own."""
+"""Record what a controller says that a job has consumed, as steps of the job's own."""
 
 from sqlalchemy import func, select
 

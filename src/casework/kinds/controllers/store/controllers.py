@@ -1,4 +1,4 @@
-"""Adding, changing and removing controllers."""
+"""Add, change and remove controllers."""
 
 import json
 import re
@@ -30,7 +30,10 @@ def register(
     cards: Mapping[str, Any],
     taken: Collection[str],
 ) -> None:
-    """`cards` are by the controller's own slugs. Each agent keeps the slug that it first got here."""
+    """Store a controller's agents.
+
+    `cards` are by the controller's own slugs. Each agent keeps the slug that it first got here.
+    """
     old = json.loads(queries.controller(uow.db, controller_id).agents)
     slugs = {card["slug"]: slug for slug, card in old.items()}
     used = {*taken, *(slug for it in queries.all_controllers(uow.db) for slug in json.loads(it.agents))}
@@ -48,7 +51,7 @@ def change(uow: UnitOfWork, controller_id: str, columns: Mapping[str, Any]) -> N
 
 
 def remove(uow: UnitOfWork, controller_id: str) -> None:
-    """Its jobs' records stay."""
+    """Remove a controller. The records of its jobs stay."""
     uow.flush()
     name, own = (
         queries.controller(uow.db, controller_id).name,

@@ -1,4 +1,4 @@
-"""When a controller is next called about a job, and what it has been told."""
+"""Track when a controller is next called about a job, and what it has been told."""
 
 from collections.abc import Collection
 from dataclasses import replace
@@ -22,12 +22,15 @@ from casework.kinds.controllers.store.reports import register_job
 from casework.kinds.controllers.tables import OutboxRow, ReportedJob, outbox, reported_jobs
 
 _SOONEST, _LATEST = SECOND // 2, 60 * SECOND
-"""Between two syncs. The time doubles with each that brings no news."""
+"""These bound the time between two syncs, which doubles with each sync that brings no news."""
 _AFTER_A_CRASH = 10 * SECOND
 
 
 class Sync(NamedTuple):
-    """Two processes may make the same one. What must not be sent twice is marked in the ledger first."""
+    """One round of calls about a job.
+
+    Two processes may make the same one, so what must not be sent twice is marked in the ledger first.
+    """
 
     job: JobState
     known: ReportedJob
@@ -38,7 +41,7 @@ class Sync(NamedTuple):
 
 
 def begin(uow: UnitOfWork, lease: Lease, origin: str, is_external: bool) -> ReportedJob:
-    """Before the controller hears of the job."""
+    """Begin to follow a job. This is called before the controller hears of it."""
     job = uow.jobs[uow.require_lease(lease).job_id]
     known = register_job(uow, job.id, origin, job.id)
     RemoteJobs.of(uow).reported[job.id].status = None  # an action on its draft may have reported one
@@ -48,13 +51,13 @@ def begin(uow: UnitOfWork, lease: Lease, origin: str, is_external: bool) -> Repo
 
 
 def give_up(uow: UnitOfWork, job_id: str) -> None:
-    """For a job that its controller does not have."""
+    """Stop following a job that its controller does not have."""
     if (job := RemoteJobs.of(uow).next_calls.get(job_id)) is not None:
         job.follow_at = None
 
 
 def adopt(uow: UnitOfWork, job_id: str, their_id: str) -> None:
-    """For an external job, which its controller knows under an id of its own."""
+    """Record the id under which its controller knows an external job."""
     uow.flush()
     if other := job_known_as(uow.db, (known := RemoteJobs.of(uow).reported[job_id]).origin, their_id):
         raise Conflict(
@@ -66,7 +69,7 @@ def adopt(uow: UnitOfWork, job_id: str, their_id: str) -> None:
 def claim(
     uow: UnitOfWork, agents: Collection[str], busy: Collection[str], most: int
 ) -> tuple[list[Sync], int | None]:
-    """The visits that are due, and when the next one is."""
+    """Claim the syncs that are due, and return them with the time of the next one."""
     uow.flush()
     others = jobs.c.agent.in_(agents) & jobs.c.id.not_in(busy)
     due = select(jobs.c.id).where(jobs.c.follow_at <= uow.now, others).order_by(jobs.c.follow_at).limit(most)
@@ -86,7 +89,7 @@ def claim(
 def finish_sync(
     uow: UnitOfWork, sync: Sync, has_news: bool | None, trouble: str | None, can_sync: bool
 ) -> None:
-    """After a visit. `has_news` is None if it was not the time to ask for any."""
+    """Set the time of a job's next sync. `has_news` is None if this sync did not ask for any."""
     if (job := RemoteJobs.of(uow).next_calls.get(sync.job.id)) is None or job.follow_at is None:
         return
     known = RemoteJobs.of(uow).reported[job.id]
@@ -124,7 +127,7 @@ def note_trouble(uow: UnitOfWork, job_id: str, trouble: str | None) -> None:
 
 
 def sync_soon(uow: UnitOfWork, origin: str, their_ids: Collection[str] | None) -> None:
-    """Those jobs of a controller, or with None all that are followed."""
+    """Make a sync due now for these jobs of a controller, or with None for all that are followed."""
     uow.flush()
     of_origin = select(reported_jobs.c.id).filter_by(origin=origin)
     if their_ids is None:
@@ -149,7 +152,7 @@ def sync_soon_if_followed(uow: UnitOfWork, job_id: str, origin: str, their_id: s
 def mark(
     uow: UnitOfWork, outbox_item: OutboxRow, sent_at: int | None, notice: str | None, counts: bool
 ) -> OutboxRow | None:
-    """Gives the errand as it is then, or None if somebody else has changed it since it was read."""
+    """Update an outbox item and return it, or return None if it has changed since it was read."""
     uow.flush()
     marked = outbox_item._replace(sent_at=sent_at, notice=notice, attempts=outbox_item.attempts + counts)
     same = update(outbox).filter_by(id=outbox_item.id, detail=outbox_item.detail, sent_at=outbox_item.sent_at)
@@ -162,7 +165,7 @@ def finish(uow: UnitOfWork, errand_id: str) -> None:
 
 
 def count_stop(uow: UnitOfWork, job_id: str, was: int, now: int) -> bool:
-    """False if somebody else has counted one since."""
+    """Count that the controller is told to stop a job. Return False if another process has done so since."""
     if is_ours := (known := RemoteJobs.of(uow).reported[job_id]).stops == was:
         known.stops, known.stopped_at = now, uow.now
     return is_ours

@@ -1,4 +1,4 @@
-"""Merging one case's report into its record.
+"""Merge one case's report into its record.
 
 Reports need not say how old they are, so the record only moves forward: a status to one of a higher rank, a
 cost to a higher sum. Since no report takes a step away, one with a step that we never saw is the newer.
@@ -31,13 +31,16 @@ class Extras(NamedTuple):
     """What was made ready for a report before its commit."""
 
     outputs: Mapping[tuple[str, str, str], OutputRow]
-    """By their case's, their step's and their own id. Each lacks our id."""
+    """The outputs are keyed by the controller's ids of the case, the step and the output.
+
+    They still lack our id.
+    """
     surfaces: Container[str] | None
-    """Those that its controller has. None for an agent that fetches its own answers."""
+    """The controller has these surfaces. This is None for an agent that fetches its own answers."""
 
 
 def merge_case(mirror: CaseMirror, report: CaseReport, extras: Extras) -> int:
-    """Gives what it has newly spent."""
+    """Merge a case's report into its record, and return what the case has newly spent."""
     known, was_over = mirror.known, mirror.is_over
     is_ahead = any(it.id not in known.steps and it.status in OPEN for it in report.steps)
     is_behind = any(_is_behind(it, known.steps.get(it.id)) for it in report.steps)

@@ -27,7 +27,7 @@ from casework.kinds.controllers.report_models import REPORTED
 from casework.kinds.controllers.tables import ReportedCaseRow, outbox, reported_cases
 
 QUESTION = "question"
-"""After a step's id, in that of the errand for its question."""
+"""The id of the outbox item for a step's question is the step's id followed by this."""
 
 
 class Crossed(BaseModel):
@@ -40,12 +40,12 @@ class Crossed(BaseModel):
 class KnownStep(BaseModel):
     number: int
     status: Status = Status.PENDING
-    """The furthest that it was reported to be."""
+    """This is the furthest status that the step was reported to have."""
     cost: int = 0
     charges: int = 0
     outputs: list[str] = []
     asked: list[str] = []
-    """The digests of its questions."""
+    """These are the digests of its questions."""
     occurrence: str | None = None
     gate: dict[str, Crossed] = {}
     reserved: bool = False
@@ -57,7 +57,7 @@ class KnownStep(BaseModel):
 
 class Known(BaseModel):
     status: Status | None = None
-    """None as long as no report has given one."""
+    """This is None as long as no report has given the case a status."""
     steps: dict[str, KnownStep] = {}
 
 
@@ -71,7 +71,7 @@ class CaseMirror:
 
     @property
     def is_over(self) -> bool:
-        """Nothing in it can begin."""
+        """Return whether the case or its job has ended, so that nothing in the case can begin."""
         root = self.uow.cases[ids.root_id(self.case.job_id)]
         return self.case.status == Status.CANCELLED or root.status not in OPEN
 
@@ -82,7 +82,7 @@ class CaseMirror:
             )
 
     def step(self, name: str) -> tuple[KnownStep, StepRow]:
-        """A new one is not written until it is put."""
+        """Return the step with the controller's id `name`. A new one is not written until it is `put`."""
         if name not in self.known.steps:
             self.case.step_count += 1
             self.known.steps[name] = KnownStep(number=self.case.step_count)
@@ -147,7 +147,10 @@ class CaseMirror:
 
     @contextmanager
     def leased(self) -> Iterator[Lease]:
-        """No pass runs a reported case, so a change that needs one's lease takes it for a moment."""
+        """Hold a lease on the case for the length of the block.
+
+        No pass runs a reported case, but some changes need a lease.
+        """
         self.case.holder = REPORTED
         try:
             yield Lease(self.case.id, self.case.epoch)
@@ -171,7 +174,7 @@ def stored_cases(uow: UnitOfWork, job_id: str, their_ids: Sequence[str]) -> dict
 
 
 def load(uow: UnitOfWork, stored: Sequence[ReportedCaseRow]) -> dict[str, CaseMirror]:
-    """By their own ids."""
+    """Load reported cases, and return them by the controller's ids."""
     uow.cases.load(row.id for row in stored)
     mirrors = {
         row.id: CaseMirror(uow, uow.cases[row.id], row.their_id, Known.model_validate_json(row.known), {})
@@ -197,7 +200,7 @@ def check_lanes(lanes: set[str]) -> None:
 
 
 def add(uow: UnitOfWork, job_id: str, new: Mapping[str, NewCase]) -> dict[str, CaseMirror]:
-    """Cases that no shift will take."""
+    """Add reported cases to a job. No job loop will claim them."""
     if not new:
         return {}
     check_lanes(uow.counts(job_id).keys() | {it.lane for it in new.values()})

@@ -1,4 +1,4 @@
-"""Keeping an output's content once it has been fetched."""
+"""Keep an output's content once it has been fetched."""
 
 from sqlalchemy import update
 

@@ -1,4 +1,4 @@
-"""Reading controllers, and what is known of the jobs that run elsewhere."""
+"""Read controllers, and what is known of the jobs that run elsewhere."""
 
 import json
 from typing import NamedTuple
@@ -44,7 +44,7 @@ def controller(db: Connection, controller_id: str) -> ControllerRow:
 
 
 def job_known_as(db: Connection, origin: str, their_id: str) -> str | None:
-    """By the id that its agent gives it, or else by ours."""
+    """Find a job by the id that its agent gives it, or else by ours."""
     own = select(reported_jobs.c.id).filter_by(origin=origin)
     job_id: str | None = db.scalar(own.filter_by(their_id=their_id)) or db.scalar(own.filter_by(id=their_id))
     return job_id

@@ -1,4 +1,7 @@
-"""The questions of reported steps. A controller's has an errand, which lasts until its step ends."""
+"""Ask the questions of reported steps.
+
+A controller's question has an outbox item, which lasts until its step ends.
+"""
 
 from collections.abc import Container
 from typing import NamedTuple
@@ -21,7 +24,7 @@ from casework.kinds.controllers.tables import OutboxRow, outbox
 
 
 class Asked(ContractModel):
-    """The detail of a question's errand."""
+    """The detail of a question's outbox item."""
 
     case_id: str
     step_id: str
@@ -81,7 +84,7 @@ def begin(
 
 
 def ask_with(uow: UnitOfWork, outbox_item: OutboxRow, asked: Asked, wording: Wording) -> None:
-    """For an errand that has fetched its form."""
+    """Ask a question whose form has just been fetched from the controller."""
     if (found := _still_asking(uow, outbox_item)) is not None:
         mirror, known, row = found
         if wording.document is not None:
@@ -98,7 +101,7 @@ def ask_with(uow: UnitOfWork, outbox_item: OutboxRow, asked: Asked, wording: Wor
 
 
 def ask_again(uow: UnitOfWork, outbox_item: OutboxRow, notice: str) -> None:
-    """If the controller still waits for it."""
+    """Open a question again, if the controller still waits for its answer."""
     if (found := _still_asking(uow, outbox_item)) is not None and found[1].status == Status.AWAITING:
         mirror, _, row = found
         old = QuestionRow(*uow.db.execute(select(questions).filter_by(step_id=row.id)).one())

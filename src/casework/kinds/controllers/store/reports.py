@@ -1,4 +1,4 @@
-"""Taking a job's report: its cases, what its steps do not account for, and its end."""
+"""Take a job's report: its cases, what its steps do not account for, and its end."""
 
 import secrets
 from dataclasses import replace
@@ -26,7 +26,7 @@ from casework.kinds.controllers.store.queries import job_known_as
 from casework.kinds.controllers.tables import ReportedJob, outbox, reported_cases, reported_jobs
 
 _START, OTHER_COSTS_STEP = 1, 2
-"""The numbers of the steps of the job's own."""
+"""These are the numbers of the steps of the job's own."""
 _LEFT_OPEN = Failure(type="Stopped", message="The job ended before this case did.").to_json()
 
 
@@ -41,7 +41,7 @@ def register_job(uow: UnitOfWork, job_id: str, origin: str, their_id: str) -> Re
 def take_in(
     uow: UnitOfWork, origin: str, mission_id: str, new: NewJob, report: Report, extras: Extras
 ) -> str:
-    """Merge a report into its job, which is made if this is its first. Gives the job's id."""
+    """Merge a report into its job, which is made if this is its first. Return the job's id."""
     uow.flush()
     if (job_id := job_known_as(uow.db, origin, report.job.id)) is None:
         mirrors.check_lanes({it.lane for it in report.cases})
@@ -54,7 +54,7 @@ def take_in(
 
 
 def merge(uow: UnitOfWork, job_id: str, report: Report, extras: Extras) -> bool:
-    """Gives whether it had any news."""
+    """Merge a report into its job, and return whether it had any news."""
     known, observed_at = (
         RemoteJobs.of(uow).reported[job_id],
         report.observed_at and to_micros(report.observed_at),
@@ -95,7 +95,10 @@ def hand_over(uow: UnitOfWork, lease: Lease) -> None:
 
 
 def count_costs(uow: UnitOfWork, known: ReportedJob, by_steps: int, total: int = 0) -> None:
-    """The part of the total that no step accounts for is the job's own, until one does."""
+    """Count a job's costs.
+
+    The part of the total that no step accounts for is charged to the job itself, until a step does.
+    """
     was = max(known.total_cost - known.steps_cost, 0)
     known.steps_cost, known.total_cost = known.steps_cost + by_steps, max(known.total_cost, total)
     if more := max(known.total_cost - known.steps_cost, 0) - was:
@@ -131,7 +134,7 @@ def _follow_status(uow: UnitOfWork, known: ReportedJob, report: Report, *, reope
 
 
 def _confirm_start(uow: UnitOfWork, job_id: str) -> None:
-    """Nobody need be asked whether a job was started once its controller reports on it."""
+    """Answer the question of whether a job was started, since its controller has now reported on it."""
     if uow.cases[root_id := ids.root_id(job_id)].status == Status.AWAITING:
         uow.flush()
         step_id = ids.step_id(root_id, _START)
@@ -142,7 +145,9 @@ def _confirm_start(uow: UnitOfWork, job_id: str) -> None:
 
 
 def _asks_beyond(uow: UnitOfWork, job_id: str, report: Report) -> bool:
-    """Whether it says that the job is complete, and leaves out a case in which a person is being asked."""
+    """Return whether a report says that the job is complete, yet leaves out a case in which a person is being
+    asked.
+    """
     if report.job.status != Status.COMPLETED:
         return False
     uow.flush()

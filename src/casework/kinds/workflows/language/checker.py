@@ -1,4 +1,4 @@
-"""Checking a workflow against what it uses: the catalog, other agents and other workflows."""
+"""Check a workflow against what it uses: the catalog, other agents and other workflows."""
 
 import contextlib
 from collections.abc import Iterator
@@ -20,7 +20,7 @@ from casework.tools.tool import BuiltIn, CatalogTool, FunctionTool
 
 
 def check(workflow: Workflow, environment: WorkflowEnvironment) -> list[Fault]:
-    """Every fault, in the order of the text."""
+    """Return every fault of a workflow, in the order of the text."""
     checker = _Checker(workflow, environment.adding(workflow))
     with contextlib.suppress(GivenUp):
         checker.check()
@@ -83,7 +83,7 @@ class _Checker:
             self._note(place, str(error))
 
     def _fits(self, template: Template, given: Any, schema: Schema, place: Place, owner: str) -> bool:
-        """What is written out is checked by the schema, and an expression by its type."""
+        """Check an argument. What is written out is checked by the schema, and an expression by its type."""
         before, computed = len(self.faults), dict(_computed(template, ()))
         for at, why in checker_for(usable_part(schema)).faults(given):
             if why.startswith("There is no such field"):
@@ -104,7 +104,7 @@ class _Checker:
         return len(self.faults) == before
 
     def _try(self, tool: CatalogTool, given: Any, place: Place) -> None:
-        """A built-in tool knows more of its arguments than their schema says."""
+        """Let a built-in tool check its arguments, since it knows more about them than their schema says."""
         try:
             tool.accept(given)
         except Invalid as error:
@@ -121,7 +121,7 @@ class _Checker:
         return ["string"] if isinstance(template, Secret) else []
 
     def _schema_at(self, path: Path, formula: Formula | None) -> Schema:
-        """Notes a field that cannot be there."""
+        """Return the schema of what an expression reads, and note any field that cannot be there."""
         if len(path.names) < 2:
             return {}
         (root, name), workflow = path.names[:2], self._workflow
@@ -210,7 +210,10 @@ class _Checker:
                 self._check_named(path.names[1], formula.place, with_tool=True, near=path.text)
 
     def _check_named(self, dotted: str, place: Place, *, with_tool: bool, near: str = "") -> None:
-        """`outer.inner` is a step of the workflow that the step `outer` runs."""
+        """Check that a dotted name is a step.
+
+        `outer.inner` is a step of the workflow that the step `outer` runs.
+        """
         workflow: Workflow | None = self._workflow
         for name in dotted.split("."):
             steps = workflow.by_id if workflow else {}
@@ -224,7 +227,7 @@ class _Checker:
 
 
 def _computed(template: Template, place: Place) -> Iterator[tuple[Place, Template]]:
-    """The parts that only a run will know."""
+    """Yield the parts of a value that only a run will know."""
     if isinstance(template, Fields | Items):
         parts = template.fields.items() if isinstance(template, Fields) else enumerate(template.items)
         for name, part in parts:
@@ -234,7 +237,7 @@ def _computed(template: Template, place: Place) -> Iterator[tuple[Place, Templat
 
 
 def _is_computed(given: Any, place: Place) -> bool:
-    """Whether an expression is on the way to `place`, or inside what is there."""
+    """Return whether an expression is on the way to `place`, or inside what is there."""
     for name in place:
         if isinstance(given, dict) and name in given:
             given = given[name]
@@ -242,7 +245,7 @@ def _is_computed(given: Any, place: Place) -> bool:
 
 
 def _inside(schema: Any, whole: Schema, place: Place) -> Schema | None:
-    """The schema of a part of a value: empty if it is unknown, and None if there can be no such part."""
+    """Return the schema of a part of a value: empty if it is unknown, and None if it cannot exist."""
     if not isinstance(schema, dict):
         return {}
     if str(schema.get("$ref")).startswith("#/$defs/"):

@@ -1,4 +1,4 @@
-"""From a workflow's text to a `Workflow`, with every fault that shows in the text alone."""
+"""Compile a workflow's text into a `Workflow`, with every fault that shows in the text alone."""
 
 import contextlib
 import keyword
@@ -32,7 +32,7 @@ _OF_A_RUN = ("status", "output", "error", "inputs", "steps", "calls")
 
 
 def compile_workflow(text: str, file: str) -> Workflow:
-    """Never raises: whatever is wrong is in its `faults`."""
+    """Compile a workflow. This never raises, and whatever is wrong is in the result's `faults`."""
     workflow = Workflow(Document(text, file))
     if workflow.document.value is not None or not workflow.faults:
         with contextlib.suppress(GivenUp):
@@ -151,7 +151,7 @@ class _Compiler(Parser):
     def _steps(
         self, values: list[Any], place: Place, scope: Scope, *, together: bool
     ) -> tuple[list[Step], Scope]:
-        """Also gives what can be read after them."""
+        """Compile a list of steps, and return them with what expressions can read after them."""
         if not values:
             self.note(place, "This needs at least one step.")
         if place.count("steps") + place.count("parallel") > limits.BLOCK_NESTING:
@@ -169,7 +169,7 @@ class _Compiler(Parser):
         return steps, after
 
     def _step(self, value: Any, place: Place, scope: Scope) -> tuple[Step, frozenset[str]]:
-        """Also gives the steps whose results can be read after it."""
+        """Compile a step, and return it with the ids of the steps whose results can be read after it."""
         written = self.part(format.Step, value, place)
         step = Step(
             written.id or "", place, written, Options(*(getattr(written, it) for it in Options._fields))

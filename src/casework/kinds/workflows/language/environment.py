@@ -1,4 +1,4 @@
-"""What a workflow can use."""
+"""Collect the tools, agents and other workflows that a workflow can use."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -13,7 +13,7 @@ from casework.tools.catalog import Catalog
 class WorkflowEnvironment:
     catalog: Catalog = field(default_factory=Catalog)
     agents: Mapping[str, AgentRecord] = field(default_factory=dict)
-    """Those in Python."""
+    """These are the agents that are written in Python."""
     workflows: Mapping[str, Workflow] = field(default_factory=dict)
 
     def adding(self, *workflows: Workflow) -> "WorkflowEnvironment":
@@ -27,7 +27,7 @@ class WorkflowEnvironment:
         )
 
     def called_by(self, workflow: Workflow) -> dict[str, list[str]]:
-        """Each workflow that it runs, at any depth, with the way there."""
+        """Return each workflow that this one runs, at any depth, with the chain of calls that leads there."""
         ways: dict[str, list[str]] = {}
         todo = [(workflow, list[str]())]
         for caller, way in todo:

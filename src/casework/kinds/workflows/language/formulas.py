@@ -37,11 +37,11 @@ class Path(NamedTuple):
     names: tuple[str, ...]
     text: str
     probed: bool
-    """It is tested for being there."""
+    """This is set if the expression only tests whether the value is there."""
 
 
 class Formula:
-    """Raises `Invalid` if it is no expression over `variables`."""
+    """A parsed expression. Making one raises `Invalid` if the text is not an expression over `variables`."""
 
     def __init__(self, source: str, variables: tuple[str, ...], place: Place = (), line: int = 0) -> None:
         self.source, self.place, self._line = source, place, line
@@ -65,7 +65,7 @@ class Formula:
         return self._expression.json_type if self._expression else None
 
     def evaluate(self, facts: Facts) -> Any:
-        """A JSON value."""
+        """Evaluate the expression, and return a JSON value."""
         try:
             if self._expression is None:
                 return read(self.paths[0], facts)
@@ -116,7 +116,10 @@ def read(path: Path, facts: Facts) -> Any:
 
 
 def _pruned(value: Any, wanted: dict[Any, Any]) -> Any:
-    """Only what is read, since CEL copies all that it is given. A null counts as having no fields."""
+    """Return only the parts of a value that are read, since CEL copies all that it is given.
+
+    A null counts as having no fields.
+    """
     if _WHOLE in wanted or not isinstance(value, dict | None):
         return _for_cel(value)
     return {

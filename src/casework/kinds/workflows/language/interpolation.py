@@ -32,7 +32,7 @@ class Constant:
 
 @dataclass(slots=True)
 class Secret:
-    """A mask, except inside the step that uses it."""
+    """A secret in a template. It gives a mask, except inside the step that uses it."""
 
     name: str
 
@@ -89,7 +89,7 @@ def as_text(value: Any) -> str:
 
 
 def pieces(text: str) -> Iterator[tuple[str, str | None]]:
-    """Each stretch of plain text, with the expression that follows it."""
+    """Yield each stretch of plain text, with the expression that follows it."""
     start = 0
     while (opening := text.find(OPENING, start)) >= 0:
         depth = 0
@@ -108,7 +108,10 @@ def pieces(text: str) -> Iterator[tuple[str, str | None]]:
 
 
 def joined(parts: list[str | Formula | Secret], *, is_url: bool) -> Template:
-    """An expression that is the whole value keeps its type, and one that begins a URL is its address."""
+    """Join the parts of a text.
+
+    An expression that is the whole value keeps its type, and one that begins a URL is its address.
+    """
     if len(solid := [it for it in parts if not isinstance(it, str) or it.strip()]) == 1:
         return Constant(solid[0]) if isinstance(solid[0], str) else solid[0]
     made: list[Template] = []

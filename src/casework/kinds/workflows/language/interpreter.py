@@ -1,4 +1,7 @@
-"""The one interpreter. All that a step does, it does through a `World`: a real case, or a test."""
+"""Run a workflow.
+
+All that a step does goes through a `StepBackend`, which is a real case or a test's mocks.
+"""
 
 import asyncio
 from collections import Counter, deque
@@ -26,9 +29,9 @@ class Call(NamedTuple):
     step: Step
     title: str
     key: str
-    """The same in every pass, and its own within the case."""
+    """This key is the same in every pass, and unique within the case."""
     arguments: dict[str, Any]
-    """With a mask for each secret."""
+    """The arguments have a mask in place of each secret."""
     facts: Facts
 
     def with_secrets(self, secrets: Facts) -> dict[str, Any]:
@@ -65,7 +68,7 @@ class Interpreter:
         return self._workflow.output.evaluate(self._facts)
 
     async def _step(self, step: Step, facts: Facts, within: str) -> None:
-        """`within` tells this round of the loops around it from the others."""
+        """Run one step. `within` tells this round of the enclosing loops from the others."""
         if step.condition is not None and not _holds(step.condition, facts):
             return
         self.ran.add(step.id)
@@ -128,7 +131,10 @@ class Interpreter:
         return results
 
     async def _all(self, branches: Sequence[Branch]) -> None:
-        """A failure lets the others end first, so that every pass sees the same."""
+        """Run branches at the same time.
+
+        After a failure the others end first, so that every pass sees the same.
+        """
         failures: dict[int, Exception] = {}
 
         async def run(number: int) -> None:
@@ -143,7 +149,7 @@ class Interpreter:
             raise next((it for it in errors if isinstance(it, ExpressionFailed)), errors[0])
 
     async def _pause(self) -> None:
-        """Recorded and mocked steps never wait, and the event loop has other work."""
+        """Let the event loop do other work, since recorded and mocked steps never wait."""
         if self._visits >= _MOST_VISITS:
             raise ExpressionFailed(
                 f"The loops of this case go round more than {_MOST_VISITS:,} times. Use `cases`."

@@ -25,7 +25,10 @@ def json_schema(catalog: Catalog) -> Schema:
 
 
 def _loosened(arguments: Schema) -> Schema:
-    """Any part may be an expression, so the inside of a list or a mapping is left open."""
+    """Loosen the schema of a tool's arguments.
+
+    Any part may be an expression, so the inside of a list or a mapping is left open.
+    """
     kept = {key: arguments[key] for key in ("required", "additionalProperties") if key in arguments}
     return kept | {
         "properties": {name: _argument(it) for name, it in arguments.get("properties", {}).items()}

@@ -1,4 +1,4 @@
-"""Making parts and templates of a document's values. Each fault is noted, and the work goes on."""
+"""Make parts and templates of a document's values. Each fault is noted, and the work goes on."""
 
 import itertools
 import re
@@ -50,10 +50,10 @@ class Scope:
     """What the expressions in one place can read."""
 
     variables: Mapping[str, Collection[str] | None]
-    """Each with its fields, where those are known."""
+    """Each variable comes with its fields, where those are known."""
     steps: frozenset[str] = frozenset()
     secrets: set[str] | None = field(default=None, compare=False)
-    """Where secrets are allowed: collects their names."""
+    """Where secrets are allowed, this collects the names of those that are used."""
 
     def with_variables(self, *names: str) -> "Scope":
         return replace(self, variables={**self.variables, **dict.fromkeys(names)})
@@ -68,13 +68,19 @@ class Parser:
         self.formulas: list[Formula] = []
         self._expressions = itertools.count(1)
         self.out_of_reach: list[tuple[Formula, Path]] = []
-        """References to steps that have no result there. What is wrong shows once all steps are known."""
+        """This collects references to steps that have no result here.
+
+        What is wrong with them shows once all steps are known.
+        """
 
     def note(self, place: Place, message: str, *, at_key: bool = False, near: str = "") -> None:
         add_fault(self.document.faults, self.document.fault(place, message, at_key=at_key, near=near))
 
     def part(self, model: type[P], value: Any, place: Place) -> P:
-        """A faulty key counts as left out, and a required one that is left out is None."""
+        """Parse one part of the file.
+
+        A faulty key counts as left out, and a required key that is left out is None.
+        """
         if not isinstance(value, dict):
             self.note(place, f"{mistyped(['object'], value)}.")
             return model.model_construct(**_required(model))
@@ -142,7 +148,7 @@ class Parser:
         return Items(parts) if isinstance(value, list) else Fields(dict(zip(value, parts, strict=True)))
 
     def condition(self, text: str, place: Place, scope: Scope) -> Formula | None:
-        """Here ${{ }} may be left out."""
+        """Parse a condition, around which ${{ }} may be left out."""
         faults = len(self.document.faults)
         made = (
             self._text(text, place, scope) if OPENING in text else self._formula(text.strip(), place, scope)

@@ -65,7 +65,7 @@ class Test:
 
 @dataclass
 class Workflow:
-    """With `faults`, it holds whatever could be made out."""
+    """A compiled workflow. If it has `faults`, it holds whatever could be made out."""
 
     document: Document
     name: str = ""
@@ -81,13 +81,13 @@ class Workflow:
     output: Template = field(default_factory=lambda: NOTHING)
     tests: list[Test] = field(default_factory=list)
     formulas: list[Formula] = field(default_factory=list)
-    """All but those of its tests."""
+    """These are all the workflow's expressions, except those of its tests."""
     secrets: set[str] = field(default_factory=set)
-    """Those that its steps use."""
+    """The workflow's steps use these secrets."""
 
     @property
     def faults(self) -> list[Fault]:
-        """Those that show without knowing the catalog or any other agent."""
+        """Return the faults that show without knowing the catalog or any other agent."""
         return self.document.faults
 
     @property
@@ -95,7 +95,9 @@ class Workflow:
         return model_of(self.inputs)
 
     def literal(self, tools: str, argument: str) -> Iterator[tuple[Step, str]]:
-        """What the steps whose tool's name begins with `tools` give as an argument that is plain text."""
+        """Yield each step whose tool's name begins with `tools`, with its argument `argument` if that is
+        plain text.
+        """
         for step in self.by_id.values():
             given: Any = step.written.arguments.get(argument)
             if (step.written.uses or "").startswith(tools) and isinstance(given, str):
@@ -106,7 +108,7 @@ class Workflow:
         yield from self.literal("agent.run", "agent")
 
     def inputs_of_cases(self) -> set[str]:
-        """The names of the inputs that a case reads."""
+        """Return the names of the inputs that a case reads."""
         inside = (it for it in self.formulas if it.place[0] in ("steps", "output"))
         read = [path.names for formula in inside for path in formula.paths if path.names[0] == "inputs"]
         return set(self.inputs) if ("inputs",) in read else {names[1] for names in read}

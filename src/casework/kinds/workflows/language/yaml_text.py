@@ -18,7 +18,7 @@ from casework.core.model.text import clean, with_plain_line_ends
 from casework.kinds.workflows.models import Fault
 
 Position = tuple[int, int]
-"""A line and a column, both from 0."""
+"""A position is a line and a column, both counted from 0."""
 
 _WORDS = {
     **dict.fromkeys(("", "~", "null", "Null", "NULL")),
@@ -62,7 +62,10 @@ class _Node(NamedTuple):
 
 
 class Document:
-    """`value` is None if the text is no YAML. Whatever is wrong with it is added to `faults`."""
+    """A parsed YAML text.
+
+    `value` is None if the text is not YAML, and whatever is wrong with it is added to `faults`.
+    """
 
     def __init__(self, text: str, file: str) -> None:
         self.text, self.file = with_plain_line_ends(text), file
@@ -93,7 +96,7 @@ class Document:
         )
 
     def fault(self, place: Place, message: str, *, at_key: bool = False, near: str = "") -> Fault:
-        """About the value at `place`, its key, or the words `near` within it."""
+        """Make a fault that points at the value at `place`, at its key, or at the words `near` within it."""
         line, column = self.position(place, at_key=at_key)
         for number in range(line, min(line + 500, len(self.lines))) if near else ():
             if (found := self.lines[number].find(near.partition("\n")[0], column * (number == line))) >= 0:
@@ -101,7 +104,10 @@ class Document:
         return self.at((line, column), message)
 
     def position(self, place: Place, *, at_key: bool = False) -> Position:
-        """Of the nearest thing that is written: not of a missing key, nor of what an alias stands for."""
+        """Return the position of the nearest thing that is written.
+
+        A missing key has none, and neither has what an alias stands for.
+        """
         while place and place not in self.starts:
             place, at_key = place[:-1], True
         return (at_key and self.keys.get(place)) or self.starts.get(place, (0, 0))
@@ -223,7 +229,7 @@ def _holding(value: Any, nodes: list[_Node]) -> _Node:
 
 
 def meaning(word: str) -> Any:
-    """Of a value without quotes."""
+    """Return the JSON value that a word without quotes stands for."""
     if word in _WORDS:
         return _WORDS[word]
     if (number := _NUMBER.fullmatch(word)) is None:
@@ -251,7 +257,7 @@ _Dumper.add_representer(str, _Dumper.represent_str)
 
 
 def written(value: Any) -> str:
-    """A JSON value as YAML that reads back the same."""
+    """Write a JSON value as YAML that reads back the same."""
     return yaml.dump(
         value, Dumper=_Dumper, sort_keys=False, allow_unicode=True, default_flow_style=None, width=110
     )

@@ -1,4 +1,4 @@
-"""Running a workflow on mocks: the real interpreter, and no effect."""
+"""Run a workflow on mocks: the real interpreter, and no effect."""
 
 import asyncio
 from collections import Counter, defaultdict
@@ -27,7 +27,7 @@ Mocks = Mapping[str, Mock | list[Mock]]
 
 _START = datetime(2030, 1, 1, tzinfo=UTC)
 _ANY_SECRET = defaultdict[str, str](lambda: "https://secret.invalid")
-"""Passes for a token and for an address."""
+"""A test gets this for every secret, since it passes both for a token and for an address."""
 
 
 class BadMock(BaseException):
@@ -36,19 +36,22 @@ class BadMock(BaseException):
 
 @dataclass
 class MockOutcome:
-    """As a job would end."""
+    """How a run on mocks has ended, in the terms in which a job would end."""
 
     status: str = "completed"
     output: Any = None
     errors: list[str] = field(default_factory=list)
-    """Of the run itself, or of each case that failed."""
+    """These are the errors of the run itself, or of each case that failed."""
     inputs: dict[str, Any] = field(default_factory=dict)
     results: dict[str, Any] = field(default_factory=dict)
-    """Of the last case's steps."""
+    """These are the results of the last case's steps."""
 
 
 class MockBackend:
-    """One test. A step of a sub-workflow goes by the id of the step that runs it, a dot, and its own."""
+    """Runs the steps of one test on its mocks.
+
+    A step of a sub-workflow is named by the id of the step that runs it, a dot, and its own id.
+    """
 
     def __init__(
         self, environment: WorkflowEnvironment, mocks: Mocks, started_at: datetime | None = None
@@ -99,7 +102,7 @@ class MockBackend:
         return as_text(plan.title.evaluate(facts)) if plan and plan.title else workflow.title
 
     async def together(self, branches: Sequence[Branch]) -> None:
-        """One after another, so that a list of mocks is used in the order of the text."""
+        """Run the branches one after another, so that a list of mocks is used in the order of the text."""
         for branch in branches:
             await branch()
 
@@ -124,7 +127,10 @@ class MockBackend:
         return PLAIN.store(f"The result of {call.title!r}", await tool.simulate(accepted))[1]
 
     def _mocked(self, name: str, tool: CatalogTool, accepted: Any, retries: int) -> Any:
-        """Each attempt takes the next mock of a list. If those run out, the last one's failure stands."""
+        """Return a step's mocked result.
+
+        Each attempt takes the next mock of a list, and if those run out, the last one's failure stands.
+        """
         mocks, failure = self._mocks[name], None
         for _ in range(retries + 1):
             if isinstance(mocks, list) and self._used[name] >= len(mocks):

@@ -1,4 +1,4 @@
-"""Making a test of a case that has run: its inputs, and as mocks what its steps gave."""
+"""Make a test of a case that has run: its inputs, and as mocks what its steps gave."""
 
 import json
 import re
@@ -31,7 +31,7 @@ _ERROR_CHARS = 120
 
 
 class Record(NamedTuple):
-    """Of one case."""
+    """The record of one case, from which a test is made."""
 
     job: dict[str, Any]
     case: dict[str, Any]
@@ -67,7 +67,10 @@ class _Replay(MockBackend):
 
 
 def _as_given(tool: CatalogTool, call: Call, stored: Any) -> Any:
-    """The ledger keeps a form as it was sent, and a model's answer as Python names its fields."""
+    """Return a step's result as the workflow saw it.
+
+    The ledger keeps a form as it was sent, and a model's answer as Python names its fields.
+    """
     if tool.name == "llm.generate" and isinstance(stored, dict):
         stored = {name: stored.get(attribute_for(name)) for name in call.arguments.get("fields") or {}}
     is_form = tool.name in ("llm.generate", "human.ask", "event.wait")
@@ -116,7 +119,7 @@ async def test_from(
 
 
 def _for_one_case(workflow: Workflow, record: Record) -> dict[str, Any]:
-    """Without the other cases' items."""
+    """Return the job's inputs without the other cases' items."""
     inputs = json.loads(json.dumps(record.inputs))
     if workflow.cases is None:
         return {"inputs": inputs}
@@ -131,7 +134,7 @@ def _for_one_case(workflow: Workflow, record: Record) -> dict[str, Any]:
 
 
 def with_test(text: str, title: str, test: dict[str, Any]) -> str:
-    """The workflow with one more test. All else, its comments too, stays as it is."""
+    """Return the workflow's text with one more test. All else, including its comments, stays as it is."""
     document = Document(text.rstrip("\n") + "\n", "")
     if not isinstance(document.value, dict) or not isinstance(
         tests := document.value.get("tests") or [], list

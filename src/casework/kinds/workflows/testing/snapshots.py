@@ -16,7 +16,7 @@ _LISTED = 20
 class Snapshot(BaseModel):
     faults: list[Fault]
     sources: dict[str, str]
-    """Of the sub-workflows, by name."""
+    """These are the texts of the sub-workflows, by name."""
 
     @classmethod
     def take(cls, workflow: Workflow, environment: WorkflowEnvironment) -> "Snapshot":

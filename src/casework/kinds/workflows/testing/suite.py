@@ -1,4 +1,4 @@
-"""Running a workflow's tests, and comparing what happened with what they expect."""
+"""Run a workflow's tests, and compare what happened with what they expect."""
 
 import asyncio
 import json
@@ -28,7 +28,7 @@ class Tested(BaseModel):
 
 
 async def run_tests(workflow: Workflow, environment: WorkflowEnvironment) -> Report:
-    """Of a workflow whose check is clean."""
+    """Run the tests of a workflow whose check is clean."""
     return report_of(workflow, [await run_test(workflow, test, environment) for test in workflow.tests])
 
 
