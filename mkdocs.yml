@@ -1,0 +1,40 @@
+site_name: Casework
+strict: true
+theme:
+  name: readthedocs
+  highlightjs: false  # It would load a script from another site.
+validation:
+  omitted_files: warn
+  unrecognized_links: warn
+  anchors: warn
+nav:
+  - Overview: index.md
+  - Getting started:
+      - Tutorial: tutorial.md
+      - The console: console.md
+  - How-to:
+      - Set rules and budgets: controls.md
+      - Manage people: people.md
+      - Test an agent: testing.md
+      - Write a workflow: workflows.md
+      - Use the workflow assistant: assistant.md
+      - Set up a chat agent: chat.md
+      - Connect a Supervaizer controller: controllers.md
+      - Report from any language: reporting.md
+      - Use other Python frameworks: frameworks.md
+      - Run in production: production.md
+  - Concepts:
+      - Missions, jobs, cases and steps: modelling.md
+      - Passes: passes.md
+      - The Restate server: restate.md
+      - Architecture: architecture.md
+  - Reference:
+      - Agents in Python: agents.md
+      - Models and tools: models.md
+      - Screens and data: screens.md
+      - The workflow language: workflow-language.md
+      - The catalog and plugins: tools.md
+      - Commands and settings: commands.md
+      - HTTP API: http-api.md
+      - Limits: limits.md
+      - Benchmarks: benchmarks.md
