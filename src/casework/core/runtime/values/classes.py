@@ -20,7 +20,7 @@ _MOVED_MODULES = {
     "casework.remote.link": "casework.kinds.controllers.connection",
     "casework.runtime.inputs": "casework.core.runtime.api.inputs",
     "casework.tables.doubts": "casework.spreadsheets.ambiguity",
-    "casework.tools.tool": "casework.core.model.errors",
+    "casework.tools.tool": "casework.core.model.tool_failure",
     "casework.workflows.formulas": "casework.kinds.workflows.language.formulas",
 }
 """Ledgers of format 0008 name our own exceptions and forms by the modules on the left."""
