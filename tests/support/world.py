@@ -1,4 +1,4 @@
-"""Short ways to run jobs on the bench that `casework.testing` uses."""
+"""Short ways to run jobs on the harness that `casework.testing` uses."""
 
 import asyncio
 import contextlib

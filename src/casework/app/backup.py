@@ -20,7 +20,7 @@ from casework.core.ledger.database import Database
 from casework.core.model.errors import Conflict, Invalid
 
 _MANIFEST = "casework.json"
-_OF_THE_PLACE = (migrate.VERSION_TABLE, "runners", "proofs", "receipts")
+_NOT_BACKED_UP = (migrate.VERSION_TABLE, "runners", "proofs", "receipts")
 """These tables are left out of a backup, since they describe only the processes that ran on the ledger."""
 _ROWS_AT_ONCE = 1_000
 
@@ -56,7 +56,7 @@ def write(database: Database, blobs: BlobStore, archive: zipfile.ZipFile) -> Con
     for name in sorted(names):
         try:
             archive.write(blobs.path(name), f"outputs/{name}")
-        except FileNotFoundError:  # its job may have been deleted since
+        except FileNotFoundError:  # Its job may have been deleted since.
             missing += 1
     archive.writestr(_MANIFEST, json.dumps({"format": revision, "rows": counts}))
     return Contents(counts["jobs"], len(names) - missing, missing)
@@ -111,7 +111,7 @@ def _tables(db: Connection) -> list[Table]:
     Other programs' tables are left out.
     """
     found = MetaData()
-    found.reflect(db, only=lambda name, _: name in ALL_TABLES.tables and name not in _OF_THE_PLACE)
+    found.reflect(db, only=lambda name, _: name in ALL_TABLES.tables and name not in _NOT_BACKED_UP)
     return found.sorted_tables
 
 

@@ -125,7 +125,7 @@ def _kept(path: Path) -> str:
     """
     descriptor = os.open(path.parent, os.O_RDONLY)
     try:
-        with contextlib.suppress(OSError):  # not every shared folder can be locked
+        with contextlib.suppress(OSError):  # Not every shared folder can be locked.
             fcntl.flock(descriptor, fcntl.LOCK_EX)
         with contextlib.suppress(FileNotFoundError):
             if kept := path.read_text().strip():

@@ -149,7 +149,7 @@ async def _reloading(loader: ProjectLoader, workspace: Workspace) -> AsyncIterat
             _report(workspace.registry)
 
     watching = asyncio.create_task(watch())
-    await asyncio.sleep(0)  # so that it watches before anybody is told that we are ready
+    await asyncio.sleep(0)  # The task must be watching before anybody is told that the server is ready.
     try:
         yield
     finally:

@@ -33,7 +33,7 @@ def create_app(workspace: Workspace) -> FastAPI:
         title="Casework",
         version=version("casework"),
         openapi_url="/api/openapi.json",
-        docs_url=None,  # those pages load their scripts from a CDN
+        docs_url=None,  # Those pages load their scripts from a CDN.
         redoc_url=None,
         generate_unique_id_function=lambda route: route.name,
         exception_handlers=dict.fromkeys(problems.HANDLED, problems.respond),

@@ -66,7 +66,7 @@ def _as_text(value: Any) -> str:
 
 
 def _fill(field: Field) -> Any:
-    if field.kind in ("document", "file", "files"):  # these need the console
+    if field.kind in ("document", "file", "files"):  # These need the console.
         return None
     if field.kind != "group":
         return _prompt(field)

@@ -78,7 +78,7 @@ def connected(project: Path, data: DataFolder, *, engine: bool) -> Iterator[Clie
                         return address
                     if time.monotonic() > deadline:
                         raise
-                    time.sleep(0.1)  # the other is still starting
+                    time.sleep(0.1)  # The process that holds the data folder is still starting.
             return own[0]
 
         yield Client(find)

@@ -53,7 +53,7 @@ def resume(project: Path, data: DataFolder, job_id: str, *, retry: bool, as_json
         job = client.post(f"{_path(job_id)}/retry") if retry else client.get(_path(job_id))
         if job["draft"]:
             raise Invalid(f"Job {job['id']} is a draft. Start it in the console first.")
-        client.get(f"/agents/{job['agent_slug']}")  # without its agent, the job would never move
+        client.get(f"/agents/{job['agent_slug']}")  # Without its agent, the job would never move.
         return _follow(client, job["id"], as_json=as_json, wait=wait)
 
 

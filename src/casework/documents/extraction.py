@@ -80,8 +80,8 @@ def _parts(content: bytes, address: str | None) -> Iterator[str]:
 
 
 def main() -> int:
-    signal.alarm(limits.READING_SECONDS + 5)  # should nobody be left to end it
-    with contextlib.suppress(ValueError, OSError):  # macOS has no such limit
+    signal.alarm(limits.READING_SECONDS + 5)  # The process ends itself in case its parent has died.
+    with contextlib.suppress(ValueError, OSError):  # macOS has no such limit.
         resource.setrlimit(resource.RLIMIT_AS, (_MEMORY_BYTES, _MEMORY_BYTES))
     try:
         text, status = "\n\n".join(_parts(sys.stdin.buffer.read(), next(iter(sys.argv[1:]), None))), 0

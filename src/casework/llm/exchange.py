@@ -162,7 +162,7 @@ class Exchange:
             ]
             self.said.append(LlmRequest(role="user", results=results))
         else:
-            reply.unusable = not reply.text_of("text").strip()  # providers refuse an empty message
+            reply.unusable = not reply.text_of("text").strip()  # Providers refuse an empty message.
             self.said.append(LlmRequest(role="user", text=advice))
 
 

@@ -41,5 +41,5 @@ class AnthropicClient(ProviderClient):
             return {"thinking": False}
         if wanted.mode == "adaptive":
             return {"anthropic_thinking": {"type": "adaptive"}, "anthropic_effort": wanted.effort}
-        budget = min(_THINKING_TOKENS[wanted.effort], max_tokens // 2)  # the rest is for the reply
+        budget = min(_THINKING_TOKENS[wanted.effort], max_tokens // 2)  # The rest is for the reply.
         return {"anthropic_thinking": {"type": "enabled", "budget_tokens": budget}}

@@ -131,7 +131,7 @@ class _ModelStep(StepExecutor):
                 ids.charge_id(step.id, step.attempts, 1), self.model.system, _named(self.model), None
             )
             await self.run.write(attempts.charge_lost, lost)
-        candidates: list[Model] = getattr(self.model, "models", [self.model])  # a fallback has several
+        candidates: list[Model] = getattr(self.model, "models", [self.model])  # A fallback has several.
         self._tariffs = {_named(it): await asyncio.to_thread(self._tariff, it) for it in candidates}
         sent, reply = (
             self._most_input(),
@@ -157,7 +157,8 @@ class _ModelStep(StepExecutor):
             if isinstance(error, asyncio.CancelledError) or model_failures.may_be_billed(error):
                 attempt_state.charge(ChargeRow("", self.model.system, _named(self.model), None))
             raise
-        answered = f"{response.provider_name}:{response.model_name}"  # perhaps with a date after its name
+        # The model's name may have a date after it.
+        answered = f"{response.provider_name}:{response.model_name}"
         name = next((it for it in self._tariffs if answered.startswith(it)), next(iter(self._tariffs)))
         tokens, tariff = client.tokens_of(response), self._tariffs[name]
         cost = tariff(tokens) if tariff and tokens else None

@@ -18,7 +18,7 @@ SEPARATORS = "\t;,|"
 _MARKS = ((codecs.BOM_UTF32_LE, "utf-32"), (codecs.BOM_UTF16_LE, "utf-16"), (codecs.BOM_UTF16_BE, "utf-16"))
 _ENCODINGS = ["cp1251", "cp932", "gb18030", "cp949", "big5"]
 _SAMPLE_LINES = 50
-_GUARDED = re.compile(r"'+\s*[-=+@]")  # an export puts an apostrophe before what would be a formula
+_GUARDED = re.compile(r"'+\s*[-=+@]")  # An export puts an apostrophe before what would be a formula.
 _RULE = re.compile(r"[-=]{3,}")
 _DECORATION = re.compile(r"\A```\w*\s*?\n|\n```\s*\Z|\x1b\[[0-9;]*m")
 
@@ -63,7 +63,7 @@ def decode(content: bytes) -> str:
 
 
 def _legacy(content: bytes) -> str:
-    from charset_normalizer import from_bytes  # seldom needed
+    from charset_normalizer import from_bytes  # This is slow to import and seldom needed.
 
     # Western text has its accented letters singly among plain ones, which is too little for statistics.
     western = not re.search(rb"[\x81\x8d\x8f\x90\x9d]|[\x80-\xff]{4}", content)

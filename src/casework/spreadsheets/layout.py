@@ -46,7 +46,8 @@ def layout_of(content: bytes | str, field: Field, chosen: Mapping[str, str | Non
         if refusal:
             raise refusal
         required = [column for column in wanted if column.required] or wanted[:1]
-        if len(required) == len(widest.headings.cells) == 1:  # a bare list, one item on each line
+        if len(required) == len(widest.headings.cells) == 1:
+            # The file may be a bare list, with one item on each line.
             items = [line for line in (best.headings, *best.below) if not line.cells[0].startswith("# ")]
             return Layout(best.headings, {0: required[0]}, items)
         best = widest

@@ -31,7 +31,8 @@ def sheets(content: bytes) -> Iterator[list[list[str]]]:
 
 
 def named_sheets(content: bytes) -> Iterator[tuple[str, list[list[str]]]]:
-    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum  # seldom needed
+    # This is slow to import and seldom needed.
+    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     try:
         archive = zipfile.ZipFile(io.BytesIO(content)) if content.startswith(_ZIP) else None

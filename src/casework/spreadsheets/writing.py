@@ -28,7 +28,7 @@ def write_table(file: IO[bytes], format: Format, rows: Iterable[Sequence[Any]]) 
 
 
 def _write_csv(file: IO[bytes], rows: Iterable[Sequence[Any]]) -> None:
-    text = io.TextIOWrapper(file, "utf-8-sig", newline="")  # the mark tells Excel that this is UTF-8
+    text = io.TextIOWrapper(file, "utf-8-sig", newline="")  # The mark tells Excel that this is UTF-8.
     writer = csv.writer(text)
     for row in rows:
         cells = map(_as_text, row)
@@ -37,7 +37,7 @@ def _write_csv(file: IO[bytes], rows: Iterable[Sequence[Any]]) -> None:
 
 
 def _write_xlsx(file: IO[bytes], rows: Iterable[Sequence[Any]]) -> None:
-    from xlsxwriter import Workbook  # seldom needed
+    from xlsxwriter import Workbook  # This is slow to import and seldom needed.
 
     with Workbook(file, {"constant_memory": True, "use_zip64": True}) as book:
         sheet, bold = book.add_worksheet(), book.add_format({"bold": True})

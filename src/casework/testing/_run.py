@@ -96,7 +96,8 @@ def run(
         asyncio.get_running_loop()
     except RuntimeError:
         return _run_on_new_loop(on_harness())
-    with ThreadPoolExecutor(1) as apart:  # called from an async test
+    # An async test already has a running event loop, so the job gets a thread of its own.
+    with ThreadPoolExecutor(1) as apart:
         return apart.submit(_run_on_new_loop, on_harness()).result()
 
 

@@ -48,7 +48,7 @@ async def fetch(
             )
         if answer.status == 303 or (answer.status < 303 and method == "POST"):
             method, content = "GET", None
-        if (following.host, following.port) != (url.host, url.port):  # any header may hold a secret
+        if (following.host, following.port) != (url.host, url.port):  # Any header may hold a secret.
             headers = {name: value for name, value in headers.items() if name in ("accept", "content-type")}
         url = following
     raise ToolFailed(f"{url.host} redirects more than {limits.REDIRECTS} times. Use the final address.")

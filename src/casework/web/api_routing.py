@@ -64,7 +64,8 @@ def api_router(tag: str) -> APIRouter:
         prefix="/api",
         tags=[tag],
         route_class=StrictRoute,
-        dependencies=[Depends(HTTPBearer(auto_error=False))],  # describes what `Guard` enforces
+        # This only describes, for OpenAPI, what `Guard` enforces.
+        dependencies=[Depends(HTTPBearer(auto_error=False))],
         responses={"default": problem},
     )
 

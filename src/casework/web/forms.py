@@ -178,7 +178,7 @@ class BoundForm:
             self.sent[f"v.{owner.path}"] = file
         else:
             self.sent[f"table.{owner.path}"] = file
-            for choice in QUESTIONS:  # those were about another table
+            for choice in QUESTIONS:  # The answers to these questions were about another table.
                 self.sent.pop(f"{choice}.{owner.path}", None)
 
     def _read(self, field: Field, was: Any, faults: list[FieldError]) -> Any:

@@ -106,7 +106,8 @@ def template_folders() -> list[Path]:
 
 @cache
 def _environment() -> "Environment":
-    from jinja2 import Environment, FileSystemLoader  # not before the first page: the API starts sooner
+    # The API starts sooner if Jinja is not imported before the first page.
+    from jinja2 import Environment, FileSystemLoader
 
     environment = Environment(
         loader=FileSystemLoader(template_folders()),

@@ -171,5 +171,5 @@ def _check(path: Path, expected: str) -> None:
 def _size_of(folder: Path) -> int:
     try:
         return sum(path.stat().st_size for path in folder.rglob("*"))
-    except OSError:  # npm moved a file meanwhile
+    except OSError:  # npm moved a file meanwhile.
         return 0

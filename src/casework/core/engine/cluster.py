@@ -112,7 +112,8 @@ class Member:
             await client.move(it.id, shared, self.headers)
         if not hosts:
             await client.register(shared, self.headers)
-        await self.beat()  # after the list, so that whoever was in that is in this too
+        # The heartbeat follows the list, so that every runner in the list is also known here.
+        await self.beat()
         living = {service.job_loop_service_name(it.id) for it in self._all}
         for it in known:
             if any(name.startswith(f"{service.SERVICE}_") and name not in living for name in it.services):

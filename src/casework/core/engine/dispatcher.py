@@ -91,7 +91,7 @@ class Dispatcher:
         try:
             await self._client.send_job_loop(self._service, name, delay_ms)
         except EngineError as error:
-            log.debug("The shift %s was not sent: %s", name, error)
+            log.debug("The job loop %s was not sent: %s", name, error)
             self.sweep_soon()
 
     async def _keep_sweeping(self) -> NoReturn:

@@ -12,7 +12,7 @@ import uvicorn
 class _Server(uvicorn.Server):
     @contextlib.contextmanager
     def capture_signals(self) -> Iterator[None]:
-        yield  # the program owns the signals
+        yield  # The program owns the signals.
 
 
 @contextlib.asynccontextmanager

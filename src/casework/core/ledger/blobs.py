@@ -35,7 +35,7 @@ class BlobStore:
         path = self._local(name)
         try:
             try:
-                os.utime(path)  # tells `discard` that a new row is about to point here
+                os.utime(path)  # The new time tells `discard` that a row is about to point to this blob.
             except FileNotFoundError:
                 write_whole(path, content)
             for folder in (path.parent, self._folder, self._folder.parent):

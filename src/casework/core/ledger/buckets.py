@@ -75,7 +75,7 @@ class Bucket(BlobStore):
     def _reaching(self) -> Iterator[None]:
         try:
             yield
-        except Exception as error:  # its errors have no one base
+        except Exception as error:  # The client's errors have no common base class.
             cause = str(error).partition("\n")[0][:300]
             raise StorageError(
                 f"The outputs at {self._url} cannot be reached: {cause}. "

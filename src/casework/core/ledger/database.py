@@ -78,7 +78,8 @@ class Database(ABC):
             with self.engine.connect() as db:
                 yield db
         except (DBAPIError, driver.Error) as error:
-            cause = error.orig if isinstance(error, DBAPIError) else error  # `bulk` goes round SQLAlchemy
+            # `bulk` uses the driver directly, so its errors are not wrapped.
+            cause = error.orig if isinstance(error, DBAPIError) else error
             if getattr(cause, "sqlstate", None) == _READ_ONLY:
                 self.engine.dispose()  # The pooled connections lead to a server that is not the primary.
             if self._is_full(cause):
@@ -174,13 +175,13 @@ class _PostgreSQL(Database):
             _begin(db, self._TAKE_TURN)
             return
         _begin(db, self._SIGN, receipt)
-        if not self._is_tidy:  # of the writers that have gone
+        if not self._is_tidy:  # Delete the receipts of writers that have gone.
             bulk.run(db, "DELETE FROM receipts WHERE at < %s", [receipt.at - _RECEIPTS_KEPT])
             self._is_tidy = True
 
     def was_committed(self, receipt: Receipt) -> bool:
         with self.connect() as db:
-            self.begin_write(db)  # having the turn proves that the transaction is over
+            self.begin_write(db)  # Getting the write lock proves that the earlier transaction is over.
             found = bulk.run(db, "SELECT 1 FROM receipts WHERE writer = %s AND at = %s", receipt)
             return found.fetchone() is not None
 
@@ -201,7 +202,7 @@ class _PostgreSQL(Database):
             except psycopg.Error as error:
                 raise StorageError(str(error)) from error
             finally:
-                db.invalidate()  # it must not go back into the pool
+                db.invalidate()  # It must not go back into the pool.
 
     def _is_full(self, error: BaseException | None) -> bool:
         return getattr(error, "sqlstate", None) == "53100"

@@ -13,7 +13,7 @@ from casework.core.model.errors import SetupError
 VERSION_TABLE = "casework_version"
 
 _SCRIPTS = Path(__file__).parent / "migrations"
-_ALEMBIC = threading.Lock()  # it keeps the running migration in module globals
+_ALEMBIC = threading.Lock()  # It keeps the running migration in module globals.
 
 
 def migrate(database: Database) -> None:

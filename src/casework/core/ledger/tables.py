@@ -31,8 +31,10 @@ missions = Table(
     Column("counts", Text, nullable=False),  # {status: jobs}
     Column("cost", BigInteger, nullable=False),
     Column("created_at", BigInteger, nullable=False),
-    Column("unpriced", BigInteger, nullable=False, server_default="0"),  # charges of unknown cost
-    Column("policy", Integer, nullable=False, server_default="0"),  # counts changes to it and to its rules
+    # This counts the charges whose cost is unknown.
+    Column("unpriced", BigInteger, nullable=False, server_default="0"),
+    # This counts the changes to the mission and to its rules.
+    Column("policy", Integer, nullable=False, server_default="0"),
 )
 
 jobs = Table(
@@ -47,25 +49,26 @@ jobs = Table(
     Column("idempotency_key", Text),
     Column("request_digest", Text),
     Column("parent_step_id", Id),
-    Column("top_job_id", Id, nullable=False),  # the start of a chain of delegations
+    Column("top_job_id", Id, nullable=False),  # This is the first job in a chain of delegations.
     Column("depth", Integer, nullable=False),
     Column("status", Text, nullable=False),
     Column("counts", Text, nullable=False),  # {lane: {status: cases}}
     Column("cost", BigInteger, nullable=False),
-    Column("round", Integer, nullable=False),  # how often cases were retried
+    Column("round", Integer, nullable=False),  # This counts how often the job's cases were retried.
     Column("case_count", Integer, nullable=False),
     Column("batch_count", Integer, nullable=False),
     Column("created_at", BigInteger, nullable=False),
     Column("started_at", BigInteger),
     Column("ended_at", BigInteger),
     Column("draft", Boolean, nullable=False, server_default=false()),
-    Column("revision", Integer, nullable=False, server_default="1"),  # of its input
+    # This counts the changes to the job's input.
+    Column("revision", Integer, nullable=False, server_default="1"),
     Column("paused", Boolean, nullable=False, server_default=false()),
     Column("start_at", BigInteger),
     Column("unpriced", BigInteger, nullable=False, server_default="0"),
-    Column("version", Integer),  # of its workflow, from its first pass on
-    Column("owner", Id),  # the one person who sees it, if it is a thread
-    Column("trouble", Text),  # with its controller
+    Column("version", Integer),  # A workflow's job keeps the version with which its first pass ran.
+    Column("owner", Id),  # A chat thread is seen only by this person.
+    Column("trouble", Text),  # This says what is wrong with the job's controller.
     Index("jobs_paused", "mission_id", **partial(IS_PAUSED)),
     Index("jobs_by_owner", "owner", "id", **partial("owner IS NOT NULL")),
     Index("jobs_by_mission", "mission_id", "id"),
@@ -91,8 +94,8 @@ batches = Table(
     Column("key", Text, nullable=False),
     Column("concurrency", Integer, nullable=False),
     Column("fail_fast", Boolean, nullable=False),
-    Column("sealed", Boolean, nullable=False),  # its iterable was read to the end
-    Column("halted", Boolean, nullable=False),  # a case failed under `fail_fast`
+    Column("sealed", Boolean, nullable=False),  # A batch is sealed once its items have been read to the end.
+    Column("halted", Boolean, nullable=False),  # A batch is halted when a case fails under `fail_fast`.
     Column("open_count", Integer, nullable=False),
     Column("round", Integer, nullable=False, server_default="0"),  # Its items were last read in this round.
 )
@@ -102,28 +105,30 @@ cases = Table(
     metadata,
     Column("id", Id, primary_key=True),
     Column("job_id", Id, nullable=False),
-    Column("batch_id", Id),  # null for the job's root
+    Column("batch_id", Id),  # This is null for the job's root case.
     Column("lane", Text, nullable=False),
     Column("status", Text, nullable=False),
     Column("epoch", Integer, nullable=False),
-    Column("holder", Text),  # the job loop that is running a pass of it
-    Column("due_at", BigInteger),  # when it next needs a pass; 0 for a new case
-    Column("crashes", Integer, nullable=False),  # passes lost since it last made progress
-    Column("watched", Boolean, nullable=False),  # the job's function waits for this one case
+    Column("holder", Text),  # This names the job loop that is running a pass of the case.
+    Column("due_at", BigInteger),  # The case needs its next pass at this time, which is 0 for a new case.
+    # This counts the passes that were lost since the case last made progress.
+    Column("crashes", Integer, nullable=False),
+    # A case is watched while the job's function waits for it alone.
+    Column("watched", Boolean, nullable=False),
     Column("step_count", Integer, nullable=False),
     Column("cost", BigInteger, nullable=False),
     Column("started_at", BigInteger),
     Column("ended_at", BigInteger),
     Column("title", Text, nullable=False),
     Column("function", Text, nullable=False),
-    Column("key", Text),  # key, digest and round: how `job.start` finds it again
+    Column("key", Text),  # `job.start` finds the case again by its key, digest and round.
     Column("digest", Text),
     Column("round", Integer, nullable=False),
     Column("metadata", Text, nullable=False),
     Column("input", Text, nullable=False),
     Column("result", Text),
     Column("error", Text),
-    Column("cause", Text),  # of its failure, to group it with others
+    Column("cause", Text),  # Failed cases with the same cause are shown as a group.
     Column("unpriced", BigInteger, nullable=False, server_default="0"),
     Column("exact_input", Text),  # These two are like `steps.exact`.
     Column("exact_result", Text),
@@ -139,22 +144,23 @@ steps = Table(
     metadata,
     Column("id", Id, primary_key=True),
     Column("key", Text, nullable=False),
-    Column("digest", Text, nullable=False),  # of its plain arguments
+    Column("digest", Text, nullable=False),  # This is a digest of the step's plain arguments.
     Column("round", Integer, nullable=False),
     Column("title", Text, nullable=False),
     Column("activity", Text, nullable=False),
     Column("effect", Text),
     Column("status", Text, nullable=False),
     Column("attempts", Integer, nullable=False),
-    Column("failures", Integer, nullable=False),  # attempts that count against `retries`
+    # This counts the attempts that used up one of the `retries`.
+    Column("failures", Integer, nullable=False),
     Column("cost", BigInteger, nullable=False, info=ADDED_TO),
     Column("started_at", BigInteger),
     Column("ended_at", BigInteger),
     Column("wake_at", BigInteger),
-    Column("result", Text),  # an open or cancelled step has one while a rule holds it back
+    Column("result", Text),  # An open or cancelled step has a result while a rule holds that result back.
     Column("error", Text),
     Column("unpriced", BigInteger, nullable=False, server_default="0", info=ADDED_TO),
-    Column("arguments", Text),  # null for a step that passes no gate
+    Column("arguments", Text),  # This is null for a step that does not pass the gate.
     Column("estimate", BigInteger),
     Column("exact", Text),  # The result with its Python types, if the JSON alone would come back changed.
     Column("once", Text),  # For a step with `once=True`, this is the name of its function.
@@ -202,9 +208,10 @@ outputs = Table(
     Column("media_type", Text, nullable=False),
     Column("filename", Text),
     Column("size", BigInteger, nullable=False),
-    Column("blob", Text),  # a large one's name in the blob store
+    Column("blob", Text),  # A large output is kept in the blob store under this name.
     Column("content", LargeBinary),
-    Column("reference", Text),  # how its agent names it, while the content is still there
+    # While the content is still with a controller, this is the controller's name for it.
+    Column("reference", Text),
     Index("outputs_by_blob", "blob", **partial("blob IS NOT NULL")),
 )
 
@@ -224,7 +231,7 @@ questions = Table(
     Column("answered_by", Text),
     Column("due_at", BigInteger),
     Column("document_id", Id),
-    Column("untold_since", BigInteger),  # until people have been notified
+    Column("untold_since", BigInteger),  # This is set until people have been notified of the question.
     Index("questions_untold", "untold_since", **partial("untold_since IS NOT NULL")),
     Index("questions_due", "due_at", "step_id", **partial("closed_at IS NULL")),
     Index("questions_open", "step_id", **partial("closed_at IS NULL")),
@@ -233,8 +240,8 @@ questions = Table(
 settings = Table(
     "settings",
     metadata,
-    Column("agent", Text, primary_key=True),  # empty for the workspace's own
-    Column("mission_id", Id, primary_key=True),  # empty for all missions
+    Column("agent", Text, primary_key=True),  # This is empty for the workspace's own settings.
+    Column("mission_id", Id, primary_key=True),  # This is empty for settings that apply to all missions.
     Column("name", Text, primary_key=True),
     Column("value", Text, nullable=False),
     Column("encrypted", Boolean, nullable=False),
@@ -258,7 +265,8 @@ file_uses = Table(
     "file_uses",
     metadata,
     Column("file_id", Id, primary_key=True),
-    Column("holder_id", Id, primary_key=True),  # a job, a schedule, or a mission for its resources
+    # The holder is a job, a schedule, or the mission whose resources use the file.
+    Column("holder_id", Id, primary_key=True),
     Column("mission_id", Id, nullable=False),
     Index("file_uses_by_holder", "holder_id"),
 )
@@ -266,9 +274,10 @@ file_uses = Table(
 runners = Table(
     "runners",
     metadata,
-    Column("id", Id, primary_key=True),  # follows from its address, and ends the names of its job loops
+    # The id is derived from the runner's address, and ends the names of its job loops.
+    Column("id", Id, primary_key=True),
     Column("url", Text, nullable=False),
-    Column("agents", Text, nullable=False),  # none while it drains
+    Column("agents", Text, nullable=False),  # A runner that is draining lists no agents.
     Column("joined_at", BigInteger, nullable=False),
     Column("seen_at", BigInteger, nullable=False),
 )
@@ -309,13 +318,14 @@ TOKEN_COLUMNS = ("input_tokens", "cached_tokens", "reasoning_tokens", "output_to
 charges = Table(
     "charges",
     metadata,
-    Column("id", Id, primary_key=True),  # its step's, its attempt and a number
+    Column("id", Id, primary_key=True),  # The id is made of the step's id, the attempt and a number.
     Column("at", BigInteger, nullable=False),
     Column("provider", Text, nullable=False),
     Column("model", Text, nullable=False),
-    Column("cost", BigInteger),  # null if it is unknown
+    Column("cost", BigInteger),  # This is null if the cost is unknown.
     Column("units", Double),
-    Column("estimated", Boolean, nullable=False),  # the provider did not count its tokens
+    # A cost is estimated if the provider did not count the tokens.
+    Column("estimated", Boolean, nullable=False),
     Column("corrected", Boolean, nullable=False),
     Column("cache_write_tokens", BigInteger, nullable=False),
     *(Column(name, BigInteger, nullable=False) for name in TOKEN_COLUMNS),

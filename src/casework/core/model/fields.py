@@ -133,7 +133,8 @@ def _plain(schema: Schema, definitions: Schema) -> tuple[Schema, bool]:
     """Follow a reference, and take "or null" apart from the type."""
     options = [option for option in schema.get("anyOf", ()) if option.get("type") != "null"]
     nullable = len(options) < len(schema.get("anyOf", ()))
-    if [option.get("type") for option in options] == ["number", "string"]:  # a Decimal
+    if [option.get("type") for option in options] == ["number", "string"]:
+        # This is how Pydantic describes a Decimal.
         schema = options[0] | schema | {"format": "decimal"}
     elif len(options) == 1:
         schema = options[0] | schema

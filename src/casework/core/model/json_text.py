@@ -27,7 +27,7 @@ def parse(subject: str, source: str | bytes) -> Any:
         text = source if isinstance(source, str) else source.decode(json.detect_encoding(source))
         check_nesting(subject, text)
         value = json.loads(text.removeprefix("\ufeff"), parse_constant=_refuse, parse_float=_finite)
-        dump(value).encode()  # half of a surrogate pair is valid in an escape, but is not text
+        dump(value).encode()  # Half of a surrogate pair is valid in an escape, but is not text.
     except ValueError as error:
         raise Invalid(f"{subject} is not valid JSON: {error}. Correct it and try again.") from None
     return value

@@ -41,7 +41,7 @@ async def execute_pass(run: Pass, quarantine_lock: asyncio.Lock) -> None:
 async def _run_job(run: Pass) -> Stored:
     entry, batches = run.agent.job, Batches(run)
     if run.agent.settings is not None and not (run.claim.step_count or run.claim.job.batch_count):
-        _ = run.settings.filled  # a job that was scheduled or delegated has not been checked lately
+        _ = run.settings.filled  # A job that was scheduled or delegated has not been checked lately.
     stored, _ = await asyncio.gather(run.read(jobs.launch_input, run.claim.job.id), batches.load())
     result = await entry.call(Job(run, batches), entry.form.load("The job's input", stored))
     return entry.result.store(f"The result of {entry.name}", result, run.mask)

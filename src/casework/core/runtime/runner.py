@@ -160,7 +160,7 @@ class JobLoop:
         for lease in claimed_now.woken & self.passes.keys():
             self.passes[lease].supervisor.wake()
         if claimed_now.replaced:
-            raise RuntimeError(f"Another runner has taken over the shift {self._name}.")
+            raise RuntimeError(f"Another runner has taken over the job loop {self._name}.")
         for run in self.passes.values() if claimed_now.paused else ():
             run.leave(at_once=False)
         for claimed in claimed_now.claims:

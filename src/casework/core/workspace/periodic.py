@@ -57,7 +57,7 @@ async def _repeat(workspace: Workspace, task: PeriodicTask) -> NoReturn:
                 )
             except Exception as error:
                 seconds = _AFTER_FAILURE
-                if not isinstance(error, StorageError):  # the ledger reports those
+                if not isinstance(error, StorageError):  # The ledger reports those.
                     log.exception("The task %s broke off, and will be tried again.", type(task).__name__)
             await asyncio.sleep(_SOONEST)
             with contextlib.suppress(TimeoutError):

@@ -42,7 +42,7 @@ def figures(db: Connection, mission_id: str, job_id: str | None, now: int, whole
     latest = None if whole else _latest(db, chosen)
     of_cases = _inside(cases.c.id, chosen, latest).where(cases.c.batch_id.is_not(None))
     of_steps = _inside(steps.c.id, chosen, latest)
-    if job_id is None:  # a delegated job's own steps already have its cost
+    if job_id is None:  # A delegated job's own steps already have its cost.
         of_steps = of_steps.where(steps.c.activity == "operation")
 
     counts: Counter[str] = Counter()
@@ -88,7 +88,7 @@ def figures(db: Connection, mission_id: str, job_id: str | None, now: int, whole
 def _inside(column: Column[str], chosen: ColumnElement[bool], only: _Stretch | None = None) -> AnySelect:
     low: ColumnElement[str] = jobs.c.id + "-"
     high: ColumnElement[str] = jobs.c.id + "."
-    if only is not None:  # one bound on each side: SQLite would scan from whichever came first
+    if only is not None:  # With more than one bound on a side, SQLite would scan from whichever came first.
         first, last = ids.job_of(only.first), ids.job_of(only.last)
         low = case((jobs.c.id == first, only.first), else_=low)
         high = case((jobs.c.id == last, f"{only.last}."), else_=high)
@@ -101,7 +101,7 @@ def _latest(db: Connection, chosen: ColumnElement[bool]) -> _Stretch | None:
     recent = select(jobs.c.id, jobs.c.case_count).where(chosen).order_by(jobs.c.id.desc())
     listed, room = db.execute(recent.limit(limits.ANALYTICS_CASES + 1)).all(), limits.ANALYTICS_CASES
     for job_id, size in listed:
-        if size > room:  # its last cases may not have begun
+        if size > room:  # Its last cases may not have begun.
             size = ids.number_of(ids.case_of(db.scalar(_LAST_STEP, span(job_id)) or ids.root_id(job_id)))
         if (room := room - max(size, 1)) < 0:
             break

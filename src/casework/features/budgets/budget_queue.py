@@ -21,7 +21,7 @@ _QUEUE = (
     select(holds.c.step_id, holds.c.amount)
     .where(holds.c.budget_id == bindparam("budget"), holds.c.asked == False)  # noqa: E712 - for its index
     .order_by(holds.c.step_id)
-    .limit(1_000)  # each that is woken comes to the gate, and that wakes the next
+    .limit(1_000)  # Each step that is woken comes to the gate, which wakes the next ones.
 )
 _DROP = delete(holds).where(holds.c.step_id == bindparam("step"))
 
@@ -40,7 +40,7 @@ def hold(uow: UnitOfWork, lease: Lease, step: StepRow, max_cost: MaxCost) -> Ste
         return None
     step = step._replace(status=Status.PENDING, attempts=step.attempts - 1)
     uow.put(holds, HoldRow(step.id, budget.id, max_cost.needs(budget.unit), exhausted is not None))
-    tracker.note_freed(job_id)  # it may have been woken for room in another budget, which the next can have
+    tracker.note_freed(job_id)  # It may have been woken for room in another budget, which the next can have.
     if exhausted is None:
         steps.save(uow, lease, step)
     else:

@@ -11,25 +11,28 @@ from casework.features.budgets.models import WARNING_PERCENT
 budgets = Table(
     "budgets",
     metadata,
-    Column("id", Id, primary_key=True),  # its scope
-    Column("mission_id", Id),  # null for the workspace's and an agent's
+    Column("id", Id, primary_key=True),  # The id is the budget's scope.
+    Column("mission_id", Id),  # This is null for the workspace's budget and for an agent's.
     Column("unit", Text, nullable=False),
     Column("period", Text, nullable=False),
     Column("limit", BigInteger, nullable=False),
-    Column("since", BigInteger, nullable=False),  # the start of the period that `spent` is of
+    # `spent` counts from this time, which is the start of the period.
+    Column("since", BigInteger, nullable=False),
     Column("spent", BigInteger, nullable=False),
-    Column("untold", Boolean, nullable=False),  # it is nearly spent, and nobody has been notified
+    # This is true while the budget is nearly spent and nobody has been notified.
+    Column("untold", Boolean, nullable=False),
 )
 
 # The bounds of the attempts that are running.
 reservations = Table(
     "reservations",
     metadata,
-    Column("id", Id, primary_key=True),  # its step's, and its attempt
-    Column("scopes", Text, nullable=False),  # with spaces between
+    Column("id", Id, primary_key=True),  # The id is made of the step's id and the attempt.
+    Column("scopes", Text, nullable=False),  # The scopes are separated by spaces.
     Column("cost", BigInteger, nullable=False),
     Column("tokens", BigInteger, nullable=False),
-    Column("expires_at", BigInteger),  # after a stop, should its runner never say what it spent
+    # A stopped step's reservation expires, in case its runner never says what it spent.
+    Column("expires_at", BigInteger),
 )
 
 # The steps that a budget holds back.
@@ -39,7 +42,8 @@ holds = Table(
     Column("step_id", Id, primary_key=True),
     Column("budget_id", Id, nullable=False),
     Column("amount", BigInteger, nullable=False),
-    Column("asked", Boolean, nullable=False),  # it is in the inbox, not just behind other steps
+    # This is true if the step is in the inbox, and false if it only waits behind other steps.
+    Column("asked", Boolean, nullable=False),
     Index("holds_by_budget", "budget_id", "asked", "step_id"),
 )
 

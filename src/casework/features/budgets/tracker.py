@@ -82,7 +82,7 @@ class BudgetTracker(CommitState):
             self._reserved, self._overcounted = reserved_in(self._db, self._now), False
         if budget.spent + self._reserved.get((budget.id, budget.unit), 0) + amount <= budget.limit:
             return True
-        if self._overcounted:  # it still counts some that this commit has released
+        if self._overcounted:  # It still counts some that this commit has released.
             self._reserved = None
         return self._reserved is None and self.has_room(budget, amount)
 

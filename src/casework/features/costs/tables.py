@@ -14,7 +14,8 @@ spending = Table(
     Column("day", BigInteger, primary_key=True),
     Column("mission_id", Id, primary_key=True),
     Column("agent", Text, primary_key=True),
-    Column("via", Text, primary_key=True),  # the agents that delegated the work, with spaces between
+    # These are the agents that delegated the work, separated by spaces.
+    Column("via", Text, primary_key=True),
     Column("provider", Text, primary_key=True),
     Column("model", Text, primary_key=True),
     *(

@@ -20,12 +20,12 @@ waits = Table(
 events = Table(
     "events",
     metadata,
-    Column("id", Id, primary_key=True),  # its job's, and a ULID
-    Column("case_id", Id),  # null if any case of the job may take it
+    Column("id", Id, primary_key=True),  # The id is made of the job's id and a ULID.
+    Column("case_id", Id),  # This is null if any case of the job may take the event.
     Column("name", Text, nullable=False),
     Column("data", Text, nullable=False),
     Column("idempotency_key", Text),
-    Column("step_id", Id),  # the step that took it
+    Column("step_id", Id),  # This is the step that took the event.
     Index("events_by_name", "name", "id"),
     Index("events_by_key", "idempotency_key", "id", **partial("idempotency_key IS NOT NULL")),
 )

@@ -57,7 +57,7 @@ class EventWait(WaitingStep):
         if step.status == Status.COMPLETED:
             try:
                 return form_for(self.model or Any).load(f"The event {self.event!r}", step.result or "null")
-            except Invalid as misfit:  # it came before the wait, so nothing could check it
+            except Invalid as misfit:  # It came before the wait, so nothing could check it.
                 await run.check_open()
                 with run.supervisor.busy():
                     step = await run.save(step._replace(status=Status.FAILED, error=run.error_of(misfit)))

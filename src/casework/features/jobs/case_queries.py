@@ -124,7 +124,8 @@ def _page(
     searched = [cases.c.title, cases.c.metadata, _CAUSE, ErrorMessage(cases.c.error)]
     query = matching(query, exact).where(mentions(searched, wanted.search))
     if wanted.lane is not None:
-        query = query.where(cases.c.job_id == job_id)  # for its index
+        # This condition lets the database use the index on the job.
+        query = query.where(cases.c.job_id == job_id)
     query = query.where(cases.c.id < f"{job_id}.")
     if wanted.sort == "number":
         # One lower bound, not two: SQLite would start its scan from whichever came first.

@@ -52,7 +52,7 @@ def steps_of(db: Connection, case_ids: Sequence[str]) -> defaultdict[str, list[S
         )
         by_case[ids.case_of(row.id)].append(by_id[row.id])
     for row in db.execute(output_queries.SUMMARIES.where(wanted(outputs.c.id)).order_by(outputs.c.id)):
-        if step := by_id.get(ids.step_of(row.id)):  # a thread's uploads have none
+        if step := by_id.get(ids.step_of(row.id)):  # A thread's uploads belong to no step.
             step.outputs.append(output_queries.record(row))
     for row in db.execute(select(logs).where(wanted(logs.c.step_id)).order_by(*logs.primary_key)):
         by_id[row.step_id].logs.append(LogLine(attempt=row.attempt, at=to_datetime(row.at), text=row.text))

@@ -194,7 +194,7 @@ async def offered_to(actor: Actor) -> dict[str, Offered]:
             name_for_models(f"start_{agent.slug}"),
             f"Start a job of {agent.title}. {agent.record().description}",
         )
-        while name in offered:  # two slugs can differ in what a tool's name cannot hold
+        while name in offered:  # Two slugs can differ in what a tool's name cannot hold.
             name = f"{name[:58]}_{len(offered)}"
         offered[name] = Offered(actor, partial(_start, agent), _Start, about.strip(), Role.OPERATOR, agent)
     return offered

@@ -95,7 +95,7 @@ def ended(db: Connection, some_ids: Sequence[str]) -> list[Ended]:
             it for it in rows if it.ended_at and not ids.is_root(it.id) and ids.job_of(it.id) in known
         ):
             job, above = known[ids.job_of(row.id)], row.id.rpartition("-")[0]
-            title = row.title if table is steps or job.owner is None else ""  # a thread's turns are private
+            title = row.title if table is steps or job.owner is None else ""  # A thread's turns are private.
             one = Ended(
                 row.id, job.id if ids.is_root(above) else above, job.top_job_id, job.agent, title, *row[2:7]
             )

@@ -13,7 +13,7 @@ messages = Table(
     Column("id", Id, primary_key=True),
     Column("channel", Text, nullable=False),
     Column("recipient", Text, nullable=False),
-    Column("body", Text),  # until it is sent or given up
+    Column("body", Text),  # The body is kept until the message is sent or given up.
     Column("attempts", Integer, nullable=False),
     Column("due_at", BigInteger),
     Column("sent_at", BigInteger),

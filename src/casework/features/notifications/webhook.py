@@ -63,7 +63,8 @@ class WebhookChannel(Channel[WebhookSettings]):
             "webhook-timestamp": now,
             "webhook-signature": signature(secret, notification.id, now, body),
         }
-        client = await asyncio.to_thread(httpx2.AsyncClient, timeout=None)  # it loads the certificates
+        # Making a client loads the certificates, which would block the event loop.
+        client = await asyncio.to_thread(httpx2.AsyncClient, timeout=None)
         call = client.stream("POST", str(settings.webhook_url), content=body, headers=headers)
         async with asyncio.timeout(_SECONDS), client, call as response:
             if not response.is_success:

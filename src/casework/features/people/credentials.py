@@ -30,7 +30,7 @@ def _long_enough(password: SecretStr) -> SecretStr:
 
 Password = Annotated[SecretStr, AfterValidator(_long_enough)]
 
-_HASHING = ThreadPoolExecutor(2, thread_name_prefix="casework-password")  # each hash takes 64 MiB
+_HASHING = ThreadPoolExecutor(2, thread_name_prefix="casework-password")  # Each hash takes 64 MiB.
 
 
 def new_credential(

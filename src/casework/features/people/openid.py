@@ -59,7 +59,8 @@ class OpenIdProvider:
 
     @cached_property
     def _client(self) -> Any:
-        from authlib.integrations.starlette_client import OAuth  # only where it is set up
+        # Authlib is slow to import, and most workspaces do not use it.
+        from authlib.integrations.starlette_client import OAuth
 
         return OAuth().register(
             "provider",

@@ -16,7 +16,7 @@ people = Table(
     Column("disabled", Boolean, nullable=False),
     Column("notify", Boolean, nullable=False),
     Column("password_hash", Text),
-    Column("identity", Text),  # the OpenID issuer and subject that they first signed in with
+    Column("identity", Text),  # This is the OpenID issuer and subject with which the person first signed in.
     Index("people_by_email", "email", unique=True),
     Index("people_by_identity", "identity", unique=True),
 )

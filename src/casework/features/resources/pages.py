@@ -57,7 +57,7 @@ async def row_page(
         try:
             await service.save(actor, mission_id, resource, key, change)
         except Conflict:
-            if row is not None:  # sending it again is then a choice to overwrite
+            if row is not None:  # Sending it again is then a choice to overwrite.
                 filled.sent["revision"], filled.sent["overtaken"] = str(row.revision), "yes"
             raise
         return redirect_to(about["back"])
@@ -120,7 +120,7 @@ async def import_page(actor: CurrentActor, request: Request, mission_id: str, re
                     about["done"] = await imports.run(actor, mission_id, resource, table)
                     shown_once(request, about["back"])
                     return await page(actor, "import.html", **about)
-                except (Invalid, Unavailable) as error:  # of the table's own faults, the preview tells
+                except (Invalid, Unavailable) as error:  # The preview shows the faults in the table itself.
                     about["refused"] = error
             about["preview"] = preview = await imports.preview(actor, mission_id, resource, table)
             if "refused" in about and not (preview.errors or preview.doubts):

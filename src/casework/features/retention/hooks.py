@@ -38,7 +38,7 @@ class DeleteOldData(PeriodicTask):
         if days := (await workspace.settings(workspace_form(RetentionSettings))).values.get("retention_days"):
             actor = Actor(workspace, replace(OWNER, email="retention"))
             for place in await ledger.read(ended_before, now - int(days) * DAY):
-                with contextlib.suppress(Conflict, NotFound):  # it has open work again, or is already gone
+                with contextlib.suppress(Conflict, NotFound):  # It has open work again, or is already gone.
                     await jobs.delete(actor, place.job_id)
         await ledger.write(deleting.delete_expired)
         # Also content whose row never came, because of a crash.

@@ -124,7 +124,8 @@ class RuleEvaluator:
             return rules, condition(
                 " || ".join(["false", *(f"({it.when}\n)" for _, it in rules)]), self._phase
             )
-        except Invalid:  # too deep together, or saved by a release that took more
+        except Invalid:
+            # The rules are too deep when joined, or an earlier release with higher limits saved them.
             return self._rules, None
 
     def _match(self, scope: str, rule: Rule, facts: Facts) -> Match | None:

@@ -25,7 +25,7 @@ PHASES = {"before": "Before the step", "after": "After the step"}
 _FORM = schema_of(
     ("name", "decision", "phase"),
     name={"type": "string"},
-    menus={"type": "string"},  # a place for their faults
+    menus={"type": "string"},  # The errors of the menus are shown at this field.
     when={
         "type": "string",
         "format": "long-text",

@@ -69,7 +69,7 @@ def past_steps(
         .join(cases, cases.c.id == func.substr(steps.c.id, 1, ids.CASE_ID_LENGTH))
         .where(steps.c.arguments.is_not(None))
     )
-    shared = select(jobs.c.id).where(jobs.c.owner.is_(None))  # threads are private
+    shared = select(jobs.c.id).where(jobs.c.owner.is_(None))  # Threads are private.
     newest = matching(shared, {jobs.c.mission_id: mission_id}).order_by(jobs.c.id.desc())
     for job_id in db.scalars(newest.limit(most)).all():
         of_job = query.where(jobs.c.id == job_id).order_by(steps.c.id).limit(most)

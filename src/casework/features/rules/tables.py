@@ -9,7 +9,7 @@ from casework.core.ledger.columns import Id, metadata
 rulesets = Table(
     "rulesets",
     metadata,
-    Column("id", Id, primary_key=True),  # its scope
+    Column("id", Id, primary_key=True),  # The id is the scope of the rules.
     Column("revision", Integer, nullable=False),
     Column("rules", Text, nullable=False),
 )
@@ -17,7 +17,7 @@ rulesets = Table(
 decisions = Table(
     "decisions",
     metadata,
-    Column("id", Id, primary_key=True),  # its step's, and a ULID
+    Column("id", Id, primary_key=True),  # The id is made of the step's id and a ULID.
     Column("at", BigInteger, nullable=False),
     Column("phase", Text, nullable=False),
     Column("decision", Text, nullable=False),
@@ -26,7 +26,8 @@ decisions = Table(
     Column("version", Integer, nullable=False),
     Column("when", Text, nullable=False),
     Column("error", Text),
-    Column("covers", Text),  # a digest of what a person is asked to approve, until that lapses
+    # This is a digest of what a person is asked to approve. It is kept until the request lapses.
+    Column("covers", Text),
     Column("approved", Boolean),
     Column("answered_by", Text),
     Column("note", Text),

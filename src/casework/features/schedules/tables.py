@@ -19,7 +19,7 @@ schedules = Table(
     Column("last_job_id", Id),
     Column("created_by", Text, nullable=False),
     Column("input", Text, nullable=False),
-    Column("trigger", Text),  # a digest of the workflow's trigger that it stands for
+    Column("trigger", Text),  # If a workflow's trigger made the schedule, this is a digest of that trigger.
     Column("trouble", Text),  # If Casework turned the schedule off, this says why.
 )
 

@@ -96,7 +96,7 @@ def service(ledger: Ledger, workflow_store: WorkflowStore) -> restate.Service:
             _tell(ctx, job, reply=await _Exchange(ctx, job, outset, ledger, workflow_store, calls).run())
         except _Ended as ended:
             _tell(ctx, job, reply=ended.reply, error=ended.error)
-        except Exception as error:  # or Restate would try it again for ever
+        except Exception as error:  # Restate would retry an uncaught error for ever.
             _tell(ctx, job, error=f"The exchange broke off: {clean(str(error), 1_000)}")
             if not isinstance(error, restate.TerminalError):
                 log.exception("An exchange with the assistant broke off.")

@@ -91,7 +91,7 @@ async def _stop(ctx: restate.ObjectContext, by: Person) -> Seen:
 async def _record(ctx: restate.ObjectContext, news: News) -> None:
     state = await _load(ctx)
     if (running := state.first("running")) is None or running.turn_id != news.turn_id:
-        return  # it has been stopped
+        return  # The exchange has been stopped.
     if news.said:
         ctx.set(f"said/{state.pieces}", conversation.dump(news.said))
         state.pieces += 1

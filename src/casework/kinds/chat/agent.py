@@ -77,7 +77,8 @@ class _Chatter:
 
     async def take_turn(self, run: Pass, text: str) -> str:
         settings, catalog, grant = self._settings, self._catalog, self._grant()
-        with contextlib.suppress(ModelError):  # loading its SDK is not the turn's time
+        # The SDK is loaded first, so that its import does not count against the turn's time limit.
+        with contextlib.suppress(ModelError):
             await run.registry.providers.model(settings.model)
         deadline = await timing.end_of_turn(run, settings.turn_seconds)
         run.alarm = lambda: None if timing.is_standing(run) else deadline

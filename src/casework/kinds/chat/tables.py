@@ -11,9 +11,9 @@ from casework.core.ledger.tables import batches
 threads = Table(
     "threads",
     metadata,
-    Column("id", Id, primary_key=True),  # its job's
-    Column("title", Text, nullable=False),  # private, unlike its job's
-    Column("turn_id", Id),  # the case of its latest turn
+    Column("id", Id, primary_key=True),  # A thread has the id of its job.
+    Column("title", Text, nullable=False),  # This title is private, unlike the title of the job.
+    Column("turn_id", Id),  # This is the case of the thread's latest turn.
     Column("uploads", Integer, nullable=False),
     Column("updated_at", BigInteger, nullable=False),
 )
@@ -22,13 +22,15 @@ threads = Table(
 thread_messages = Table(
     "thread_messages",
     metadata,
-    Column("id", Id, primary_key=True),  # its job's, and a number
+    Column("id", Id, primary_key=True),  # The id is made of the job's id and a number.
     Column("text", Text, nullable=False),
-    Column("uploads", Integer, nullable=False),  # how many the thread had by then
+    # This is how many uploads the thread had when the message was sent.
+    Column("uploads", Integer, nullable=False),
     Column("idempotency_key", Text),
     Column("turn_id", Id),
-    Column("step_id", Id),  # the question that it answered
-    Column("dropped", Boolean, nullable=False),  # the thread was stopped while it waited
+    Column("step_id", Id),  # This is the question that the message answered.
+    # A message is dropped if the thread is stopped while the message waits.
+    Column("dropped", Boolean, nullable=False),
 )
 
 # Those made in the console.

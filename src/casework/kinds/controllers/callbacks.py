@@ -73,7 +73,7 @@ async def agent(workspace: Workspace, controller: ControllerRow, name: str) -> d
 
     Its parameters are encrypted so that only this controller can read them.
     """
-    await workspace.service(Controllers).refresh()  # another web server may just have taken its handshake
+    await workspace.service(Controllers).refresh()  # Another web server may just have taken its handshake.
     own = workspace.service(Controllers).agents_of(controller.id)
     remote_agent = found(next((it for it in own if name in (it.id, it.card.slug)), None), "agent", name)
     declared, given = (
@@ -102,7 +102,7 @@ async def checkpoint(
         raise Forbidden("X-Rule-Checkpoint-Token is not this job's. Send the one from its rule_snapshot.")
     if posted.snapshot_hash != checkpoints.snapshot_hash(job_id):
         raise Conflict("`snapshot_hash` is not this job's. Send the one from its rule_snapshot.")
-    remote_agent, mission_id = await _peer_of(workspace, job_id)
+    remote_agent, mission_id = await _agent_and_mission(workspace, job_id)
     declared, mask = remote_agent.card.capabilities.rule_checkpoints, (await remote_agent.settings()).mask
     arrival = checkpoints.arrival_for(posted, declared.secret_refs if declared else (), mask)
     verdict = await gate.decide(ledger, workspace.service(Controllers).gate, mission_id, job_id, arrival)
@@ -133,7 +133,7 @@ async def consume(workspace: Workspace, controller: ControllerRow, report: Consu
 async def _fault_in(workspace: Workspace, job_id: str | None, slug: str, record: Consumed) -> str | None:
     if job_id is None:
         return "unknown_job"
-    card = (await _peer_of(workspace, job_id))[0].card
+    card = (await _agent_and_mission(workspace, job_id))[0].card
     if card.slug != slug:
         return "agent_mismatch"
     if card.billing_catalog is not None and all(it.sku != record.sku for it in card.billing_catalog):
@@ -171,7 +171,7 @@ async def _take_event(workspace: Workspace, job_id: str, their_id: str, event: E
 
     A job that cannot be synced also ends by an event.
     """
-    (remote_agent, mission_id), details = await _peer_of(workspace, job_id), event.details
+    (remote_agent, mission_id), details = await _agent_and_mission(workspace, job_id), event.details
     state: dict[str, Any] = {"job": {"id": their_id, "status": "active"}}
     if event.event_type == "agent.case.start":
         labels = details["metadata"] if isinstance(details.get("metadata"), dict) else {}
@@ -187,7 +187,7 @@ async def _take_event(workspace: Workspace, job_id: str, their_id: str, event: E
     )
 
 
-async def _peer_of(workspace: Workspace, job_id: str) -> tuple[RemoteAgent, str]:
+async def _agent_and_mission(workspace: Workspace, job_id: str) -> tuple[RemoteAgent, str]:
     """Return the remote agent of a job, and the id of the job's mission."""
     place = found(await workspace.ledger.read(jobs.ownership_of, job_id), "job", job_id)
     return found(

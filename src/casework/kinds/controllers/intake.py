@@ -159,7 +159,7 @@ def _state_in_effects(
 
 def _read(remote_agent: RemoteAgent, state: Any, observed_at: Any) -> Report:
     checkpoints = remote_agent.card.capabilities.rule_checkpoints
-    with contextlib.suppress(AttributeError, KeyError, TypeError):  # the model then says what is wrong
+    with contextlib.suppress(AttributeError, KeyError, TypeError):  # The model then says what is wrong.
         state["job"] |= {"agent_slug": remote_agent.slug, "status": status_of(state["job"].get("status"))}
         state["observed_at"] = state.get("observed_at") or observed_at
         for case in state.get("cases", ()):

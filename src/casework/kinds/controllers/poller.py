@@ -60,7 +60,7 @@ async def _sync_when_due(controllers: Controllers, controller_id: str) -> None:
     async def make(sync: Sync) -> None:
         try:
             await SyncRunner(controllers.remote_agents[sync.job.agent], controllers.gate, sync).run()
-        except Exception as error:  # the ledger has it due again soon
+        except Exception as error:  # The ledger makes the sync due again soon.
             if not isinstance(error, StorageError):
                 log.exception("A call to the controller of job %s broke off.", sync.job.id)
         finally:

@@ -87,7 +87,7 @@ async def _until(
             with contextlib.suppress(TimeoutError):
                 async with asyncio.timeout_at(deadline):
                     await changed.wait()
-                    await asyncio.sleep(0.05)  # in a busy job, one look does for many changes
+                    await asyncio.sleep(0.05)  # In a busy job, this pause lets one read cover many changes.
             changed.clear()
     return answer
 

@@ -16,32 +16,35 @@ controllers = Table(
     metadata,
     Column("id", Id, primary_key=True),
     Column("name", Text, nullable=False),
-    Column("key_digest", Text),  # of the key that it presents to us, if it makes the handshake
-    Column("url", Text),  # null until it has registered
-    Column("api_key", Text),  # the one that we present to it, encrypted
-    Column("public_key", Text),  # for its parameters
+    Column("key_digest", Text),  # This is a digest of the key with which the controller makes its handshake.
+    Column("url", Text),  # This is null until the controller has registered.
+    Column("api_key", Text),  # Casework presents this key to the controller. It is stored encrypted.
+    Column("public_key", Text),  # The agents' parameters are encrypted with this key.
     Column("agents", Text, nullable=False),  # {our slug: what it declares}
-    Column("checked_at", BigInteger),  # when its health last changed
+    Column("checked_at", BigInteger),  # The controller's health last changed at this time.
     Column("trouble", Text),
 )
 
 reported_jobs = Table(
     "reported_jobs",
     metadata,
-    Column("id", Id, primary_key=True),  # its job's
-    Column("origin", Text, nullable=False),  # a controller's id, or a person's and an agent's slug
+    Column("id", Id, primary_key=True),  # This is the id of the job.
+    # The origin is a controller's id, or a person's id with an agent's slug.
+    Column("origin", Text, nullable=False),
     Column("their_id", Text, nullable=False),
-    Column("token", Text, nullable=False),  # that its checkpoints must carry
-    Column("status", Text),  # as reported; null before the first report
+    Column("token", Text, nullable=False),  # The job's checkpoints must carry this token.
+    Column("status", Text),  # This is the reported status, and it is null before the first report.
     Column("result", Text),
     Column("error", Text),
     Column("observed_at", BigInteger),
-    Column("total_cost", BigInteger, nullable=False),  # as reported
+    Column("total_cost", BigInteger, nullable=False),  # This is the reported cost.
     Column("steps_cost", BigInteger, nullable=False),
-    Column("charges", Integer, nullable=False),  # for the difference between those two
+    # This counts the charges that were made for the part of the reported cost that no case has.
+    Column("charges", Integer, nullable=False),
     Column("sync_at", BigInteger, nullable=False),
-    Column("quiet", Integer, nullable=False),  # syncs in a row that brought no news
-    Column("stops", Integer, nullable=False),  # how often its controller was told to stop it
+    Column("quiet", Integer, nullable=False),  # This counts the syncs in a row that brought no news.
+    # This counts how often the controller was told to stop the job.
+    Column("stops", Integer, nullable=False),
     Column("stopped_at", BigInteger),
     Index("reported_jobs_by_origin", "origin", "their_id", unique=True),
 )
@@ -49,9 +52,10 @@ reported_jobs = Table(
 reported_cases = Table(
     "reported_cases",
     metadata,
-    Column("id", Id, primary_key=True),  # its case's
+    Column("id", Id, primary_key=True),  # This is the id of the case.
     Column("their_id", Text, nullable=False),
-    Column("digest", Text),  # of its last report, as long as that one would change nothing
+    # This is a digest of the last report, kept while the same report would change nothing.
+    Column("digest", Text),
     Column("known", Text, nullable=False),
     Index("reported_cases_by_their_id", "their_id", "id"),
 )
@@ -60,12 +64,12 @@ reported_cases = Table(
 outbox = Table(
     "errands",
     metadata,
-    Column("id", Id, primary_key=True),  # its step's, and `question` or a phase
+    Column("id", Id, primary_key=True),  # The id is made of the step's id and either `question` or a phase.
     Column("kind", Text, nullable=False),
     Column("detail", Text, nullable=False),
     Column("attempts", Integer, nullable=False),
     Column("sent_at", BigInteger),
-    Column("notice", Text),  # for the person, should the question have to be asked again
+    Column("notice", Text),  # The person sees this if the question has to be asked again.
 )
 
 

@@ -86,12 +86,13 @@ async def _is_up(
         trouble = None
     except Unavailable as error:
         trouble = str(error)
-    if row.checked_at is None and trouble and pause < 4:  # it makes its handshake before it listens
+    if row.checked_at is None and trouble and pause < 4:
+        # A controller makes its handshake before it begins to listen.
         return False
     if trouble != row.trouble or row.checked_at is None:
         if (
             trouble is None and row.key_digest is None and row.checked_at is not None
-        ):  # it may have changed meanwhile
+        ):  # It may have changed meanwhile.
             await controllers.register(controller_id, {}, await discovery.cards_at(link))
         await ledger.write(
             changes.change, controller_id, {"trouble": trouble, "checked_at": ledger.clock.now()}

@@ -84,7 +84,7 @@ class _Live:
         return await use.perform(str(call.step.written.uses))
 
     def _reveal(self, call: Call) -> dict[str, Any]:
-        _ = self._run.settings.filled  # says which are missing
+        _ = self._run.settings.filled  # Reading the settings raises an error that names the missing ones.
         return call.with_secrets(self._run.settings.values)
 
     async def together(self, branches: Sequence[Branch]) -> None:

@@ -82,7 +82,7 @@ async def act(actor: CurrentActor, request: Request, name: str, intent: Intent) 
         raise
     except CaseworkError as error:
         if isinstance(error, Conflict) and intent != "publish":
-            new.revision = None  # having been told, they may replace it
+            new.revision = None  # The person has now been told of the other draft, and may replace it.
         problem = problems.describe(error)
         return await _draw(actor, await service.get(actor, name), new, problem.status, refusal=problem)
     return redirect_to(f"/workflows/{name}")

@@ -8,9 +8,10 @@ workflows = Table(
     "workflows",
     metadata,
     Column("name", Id, primary_key=True),
-    Column("version", Integer),  # the one in force; null once it is withdrawn
-    Column("file", Text),  # the project's file of this name, while there is one
-    Column("file_digest", Text),  # of that file, as it was last published
+    # This is the version in force, and it is null once the workflow is withdrawn.
+    Column("version", Integer),
+    Column("file", Text),  # This is the project's file for the workflow, while there is one.
+    Column("file_digest", Text),  # This is a digest of that file, as it was last published.
 )
 
 # Never deleted, since a job keeps its version.
@@ -19,7 +20,7 @@ workflow_versions = Table(
     metadata,
     Column("name", Id, primary_key=True),
     Column("number", Integer, primary_key=True),
-    Column("file", Text),  # null if a person published it
+    Column("file", Text),  # This is null if a person published the version.
     Column("restores", Integer),
     Column("published_by", Text, nullable=False),
     Column("published_at", BigInteger, nullable=False),
@@ -31,7 +32,7 @@ workflow_drafts = Table(
     metadata,
     Column("name", Id, primary_key=True),
     Column("author", Id, primary_key=True),
-    Column("base", Integer),  # the version that it is an edit of
+    Column("base", Integer),  # The draft is an edit of this version.
     Column("revision", Integer, nullable=False),
     Column("saved_at", BigInteger, nullable=False),
     Column("source", Text, nullable=False),

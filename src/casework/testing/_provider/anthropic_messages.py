@@ -44,7 +44,7 @@ class Dialect:
         body = request.body
         require("anthropic-version" in request.headers, "anthropic-version: header is required")
         typed = body | {"stream": True}
-        if request.headers["anthropic-version"] == "2023-06-01":  # the SDK's types are of a later one
+        if request.headers["anthropic-version"] == "2023-06-01":  # The SDK's types are of a later one.
             typed.pop("temperature", None)
         if fault := fault_in(typed, MessageCreateParamsStreaming):
             raise Rejected(fault)

@@ -87,7 +87,7 @@ class ScriptedProvider:
         protocol, module = _ROUTES[path]
         request = ReceivedRequest(protocol, headers, json.loads(content))
         with self._lock:
-            if path not in self._dialects:  # each imports its SDK, which takes seconds
+            if path not in self._dialects:  # Each imports its SDK, which takes seconds.
                 self._dialects[path] = importlib.import_module(f"{__package__}.{module}").Dialect()
             self.requests.append(request)
             dialect, number = self._dialects[path], len(self.requests)
@@ -153,7 +153,7 @@ class _Handler(BaseHTTPRequestHandler):
     provider: ScriptedProvider
 
     def handle(self) -> None:
-        with contextlib.suppress(ConnectionError):  # the client was stopped or killed
+        with contextlib.suppress(ConnectionError):  # The client was stopped or killed.
             super().handle()
 
     def do_POST(self) -> None:

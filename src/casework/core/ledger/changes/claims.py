@@ -90,7 +90,7 @@ def claim(
     """
     try:
         job = uow.jobs[job_id]
-    except NotFound:  # it was deleted
+    except NotFound:  # The job has been deleted.
         return ClaimResult(lost=running)
     uow.flush()
     held = uow.db.execute(_HELD, {"job": job_id}).all()

@@ -21,7 +21,7 @@ def wait(uow: UnitOfWork, lease: Lease, for_person: bool, until: int | None) -> 
     woken = case.due_at is not None
     if not woken:
         case.due_at = until
-    if until is not None and until <= uow.now:  # it was handed back, perhaps for another runner
+    if until is not None and until <= uow.now:  # It was handed back, perhaps for another runner.
         uow.changes.woken.add(case.job_id)
     uow.move(case, Status.AWAITING if for_person and not woken else Status.ACTIVE)
 

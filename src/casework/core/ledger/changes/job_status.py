@@ -62,7 +62,7 @@ def report_to_parent(uow: UnitOfWork, job: JobState, step_id: str) -> None:
             message=f"Job {job.id} of agent {job.agent!r} ended with {Failure.model_validate_json(error)}",
             lineage=[f"{DelegationFailed.__module__}:{DelegationFailed.__name__}"],
         ).to_json()
-    if status == Status.COMPLETED:  # its case completes the step, once the rules have seen the result
+    if status == Status.COMPLETED:  # Its case completes the step, once the rules have seen the result.
         status = Status.PENDING
     at_a_rule = select(questions).where(questions.c.step_id == step_id, questions.c.closed_at.is_(None))
     waiting = uow.db.execute(

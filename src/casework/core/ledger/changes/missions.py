@@ -42,6 +42,6 @@ def ensure_named(uow: UnitOfWork, name: str | None) -> str:
 
 def edit(uow: UnitOfWork, mission_id: str, columns: Mapping[str, str | None]) -> None:
     mission = uow.missions[mission_id]
-    mission.policy += 1  # rules can read its name and metadata
+    mission.policy += 1  # Rules can read its name and metadata.
     for column, value in columns.items():
         setattr(mission, column, value)

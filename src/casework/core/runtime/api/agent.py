@@ -97,7 +97,7 @@ class Agent(DefinedAgent):
         """Declare rows that a mission's jobs share. The field `key` tells one row from another."""
         shape = ResourceSchema(_check_name("resource", name), clean_title(title or label(name)), model, key)
         self._declare("resource", self._definition.resources, name, shape)
-        return Resource[model](shape)  # type: ignore[valid-type]  # so that its methods can be steps
+        return Resource[model](shape)  # type: ignore[valid-type]  # So that its methods can be steps.
 
     @overload
     def action(self, function: G, /) -> G: ...

@@ -42,7 +42,7 @@ async def delegate(
         await run.supervisor.park(WaitReason())
     if step.status != Status.COMPLETED:
         step = await gate_check().review(step)
-    other = run.registry.agents.get(slug_of(agent))  # it may be gone by now
+    other = run.registry.agents.get(slug_of(agent))  # It may be gone by now.
     with run.fatal():
         return (other.job.result if other else PLAIN).load(
             f"The result of {name.title!r}", step.result or "null", step.exact

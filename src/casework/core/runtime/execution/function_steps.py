@@ -70,7 +70,7 @@ class FunctionStep(StepExecutor):
         return getattr(function, "__qualname__", type(function).__qualname__) if self.once else None
 
     async def prepare(self, step: StepRow) -> MaxCost:
-        self.codec()  # a result that could never be stored is found before the function has its effect
+        self.codec()  # A result that could never be stored is found before the function has its effect.
         return self.max_cost
 
     def invoke(self, attempt_state: AttemptState) -> Awaitable[Any]:
@@ -86,7 +86,7 @@ async def call_function(function: Callable[..., Any], *args: Any) -> Any:
 
 
 def _is_async(function: Callable[..., Any]) -> bool:
-    if type(function) is FunctionType:  # the usual case, which `inspect` is slow to find
+    if type(function) is FunctionType:  # This is the usual case, and `inspect` is slow to find it.
         return bool(function.__code__.co_flags & inspect.CO_COROUTINE)
     return inspect.iscoroutinefunction(function)
 

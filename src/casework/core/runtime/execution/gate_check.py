@@ -96,7 +96,7 @@ class GateCheck:
         run.steps[step.key] = step
         if step.status != Status.ACTIVE:
             run.progressed.set()
-        if step.status == Status.CANCELLED:  # a rule has ended the case
+        if step.status == Status.CANCELLED:  # A rule has ended the case.
             run.abandon()
             raise asyncio.CancelledError
         return step

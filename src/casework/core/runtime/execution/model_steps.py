@@ -74,7 +74,7 @@ class Conversation:
             try:
                 tool = self.tool_for(call)
                 function = tool.with_arguments(call.text)
-            except Exception as error:  # also from a validator of the agent's
+            except Exception as error:  # A validator of the agent's can raise anything.
                 await self._decline(step or run.new_step(name, digest), error)
             else:
                 try:

@@ -71,7 +71,8 @@ class Thread:
         self.retire()
 
     def _work(self) -> None:
-        with contextlib.suppress(Interrupted, RuntimeError):  # the latter: the event loop has closed
+        # `RuntimeError` means that the event loop has closed.
+        with contextlib.suppress(Interrupted, RuntimeError):
             while (run := self._calls.get()) and not self.retired:
                 run()
                 del run

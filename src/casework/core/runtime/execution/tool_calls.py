@@ -49,7 +49,7 @@ class CallableTool:
                         ... if it.default is it.empty else it.default,
                     )
                 )
-        with contextlib.suppress(TypeError):  # a default need not be hashable
+        with contextlib.suppress(TypeError):  # A default need not be hashable.
             return _cached_model(self.name, *fields)
         return _model(self.name, *fields)
 

@@ -197,7 +197,7 @@ def codec_for(subject: str, annotation: Any) -> Codec:
     try:
         try:
             return _cached_codec(annotation)
-        except TypeError:  # an annotation need not be hashable
+        except TypeError:  # An annotation need not be hashable.
             return Codec(annotation)
     except PydanticUserError:
         name = inspect.formatannotation(annotation)
@@ -209,7 +209,7 @@ def codec_for(subject: str, annotation: Any) -> Codec:
 def result_codec(subject: str, function: Callable[..., Any]) -> Codec:
     """Return the codec of what `function` returns. Without an annotation, that is plain JSON."""
     if type(function) is FunctionType and type(plain := function.__annotations__.get("return")) is type:
-        return codec_for(subject, plain)  # the usual case, on the path of every step
+        return codec_for(subject, plain)  # This is the usual case, and it is on the path of every step.
     annotation = annotation_of(function, "return")
     if typing.get_origin(annotation) in (Awaitable, Coroutine):
         annotation = typing.get_args(annotation)[-1]

@@ -24,7 +24,7 @@ def digest(*values: Any) -> str:
 
     Clients, connections and other such objects do not count.
     """
-    if _SCALARS.issuperset(map(type, values)):  # the usual case, on the path of every step
+    if _SCALARS.issuperset(map(type, values)):  # This is the usual case, and it is on the path of every step.
         return _hash(map(ascii, values))
     return _describe(values, {}, 0)
 
@@ -47,7 +47,7 @@ def _describe(value: Any, seen: dict[int, str], depth: int) -> str:
     if isinstance(value, Decimal | date | time | timedelta | UUID | PurePath):
         return ascii(str(value))
     if id(value) not in seen:
-        seen[id(value)] = _OPAQUE  # stands for the value inside itself
+        seen[id(value)] = _OPAQUE  # The marker stands for the value wherever it contains itself.
         if depth < limits.NESTING and (parts := _parts(value, seen, depth + 1)) is not None:
             seen[id(value)] = _hash(parts)
     return seen[id(value)]

@@ -22,7 +22,8 @@ from casework.core.runtime.values import exact
 from casework.core.runtime.values.classes import find_class, name_of
 
 _OUR_CODE = str(Path(__file__).parents[1])
-_SLOTS = ("errno", "strerror", "filename", "name", "code")  # of built-in errors, outside `__dict__`
+# Built-in errors keep these attributes outside `__dict__`.
+_SLOTS = ("errno", "strerror", "filename", "name", "code")
 _MEMBERS = 20
 
 
@@ -58,7 +59,7 @@ def rebuild(
     known = [type(live)] if isinstance(live, Exception) else []
     for cls in chain(known, (find_class(name, Exception, modules) for name in failure.lineage)):
         if cls is not None:
-            with contextlib.suppress(Exception):  # its nearest base that can be built stands in
+            with contextlib.suppress(Exception):  # If a class cannot be built, its nearest base stands in.
                 return _instance(cls, failure, modules)
     return RuntimeError(str(failure))
 

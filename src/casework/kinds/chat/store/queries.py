@@ -73,7 +73,7 @@ def past_of(db: Connection, turn_id: str) -> list[Message]:
         job_id=ids.job_of(turn_id), lane=TURNS
     )
     past: list[Message] = []
-    carried = False  # a turn's first request carries those that had no reply before it
+    carried = False  # A turn's first request carries those that had no reply before it.
     for case_id, text, error in db.execute(
         earlier.where(cases.c.id < turn_id).order_by(cases.c.id.desc())
     ).all():

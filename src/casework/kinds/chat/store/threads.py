@@ -69,7 +69,7 @@ def send(uow: UnitOfWork, job_id: str, text: str, key: str | None) -> str:
     if root.status not in OPEN:
         uow.move(root, Status.ACTIVE)
         uow.patch(cases, root.id, result=None, error=None)
-    job.round += 1  # a pass of the thread that has just found nothing to do must not end it
+    job.round += 1  # A pass of the thread that has just found nothing to do must not end it.
     uow.changes.changed.add(job_id)
     return message_id
 

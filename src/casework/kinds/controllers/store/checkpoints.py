@@ -101,7 +101,8 @@ def cross(
     elif asked.cost is not None and known.reserved:
         known.reserved = False
         BudgetTracker.of(uow).release(job_id, ids.attempt_id(row.id, 1))
-    if recorded is row and asked.phase == "after" and known.status == Status.PENDING:  # no report has had it
+    if recorded is row and asked.phase == "after" and known.status == Status.PENDING:
+        # A pending step has not been in any report yet.
         known.status = Status.COMPLETED
     verdict = _settled(mirror, known, recorded, asked, is_new=False, insist=False)
     assert verdict is not None

@@ -44,7 +44,7 @@ def begin(uow: UnitOfWork, lease: Lease, origin: str, is_external: bool) -> Repo
     """Begin to follow a job. This is called before the controller hears of it."""
     job = uow.jobs[uow.require_lease(lease).job_id]
     known = register_job(uow, job.id, origin, job.id)
-    RemoteJobs.of(uow).reported[job.id].status = None  # an action on its draft may have reported one
+    RemoteJobs.of(uow).reported[job.id].status = None  # An action on its draft may have reported one.
     RemoteJobs.of(uow).reported[job.id].sync_at = sync_at = uow.now + _SOONEST * (not is_external)
     RemoteJobs.of(uow).call_at(job.id, sync_at)
     return known

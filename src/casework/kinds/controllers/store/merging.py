@@ -53,7 +53,7 @@ def merge_case(mirror: CaseMirror, report: CaseReport, extras: Extras) -> int:
     if is_ahead or not is_behind:
         _describe(mirror, report)
     status = known.status or _from_steps(mirror)
-    if mirror.case.status == Status.CANCELLED and mirror.case.epoch:  # we stopped it, whatever it did then
+    if mirror.case.status == Status.CANCELLED and mirror.case.epoch:  # We stopped it, whatever it did then.
         mirror.close(Status.CANCELLED, None)
     elif status in ENDED:
         cause = report.error or next((it.error for it in report.steps if it.error), "")

@@ -98,7 +98,7 @@ class CaseMirror:
         return row
 
     def charge(self, known: KnownStep, row: StepRow, so_far: Decimal | None) -> int:
-        """Count what it has spent since we last heard, and give that."""
+        """Charge what the step has spent since its last report, and return that amount."""
         if (more := round((so_far or 0) * NANOS) - known.cost) <= 0:
             return 0
         known.cost, known.charges = known.cost + more, known.charges + 1

@@ -52,7 +52,7 @@ def _resendable(wording: Wording, asked: Asked) -> Wording:
 
 
 def wording_of(awaiting: Awaiting) -> Wording:
-    is_sentence = " " in awaiting.reason  # and not a code, such as human_input
+    is_sentence = " " in awaiting.reason  # A reason can also be a code, such as `human_input`.
     show = awaiting.reason if awaiting.show is None and is_sentence else awaiting.show
     return Wording(json_text.dump(schema_of(awaiting.fields)), None if show is None else json_text.dump(show))
 
@@ -88,7 +88,7 @@ def ask_with(uow: UnitOfWork, outbox_item: OutboxRow, asked: Asked, wording: Wor
     if (found := _still_asking(uow, outbox_item)) is not None:
         mirror, known, row = found
         if wording.document is not None:
-            known.outputs.append("")  # the id of none of theirs
+            known.outputs.append("")  # No output of the controller's has an empty id.
             document = wording.document._replace(id=ids.output_id(row.id, len(known.outputs)))
             uow.put(outputs, document)
             wording = wording._replace(document=document)
@@ -106,7 +106,7 @@ def ask_again(uow: UnitOfWork, outbox_item: OutboxRow, notice: str) -> None:
         mirror, _, row = found
         old = QuestionRow(*uow.db.execute(select(questions).filter_by(step_id=row.id)).one())
         anew = old._replace(asked_at=uow.now, closed_at=None, answer=None, answered_by=None)
-        if old.answer is not None:  # so that nobody has to write it again
+        if old.answer is not None:  # The earlier answer is kept, so that nobody has to write it again.
             shown = {
                 "question": json_text.parse("", old.show or "null"),
                 "the_last_answer": json_text.parse("", old.answer),

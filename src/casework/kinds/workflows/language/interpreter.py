@@ -123,7 +123,7 @@ class Interpreter:
                 try:
                     results[index] = await self._guarded(step, facts, once)
                 except Exception:
-                    deque(todo, maxlen=0)  # no further item begins
+                    deque(todo, maxlen=0)  # No further item begins.
                     raise
 
         workers = min(step.written.concurrency, len(items))

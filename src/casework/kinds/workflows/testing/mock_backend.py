@@ -86,7 +86,7 @@ class MockBackend:
             0,
         )
         outcome.results = interpreter.results
-        await asyncio.sleep(0)  # no mocked step waits, and the event loop has other work
+        await asyncio.sleep(0)  # No mocked step waits, and the event loop has other work.
         try:
             return PLAIN.store("The output", await interpreter.run())[1]
         except Exception as error:

@@ -52,7 +52,7 @@ class _Replay(MockBackend):
     async def perform(self, call: Call) -> Any:
         step, row = call.step, self._rows.get(call.key)
         if row is None or row.status not in (Status.COMPLETED, Status.FAILED):
-            return await super().perform(call)  # its arguments were refused before it became a step
+            return await super().perform(call)  # Its arguments were refused before it became a step.
         tool = self._environment.catalog.find(str(step.written.uses))
         if row.status == Status.FAILED:
             message = Failure.model_validate_json(row.error or "").message
