@@ -27,6 +27,20 @@ signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 def pytest_addoption(parser):
     parser.addoption("--no-skip", action="store_true", help="Fail a test that would be skipped.")
+    parser.addoption("--quick", action="store_true", help="Run only what needs no server and no browser.")
+
+
+def is_quick(item):
+    parameters = item.callspec.params if hasattr(item, "callspec") else {}
+    on_postgresql = "postgresql" in (parameters.get("ledger_url"), parameters.get("database_url"))
+    needs_a_program = {"restate", "postgres", "supervaizer", "browser"} & set(item.fixturenames)
+    return not (on_postgresql or needs_a_program or item.get_closest_marker("slow"))
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("--quick"):
+        config.hook.pytest_deselected(items=[it for it in items if not is_quick(it)])
+        items[:] = filter(is_quick, items)
 
 
 @pytest.hookimpl(wrapper=True)

@@ -19,6 +19,8 @@ from support.server import Server, casework
 from support.waiting import eventually
 from support.world import open_world, single
 
+pytestmark = pytest.mark.slow
+
 KEY, NEW_KEY = "k" * 32, "n" * 32
 
 

@@ -1,7 +1,11 @@
 import subprocess
 import sys
 
+import pytest
+
 from support.server import ROOT, casework
+
+pytestmark = pytest.mark.slow
 
 
 def test_init_makes_a_project_that_checks_and_passes_its_test(tmp_path):

@@ -3,8 +3,12 @@
 import json
 from xml.etree import ElementTree
 
+import pytest
+
 from support.server import ROOT, casework
 from support.workflows import named, write_files
+
+pytestmark = pytest.mark.slow
 
 TESTED = """
     steps: [{id: a, uses: data.set}, {id: b, if: false, uses: data.set}]

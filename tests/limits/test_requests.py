@@ -21,6 +21,7 @@ from casework.features.people.sessions import NewPassword
 from casework.features.resources import service as resources
 from casework.features.rules.models import Rules
 from casework.features.settings import service as settings
+from casework.features.triggers import trigger
 from casework.features.triggers.signatures import signature
 from casework.features.triggers.trigger import Delivery
 from casework.kinds.assistant.models import Activity
@@ -32,7 +33,6 @@ from casework.kinds.chat.service import NewMessage
 from casework.kinds.chat.tools.notes import _Checklist
 from casework.kinds.controllers.contract import Document
 from casework.kinds.controllers.discovery import Registration
-from casework.kinds.workflows import webhooks
 from casework.spreadsheets.rows import list_field, read_rows
 from casework.tools import skills
 from support.agents import office
@@ -222,7 +222,7 @@ async def test_a_webhooks_timestamp(lite, sign):
 
     def call(off):
         at = str(lite.harness.clock.now() // SECOND + sign * (limits.WEBHOOK_MINUTES * 60 + off))
-        return webhooks.receive(
+        return trigger.receive(
             lite.workspace, "subject", Delivery(at, at, signature("the right key", at, at, b""), b"")
         )
 

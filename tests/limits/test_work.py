@@ -23,6 +23,8 @@ from support.models import CLAUDE, asking, scripted
 from support.server import ROOT
 from support.world import over, single
 
+pytestmark = pytest.mark.slow
+
 
 def in_a_step(function):
     return lambda case, n: case.step("Work", lambda: function(current_step(), n))

@@ -22,7 +22,7 @@ from support.models import CLAUDE, GPT, asking, scripted
 from support.waiting import soon
 from support.world import Review, over, single
 
-pytestmark = pytest.mark.anyio
+pytestmark = pytest.mark.slow
 
 
 class Triage(BaseModel):

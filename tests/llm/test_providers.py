@@ -24,6 +24,8 @@ from support.providers import KEY, answering, chat, converse, gemini, tool_call
 from support.server import casework
 from support.world import single
 
+pytestmark = pytest.mark.slow
+
 SONNET_ON_AWS = "us.anthropic.claude-sonnet-4-5-20250929-v1:0"
 
 

@@ -16,6 +16,8 @@ from casework.pydantic_ai import Steps
 from casework.testing import Fault, Reply, ScriptedProvider
 from support.world import Review, single
 
+pytestmark = pytest.mark.slow
+
 LARGE = {"name": "Large", "when": "step.effect == 'refund' && step.args.amount > 100", "decision": "pause"}
 
 

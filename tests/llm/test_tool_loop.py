@@ -19,7 +19,7 @@ from support.models import CLAUDE, GPT, NEWEST_GPT, asking, scripted
 from support.waiting import soon
 from support.world import single
 
-pytestmark = pytest.mark.anyio
+pytestmark = pytest.mark.slow
 
 OVER_100 = {"name": "Large", "when": "step.effect == 'refund' && step.args.amount > 100", "decision": "pause"}
 

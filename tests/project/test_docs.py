@@ -25,6 +25,7 @@ def blocks(page, language):
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")])
+@pytest.mark.slow
 def test_python_examples_run(page, tmp_path):
     path = tmp_path / "example.py"
     path.write_text("\n".join(blocks(page, "python")))

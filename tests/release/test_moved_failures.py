@@ -10,8 +10,9 @@ NAMES_IN_FORMAT_0008 = {
     "chat.timing": "TimedOut",
     "engine.client": "EngineError",
     "governance.expressions": "Unevaluable",
-    "model.errors": "CaseworkError NotFound Unidentified Forbidden Throttled Conflict TooLarge Invalid Unavailable "
-    "NotReady StorageError DiskFull SetupError AgentError RunnerCrashed CaseFailed DelegationFailed ModelError",
+    "model.errors": "CaseworkError NotFound Unidentified Forbidden Throttled Conflict TooLarge Invalid "
+    "Unavailable NotReady StorageError DiskFull SetupError AgentError RunnerCrashed CaseFailed "
+    "DelegationFailed ModelError",
     "model.schemas": "SchemaFault",
     "remote.agent": "ControllerDown",
     "remote.link": "Unreached Refused Unsure",

@@ -2,6 +2,7 @@
 
 import contextlib
 
+from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import sync_playwright
 
 MIRROR = "document.querySelector('.CodeMirror').CodeMirror"
@@ -25,3 +26,10 @@ def press(within, name):
     button = within.get_by_role("button", name=name).first
     button.click()
     button.page.wait_for_load_state()
+
+
+def serious_violations(page):
+    """Return the serious and critical faults of accessibility that axe-core finds on a page."""
+    found = Axe().run(page, options={"resultTypes": ["violations"], "iframes": False}).response["violations"]
+    serious = [it for it in found if it["impact"] in ("serious", "critical")]
+    return [f"{it['id']}: {it['nodes'][0]['html'][:120]}" for it in serious]

@@ -14,6 +14,8 @@ from support.server import ROOT
 from support.waiting import soon
 from support.workflows import named, write_files
 
+pytestmark = pytest.mark.slow
+
 MCP_SERVER = ROOT / "tests/support/mcp_server.py"
 PLUGIN = {
     "README.md": "Converts money.",

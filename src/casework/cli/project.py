@@ -18,7 +18,7 @@ def init(project: Path) -> None:
     files = {
         project / path.relative_to(_STARTER).with_suffix(""): path for path in sorted(_STARTER.rglob("*.txt"))
     }
-    files[project / "workflows/expenses.yaml"] = _STARTER.parent.parent / "workflows/starter.yaml"
+    files[project / "workflows/expenses.yaml"] = _STARTER.parent.parent / "kinds/workflows/starter.yaml"
     if (notes := project / "AGENTS.md").exists():  # A repository often has its own.
         del files[notes]
     if taken := [str(path) for path in files if path.exists()]:

@@ -17,13 +17,16 @@ def server(server):
     return server.add("durable")
 
 
+@pytest.mark.parametrize("first", [1, 2, 3])
 @pytest.mark.parametrize("side", ["before", "after"])
-def test_a_kill_at_each_commit_of_a_job_loses_and_repeats_nothing(server, side):
-    """Each job is killed one commit later than the last, until one has no such commit."""
+def test_a_kill_at_each_commit_of_a_job_loses_and_repeats_nothing(server, side, first):
+    """Each job is killed three commits later than the last, until one has no such commit."""
     server.add("tripwire").start()
     plan, trip = {"cases": 1, "seconds": 0, "ask": True}, server.effects_file.with_suffix(".trip")
 
-    for number in itertools.count(1):
+    numbers = []
+    for number in itertools.count(first, 3):
+        numbers.append(number)
         trip.write_text(f"{side} {number}")
         while True:
             try:
@@ -39,8 +42,8 @@ def test_a_kill_at_each_commit_of_a_job_loses_and_repeats_nothing(server, side):
             break
 
     assert number > 12
-    assert len(server.get("/jobs")["items"]) == number
-    assert server.get("/missions")["items"][0]["cost"] == float(Decimal("0.03") * number)
+    assert len(server.get("/jobs")["items"]) == len(numbers)
+    assert server.get("/missions")["items"][0]["cost"] == float(Decimal("0.03") * len(numbers))
 
 
 @pytest.mark.parametrize("target", TARGETS)

@@ -111,6 +111,30 @@ async def test_a_commit_whose_answer_is_lost_counts_once(postgres, tmp_path, mon
     assert (job.counts["completed"], sum(job.counts.values()), job.cost) == (5, 5, Decimal("1.5"))
 
 
+async def test_a_request_is_refused_while_nobody_can_say_whether_the_last_commit_counted(
+    postgres, tmp_path, monkeypatch
+):
+    commit = Connection.commit
+
+    def crash(db):
+        monkeypatch.setattr(Connection, "commit", commit)
+        postgres.crash()
+        commit(db)
+
+    async with open_world(postgres.new_database(), tmp_path) as world:
+        monkeypatch.setattr(Connection, "commit", crash)
+        in_doubt = asyncio.ensure_future(create(world, "In doubt"))
+        try:
+            await soon(world.workspace.trouble)
+            with pytest.raises(StorageError, match="cannot be used"):
+                await asyncio.wait_for(create(world, "Behind it"), 30)
+        finally:
+            await asyncio.to_thread(postgres.start)
+
+        with pytest.raises(StorageError):
+            await in_doubt
+
+
 async def test_a_commit_that_a_crash_lost_is_not_taken_for_a_later_one_with_its_id(
     postgres, tmp_path, monkeypatch
 ):

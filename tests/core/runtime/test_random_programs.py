@@ -9,6 +9,7 @@ import itertools
 import random
 import selectors
 
+import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -18,6 +19,8 @@ from casework.core.runtime.runner import Runner
 from casework.features.events import service as events
 from casework.features.inbox import service as inbox
 from support.world import Review, single
+
+pytestmark = pytest.mark.slow
 
 HOUR = 3_600
 

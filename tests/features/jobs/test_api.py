@@ -16,25 +16,38 @@ def everything(api, path, field="items", **query):
     return found
 
 
-def test_a_job_from_launch_to_its_outputs(api):
+def test_a_job_is_launched_in_a_mission_and_waits_for_its_questions(api):
     mission = api.http.post("/api/missions", json={"name": "Cards", "metadata": {"team": "Sales"}})
-    started = api.http.post(
-        "/api/jobs", json={"agent": "greeter", "input": NAMES, "mission_id": mission.json()["id"]}
-    )
+    launch = {"agent": "greeter", "input": NAMES, "mission_id": mission.json()["id"]}
+
+    started = api.http.post("/api/jobs", json=launch)
+
     job_id = started.json()["id"]
     assert (mission.status_code, started.status_code, started.json()["status"]) == (201, 202, "pending")
-
     assert api.at_rest(job_id)["status"] == "awaiting"
     question = api.inbox(job_id)[0]
     assert (question["job_id"], question["title"], question["kind"]) == (job_id, "Send it?", "question")
     assert question["schema"]["required"] == ["approved"]
 
+
+def test_a_finished_job_has_its_result_and_counts_and_its_mission_has_the_cost(api):
+    mission_id = api.mission()
+    job_id = api.at_rest(api.launch("greeter", NAMES, mission_id=mission_id))["id"]
+
     job = api.approve_all(job_id)
+
     assert (job["status"], job["cost"], job["result"], job["error"]) == ("completed", 0.3, 3, None)
     assert {status: n for status, n in job["counts"].items() if n} == {"completed": 3}
-    assert api.get(f"/missions/{mission.json()['id']}")["cost"] == 0.3
+    assert api.get(f"/missions/{mission_id}")["cost"] == 0.3
+
+
+def test_a_jobs_state_has_its_cases_steps_and_outputs(api):
+    job_id = api.at_rest(api.launch("greeter", NAMES))["id"]
+    question = api.inbox(job_id)[0]
+    api.approve_all(job_id)
 
     state = api.get(f"/jobs/{job_id}/state")
+
     case, step = state["cases"][0], state["cases"][0]["steps"][0]
     assert (state["job"]["agent_slug"], state["job"]["source"]) == ("greeter", {"type": "fresh_start"})
     assert (state["job"]["information"], state["next"]) == ({"cost": {"total_cost": 0.3}}, None)

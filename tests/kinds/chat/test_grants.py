@@ -5,6 +5,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -19,6 +20,8 @@ from support.assisting import Model, doubling
 from support.chatting import EVERYTHING, Chat, call, calls, declared, spawn
 from support.models import scripted
 from support.world import open_world
+
+pytestmark = pytest.mark.slow
 
 BASE = {"list_files", "read_file", "update_checklist"}
 NEVER = {

@@ -18,6 +18,8 @@ from support.chatting import call, calls, checklist, spawn
 from support.listener import listening
 from support.workflows import write_files
 
+pytestmark = pytest.mark.slow
+
 
 def saved(document):
     document.save(file := io.BytesIO())

@@ -14,6 +14,8 @@ from support.chatting import Chat, call, calls, said, spawn
 from support.models import CLAUDE, GPT
 from support.waiting import soon
 
+pytestmark = pytest.mark.slow
+
 DAY = 86_400 * 10**6
 
 

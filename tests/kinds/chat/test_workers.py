@@ -15,6 +15,8 @@ from support.chatting import Chat, call, calls, checklist, said, spawn
 from support.models import CLAUDE
 from support.waiting import soon
 
+pytestmark = pytest.mark.slow
+
 BASE = ["list_files", "read_file", "update_checklist"]
 
 

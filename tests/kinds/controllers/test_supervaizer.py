@@ -35,60 +35,55 @@ def paid(server, mission, desk):
     return len(server.get(f"/missions/{mission}/agents/{desk['slug']}/datasets/paid")["items"])
 
 
-def test_launch_review_rule_pause_and_output(shared_server, desk, mission):
-    server, launch = (
-        shared_server,
-        {"agent": desk["slug"], "input": {"orders": ["1", "2"]}, "mission_id": mission},
-    )
-    assert (desk["actions"]["job.stop"], desk["actions"]["artifact.get"], desk["parameters"]) == (
-        True,
-        False,
-        ["SIGNATURE"],
-    )
-    assert (
-        server.post("/jobs/preview", launch)["blocks"][0]["markdown"] == "This would refund $290 in Returns."
-    )
-    assert server.http.post("/api/jobs", json=launch | {"input": {"orders": ["9"]}}).status_code == 422
-    before, job_id = paid(server, mission, desk), server.post("/jobs", launch)["id"]
+def test_the_handshake_says_what_the_agent_can_do(desk):
+    assert (desk["actions"]["job.stop"], desk["actions"]["artifact.get"]) == (True, False)
+    assert desk["parameters"] == ["SIGNATURE"]
 
-    ada, grace = waiting(server, job_id, "question", 2)
-    assert server.http.get(f"/api/outputs/{ada['document_id']}").text.startswith("Dear Ada")
-    note = {"revision": '""', "v.note": "With thanks"}
-    assert server.http.post(f"/jobs/{job_id}/configurator/form?command=receipts.save", data=note).is_redirect
-    server.post(f"/steps/{ada['step_id']}/answer", {"approved": True, "letter": "Sorry, Ada"})
-    server.post(f"/steps/{grace['step_id']}/answer", {"approved": True})
+
+def test_the_controller_previews_and_checks_a_launch(shared_server, desk, mission):
+    launch = {"agent": desk["slug"], "input": {"orders": ["1", "2"]}, "mission_id": mission}
+
+    preview = shared_server.post("/jobs/preview", launch)
+
+    assert preview["blocks"][0]["markdown"] == "This would refund $290 in Returns."
+    assert shared_server.http.post("/api/jobs", json=launch | {"input": {"orders": ["9"]}}).status_code == 422
+
+
+def test_a_rule_pauses_the_large_refund_until_it_is_approved(shared_server, desk, mission):
+    server, before = shared_server, paid(shared_server, mission, desk)
+    job_id = server.launch(desk["slug"], {"orders": ["1", "2"]}, mission_id=mission)
+    for question in waiting(server, job_id, "question", 2):
+        server.post(f"/steps/{question['step_id']}/answer", {"approved": True})
+
     (paused,) = waiting(server, job_id, "rule")
-    assert (paused["case_title"], paused["show"]["amount"], paused["show"]["card"]) == (
-        "Refund for Grace",
-        250,
-        "[secret]",
-    )
+    assert paused["case_title"] == "Refund for Grace"
+    assert (paused["show"]["amount"], paused["show"]["card"]) == (250, "[secret]")
     eventually(lambda: server.get(f"/jobs/{job_id}")["status"] == "awaiting")
     assert paid(server, mission, desk) == before + 1
     server.post(f"/steps/{paused['step_id']}/answer", {"approved": True})
 
     job = ended(server, job_id)
-    assert (job["status"], job["lanes"]["work"]["completed"], job["cost"], job["trouble"]) == (
-        "completed",
-        2,
-        0.24,
-        None,
-    )
-    assert (paid(server, mission, desk), server.get(f"/budgets/missions/{mission}")["spent"]) == (
-        before + 2,
-        0.24,
-    )
-    steps = server.cases(job_id)[0]["steps"]
-    assert [(it["title"], it["status"]) for it in steps] == [
-        ("Review the letter", "completed"),
-        ("Pay", "completed"),
-    ]
-    assert steps[1]["outputs"][0]["loaded"] is False
-    receipt = server.http.get(f"/api/outputs/{steps[1]['outputs'][0]['id']}")
-    assert (receipt.text, receipt.headers["content-type"][:13]) == (
-        "Sorry, Ada\n\n**Paid.** With thanks",
-        "text/markdown",
-    )
+    assert (job["status"], job["lanes"]["work"]["completed"], job["trouble"]) == ("completed", 2, None)
+    assert paid(server, mission, desk) == before + 2
+    assert (job["cost"], server.get(f"/budgets/missions/{mission}")["spent"]) == (0.24, 0.24)
+
+
+def test_an_edited_letter_and_a_configured_note_reach_the_output(shared_server, desk, mission):
+    server, job_id = shared_server, shared_server.launch(desk["slug"], {"orders": ["1"]}, mission_id=mission)
+    (ada,) = waiting(server, job_id, "question")
+    assert server.http.get(f"/api/outputs/{ada['document_id']}").text.startswith("Dear Ada")
+
+    note = {"revision": '""', "v.note": "With thanks"}
+    assert server.http.post(f"/jobs/{job_id}/configurator/form?command=receipts.save", data=note).is_redirect
+    server.post(f"/steps/{ada['step_id']}/answer", {"approved": True, "letter": "Sorry, Ada"})
+
+    ended(server, job_id)
+    review, pay = server.cases(job_id)[0]["steps"]
+    assert (review["title"], review["status"]) == ("Review the letter", "completed")
+    assert (pay["title"], pay["status"], pay["outputs"][0]["loaded"]) == ("Pay", "completed", False)
+    receipt = server.http.get(f"/api/outputs/{pay['outputs'][0]['id']}")
+    assert receipt.text == "Sorry, Ada\n\n**Paid.** With thanks"
+    assert receipt.headers["content-type"].startswith("text/markdown")
 
 
 def test_a_refusal_and_a_stop_reach_the_controller(shared_server, desk, mission):

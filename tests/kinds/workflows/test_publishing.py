@@ -14,9 +14,9 @@ from casework.features.jobs import service as jobs
 from casework.features.schedules import service as schedules
 from casework.features.schedules.hooks import Schedules
 from casework.features.settings import service as settings
+from casework.features.triggers import trigger
 from casework.features.triggers.trigger import Delivery
 from casework.kinds.workflows import service as workflows
-from casework.kinds.workflows import webhooks
 from casework.kinds.workflows.service import NewDraft, NewVersion
 from support.workflows import named
 
@@ -153,7 +153,7 @@ async def test_a_webhook_takes_only_signed_calls_and_each_once(world):
         body, sent_at = json.dumps({"data": data}), world.harness.clock.now() // 10**6 - age
         digest = hmac.new(key, f"{message_id}.{sent_at}.{body}".encode(), hashlib.sha256).digest()
         signatures = f"v1,other v1,{base64.b64encode(digest).decode()}"
-        return await webhooks.receive(
+        return await trigger.receive(
             world.workspace, name, Delivery(message_id, str(sent_at), signatures, body.encode())
         )
 

@@ -1,8 +1,8 @@
 """Every page that the table of routes has, checked by axe-core."""
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 
+from support.browser import serious_violations
 from support.routes import CALLS
 from support.scene import Scene
 
@@ -12,20 +12,17 @@ PAGES = [call for call in PAGES if not call.address.endswith("/file") and not ca
 LOOKS = {"light desktop": ("light", 1280), "dark phone": ("dark", 360)}
 
 
+@pytest.mark.parametrize("half", [0, 1])
 @pytest.mark.parametrize("look", LOOKS)
-def test_no_page_has_a_serious_finding_or_is_wider_than_the_screen(visit, shared_server, look):
+def test_no_page_has_a_serious_finding_or_is_wider_than_the_screen(visit, shared_server, look, half):
     scheme, width = LOOKS[look]
     scene, page, found = Scene(shared_server, shared_server.mission()), visit("/"), []
     page.emulate_media(color_scheme=scheme)
     page.set_viewport_size({"width": width, "height": 800})
 
-    for call in PAGES:
+    for call in PAGES[half::2]:
         assert page.goto(shared_server.url + call.request(scene)["url"]).ok
-        violations = (
-            Axe().run(page, options={"resultTypes": ["violations"], "iframes": False}).response["violations"]
-        )
-        serious = [it for it in violations if it["impact"] in ("serious", "critical")]
-        found += [f"{call}: {it['id']}: {it['nodes'][0]['html'][:120]}" for it in serious]
+        found += [f"{call}: {it}" for it in serious_violations(page)]
         if page.evaluate("document.documentElement.scrollWidth") > width:
             found.append(f"{call}: wider than the screen")
 

@@ -3,11 +3,10 @@
 import json
 import threading
 
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from support.assisting import HOLD
-from support.browser import press
+from support.browser import press, serious_violations
 from support.chatting import begin_at, call, calls, checklist, spawn
 from support.listener import listening
 from support.waiting import eventually
@@ -15,6 +14,7 @@ from support.workflows import write_files
 
 HOSTILE = "**Found** <script>alert(1)</script> <img src=x onerror=alert(1)> "
 HOSTILE += "![a](https://shop.example/a) [b](javascript:alert(1))"
+INJECTED = "#turns :is(script, img, b:not(.figures b), a[href^=javascript])"
 
 
 def send(page, text):
@@ -23,27 +23,36 @@ def send(page, text):
         page.keyboard.press("Enter")
 
 
-def test_from_a_new_agent_to_a_workers_card_a_question_and_a_stop(visit, shared_server, tmp_path):
-    model, page = shared_server.model, visit("/settings/chat")
+def new_thread(visit, server, agent):
+    settings = {"model": "anthropic:claude-haiku-4-5", "tools": ["spawn_agent", "ask_user", "write_file"]}
+    server.http.put(f"/api/chat-agents/{agent}", json=settings).raise_for_status()
+    return visit(f"/chat?agent={agent}")
+
+
+def test_an_agent_is_made_in_the_settings(visit):
+    page = visit("/settings/chat")
     page.get_by_label("Name").fill("analyst")
     page.get_by_label("Model").fill("anthropic:claude-haiku-4-5")
     for tool in ("spawn_agent", "ask_user", "write_file"):
         page.get_by_label(tool).check()
+
     press(page, "Save")
+
     expect(page.get_by_role("row", name="Analyst")).to_contain_text("spawn_agent, ask_user, write_file")
+
+
+def test_a_workers_card_follows_its_work_and_leaves_a_half_typed_message_alone(
+    visit, shared_server, tmp_path
+):
+    model, page = shared_server.model, new_thread(visit, shared_server, "adder")
     reading, asking = call("read_file", name="sales.csv"), call("ask_user", question="Which year?")
     model.says(
-        "Analyse",
-        calls(reading, spawn("sums", tools=["write_file", "web_fetch"])),
-        calls(asking),
-        HOSTILE,
-        HOLD,
+        "Analyse", calls(reading, spawn("sums", tools=["write_file", "web_fetch"])), calls(asking), "Done"
     )
     writing = call("write_file", name="<b>sums.md", content="Seven")
     model.says("sums", calls(checklist(Read="completed", Add="active")), (HOLD, calls(writing)), HOSTILE)
     (tmp_path / "sales.csv").write_text("3\n4\n")
 
-    page.goto(f"{shared_server.url}/chat?agent=analyst")
     page.get_by_label("Files to upload").set_input_files(tmp_path / "sales.csv")
     send(page, "Analyse this")
     card = page.get_by_role("article", name="Worker sums")
@@ -60,21 +69,35 @@ def test_from_a_new_agent_to_a_workers_card_a_question_and_a_stop(visit, shared_
     before = card.text_content().split()
     page.reload()
     assert card.text_content().split() == before
+    assert page.locator(INJECTED).count() == 0
+    assert serious_violations(page) == []
     with page.expect_download() as download:
         card.get_by_role("link", name="<b>sums.md").click()
     assert download.value.path().read_text() == "Seven"
-    send(page, "This one")
-    expect(page.locator(".turn > .prose strong")).to_have_text("Found")
-    assert page.locator("#turns :is(script, img, b:not(.figures b), a[href^=javascript])").count() == 0
-    assert [
-        it["id"] for it in Axe().run(page).response["violations"] if it["impact"] in ("serious", "critical")
-    ] == []
 
-    model.says("Analyse", HOLD)
-    send(page, "And more")
+
+def test_the_next_message_answers_a_question_and_a_reply_stays_text(visit, shared_server):
+    page = new_thread(visit, shared_server, "comparer")
+    shared_server.model.says("Compare", calls(call("ask_user", question="Which year?")), HOSTILE)
+    send(page, "Compare these")
+    expect(page.get_by_text("Your next message answers this")).to_be_visible()
+
+    send(page, "This one")
+
+    expect(page.locator(".turn > .prose strong")).to_have_text("Found")
+    assert page.locator(INJECTED).count() == 0
+    assert serious_violations(page) == []
+
+
+def test_a_turn_is_stopped_and_its_thread_stays_listed(visit, shared_server):
+    page = new_thread(visit, shared_server, "ponderer")
+    shared_server.model.says("Ponder", HOLD)
+    send(page, "Ponder this")
+
     press(page, "Stop")
+
     expect(page.locator("#turns")).to_contain_text("stopped")
-    expect(page.get_by_role("navigation", name="Threads")).to_contain_text("Analyse this")
+    expect(page.get_by_role("navigation", name="Threads")).to_contain_text("Ponder this")
 
 
 def test_a_reply_shows_as_it_comes(visit, shared_server):

@@ -1,9 +1,9 @@
 """The screens that a controller describes, used in a browser against the real `supervaizer` package."""
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
+from support.browser import serious_violations
 from support.controllers import running
 from support.server import ROOT
 from support.waiting import eventually
@@ -38,8 +38,7 @@ def press(page, name, role="button"):
 
 def check_looks(page):
     """The page has no serious finding, and fits a phone."""
-    violations = Axe().run(page, options={"resultTypes": ["violations"]}).response["violations"]
-    assert [it["id"] for it in violations if it["impact"] in ("serious", "critical")] == []
+    assert serious_violations(page) == []
     page.set_viewport_size({"width": 360, "height": 800})
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
     page.set_viewport_size({"width": 1280, "height": 800})

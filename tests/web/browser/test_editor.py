@@ -35,48 +35,65 @@ def page(visit, name):
     return page
 
 
-def test_from_a_new_workflow_to_a_test_of_a_real_case_and_a_roll_back(page, name, shared_server):
+def publish(page, version):
+    press(page, "Publish")
+    expect(page.get_by_role("heading", level=1)).to_contain_text(f"Version {version}")
+
+
+def test_a_fault_is_marked_as_it_is_typed_and_blocks_publishing(page):
     retype(page, "human.ask", "human.aks")
+
     expect(page.locator("#faults")).to_contain_text("Did you mean 'human.ask'?")
     expect(page.locator(".CodeMirror-lint-mark-error")).to_have_text("human.aks")
     press(page, "Publish")
     expect(page.get_by_role("alert")).to_contain_text("1 fault")
 
-    retype(page, "human.aks", "human.ask")
+
+def test_the_report_of_a_drafts_tests_outlives_a_reload_and_goes_stale_with_an_edit(
+    page, name, shared_server
+):
     retype(page, "amount > 100 }", "amount > 10 }")
     expect(page.locator("#graph .clause").first).to_have_text("if inputs.amount > 10")
     press(page, "Run tests")
     expect(page.locator("#report")).to_contain_text("1 of 2 tests passed")
     press(page, "Save draft")
     expect(page.locator("#unsaved")).to_be_hidden()
+
     page.reload()
+
     page.get_by_text("Tests", exact=True).click()
     expect(page.locator("#report")).to_contain_text("'review' uses human.ask")
     [(key, run_id)] = page.evaluate("Object.entries(localStorage)")
     assert (name in key, shared_server.get(f"/workflows/tests/{run_id}")["status"]) == (True, "completed")
     assert shared_server.http.get(f"/api/agents/{name}").status_code == 404
-
     expect(page.locator("#stale")).to_be_hidden()
     retype(page, "amount > 10", "amount > 50")
     expect(page.locator("#stale")).to_be_visible()
-    press(page, "Publish")
-    expect(page.get_by_role("heading", level=1)).to_contain_text("Version 1")
 
-    job_id = shared_server.at_rest(shared_server.launch(name, {"purpose": "<b>a desk</b>", "amount": 70}))[
-        "id"
-    ]
-    shared_server.approve_all(job_id)
-    page.goto(f"{shared_server.url}/cases/{job_id}-0000001")
+
+def test_a_real_case_becomes_a_test_of_its_workflow(page, name, shared_server):
+    publish(page, 1)
+    job = shared_server.at_rest(shared_server.launch(name, {"purpose": "<b>a desk</b>", "amount": 170}))
+    shared_server.approve_all(job["id"])
+    page.goto(f"{shared_server.url}/cases/{job['id']}-0000001")
+
     press(page, "Make a test")
+
     expect(page.locator("#changes")).to_contain_text("purpose: <b>a desk</b>")
     page.keyboard.press("Control+Enter")
     expect(page.locator("#report")).to_contain_text("3 of 3 tests passed")
-    press(page, "Publish")
-    expect(page.get_by_role("heading", level=1)).to_contain_text("Version 2")
+    publish(page, 2)
 
+
+def test_rolling_back_publishes_a_copy_of_an_earlier_version(page):
+    publish(page, 1)
+    retype(page, "a taxi", "a tram")
+    publish(page, 2)
     page.get_by_role("link", name="Versions").click()
     page.get_by_role("link", name="Version 1").click()
+
     press(page, "Roll back to this")
+
     expect(page.get_by_role("row", name="Version 3")).to_contain_text("a copy of version 1")
 
 

@@ -55,6 +55,8 @@ class Writer:
         self._extensions, self._receipt = extensions, Receipt(ids.new_id(), 0)
         self._gathered: list[WriteRequest] = []
         self._queue: queue.SimpleQueue[list[WriteRequest]] = queue.SimpleQueue()
+        self._waiting: list[WriteRequest] = []
+        """These have left the queue and are not yet in a commit. Only the writer's thread uses them."""
         self._closing = threading.Event()
         self._thread = threading.Thread(target=self._work, name="casework-ledger", daemon=True)
         self._thread.start()
@@ -86,15 +88,20 @@ class Writer:
             self._gathered = []
 
     def _work(self) -> None:
-        waiting: list[WriteRequest] = []
-        while waiting or not (self._closing.is_set() and self._queue.empty()):
-            if not waiting:
-                waiting = self._queue.get()
-            while not self._queue.empty():
-                waiting += self._queue.get()
-            group, waiting = waiting[:_CHANGES_PER_COMMIT], waiting[_CHANGES_PER_COMMIT:]
+        while self._waiting or not (self._closing.is_set() and self._queue.empty()):
+            if not self._waiting:
+                self._waiting = self._queue.get()
+            self._empty_the_queue()
+            group, self._waiting = self._waiting[:_CHANGES_PER_COMMIT], self._waiting[_CHANGES_PER_COMMIT:]
             if group and (left := self._try(group)):
-                waiting = self._hold_back(left + waiting)
+                self._waiting = left + self._waiting
+                self._refuse_the_impatient()
+                if self._waiting:
+                    self._closing.wait(_RETRY_SECONDS)
+
+    def _empty_the_queue(self) -> None:
+        while not self._queue.empty():
+            self._waiting += self._queue.get()
 
     def _try(self, group: list[WriteRequest]) -> list[WriteRequest]:
         """Commit a group, and return the requests that the storage would not take."""
@@ -125,13 +132,11 @@ class Writer:
         self._loop.call_soon_threadsafe(self._deliver, outcomes, changes)
         return len(outcomes)
 
-    def _hold_back(self, requests: list[WriteRequest]) -> list[WriteRequest]:
+    def _refuse_the_impatient(self) -> None:
+        """Fail the waiting requests that do not wait out trouble. While the ledger closes, none does."""
         closing = self._closing.is_set()
-        kept = [request for request in requests if request.patient and not closing]
-        self._refuse([request for request in requests if closing or not request.patient], self.trouble)
-        if kept:
-            self._closing.wait(_RETRY_SECONDS)
-        return kept
+        self._refuse([it for it in self._waiting if closing or not it.patient], self.trouble)
+        self._waiting = [it for it in self._waiting if it.patient and not closing]
 
     def _refuse(self, requests: list[WriteRequest], error: BaseException | None) -> None:
         outcomes: list[WriteOutcome] = [(request.future, None, error) for request in requests]
@@ -163,11 +168,17 @@ class Writer:
         return outcomes, uow.changes
 
     def _was_committed(self) -> bool:
+        """Wait until the database can say whether the last commit took effect.
+
+        The requests in that commit must wait for the answer, but those behind it need not.
+        """
         while True:
             try:
                 return self._database.was_committed(self._receipt)
             except StorageError as error:
                 self.trouble = error
+                self._empty_the_queue()
+                self._refuse_the_impatient()
                 if self._closing.wait(_RETRY_SECONDS):
                     raise
 

@@ -9,6 +9,8 @@ from casework.core.ledger.columns import within
 from casework.core.ledger.hooks import CommitListener, JobHook
 from casework.core.ledger.states import CaseState
 from casework.core.ledger.unit_of_work import CaseDriver, UnitOfWork
+from casework.core.model import limits
+from casework.core.model.clock import SECOND
 from casework.core.model.errors import Conflict
 from casework.core.model.status import Status
 from casework.core.workspace.actor import Actor
@@ -17,6 +19,8 @@ from casework.kinds.controllers.report_models import REPORTED
 from casework.kinds.controllers.store.commit_state import RemoteJobs
 from casework.kinds.controllers.tables import outbox, reported_cases, reported_jobs
 from casework.web.extensions import PageExtension
+
+_LONGEST_CALL = limits.ACTION_SECONDS * SECOND
 
 
 class ReportedCases(CaseDriver, CommitListener):
@@ -41,12 +45,13 @@ class ReportedJobHooks(JobHook):
         return RemoteJobs.of(uow).reported.get(job_id) is None
 
     def check_delete(self, uow: UnitOfWork, job_id: str) -> None:
-        remote, is_stopped = RemoteJobs.of(uow), uow.jobs[job_id].status == Status.CANCELLED
-        if (
-            is_stopped
-            and remote.next_calls[job_id].follow_at is not None
-            and not remote.reported[job_id].stops
-        ):
+        remote, job = RemoteJobs.of(uow), uow.jobs[job_id]
+        if job.status != Status.CANCELLED or remote.next_calls[job_id].follow_at is None:
+            return
+        known = remote.reported[job_id]
+        # A stop is counted before it is sent, and taken back if it did not arrive.
+        may_be_taken_back = job.trouble and uow.now < (known.stopped_at or 0) + _LONGEST_CALL
+        if not known.stops or may_be_taken_back:
             raise Conflict(f"The controller of job {job_id} has not yet been told to stop. Delete it later.")
 
     def delete_job(self, uow: UnitOfWork, job_id: str) -> None:

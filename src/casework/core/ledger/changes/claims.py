@@ -114,9 +114,10 @@ def claim(
         due, claimed_now.next_due = _find_due(uow, job, free_in, room + 1)
         if len(due) > room:
             uow.changes.woken.add(job_id)
-        if due:
+        if due and job.version is None:
+            job.version = agents[job.agent].version
+        if ids.root_id(job.id) in due[:1]:  # The first pass of the job's function can read this time.
             job.started_at = job.started_at or uow.now
-            job.version = agents[job.agent].version if job.version is None else job.version
         claimed_now.claims = _take(uow, replace(job), holder, due[:room])
     return claimed_now
 
