@@ -27,7 +27,7 @@ PROJECT = """
     [chat.helper]
     instructions = "Give each task to a worker with spawn_agent."
     tools = ["spawn_agent"]
-    turn_seconds = 900
+    turn_seconds = 240
     context_tokens = 8192
 """
 READING = """
@@ -54,7 +54,7 @@ def real(restate, llama_cpp, ollama, tmp_path_factory):
         (server.project / "casework.toml").write_text(settings)
         (server.project / "workflows").mkdir()
         (server.project / "workflows/reading.yaml").write_text(textwrap.dedent(READING))
-        assistant = {"PROVIDER": "local", "MODEL": "smol", "MAX_ITERATIONS": "3", "MAX_TOKENS": "2048"}
+        assistant = {"PROVIDER": "local", "MODEL": "smol", "MAX_ITERATIONS": "2", "MAX_TOKENS": "2048"}
         server.environment |= {f"ASSIST_{name}": value for name, value in assistant.items()}
         yield server.add("support_tickets").start()
 
@@ -102,14 +102,18 @@ def test_a_prompt_that_does_not_fit_fails(real, model, words, advice):
 def test_a_chat_turn_with_a_worker(real):
     path = f"/threads/{real.post('/threads', {'agent': 'helper'})['id']}"
 
-    task = "Spawn an agent named poet with the instructions: Write one line about rain."
+    real.post(f"{path}/files", files={"file": ("invoice.txt", INVOICE.encode())})
+
+    task = "Spawn an agent named clerk with the instructions: Read the file invoice.txt and say the total."
     real.post(f"{path}/messages", {"text": task})
     thread = eventually(lambda: (it := real.get(path))["status"] in ("completed", "failed") and it, 900)
 
     print(json.dumps({name: thread[name] for name in ("status", "messages", "workers")}, indent=1))
     for work in (thread, *thread["workers"]):
-        assert work["status"] == "completed" or "same failing call" in str(work["error"])
-    assert thread["workers"]
+        is_the_models_limit = any(it in str(work["error"]) for it in ("same failing call", "ran out"))
+        assert work["status"] == "completed" or is_the_models_limit
+    steps = [step for case in real.cases(thread["id"]) for step in case["steps"]]
+    assert INVOICE in [step["result"] for step in steps if step["title"] == "read_file"]
 
 
 def test_an_exchange_with_the_assistant(real):

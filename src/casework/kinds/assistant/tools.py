@@ -162,7 +162,8 @@ class _Submit(_RunTests):
     """Propose a workflow, which ends your turn. With a fault or a failed test, it comes back."""
 
     tool = "submit_workflow"
-    summary: Annotated[str, Field(min_length=1, max_length=limits.INSTRUCTION_CHARS)]
+    # A long summary is cut and not refused, since llama.cpp cannot follow a schema with a large `maxLength`.
+    summary: Annotated[str, Field(min_length=1)]
     """For the person."""
 
     async def go_on(self, tool_context: ToolContext, workflow: Workflow) -> ToolOutcome:
