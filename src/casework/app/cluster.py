@@ -63,7 +63,7 @@ async def runner(
             running_periodic_tasks(workspace),
             following_controllers(workspace.service(Controllers)),
         ):
-            workspace.engine_ready, parts.on_deploy = lambda: member.ready, member.dispatcher.sweep_soon
+            workspace.engine_ready, parts.on_deploy = lambda: member.ready, member.dispatcher.review_all_jobs
             yield parts.address._replace(url=url)
 
 

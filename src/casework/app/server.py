@@ -107,7 +107,7 @@ async def running_server(
         if child is not None:
             engine = await enter(running_engine(parts.runner, restate_services(workspace), child))
             workspace.restate, workspace.engine_ready = engine.client, lambda: engine.ready
-            parts.on_deploy = engine.dispatcher.sweep_soon
+            parts.on_deploy = engine.dispatcher.review_all_jobs
             await enter(following_controllers(workspace.service(Controllers)))
             if lasting:
                 await enter(running_periodic_tasks(workspace))

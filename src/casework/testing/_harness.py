@@ -52,6 +52,7 @@ class Harness:
     def __init__(self, ledger: Ledger, clock: SkippingClock, default_mission_id: str) -> None:
         self.clock = clock
         self.runner = Runner(ledger, AgentRegistry(), Vault("test"), linger=0)
+        self.runner.kept_passes.capacity = 0  # Replaying at every wait shows up code that is not repeatable.
         self.workspace = create_workspace(
             self.runner, default_mission_id, on_deploy=lambda: self._take(self.workspace.registry)
         )
@@ -84,7 +85,7 @@ class Harness:
 
     def hear(self, changes: ChangeSet) -> None:
         for job_id in changes.interrupted:
-            self.runner.check_leases(job_id)
+            self.runner.nudge(job_id)
         for job_id in changes.woken:
             self._wake(job_id)
 
@@ -102,6 +103,7 @@ class Harness:
 
     def skip_to(self, moment: int) -> None:
         self.clock.ahead += max(moment - self.clock.now(), 0)
+        self.runner.nudge_all()
 
     def _wake(self, job_id: str) -> None:
         if not self.runner.nudge(job_id):

@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 
 from casework.core.model.clock import SECOND
 from casework.core.model.status import ENDED
+from casework.core.runtime.execution.kept_passes import KeptPasses
 from casework.core.runtime.runner import Runner
 from casework.features.events import service as events
 from casework.features.inbox import service as inbox
@@ -160,16 +161,19 @@ def in_memory(program, powers):
     return effects
 
 
-async def with_restarts(world, program, powers):
+async def with_waits(world, program, powers, restarts):
     effects, harness = [], world.harness
+    harness.runner.kept_passes = KeptPasses(capacity=0 if restarts else 10, least_calls=0)
 
     async def work(case, item):
         await Run(case, effects, powers).whole(program)
 
     job = await world.run(single(work))
     while job.status not in ENDED:
-        old = harness.runner
-        harness.runner = Runner(old.ledger, old.registry, old.vault, linger=0)
+        if restarts:
+            old = harness.runner
+            harness.runner = Runner(old.ledger, old.registry, old.vault, linger=0)
+            harness.runner.kept_passes.capacity = 0
         waiting = [it for it in await world.steps() if it.event or (it.question and it.question.open)]
         due = [(int(it.started_at.timestamp() + HOUR * 2 ** powers[it.title]) * SECOND, it) for it in waiting]
         at, step = min([*due, (world.next_timer or 2**62, None)], key=lambda pair: pair[0])
@@ -184,17 +188,18 @@ async def with_restarts(world, program, powers):
     return effects
 
 
+@pytest.mark.parametrize("restarts", [True, False], ids=["restarted", "kept in memory"])
 @settings(
     max_examples=60, deadline=None, derandomize=True, database=None, suppress_health_check=list(HealthCheck)
 )
 @given(program=PROGRAMS, seed=st.integers(0, 2**16))
-async def test_a_restart_at_every_wait_changes_no_effect(lite, program, seed):
+async def test_waiting_changes_no_effect(lite, restarts, program, seed):
     paths = [*paths_in(program), "last"]
     random.Random(seed).shuffle(paths)
     # These lengths are irrational, so different sums of them are not equal.
     powers = dict(zip(paths, (it * 0.23 for it in itertools.count()), strict=False))
     lite.harness.clock.ahead = 0
 
-    restarted = await asyncio.wait_for(with_restarts(lite, program, powers), 60)
+    effects = await asyncio.wait_for(with_waits(lite, program, powers, restarts), 60)
 
-    assert restarted == await asyncio.to_thread(in_memory, program, powers)
+    assert effects == await asyncio.to_thread(in_memory, program, powers)

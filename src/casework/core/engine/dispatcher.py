@@ -46,11 +46,16 @@ class Dispatcher:
     def sweep_soon(self) -> None:
         self._sweep_wanted.set()
 
+    def review_all_jobs(self) -> None:
+        """Look at every job again, since the agents or runners have changed or some news was missed."""
+        self.sweep_soon()
+        self._runner.nudge_all()
+
     def _hear(self, changes: ChangeSet) -> None:
         if changes.missed or changes.runners:
-            self.sweep_soon()
+            self.review_all_jobs()
         for job_id in changes.interrupted:
-            self._runner.check_leases(job_id)
+            self._runner.nudge(job_id)
         for job_id in changes.woken:
             self._wake(job_id)
 
@@ -59,7 +64,8 @@ class Dispatcher:
         if runner.draining or runner.nudge(job_id) or job_id in self._queued:
             return
         name = job_loop_name(job_id)
-        if runner.job_count < _JOBS_WITH_HEAD_START:
+        # A full job loop keeps asking for another until that has begun, so it does not wait for Restate.
+        if runner.job_count < _JOBS_WITH_HEAD_START or runner.is_running(job_id):
             asyncio.get_running_loop().call_later(
                 _HEAD_START_SECONDS, self._catch_up, name, runner.begin(name)
             )
@@ -112,8 +118,9 @@ class Dispatcher:
             runnable, ledger.clock.now() + 2 * SWEEP_SECONDS * SECOND, list(self._runner.registry.agents)
         )
         now = ledger.clock.now()
-        for job_id in (it for it, due_at in found.due.items() if due_at <= now):
-            self._wake(job_id)
+        for job_id, due_at in found.due.items():
+            if due_at <= now and not self._runner.has_room(job_id):
+                self._wake(job_id)
         for name, _, runner_id in (holder.partition("@") for holder in found.job_loops):
             if runner_id == self._runner.id and not self._runner.has_job_loop(name):
                 await self._try_to_send(name)

@@ -14,7 +14,8 @@ from casework.core.runtime.api.case import Case
 from casework.core.runtime.api.job import Job
 from casework.core.runtime.execution.batches import Batches
 from casework.core.runtime.execution.items import subject_of
-from casework.core.runtime.execution.lifecycle import load_pass, run_pass
+from casework.core.runtime.execution.kept_passes import KeptPasses
+from casework.core.runtime.execution.lifecycle import load_pass, resume_pass, run_pass
 from casework.core.runtime.execution.passes import Pass
 from casework.core.runtime.project.screens import ACTION_PREFIX
 from casework.core.runtime.values.codec import Stored
@@ -23,19 +24,22 @@ _QUARANTINE_SECONDS = 60
 """A case in quarantine may keep the others there waiting for this long."""
 
 
-async def execute_pass(run: Pass, quarantine_lock: asyncio.Lock) -> None:
+async def execute_pass(run: Pass, quarantine_lock: asyncio.Lock, kept_passes: KeptPasses) -> None:
     """Run a pass. `quarantine_lock` lets only one of the cases that keep crashing run at a time."""
+    if run.was_kept:
+        await resume_pass(run, kept_passes)
+        return
     await load_pass(run)
     function = _run_job if ids.is_root(run.claim.lease.case_id) else _run_case
     if run.claim.function.startswith(ACTION_PREFIX):
         function = _run_action
     if run.claim.crashes < CRASHES_BEFORE_QUARANTINE:
-        await run_pass(run, function)
+        await run_pass(run, function, kept_passes)
     elif run.claim.crashes < limits.CRASHES:
         async with _in_quarantine(run, quarantine_lock):
-            await run_pass(run, function)
+            await run_pass(run, function, kept_passes)
     else:
-        await run_pass(run, function if await _fail_steps_in_flight(run) else _give_up)
+        await run_pass(run, function if await _fail_steps_in_flight(run) else _give_up, kept_passes)
 
 
 async def _run_job(run: Pass) -> Stored:

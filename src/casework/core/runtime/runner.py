@@ -16,6 +16,7 @@ from casework.core.model.vault import Vault
 from casework.core.runtime.blocking import report_blocking_code
 from casework.core.runtime.execute import execute_pass
 from casework.core.runtime.execution.gate import Gate
+from casework.core.runtime.execution.kept_passes import KeptPasses
 from casework.core.runtime.execution.passes import Pass
 from casework.core.runtime.execution.watchdog import Watchdog
 from casework.core.runtime.project.registry import AgentRegistry
@@ -25,8 +26,8 @@ log = logging.getLogger(__name__)
 PASSES_PER_LOOP = 500
 """This says how many passes one job loop runs at once. A job that can run more gets more job loops."""
 
-_POLL_SECONDS = 1.0
-"""This says how soon a job loop learns what another process did."""
+_LONGEST_SLEEP_SECONDS = 60
+"""A job loop that waits for a timer looks at the clock this often, since the clock may be set."""
 
 
 def job_loop_name(job_id: str, due_at: int | None = None) -> str:
@@ -56,7 +57,7 @@ class Runner:
         self.is_current.set()
         self.ledger, self.registry, self.gate, self.linger = ledger, registry, Gate(ledger), linger
         self.quarantine_lock = asyncio.Lock()
-        self.watchdog = Watchdog()
+        self.watchdog, self.kept_passes = Watchdog(), KeptPasses()
         report_blocking_code()
         self.draining = False
         self._job_loops: dict[str, dict[str, JobLoop]] = {}
@@ -81,18 +82,25 @@ class Runner:
     def has_job_loop(self, name: str) -> bool:
         return name in self._job_loops.get(ids.job_of(name), ())
 
-    def nudge(self, job_id: str) -> bool:
-        """Have a job loop of this job look for work. False if none here has room for more."""
-        for job_loop in self._job_loops.get(job_id, {}).values():
-            if len(job_loop.passes) < PASSES_PER_LOOP:
-                job_loop.nudged.set()
-                return True
-        return False
+    def is_running(self, job_id: str) -> bool:
+        return job_id in self._job_loops
 
-    def check_leases(self, job_id: str) -> None:
-        """Have the job loops of this job find out at once which of their passes must end."""
+    def has_room(self, job_id: str) -> bool:
+        """Return whether the job has a loop here that could run more passes."""
+        return any(len(it.passes) < PASSES_PER_LOOP for it in self._job_loops.get(job_id, {}).values())
+
+    def nudge(self, job_id: str) -> bool:
+        """Have the job's loops look at the ledger, and return whether one of them has room for more passes.
+
+        A job loop does not poll. Without a nudge, it looks only when a pass ends or a timer runs out.
+        """
         for job_loop in self._job_loops.get(job_id, {}).values():
             job_loop.nudged.set()
+        return self.has_room(job_id)
+
+    def nudge_all(self) -> None:
+        for job_id in self._job_loops:
+            self.nudge(job_id)
 
     async def drain(self, grace: float) -> None:
         """Hand every case back: after its steps in flight, or cutting them off after `grace` seconds."""
@@ -105,6 +113,7 @@ class Runner:
                     run.leave(at_once=at_once)
             if job_loops:
                 await asyncio.wait([job_loop.task for job_loop in job_loops], timeout=seconds)
+        self.kept_passes.clear()
 
     def forget(self, name: str) -> None:
         job_loops = self._job_loops[ids.job_of(name)]
@@ -135,7 +144,9 @@ class JobLoop:
                 if seconds > runner.linger and not (self.passes or self.nudged.is_set()):
                     return next_due
                 with contextlib.suppress(TimeoutError):
-                    async with asyncio.timeout(min(seconds, _POLL_SECONDS)):
+                    async with asyncio.timeout(
+                        None if next_due is None else min(seconds, _LONGEST_SLEEP_SECONDS)
+                    ):
                         await self.nudged.wait()
         finally:
             for run in self.passes.values():
@@ -169,7 +180,7 @@ class JobLoop:
 
     def _begin(self, claimed: Claim, registry: AgentRegistry) -> None:
         runner = self._runner
-        run = self.passes[claimed.lease] = Pass(
+        run = self.passes[claimed.lease] = runner.kept_passes.take(claimed, registry) or Pass(
             runner.ledger, runner.gate, runner.vault, registry, claimed, runner.watchdog
         )
         if runner.draining:
@@ -180,7 +191,7 @@ class JobLoop:
 
     async def _run_to_end(self, run: Pass) -> None:
         try:
-            await execute_pass(run, self._runner.quarantine_lock)
+            await execute_pass(run, self._runner.quarantine_lock, self._runner.kept_passes)
         except Exception:
             # The case is still held, so the next claim counts a crash, and those are limited.
             case_id = run.claim.lease.case_id

@@ -112,7 +112,7 @@ def claim(
             return min(concurrency - busy[batch_id], -(-concurrency // sharing) - here[batch_id])
 
         due, claimed_now.next_due = _find_due(uow, job, free_in, room + 1)
-        if len(due) > room:
+        if len(due) > room:  # This job loop is full, so the job needs another one.
             uow.changes.woken.add(job_id)
         if due and job.version is None:
             job.version = agents[job.agent].version

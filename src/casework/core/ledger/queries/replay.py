@@ -36,6 +36,7 @@ class CaseOutcome(NamedTuple):
 
 
 _OUTCOMES = select(*(cases.c[name] for name in CaseOutcome._fields)).order_by(cases.c.id)
+_OUTCOMES_IN_BATCH = _OUTCOMES.where(within(cases.c.id), cases.c.batch_id == bindparam("batch"))
 
 
 def steps_of(db: Connection, case_id: str) -> list[StepRow]:
@@ -57,10 +58,18 @@ def batches_of(db: Connection, job_id: str) -> list[BatchState]:
     return [BatchState(*row) for row in db.execute(columns.where(within(batches.c.id, job_id)))]
 
 
-def outcomes_in(db: Connection, batch_id: str) -> list[CaseOutcome]:
-    return _outcomes(
-        db, _OUTCOMES.where(within(cases.c.id, ids.job_of(batch_id)), cases.c.batch_id == batch_id)
-    )
+def outcomes_in(db: Connection, batch_id: str, first: int = 1) -> list[CaseOutcome]:
+    """Return the cases of a batch, which has none with a number below `first`."""
+    job_id = ids.job_of(batch_id)
+    bounds = span(job_id) | {"low": ids.case_id(job_id, first - 1)}
+    return [CaseOutcome(*row) for row in db.execute(_OUTCOMES_IN_BATCH, bounds | {"batch": batch_id})]
+
+
+def batch_with_outcomes(db: Connection, batch_id: str, first: int) -> tuple[BatchState, list[CaseOutcome]]:
+    """Return a batch, and its cases if all of them have ended."""
+    [values] = bulk.select_by_id(db, batches, tuple(field.name for field in fields(BatchState)), [batch_id])
+    batch = BatchState(*values)
+    return batch, [] if batch.open_count else outcomes_in(db, batch_id, first)
 
 
 def outcomes_of(

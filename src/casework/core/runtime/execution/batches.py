@@ -56,6 +56,8 @@ class Batches:
 
     async def map(self, plan: BatchPlan, factory: CaseFactory, items: Items) -> list[CaseResult[Any]]:
         run, batch = self._run, self._recorded.get(plan.key)
+        # A new batch's cases come after all those that the job had, so earlier ones need not be searched.
+        first = 1 if batch else run.claim.job.case_count + 1
         await run.check_open()
         with run.supervisor.busy():
             if batch is None or not (batch.sealed or batch.halted):
@@ -63,9 +65,11 @@ class Batches:
                 batch = await self._fill(plan, factory, items)
             elif run.saw_results and batch.round < run.claim.job.round and not batch.halted:
                 batch = await self._add_what_a_retry_brought(plan, factory, items)
-            cases = [] if batch.open_count else await run.read(replay.outcomes_in, batch.id)
-        if batch.open_count or any(case.status in OPEN for case in cases):
-            await run.supervisor.park(WaitReason())
+            cases = [] if batch.open_count else await run.read(replay.outcomes_in, batch.id, first)
+        while batch.open_count or any(case.status in OPEN for case in cases):
+            await run.supervisor.park_until_resumed(WaitReason())
+            with run.supervisor.busy():
+                batch, cases = await run.read(replay.batch_with_outcomes, batch.id, first)
         if batch.round and isinstance(items, Collection):
             cases = _in_order_of([factory.new_case(item, 0).input for item in items], cases)
         results = self._results(factory.entry, cases)
@@ -93,13 +97,13 @@ class Batches:
 
     async def _result(self, entry: AgentFunction, case_id: str, known: CaseOutcome | None) -> CaseResult[Any]:
         run = self._run
-        if known is None or known.status in OPEN:
+        while known is None or known.status in OPEN:
             await run.check_open()
             with run.supervisor.busy():
                 waiting = await run.write(batches.watch, case_id)
                 known = None if waiting else await run.read(replay.outcome_of, case_id)
             if known is None or known.status in OPEN:
-                await run.supervisor.park(WaitReason())
+                await run.supervisor.park_until_resumed(WaitReason())
         return self._results(entry, [known])[0]
 
     def _results(self, entry: AgentFunction, cases: Sequence[CaseOutcome]) -> list[CaseResult[Any]]:

@@ -91,6 +91,9 @@ class Calls:
         self._host, self._case_id = host, case_id
         self._loop = asyncio.get_running_loop()
         self._sequencer = Sequencer(host.supervisor, self._look_at_blocked)
+        self.count = 0
+        """The code has made this many calls."""
+        self._has_unrecorded_timer = False
         self._rows: dict[str, CallRow] = {}
         self._open: dict[str, _Call] = {}
         self._alone: _Call | None = None
@@ -104,6 +107,11 @@ class Calls:
     @property
     def has_rows(self) -> bool:
         return bool(self._rows)
+
+    @property
+    def is_at_one_call(self) -> bool:
+        """Return whether the code waits for one call, and for no other call or timer beside it."""
+        return len(self._open) == 1 and self._alone is not None and not self._has_unrecorded_timer
 
     @property
     def is_cancelled_in_doubt(self) -> bool:
@@ -130,6 +138,7 @@ class Calls:
         """
         if _current.get() is not None:  # The items of a `job.map` may come from steps.
             return await work()
+        self.count += 1
         call = self._add(_Call(key, self._rows.get(key)))
         tokens = _current.set(call), timers.timer_factory.set(None)
         try:
@@ -323,6 +332,7 @@ class Calls:
 
     def _set_timer(self, seconds: float, kind: str, fire: timers.Callback) -> _Timer | None:
         if self._host.supervisor.closed or not seconds <= limits.WAIT_DAYS * 86_400:
+            self._has_unrecorded_timer = True
             return None
         # A timer is named by the call before it, and by how many of its kind were set since that call.
         series, now = digest(self._last_call, kind), self._host.now()

@@ -7,8 +7,10 @@ from functools import partial
 from casework.core.ledger.changes import endings
 from casework.core.ledger.queries import replay, settings
 from casework.core.model.status import OPEN
+from casework.core.runtime.execution.kept_passes import KeptPasses
 from casework.core.runtime.execution.leased_writer import retry_while_storage_fails
 from casework.core.runtime.execution.passes import Pass
+from casework.core.runtime.execution.supervisor import WaitReason
 from casework.core.runtime.values import failures
 from casework.core.runtime.values.codec import Stored
 from casework.core.runtime.values.settings import Settings
@@ -24,7 +26,7 @@ async def load_pass(run: Pass) -> None:
     else:
         run.agent = await retry_while_storage_fails(registry.recall, job.agent, job.version)
     if run.agent.settings is not None:
-        rows = await run.read(settings.in_force, run.agent.slug, run.claim.job.mission_id)
+        run.settings_rows = rows = await run.read(settings.in_force, run.agent.slug, run.claim.job.mission_id)
         run.settings = Settings(run.agent.settings, rows, run.vault)
     if run.claim.lease.epoch > 1:
         step_rows, call_rows = await run.read(replay.records_of, run.claim.lease.case_id)
@@ -32,29 +34,58 @@ async def load_pass(run: Pass) -> None:
         run.calls.load(call_rows)
 
 
-async def run_pass(run: Pass, function: PassFunction) -> None:
+async def run_pass(run: Pass, function: PassFunction, kept_passes: KeptPasses) -> None:
     """Run `function`, and record its result, its failure or what it waits for."""
-    next_timer = None
+    run.supervisor.start(partial(call_agent_code, run, function))
+    await _finish(run, kept_passes)
 
-    def come_to_rest() -> None:
-        nonlocal next_timer
-        if run.ending is None and not run.is_lost:
-            next_timer = run.calls.suspend()
-        run.calls.close()
 
-    waits = await run.supervisor.run(partial(call_agent_code, run, function), come_to_rest)
-    has_open_steps = any(step.status in OPEN for step in run.steps.values())
-    if run.is_lost:
-        return
+async def resume_pass(run: Pass, kept_passes: KeptPasses) -> None:
+    """Let a kept pass go on from its wait. If it cannot, hand the case back for a new pass at once."""
+    rows = None
+    if run.agent.settings is not None:
+        rows = await run.read(settings.in_force, run.agent.slug, run.claim.job.mission_id)
+    if rows == run.settings_rows and run.can_resume:
+        run.supervisor.resume()
+    else:
+        run.leave(at_once=False)
+    await _finish(run, kept_passes)
+
+
+async def _finish(run: Pass, kept_passes: KeptPasses) -> None:
+    """Wait until the code is at rest and record why. Then the pass is either kept or unwound."""
+    try:
+        waits = await run.supervisor.come_to_rest()
+        next_timer = run.calls.suspend() if run.ending is None and not run.is_lost else None
+        if not (is_kept := kept_passes.wants(run)):
+            run.unwind()
+        if not run.is_lost:
+            await _record_outcome(run, waits, next_timer)
+    except BaseException:
+        run.unwind()
+        raise
+    if is_kept and run.can_resume:
+        kept_passes.keep(run)
+    elif is_kept:
+        run.unwind()
+
+
+def _has_open_steps(run: Pass) -> bool:
+    return any(step.status in OPEN for step in run.steps.values())
+
+
+async def _record_outcome(run: Pass, waits: list[WaitReason], next_timer: int | None) -> None:
     if isinstance(result := run.ending, Stored):
         if result.warning:
             run.warn(result.warning)
-        await run.write(endings.complete, result.json, result.exact, has_open_steps, run.claim.job.round)
+        await run.write(
+            endings.complete, result.json, result.exact, _has_open_steps(run), run.claim.job.round
+        )
     elif isinstance(error := run.ending, BaseException):
         failure = failures.describe(error, run.mask)
         failure.steps = run.failure_tracker.steps_behind(error)
         to_forget = run.failure_tracker.calls_behind(error) if run.calls.has_rows else None
-        await run.write(endings.fail, failure, has_open_steps, to_forget)
+        await run.write(endings.fail, failure, _has_open_steps(run), to_forget)
     elif run.is_leaving:
         await run.write(endings.wait, False, run.now())
     else:

@@ -58,6 +58,8 @@ class Pass(LeasedWriter):
         self.gate, self.registry = gate, registry
         self.settings = _NO_SETTINGS
         """These are the agent's settings as they were when the pass began."""
+        self.settings_rows: object = None
+        """The settings were made from these rows, and a kept pass goes on only while they stay the same."""
         self.supervisor = Supervisor()
         self.namer = Namer()
         self.steps: dict[str, StepRow] = {}
@@ -79,7 +81,7 @@ class Pass(LeasedWriter):
         self._warned: set[str] = set()
         self._step_count = claim.step_count
         self.ending: Stored | BaseException | None = None
-        self.is_leaving = self.is_lost = False
+        self.is_leaving = self.is_lost = self.was_kept = False
 
     # From the runner
 
@@ -96,6 +98,22 @@ class Pass(LeasedWriter):
         if not self.is_lost:
             self.is_lost = True
             self.supervisor.interrupt()
+
+    @property
+    def can_resume(self) -> bool:
+        """Return whether this pass, which has come to rest, could go on under a later claim."""
+        is_over = self.ending is not None or self.is_lost or self.is_leaving
+        return not is_over and self.supervisor.can_resume and self.calls.is_at_one_call
+
+    def take_claim(self, claim: Claim) -> None:
+        """Work under the next claim of the case from now on."""
+        self.claim, self.spent, self.rule_context, self.was_kept = claim, claim.cost, None, True
+        self._step_count = max(self._step_count, claim.step_count)
+
+    def unwind(self) -> None:
+        """Cancel the code that still waits, since a later pass goes on in its place."""
+        self.calls.close()
+        self.supervisor.unwind()
 
     def end(self, ending: Stored | BaseException) -> None:
         """Give the case its result or its failure, whatever its code does next."""

@@ -1,7 +1,7 @@
 """Decide when a pass is over.
 
 A wait raises nothing into the agent's code. It parks its task, and once nothing is in flight the supervisor
-cancels what is left. So no `except` clause can turn a wait into a result.
+cancels what is left, unless the pass is kept to be resumed. No `except` clause can turn a wait into a result.
 """
 
 import asyncio
@@ -34,32 +34,49 @@ class Supervisor:
         self._busy: dict[object, asyncio.Task[Any] | None] = {}
         self._parked: dict[asyncio.Future[None], WaitReason] = {}
         self._wakeable: set[asyncio.Future[None]] = set()
+        self._resumable: set[asyncio.Future[None]] = set()
         self.on_park: Callable[[], None] = lambda: None
         self._turns_left = 0
         self._refusals = 0
         self._main: asyncio.Task[None] | None = None
 
-    async def run(
-        self, function: Callable[[], Coroutine[Any, Any, None]], at_rest: Callable[[], None]
-    ) -> list[WaitReason]:
-        """Run `function` until it is at rest, and return what it waits for. It calls `close` if it ends.
+    def start(self, function: Callable[[], Coroutine[Any, Any, None]]) -> None:
+        """Start `function` in a task of its own. It calls `close` if it ends."""
 
-        `at_rest` is called before the tasks that still wait are cancelled.
-        """
-
-        async def start() -> None:
+        async def main() -> None:
             await _run_until_dropped(function())
 
-        main = self._main = self._loop.create_task(start(), context=contextvars.Context())
-        try:
-            await self._at_rest
-            at_rest()
-            return list(self._parked.values())
-        finally:
-            self.interrupt()
-            main.cancel()
-            for future in self._parked:
-                future.cancel()
+        self._main = self._loop.create_task(main(), context=contextvars.Context())
+
+    async def come_to_rest(self) -> list[WaitReason]:
+        """Wait until nothing is in flight, and return what the function waits for."""
+        await self._at_rest
+        return list(self._parked.values())
+
+    @property
+    def can_resume(self) -> bool:
+        """Return whether the function is at waits that can return, and has not been disturbed there."""
+        is_waiting = self._main is not None and not self._main.done() and bool(self._parked)
+        can_return = self._wakeable | self._resumable
+        return (
+            is_waiting
+            and not self._refusals
+            and all(it in can_return and not it.done() for it in self._parked)
+        )
+
+    def resume(self) -> None:
+        """Let a function that has come to rest look again at what it waits for."""
+        self.closed, self._at_rest, self._turns_left = False, self._loop.create_future(), 0
+        for future in self._parked:
+            self._wake(future)
+
+    def unwind(self) -> None:
+        """Cancel the function's tasks, so that their `finally` blocks run."""
+        self.interrupt()
+        if self._main is not None:
+            self._main.cancel()
+        for future in self._parked:
+            future.cancel()
 
     @contextmanager
     def busy(self) -> Iterator[None]:
@@ -85,6 +102,14 @@ class Supervisor:
         """Wait until the pass ends. This never returns, since a later pass goes on from here."""
         await self._suspend(self._loop.create_future(), wait)
         raise AssertionError("Nothing wakes a parked task.")
+
+    async def park_until_resumed(self, wait: WaitReason) -> None:
+        """Wait as `park` does, but return if the pass is kept in memory and then resumed."""
+        self._resumable.add(future := self._loop.create_future())
+        try:
+            await self._suspend(future, wait)
+        finally:
+            self._resumable.remove(future)
 
     async def pause(self, wait: WaitReason, seconds: float | None) -> None:
         """Wait as `park` does, but return after `seconds` or a `wake` if other steps keep the pass going."""
