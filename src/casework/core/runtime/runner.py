@@ -26,6 +26,8 @@ log = logging.getLogger(__name__)
 PASSES_PER_LOOP = 500
 """This says how many passes one job loop runs at once. A job that can run more gets more job loops."""
 
+_SECONDS_TO_HAND_BACK = 0.005
+"""A drain allows this long for each job to record that its steps were cut off."""
 _LONGEST_SLEEP_SECONDS = 60
 """A job loop that waits for a timer looks at the clock this often, since the clock may be set."""
 
@@ -105,7 +107,7 @@ class Runner:
     async def drain(self, grace: float) -> None:
         """Hand every case back: after its steps in flight, or cutting them off after `grace` seconds."""
         self.draining = True
-        for at_once, seconds in ((False, grace), (True, 2.0)):
+        for at_once, seconds in ((False, grace), (True, 2.0 + _SECONDS_TO_HAND_BACK * self.job_count)):
             job_loops = [job_loop for of_job in self._job_loops.values() for job_loop in of_job.values()]
             for job_loop in job_loops:
                 job_loop.nudged.set()
