@@ -3,8 +3,10 @@
 Starting them takes a while, so one test has them go through all that is checked.
 """
 
+import os
 import shutil
 import signal
+import time
 
 import psycopg
 import pytest
@@ -101,6 +103,19 @@ def those_who_do_not_belong_are_turned_away(farm, with_another_key, with_other_o
     assert "casework_runners 2.0" in farm.runners[0].http.get("/metrics").text
 
 
+def freeze_inside_a_step(farm, runner):
+    """Freeze a runner, and return whether one of its steps is in flight. If none is, let it go on."""
+    os.kill(runner.pid, signal.SIGSTOP)
+    time.sleep(0.3)  # A commit that it has already sent may still end its steps.
+    with psycopg.connect(farm.environment["CASEWORK_DATABASE_URL"]) as db:
+        active = {step_id for (step_id,) in db.execute("SELECT id FROM steps WHERE status = 'active'")}
+    lines = [line.split() for line in farm.effects()]
+    if any(it[0] in active and it[-1] == str(runner.pid) for it in lines):
+        return True
+    os.kill(runner.pid, signal.SIGCONT)
+    return False
+
+
 def one_of_each_kind_is_killed_under_load(farm, model):
     mission_id = farm.mission()
     farm.http.put(f"/api/missions/{mission_id}/rules", json=auditing.RULES).raise_for_status()
@@ -111,7 +126,9 @@ def one_of_each_kind_is_killed_under_load(farm, model):
     job_id = farm.launch("orders", plan, mission_id=mission_id, budget={"limit": 7})
     eventually(lambda: len(set(ran(farm, job_id))) == 2 and len(ran(farm, job_id)) > 200)
 
-    for it in (farm.nodes[0], farm.oldest_runner(), farm.webs[0]):
+    runner = farm.oldest_runner()
+    eventually(lambda: freeze_inside_a_step(farm, runner))
+    for it in (runner, farm.nodes[0], farm.webs[0]):
         it.kill()
     model.let_go("Session")
     see_through(farm, job_id)

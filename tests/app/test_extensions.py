@@ -9,10 +9,12 @@ from pydantic import BaseModel
 from casework import Agent
 from casework.app.extensions import EXTENSIONS
 from casework.core.extensions import Extensions
+from casework.core.ledger.queries.common import PageRequest
 from casework.core.model.clock import SECOND
 from casework.core.model.status import Status
 from casework.core.runtime.execution.waits import WaitingStep, WaitKind, wait_for_change
 from casework.core.workspace.periodic import running_periodic_tasks
+from casework.features.notifications import service as notifications
 from casework.features.notifications.channel import Channel
 from casework.features.settings import service as settings
 from casework.features.triggers.trigger import Arrival, Trigger, start_once
@@ -130,6 +132,8 @@ async def test_a_new_channel_has_settings_and_is_told_of_questions(world_with):
         await world.run(single(approve))
         async with running_periodic_tasks(world.workspace):
             number, notification = await pager.sent.get()
+        listed = await notifications.listing(world.owner, PageRequest())
 
     assert (number, notification.type) == ("555 0100", "questions.waiting")
     assert [question["title"] for question in notification.data["questions"]] == ["Pay?"]
+    assert [it.channel for it in listed.items] == ["pager"]

@@ -51,6 +51,10 @@ class Process:
     def alive(self):
         return self._process is not None and self._process.poll() is None
 
+    @property
+    def pid(self):
+        return self._process.pid
+
     def kill(self, how=signal.SIGKILL):
         if self._process is not None:
             self._process.send_signal(how)

@@ -1,7 +1,6 @@
 """A notification as the API gives it."""
 
 from datetime import datetime
-from typing import Literal
 
 from pydantic import Field
 
@@ -9,8 +8,10 @@ from casework.core.model.records import Record
 
 
 class NotificationRecord(Record):
+    """A notification."""
+
     id: str
-    channel: Literal["email", "webhook"]
+    channel: str = Field(json_schema_extra={"enum": ["email", "webhook"]})  # Any listed channel is accepted.
     recipient: str
     attempts: int
     due_at: datetime | None = Field(description="Of the next attempt.")
