@@ -62,7 +62,7 @@ def outcomes_in(db: Connection, batch_id: str, first: int = 1) -> list[CaseOutco
     """Return the cases of a batch, which has none with a number below `first`."""
     job_id = ids.job_of(batch_id)
     bounds = span(job_id) | {"low": ids.case_id(job_id, first - 1)}
-    return [CaseOutcome(*row) for row in db.execute(_OUTCOMES_IN_BATCH, bounds | {"batch": batch_id})]
+    return _outcomes(db, _OUTCOMES_IN_BATCH, **bounds, batch=batch_id)
 
 
 def batch_with_outcomes(db: Connection, batch_id: str, first: int) -> tuple[BatchState, list[CaseOutcome]]:
@@ -83,5 +83,5 @@ def outcome_of(db: Connection, case_id: str) -> CaseOutcome:
     return found(next(iter(_outcomes(db, _OUTCOMES.where(cases.c.id == case_id))), None), "case", case_id)
 
 
-def _outcomes(db: Connection, query: AnySelect) -> list[CaseOutcome]:
-    return [CaseOutcome(*row) for row in db.execute(query)]
+def _outcomes(db: Connection, query: AnySelect, **parameters: str) -> list[CaseOutcome]:
+    return [CaseOutcome(*row) for row in db.execute(query, parameters)]

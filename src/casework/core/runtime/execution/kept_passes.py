@@ -34,10 +34,8 @@ class KeptPasses:
 
     def take(self, claim: Claim, registry: AgentRegistry) -> Pass | None:
         """Return the kept pass of a claimed case, unless its code or its records may have changed since."""
-        if claim.lease.case_id not in self._passes:
+        if (run := self._remove(claim.lease.case_id)) is None:
             return None
-        run, timer = self._passes.pop(claim.lease.case_id)
-        timer.cancel()
         is_next_pass = claim.lease.epoch == run.claim.lease.epoch + 1
         if is_next_pass and claim.job.round == run.claim.job.round and run.registry is registry:
             run.take_claim(claim)
@@ -50,7 +48,12 @@ class KeptPasses:
             self._drop(case_id)
 
     def _drop(self, case_id: str) -> None:
-        if case_id in self._passes:
-            run, timer = self._passes.pop(case_id)
-            timer.cancel()
+        if run := self._remove(case_id):
             run.unwind()
+
+    def _remove(self, case_id: str) -> Pass | None:
+        if case_id not in self._passes:
+            return None
+        run, timer = self._passes.pop(case_id)
+        timer.cancel()
+        return run

@@ -6,6 +6,7 @@ from functools import partial
 
 from casework.core.ledger.changes import endings
 from casework.core.ledger.queries import replay, settings
+from casework.core.ledger.rows import SettingRow
 from casework.core.model.status import OPEN
 from casework.core.runtime.execution.kept_passes import KeptPasses
 from casework.core.runtime.execution.leased_writer import retry_while_storage_fails
@@ -25,13 +26,19 @@ async def load_pass(run: Pass) -> None:
         run.agent = current
     else:
         run.agent = await retry_while_storage_fails(registry.recall, job.agent, job.version)
+    run.settings_rows = await _read_settings(run)
     if run.agent.settings is not None:
-        run.settings_rows = rows = await run.read(settings.in_force, run.agent.slug, run.claim.job.mission_id)
-        run.settings = Settings(run.agent.settings, rows, run.vault)
+        run.settings = Settings(run.agent.settings, run.settings_rows, run.vault)
     if run.claim.lease.epoch > 1:
         step_rows, call_rows = await run.read(replay.records_of, run.claim.lease.case_id)
         run.steps.update((row.key, row) for row in step_rows)
         run.calls.load(call_rows)
+
+
+async def _read_settings(run: Pass) -> list[SettingRow]:
+    if run.agent.settings is None:
+        return []
+    return await run.read(settings.in_force, run.agent.slug, run.claim.job.mission_id)
 
 
 async def run_pass(run: Pass, function: PassFunction, kept_passes: KeptPasses) -> None:
@@ -42,10 +49,7 @@ async def run_pass(run: Pass, function: PassFunction, kept_passes: KeptPasses) -
 
 async def resume_pass(run: Pass, kept_passes: KeptPasses) -> None:
     """Let a kept pass go on from its wait. If it cannot, hand the case back for a new pass at once."""
-    rows = None
-    if run.agent.settings is not None:
-        rows = await run.read(settings.in_force, run.agent.slug, run.claim.job.mission_id)
-    if rows == run.settings_rows and run.can_resume:
+    if await _read_settings(run) == run.settings_rows and run.can_resume:
         run.supervisor.resume()
     else:
         run.leave(at_once=False)

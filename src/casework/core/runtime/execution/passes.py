@@ -11,7 +11,7 @@ from casework.core.ledger.changes import attempts, steps, warnings
 from casework.core.ledger.changes.claims import Claim
 from casework.core.ledger.ledger import Ledger
 from casework.core.ledger.queries import conversations, replay, settings
-from casework.core.ledger.rows import StepRow
+from casework.core.ledger.rows import SettingRow, StepRow
 from casework.core.model import ids, limits
 from casework.core.model.errors import AgentError, TooLarge
 from casework.core.model.failure import Failure
@@ -58,7 +58,7 @@ class Pass(LeasedWriter):
         self.gate, self.registry = gate, registry
         self.settings = _NO_SETTINGS
         """These are the agent's settings as they were when the pass began."""
-        self.settings_rows: object = None
+        self.settings_rows: list[SettingRow] = []
         """The settings were made from these rows, and a kept pass goes on only while they stay the same."""
         self.supervisor = Supervisor()
         self.namer = Namer()
