@@ -91,6 +91,24 @@ def test_two_people_configure_a_job_and_neither_overwrites_the_other(job, shared
     assert shared_server.cases(job["id"])[-1]["result"][0]["message"] == "Bonjour from Grace"
 
 
+def test_a_draft_is_configured_before_it_starts(welcomer, shared_server, visit):
+    page = visit(f"/missions/{shared_server.mission()}/launch/welcomer")
+    press(page, "Save draft")
+    press(page, "Configure", "link")
+    press(page, "Change Wording", "link")
+    page.get_by_label("Greeting").fill("Bonjour")
+    press(page, "Save")
+    expect(page.get_by_role("link", name="Change Wording")).to_be_visible()
+    job_id = page.url.split("/")[-2]
+    assert shared_server.get(f"/jobs/{job_id}")["status"] == "pending"
+
+    press(page, "Input", "link")
+    press(page, "Start job")
+
+    eventually(lambda: shared_server.inbox(job_id))
+    assert "Bonjour" in shared_server.http.get(f"/jobs/{job_id}/configurator/form?command=wording.save").text
+
+
 def test_a_conflict_that_only_the_controller_sees_keeps_what_was_typed(job, shared_server):
     sent = {"revision": '"0"', "v.greeting": "Raced"}
 

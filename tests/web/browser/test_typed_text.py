@@ -71,6 +71,7 @@ def test_the_text_stays_when_somebody_else_answers_first(inbox, scene):
     scene.server.approve_all(scene.job)
 
     expect(inbox.locator("#unsent")).to_contain_text("somebody else has answered")
+    expect(letter(inbox)).to_have_count(1)  # The other cards go with a later update.
     expect(letter(inbox)).to_have_value("Edited")
     inbox.get_by_label("Yes").check()
     press(inbox, "Send answer")

@@ -38,6 +38,7 @@ async def launch_page(actor: CurrentActor, request: Request, mission_id: str, sl
         "mission": mission,
         "agent": agent.record(),
         "missing": surface_context.settings.missing,
+        "offers_drafts": agent.offers_drafts,
         "is_remote": agent.surface_context is not None,
         "helpers": surface_context.helpers(),
         "estimate": await panels_of(Surface(title="", blocks=surface_context.estimate())),

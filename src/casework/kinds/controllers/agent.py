@@ -18,7 +18,7 @@ from casework.core.runtime.execution.supervisor import WaitReason
 from casework.core.runtime.project.definition import AgentDefinition, definition_of
 from casework.kinds.controllers import checkpoints, documents, intake, screens
 from casework.kinds.controllers.connection import Refused, Unreached, Unsure
-from casework.kinds.controllers.contract import START, Reply
+from casework.kinds.controllers.contract import CONFIGURATOR, START, Reply
 from casework.kinds.controllers.remote_agent import CallContext, RemoteAgent
 from casework.kinds.controllers.resources import RemoteResourceSchema
 from casework.kinds.controllers.screens import SEND, Call
@@ -73,6 +73,7 @@ def as_agent(remote_agent: RemoteAgent) -> AgentDefinition:
     definition.resources = {
         shape.name: shape for shape in (RemoteResourceSchema(remote_agent, it) for it in card.resources)
     }
+    definition.offers_drafts = remote_agent.has(CONFIGURATOR)
     screens.declare(remote_agent, definition, act)
     definition.actions[SEND] = screens.CallButton(partial(_send_call, remote_agent))
     return definition

@@ -35,10 +35,10 @@ class Opened(NamedTuple):
 
 
 def is_offered(actor: Actor, job: JobRecord) -> bool:
+    """Return whether the job has a configurator. A draft has one too, so that its start can use it."""
     remote_agent = actor.workspace.service(Controllers).remote_agents.get(job.agent_slug)
-    return (
-        remote_agent is not None and remote_agent.has(CONFIGURATOR) and job.reported and actor.can("operator")
-    )
+    has_configurator = remote_agent is not None and remote_agent.has(CONFIGURATOR)
+    return has_configurator and (job.reported or job.draft) and actor.can("operator")
 
 
 async def open_for(actor: Actor, job_id: str) -> Opened:

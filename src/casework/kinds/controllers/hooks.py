@@ -69,5 +69,6 @@ class ControllersOnPages(PageExtension):
         if template == "settings.html":
             return {"controllers": service.listing(actor)}
         if context.get("frame") == "in_job.html" and configuring.is_offered(actor, context["job"]):
-            return {"tabs": context["tabs"] | {"/configurator": "Configure"}}
+            tabs = {path: "Input" if path == "/configure" else it for path, it in context["tabs"].items()}
+            return {"tabs": tabs | {"/configurator": "Configure"}}
         return {}

@@ -18,15 +18,15 @@ def model_for(card: Card) -> type[BaseModel] | None:
     fields: dict[str, Any] = {}
     for number, it in enumerate({it.name: it for it in card.parameters_setup if it.name != BINDING}.values()):
         notes = [it.description, "It needs this." * it.is_required, "It reads this when it starts."]
-        call_context = Field(
+        field = Field(
             None, alias=it.name, title=it.name, description=" ".join(f"{n.rstrip('.')}." for n in notes if n)
         )
-        fields[f"parameter_{number}"] = ((SecretStr if it.is_secret else str) | None, call_context)
+        fields[f"parameter_{number}"] = ((SecretStr if it.is_secret else str) | None, field)
     if binding := card.workspace_binding:
-        call_context = Field(
+        field = Field(
             ... if binding.required else None,
             title=binding.reference_label,
             description=binding.reference_help,
         )
-        fields[BINDING] = (str if binding.required else str | None, call_context)
+        fields[BINDING] = (str if binding.required else str | None, field)
     return create_model("Parameters", **fields) if fields else None

@@ -45,15 +45,15 @@ class Button(Action):
     """A surface, an action, or both under one id. Its form is its surface's."""
 
     def __init__(
-        self, call_context: Labelled, mutating: bool, show: Show, act: Callable[..., Awaitable[Any]]
+        self, declared: Labelled, mutating: bool, show: Show, act: Callable[..., Awaitable[Any]]
     ) -> None:
-        self.surface = self.action_id = call_context.id
+        self.surface = self.action_id = declared.id
         self.name, self.title, self.description = (
-            _in_address(call_context.id),
-            _title(call_context),
-            call_context.description,
+            _in_address(declared.id),
+            _title(declared),
+            declared.description,
         )
-        self.on = "case" if call_context.id.startswith(("case.", "step.")) else "job"
+        self.on = "case" if declared.id.startswith(("case.", "step.")) else "job"
         self.mutating, self.lane, self.show, self.function = mutating, "actions", show, partial(act, self)
         self.form = documents.ANY_VALUES
 
@@ -167,8 +167,8 @@ def _in_address(name: str) -> str:
     return "".join(it if it.isalnum() or it in "._-" else "_" for it in name)
 
 
-def _title(call_context: Labelled) -> str:
-    return call_context.label or label(call_context.id.rpartition(".")[2])
+def _title(declared: Labelled) -> str:
+    return declared.label or label(declared.id.rpartition(".")[2])
 
 
 async def _surface(remote_agent: RemoteAgent, surface: str, call_context: CallContext, _: Any) -> list[Block]:

@@ -177,9 +177,9 @@ def _content_in(remote_agent: RemoteAgent, reply: Reply) -> dict[str, Any]:
     ]
     for part in (*inner, *outer):
         if name := next((it for it in _CONTENT if part.get(it) is not None), None):
-            call_context = {it: part[it] for it in ("media_type", "filename") if part.get(it)}
+            described = {it: part[it] for it in ("media_type", "filename") if part.get(it)}
             usual = {"media_type": "text/markdown"} if name == "markdown" else {}
-            return usual | call_context | {name if name == "content_base64" else "content": part[name]}
+            return usual | described | {name if name == "content_base64" else "content": part[name]}
     if not (content := next(iter(inner), None) or reply.rows):
         raise remote_agent.link.nonsense("it has no content")
     return {"content": content, "media_type": "application/json"}

@@ -73,6 +73,8 @@ class AgentDefinition:
         self.case_entries: dict[str, AgentFunction] = {}
         self.settings = None if settings is None else SettingsForm(slug, settings)
         self.configure = configure
+        self.offers_drafts = configure
+        """If this is set, the launch form can save a job as a draft."""
         self.version: int | None = None
         """If an agent has versions, as a workflow does, each job keeps the one that it began with."""
         self.chats = False
