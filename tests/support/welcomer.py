@@ -3,6 +3,7 @@
 The shapes are those of the Supervaizer documentation. The package passes on the keys that it does not know.
 """
 
+from collections import defaultdict
 from functools import partial
 
 from supervaizer import Agent, Server
@@ -42,7 +43,8 @@ registration = build_v2_agent_registration(
 )
 server = Server(agents=[Agent(name="Welcomer", version="1", supervaizer_v2_registration=registration)])
 action = partial(server.v2_action, agent_slug="welcomer")
-jobs, people = {}, {"1": {"id": "1", "name": "Ada", "motto": "Count on"}}
+jobs = defaultdict(lambda: {"state": None, "greeting": "Hello", "signature": "", "revision": 0})
+people = {"1": {"id": "1", "name": "Ada", "motto": "Count on"}}
 
 
 def ok(type, job=None, **effect):
@@ -146,7 +148,7 @@ def start(request):
         "job": about | {"source": {"type": "fresh_start"}},
         "cases": [*cases, {"id": "last", "title": "Last", "status": "awaiting", "steps": [step]}],
     }
-    job = jobs[request.job_id] = {"state": state, "greeting": "Hello", "signature": "", "revision": 0}
+    (job := jobs[request.job_id])["state"] = state
     return ok("job.started", job)
 
 
