@@ -32,12 +32,9 @@ def report_loops(rounds: int) -> None:
 
 
 def share_of_a_core(server: Served) -> float:
-    def used() -> float:
-        return sum(sum(it.cpu_times()[:2]) for it in server.processes())
-
-    before = used()
+    before = server.cpu_seconds()
     time.sleep(_IDLE_SECONDS)
-    return (used() - before) / _IDLE_SECONDS
+    return (server.cpu_seconds() - before) / _IDLE_SECONDS
 
 
 def report_idle_jobs(count: int, rounds: int) -> None:

@@ -18,7 +18,8 @@ from casework.app.data_folder import DataFolder
 
 class Served:
     def __init__(self, pid: int, url: str) -> None:
-        self.pid, self._connection = pid, http.client.HTTPConnection(url.removeprefix("http://"))
+        self.pid, self.url = pid, url
+        self._connection = http.client.HTTPConnection(url.removeprefix("http://"))
 
     def fetch(self, method: str, path: str, body: object = None) -> bytes:
         content = None if body is None else json.dumps(body).encode()
@@ -41,6 +42,9 @@ class Served:
 
     def processes(self) -> list[psutil.Process]:
         return [own := psutil.Process(self.pid), *own.children(recursive=True)]
+
+    def cpu_seconds(self) -> float:
+        return sum(sum(it.cpu_times()[:2]) for it in self.processes())
 
     def megabytes(self) -> float:
         return sum(it.memory_info().rss for it in self.processes()) / 1e6

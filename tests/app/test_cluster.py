@@ -1,18 +1,17 @@
-"""Three Restate nodes, two runners and two web servers on PostgreSQL.
+"""Three Restate nodes, two runners with an address each, and two web servers on PostgreSQL.
 
 Starting them takes a while, so one test has them go through all that is checked.
 """
 
-import os
 import shutil
 import signal
-import time
 
 import psycopg
 import pytest
 
 from support import assisting, auditing, chatting
 from support.farm import Farm
+from support.server import casework
 from support.waiting import eventually
 
 
@@ -35,26 +34,13 @@ def test_many_processes_work_as_one_and_outlive_kills_and_a_deploy(restate, post
         a_job_runs_while_all_of_restate_is_away(farm)
 
 
-def see_through(farm, job_id):
-    def has_ended():
-        auditing.answer_all(farm, job_id=job_id)
-        return farm.get(f"/jobs/{job_id}", wait=1)["ended_at"]
-
-    eventually(has_ended, 90)
-
-
-def ran(farm, job_id):
-    """The process of each attempt."""
-    return [line.split()[-1] for line in farm.effects() if line.startswith(job_id)]
-
-
 def a_budget_holds(farm):
     plan = {"cases": 200, "seconds": 0.1, "concurrency": 40}
     job_id = farm.launch("orders", plan, budget={"limit": 1})
 
     assert farm.webs[1].http.get(f"/api/jobs/{job_id}?wait=60").json()["status"] == "awaiting"
     assert farm.get(f"/budgets/jobs/{job_id}")["spent"] == 1
-    assert (len(ran(farm, job_id)), len(set(ran(farm, job_id)))) == (100, 2)
+    assert (len(farm.pids_of(job_id)), len(set(farm.pids_of(job_id)))) == (100, 2)
     farm.post(f"/jobs/{job_id}/stop")
 
 
@@ -100,20 +86,9 @@ def those_who_do_not_belong_are_turned_away(farm, with_another_key, with_other_o
     assert "CASEWORK_SECRET_KEY" in with_another_key.log()
     assert "CASEWORK_OUTPUTS" in with_other_outputs.log()
     assert farm.runners[0].http.get("/shifts/discover").status_code == 401
+    refused = casework("dev", farm.project, "--data", farm.data, "--port", 0, environment=farm.environment)
+    assert (refused.returncode, "A runner is at work" in refused.stderr) == (1, True), refused.stderr
     assert "casework_runners 2.0" in farm.runners[0].http.get("/metrics").text
-
-
-def freeze_inside_a_step(farm, runner):
-    """Freeze a runner, and return whether one of its steps is in flight. If none is, let it go on."""
-    os.kill(runner.pid, signal.SIGSTOP)
-    time.sleep(0.3)  # A commit that it has already sent may still end its steps.
-    with psycopg.connect(farm.environment["CASEWORK_DATABASE_URL"]) as db:
-        active = {step_id for (step_id,) in db.execute("SELECT id FROM steps WHERE status = 'active'")}
-    lines = [line.split() for line in farm.effects()]
-    if any(it[0] in active and it[-1] == str(runner.pid) for it in lines):
-        return True
-    os.kill(runner.pid, signal.SIGCONT)
-    return False
 
 
 def one_of_each_kind_is_killed_under_load(farm, model):
@@ -124,14 +99,14 @@ def one_of_each_kind_is_killed_under_load(farm, model):
     eventually(lambda: model.requests["Session"])
     plan = {"cases": 300, "seconds": 0.2, "concurrency": 100}
     job_id = farm.launch("orders", plan, mission_id=mission_id, budget={"limit": 7})
-    eventually(lambda: len(set(ran(farm, job_id))) == 2 and len(ran(farm, job_id)) > 200)
+    eventually(lambda: len(set(farm.pids_of(job_id))) == 2 and len(farm.pids_of(job_id)) > 200)
 
     runner = farm.oldest_runner()
-    eventually(lambda: freeze_inside_a_step(farm, runner))
+    eventually(lambda: farm.freeze_inside_a_step(runner))
     for it in (runner, farm.nodes[0], farm.webs[0]):
         it.kill()
     model.let_go("Session")
-    see_through(farm, job_id)
+    farm.see_through(job_id)
 
     assert auditing.audit(farm, job_id, 300) > 0
     [label] = farm.cases(job_id)[50]["steps"][-1]["outputs"]
@@ -146,10 +121,10 @@ def a_rolling_deploy_cuts_off_nothing(farm, release):
     [old] = [it for it in farm.runners if it.alive]
     new = farm.spawned("runner", project=release).ready()
     job_id = farm.launch("orders", {"cases": 100, "seconds": 0.5, "concurrency": 50})
-    eventually(lambda: len(set(ran(farm, job_id))) == 2 and len(ran(farm, job_id)) > 100)
+    eventually(lambda: len(set(farm.pids_of(job_id))) == 2 and len(farm.pids_of(job_id)) > 100)
 
     assert old.kill(signal.SIGTERM) == 0
-    see_through(farm, job_id)
+    farm.see_through(job_id)
 
     assert auditing.audit(farm, job_id, 100) == 0
     assert [it["steps"][-1]["title"] for it in farm.cases(job_id)[3::10]] == ["Thank"] * 10
@@ -162,6 +137,6 @@ def a_job_runs_while_all_of_restate_is_away(farm):
     job_id = farm.launch("orders", {"cases": 10})
     eventually(lambda: farm.get("/inbox", job_id=job_id)["items"])
 
-    see_through(farm, job_id)
+    farm.see_through(job_id)
 
     assert auditing.audit(farm, job_id, 10) == 0

@@ -7,7 +7,6 @@ import pytest
 
 from casework.app.extensions import EXTENSIONS
 from casework.core.ledger.buckets import store_at
-from casework.core.ledger.changes import runners
 from casework.core.ledger.ledger import open_ledger
 from casework.core.ledger.queries import jobs
 from casework.core.model import ids
@@ -59,15 +58,6 @@ async def test_a_process_that_lost_the_database_is_told_that_it_missed_something
         with ledger.listening(heard.append):
             await asyncio.to_thread(postgres.start)
             assert await soon(lambda: any(it.missed for it in heard))
-
-
-async def test_dev_does_not_take_over_from_a_runner_that_lives(world):
-    await world.ledger.write(runners.heartbeat, "one", "http://runner:1", ["greeter"])
-
-    with pytest.raises(SetupError, match="http://runner:1 is at work"):
-        await world.ledger.write(runners.take_over_alone)
-    world.harness.skip_to(world.ledger.clock.now() + 60_000_000)
-    await world.ledger.write(runners.take_over_alone)
 
 
 async def test_a_free_slot_goes_to_the_job_that_has_the_fewest_and_a_cancelled_wait_leaks_none():

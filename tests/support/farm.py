@@ -2,13 +2,18 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
+import time
 
 import httpx2
+import psycopg
+import pytest
 
+from support import auditing, programs
 from support.listener import free_port
-from support.server import CASEWORK, TOKEN, Server
+from support.server import CASEWORK, ROOT, TOKEN, Server
 from support.waiting import eventually
 
 
@@ -94,6 +99,19 @@ def restate_nodes(program, folder, count):
     return nodes
 
 
+def haproxy(folder, port, runner_ports):
+    """Return a real HAProxy in front of runners, with the settings that the manual gives."""
+    program = programs.haproxy() or pytest.skip(programs.ADVICE["HAProxy"])
+    settings = re.search(r"```haproxy\n(.*?)```", (ROOT / "docs/production.md").read_text(), re.DOTALL)[1]
+    settings = settings.replace("bind :9080", f"bind 127.0.0.1:{port}")
+    for number, it in enumerate(runner_ports, 1):
+        settings = settings.replace(f"runner-{number}:9080", f"127.0.0.1:{it}")
+    (folder / "haproxy.cfg").write_text(settings)
+    return Process(
+        [program, "-db", "-f", "haproxy.cfg"], {}, folder / "haproxy.log", f"http://127.0.0.1:{port}"
+    )
+
+
 class Farm(Server):
     """Its calls go to a web server that lives. Each process has a data folder of its own."""
 
@@ -122,8 +140,8 @@ class Farm(Server):
             it.ready()
         return self
 
-    def spawned(self, kind, *options, project=None, **environment):
-        port = free_port()
+    def spawned(self, kind, *options, project=None, port=None, **environment):
+        port = port or free_port()
         place = self._folder / f"{kind}-{port}"
         command = [*CASEWORK, kind, project or self.project, "--data", place, "--port", port, *options]
         made = Process(
@@ -131,6 +149,37 @@ class Farm(Server):
         )
         self._helpers.callback(made.kill)
         return made.spawn()
+
+    def start_pool(self):
+        """Start two runners behind HAProxy, and one web server."""
+        ports = [free_port(), free_port()]
+        self.balancer = haproxy(self._folder, free_port(), ports).spawn()
+        self._helpers.callback(self.balancer.kill)
+        self.runners += [self.spawned("runner", "--url", self.balancer.url, port=it) for it in ports]
+        return self.start(runners=0, webs=1)
+
+    def freeze_inside_a_step(self, runner):
+        """Freeze a runner, and return whether one of its steps is in flight. If none is, let it go on."""
+        os.kill(runner.pid, signal.SIGSTOP)
+        time.sleep(0.3)  # A commit that it has already sent may still end its steps.
+        with psycopg.connect(self.environment["CASEWORK_DATABASE_URL"]) as db:
+            active = {step_id for (step_id,) in db.execute("SELECT id FROM steps WHERE status = 'active'")}
+        lines = [line.split() for line in self.effects()]
+        if any(it[0] in active and it[-1] == str(runner.pid) for it in lines):
+            return True
+        os.kill(runner.pid, signal.SIGCONT)
+        return False
+
+    def pids_of(self, job_id):
+        """Return the process of each attempt in a job."""
+        return [int(line.split()[-1]) for line in self.effects() if line.startswith(job_id)]
+
+    def see_through(self, job_id):
+        def has_ended():
+            auditing.answer_all(self, job_id=job_id)
+            return self.get(f"/jobs/{job_id}", wait=1)["ended_at"]
+
+        eventually(has_ended, 90)
 
     @property
     def processes(self):

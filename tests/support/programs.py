@@ -16,6 +16,7 @@ ADVICE = {
     "Chromium": "no Chromium: install chromium with apt or playwright, or name it in CHROMIUM",
     "Supervaizer": "no Python 3.12 or newer to install it with: put one on PATH, and run scripts/test again",
     "nginx": "no nginx: install it with apt or brew",
+    "HAProxy": "no HAProxy: install it with apt or brew",
     "oidc-provider": "no npm to install it with: install Node.js 20 or newer, and run scripts/test again",
 }
 
@@ -51,6 +52,10 @@ def supervaizer():
 
 def nginx():
     return shutil.which("nginx", path=os.pathsep.join([os.environ["PATH"], "/usr/sbin"]))
+
+
+def haproxy():
+    return shutil.which("haproxy", path=os.pathsep.join([os.environ["PATH"], "/usr/sbin"]))
 
 
 def oidc_provider():
@@ -98,7 +103,7 @@ def main():
         _install_oidc_provider()
     installing.join()
     for name, find in zip(
-        ADVICE, (restate, postgres, chromium, supervaizer, nginx, oidc_provider), strict=True
+        ADVICE, (restate, postgres, chromium, supervaizer, nginx, haproxy, oidc_provider), strict=True
     ):
         if not find():
             print(f"The tests that need {name} will be skipped. There is {ADVICE[name]}.", file=sys.stderr)

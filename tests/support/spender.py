@@ -1,6 +1,6 @@
 """A runner process that shares one job with others, and prints how many steps it ran.
 
-Usage: spender.py DATABASE_URL JOB_ID FOLDER
+Usage: spender.py DATABASE_URL JOB_ID FOLDER SLICE
 """
 
 import asyncio
@@ -17,7 +17,7 @@ from casework.core.runtime import runner
 from casework.core.runtime.project.definition import definition_of
 from casework.core.runtime.project.registry import AgentRegistry
 
-URL, JOB_ID, FOLDER = sys.argv[1:]
+URL, JOB_ID, FOLDER, SLICE = sys.argv[1:]
 READY = Path(FOLDER, f"ready-{os.getpid()}")
 runner.PASSES_PER_LOOP = 50  # so that it takes four processes to have 200 cases at once
 agent, ran = Agent("subject"), []
@@ -45,9 +45,11 @@ async def run(job):
 
 async def main():
     async with open_ledger(URL, Path(FOLDER), EXTENSIONS) as ledger:
-        worker = runner.Runner(ledger, AgentRegistry({"subject": definition_of(agent)}), Vault(""), linger=0)
+        worker = runner.Runner(
+            ledger, AgentRegistry({"subject": definition_of(agent)}), Vault(""), linger=0, id=SLICE
+        )
         while (await ledger.read(jobs.one, JOB_ID)).status in ("pending", "active"):
-            await worker.work(runner.job_loop_name(JOB_ID))
+            await worker.work(f"{JOB_ID}:{SLICE}")
             await asyncio.sleep(0.02)
 
 

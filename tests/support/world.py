@@ -2,11 +2,13 @@
 
 import asyncio
 import contextlib
+from dataclasses import asdict, astuple
 
 from pydantic import BaseModel
 
 from casework import Agent
 from casework.app.project import ProjectLoader
+from casework.core.ledger import bulk, tables
 from casework.core.ledger.queries.common import PageRequest
 from casework.features.inbox import service as inbox
 from casework.features.inbox.store import InboxFilter
@@ -121,3 +123,15 @@ class World:
 async def open_world(url, outputs):
     async with open_harness(url, outputs) as harness:
         yield World(harness, outputs.with_name("project"))
+        await harness.workspace.ledger.write(check_working_set)
+
+
+def check_working_set(uow):
+    """Check that whatever the writer keeps in memory is what the database has, unless its fence has moved."""
+    db = uow.db
+    for kept in uow._working_set.jobs():
+        if bulk.select_by_id(db, tables.jobs, ("fence",), [kept.job.id]) != [(kept.job.fence,)]:
+            continue
+        for table in (tables.jobs, tables.batches, tables.cases):
+            for row in kept.rows_of(table).values():
+                assert bulk.select_by_id(db, table, tuple(asdict(row)), [row.id]) == [astuple(row)]

@@ -9,8 +9,8 @@ from sqlalchemy import Connection, select
 from casework.app.key_rotation import sealed_in
 from casework.core.ledger import migrate
 from casework.core.ledger.database import Database
-from casework.core.ledger.queries.runners import all_runners, proof
-from casework.core.ledger.rows import RunnerRow
+from casework.core.ledger.proofs import proof
+from casework.core.ledger.queries.runners import runners_present
 from casework.core.ledger.tables import cases, jobs, outputs
 from casework.kinds.chat.tables import chat_agents
 from casework.kinds.controllers.tables import controllers
@@ -31,7 +31,7 @@ class State:
     """These are the agents that are not in a project's files."""
     blobs: list[str] = field(default_factory=list)
     sealed: list[str] = field(default_factory=list)
-    runners: list[RunnerRow] = field(default_factory=list)
+    runners: list[str] = field(default_factory=list)
 
 
 def state_of(database: Database) -> State | None:
@@ -68,4 +68,4 @@ def _read_tables(db: Connection, state: State) -> None:
         select(outputs.c.blob).where(outputs.c.blob.is_not(None)).order_by(outputs.c.id.desc()).limit(_BLOBS)
     )
     state.blobs = list(filter(None, [proof(db, "outputs"), *db.scalars(latest)]))
-    state.sealed, state.runners = [it.text for it in sealed_in(db)], all_runners(db)
+    state.sealed, state.runners = [it.text for it in sealed_in(db)], runners_present(db)

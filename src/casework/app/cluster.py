@@ -18,8 +18,9 @@ from casework.app.web import create_app, create_probes
 from casework.core.engine import cluster
 from casework.core.engine.client import EngineError, RestateClient
 from casework.core.engine.http_server import serving
+from casework.core.engine.presence import new_runner_id
 from casework.core.ledger.change_sets import ChangeSet
-from casework.core.ledger.queries.runners import all_runners
+from casework.core.ledger.queries.runners import runners_present
 from casework.core.model.errors import SetupError, StorageError
 from casework.core.runtime.runner import Runner
 from casework.core.workspace.periodic import running_periodic_tasks
@@ -53,7 +54,7 @@ async def runner(
 ) -> AsyncIterator[Address]:
     """Run a runner for as long as the block lasts. `url` is where Restate reaches it."""
     url = (url or _reachable(listener)).rstrip("/")
-    async with _shared(project, data, listener, cluster.id_of(url)) as (parts, client):
+    async with _shared(project, data, listener, new_runner_id(cluster.pool_id_of(url))) as (parts, client):
         workspace = parts.workspace
         joining = cluster.joined(
             parts.runner, restate_services(workspace), client, listener, url, create_probes(workspace), drain
@@ -126,13 +127,11 @@ async def _keep_looking(workspace: Workspace, client: RestateClient, can_run: as
     while True:
         try:
             await client.check()
-            is_up = any(
-                it.is_living(workspace.ledger.clock.now()) for it in await workspace.ledger.read(all_runners)
-            )
+            is_up = bool(await workspace.ledger.read(runners_present))
         except (EngineError, StorageError):
             is_up = False
         can_run.set() if is_up else can_run.clear()
-        await asyncio.sleep(cluster.BEAT_SECONDS if is_up else 0.25)
+        await asyncio.sleep(2 if is_up else 0.25)
 
 
 @contextlib.asynccontextmanager

@@ -3,9 +3,8 @@
 import asyncio
 import secrets
 
-from casework.core.ledger.changes.runners import store_proof
 from casework.core.ledger.ledger import Ledger
-from casework.core.ledger.queries.runners import proof
+from casework.core.ledger.proofs import proof, store_proof
 from casework.core.model.errors import SetupError
 from casework.core.model.vault import Vault
 

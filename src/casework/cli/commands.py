@@ -95,11 +95,19 @@ def dev(
 
 
 @app.command()
-def serve(project: Folder = Path(), port: Port = 8420, host: Host = "127.0.0.1", data: Data = None) -> None:
+def serve(
+    project: Folder = Path(),
+    port: Port = 8420,
+    host: Host = "127.0.0.1",
+    data: Data = None,
+    runners: Annotated[
+        int, typer.Option(min=0, max=64, help="Also run this many runners, each in a process of its own.")
+    ] = 0,
+) -> None:
     """Serve the console and the API, as one of any number, on PostgreSQL and a Restate of your own."""
     from casework.cli import cluster
 
-    cluster.serve(project, _data(project, data), host, port, None, None)
+    cluster.serve(project, _data(project, data), host, port, runners)
 
 
 @app.command()
@@ -110,17 +118,23 @@ def runner(
     ] = 0,
     host: Host = "127.0.0.1",
     url: Annotated[
-        str | None, typer.Option(help="Where Restate reaches it. [default: where it listens]")
+        str | None,
+        typer.Option(
+            help="Where Restate reaches it, such as at a load balancer. [default: where it listens]"
+        ),
     ] = None,
     drain: Annotated[
         float, typer.Option(min=0, max=86_400, metavar="SECONDS", help="For steps to finish after SIGTERM.")
     ] = 25,
     data: Data = None,
+    until_input_ends: Annotated[bool, typer.Option("--until-input-ends", hidden=True)] = False,
 ) -> None:
     """Run jobs, schedules and notifications, as one of any number beside `serve`."""
-    from casework.cli import cluster
+    from casework.cli import child_runners, cluster
 
-    cluster.serve(project, _data(project, data), host, port, url, drain)
+    if until_input_ends:
+        child_runners.stop_when_input_ends()
+    cluster.run_jobs(project, _data(project, data), host, port, url, drain)
 
 
 @app.command()

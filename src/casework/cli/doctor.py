@@ -19,7 +19,6 @@ from casework.core.engine import binary
 from casework.core.engine.client import EngineError, RestateClient
 from casework.core.ledger.database import open_database
 from casework.core.model import limits
-from casework.core.model.clock import Clock
 from casework.core.model.errors import CaseworkError
 from casework.core.model.money import NANOS
 from casework.core.model.text import count
@@ -142,10 +141,10 @@ class _Doctor:
             return
         ingress, admin = config.restate_urls()
         yield from asyncio.run(_answers(ingress, admin))
-        living = [it for it in (self._state.runners if self._state else []) if it.is_living(Clock().now())]
+        runners = len(self._state.runners) if self._state else 0
         yield (
-            ("ok", f"Runners are at {', '.join(it.url for it in living)}.")
-            if living
+            ("ok", "One runner is up." if runners == 1 else f"{runners} runners are up.")
+            if runners
             else ("wrong", "No runner is up. Start `casework runner`.")
         )
 

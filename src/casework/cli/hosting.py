@@ -56,7 +56,7 @@ def hosted(
         child = parts.enter_context(RestateChild(restate_server(), data.path)) if engine else None
         parts.enter_context(contextlib.redirect_stdout(sys.stderr))
 
-        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)  # Imports and steps both make many small objects.
+        collect_garbage_less_often()
         # Restate starts while these are imported.
         from casework.app.project import ProjectLoader
         from casework.app.server import running_server
@@ -67,6 +67,10 @@ def hosted(
         yield parts.enter_context(
             on_thread(running_server(loader, loaded, data, listener, child, lasting=lasting))
         )
+
+
+def collect_garbage_less_often() -> None:
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)  # Imports and steps both make many small objects.
 
 
 def restate_server() -> Path:

@@ -16,7 +16,7 @@ from casework.core.model.vault import Vault
 from casework.core.runtime.api.agent import Agent
 from casework.core.runtime.project.definition import AgentDefinition, DefinedAgent, definition_of
 from casework.core.runtime.project.registry import AgentRegistry
-from casework.core.runtime.runner import Runner, job_loop_name
+from casework.core.runtime.runner import Runner
 from casework.core.workspace.actor import Actor
 from casework.core.workspace.principal import OWNER
 from casework.llm.provider_config import Provider
@@ -84,10 +84,9 @@ class Harness:
         self.providers = Redirected(settings, resolve)
 
     def hear(self, changes: ChangeSet) -> None:
-        for job_id in changes.interrupted:
-            self.runner.nudge(job_id)
-        for job_id in changes.woken:
-            self._wake(job_id)
+        self.runner.hear(changes)
+        for name in changes.slices_wanted:
+            self._start(name)
 
     async def settle(self) -> int | None:
         """Run all that is due, and give the time of the next timer."""
@@ -97,7 +96,8 @@ class Harness:
             agents = list(self.runner.registry.agents)
             due = (await self.runner.ledger.read(runnable, _END_OF_TIME, agents)).due
             for job_id in (job_id for job_id, due_at in due.items() if due_at <= self.clock.now()):
-                self._wake(job_id)
+                self.runner.nudge(job_id)
+                self._job_loops.add(self.runner.begin(f"{job_id}:0"))
             if not self._job_loops:
                 return min(due.values(), default=None)
 
@@ -105,9 +105,9 @@ class Harness:
         self.clock.ahead += max(moment - self.clock.now(), 0)
         self.runner.nudge_all()
 
-    def _wake(self, job_id: str) -> None:
-        if not self.runner.nudge(job_id):
-            self._job_loops.add(asyncio.create_task(self.runner.work(job_loop_name(job_id))))
+    def _start(self, name: str) -> None:
+        if not self.runner.draining:
+            self._job_loops.add(self.runner.begin(name))
 
 
 @contextlib.asynccontextmanager

@@ -9,7 +9,7 @@ async def test_one_send_that_fails_does_not_keep_the_other_timers_from_being_set
     tried = []
 
     class Refusing:
-        async def send_job_loop(self, service, name, delay_ms):
+        async def send_job_loop(self, service, name, key, delay_ms):
             tried.append(name.partition(":")[0])
             raise EngineError("Not now.")
 
@@ -18,6 +18,6 @@ async def test_one_send_that_fails_does_not_keep_the_other_timers_from_being_set
 
     job_ids = [(await lite.run(single(work))).id for _ in range(3)]
 
-    await Dispatcher(lite.harness.runner, Refusing(), "shifts")._sweep()
+    await Dispatcher(lite.harness.runner, Refusing(), "shifts", is_alone=True)._sweep()
 
     assert sorted(tried) == job_ids

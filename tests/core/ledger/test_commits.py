@@ -1,25 +1,26 @@
 import asyncio
+import threading
 from decimal import Decimal
 from unittest.mock import Mock
 
 import psycopg
 import pytest
-from sqlalchemy import Connection, event
-from sqlalchemy.exc import OperationalError
 
 from casework import current_step
 from casework.core.ledger.changes import claims, launching, missions, steps
+from casework.core.ledger.changes.claims import ClaimRequest
 from casework.core.ledger.changes.missions import ensure_named
 from casework.core.ledger.queries import missions as mission_queries
 from casework.core.ledger.queries.common import PageRequest
 from casework.core.ledger.queries.missions import named
 from casework.core.ledger.queries.replay import steps_of
-from casework.core.ledger.rows import NewJob, StepRow
-from casework.core.ledger.unit_of_work import LeaseLost
+from casework.core.ledger.rows import NewJob, Owner, StepRow
+from casework.core.ledger.unit_of_work import LeaseLost, UnitOfWork
 from casework.core.model import ids
 from casework.core.model.errors import Invalid, NotFound, StorageError
+from support.proxy import Proxy
 from support.waiting import soon
-from support.world import open_world, over
+from support.world import open_world, over, single
 
 
 def create(world, name):
@@ -32,9 +33,9 @@ async def names(world):
     )
 
 
-async def test_concurrent_changes_share_one_commit(world):
-    commits = []
-    event.listen(world.ledger._database.engine, "commit", commits.append)
+async def test_concurrent_changes_share_one_commit(world, monkeypatch):
+    commits, commit = [], UnitOfWork.commit
+    monkeypatch.setattr(UnitOfWork, "commit", lambda uow: commits.append(uow) or commit(uow))
 
     await asyncio.gather(*[create(world, f"M{number}") for number in range(50)])
 
@@ -53,7 +54,13 @@ async def test_a_write_from_an_older_epoch_is_refused(world):
     job_id, _ = await write(launching.create, world.workspace.default_mission_id, new)
     # The second claim, by a runner that has no such pass, takes the first as lost in a crash.
     [old], [later] = [
-        (await write(claims.claim, job_id, "shift", set(), 1, {"absent": Mock(version=None)})).claims
+        (
+            await write(
+                claims.claim,
+                Owner(job_id, 1, "other"),
+                ClaimRequest(set(), 1, {"absent": Mock(version=None)}),
+            )
+        ).claims
         for _ in range(2)
     ]
     step = StepRow(ids.step_id(old.lease.case_id, 1), "key", "", 0, "Pay", status="completed")
@@ -92,37 +99,47 @@ async def test_work_waits_out_a_crash_of_postgresql(postgres, tmp_path):
         assert {step.attempts for case in await world.cases() for step in case.steps} == {1}
 
 
-@pytest.mark.parametrize("took_effect", [True, False])
-async def test_a_commit_whose_answer_is_lost_counts_once(postgres, tmp_path, monkeypatch, took_effect):
-    commit, commits = Connection.commit, []
+@pytest.mark.parametrize("arrives", ["at once", "never", "after it was given up"])
+async def test_a_commit_whose_answer_is_lost_counts_once(postgresql_ledger, tmp_path, arrives):
+    has_ended, was_handled = threading.Event(), threading.Event()
 
-    def lose_the_answer(db):
-        commits.append(db)
-        if len(commits) != 6 or took_effect:
-            commit(db)
-        if len(commits) == 6:
-            raise OperationalError("COMMIT", None, psycopg.OperationalError("server closed the connection"))
+    async def lose_the_answer(pass_on):
+        if arrives == "after it was given up":
+            await asyncio.to_thread(has_ended.wait, 30)
+        if arrives != "never":
+            await pass_on()
+        was_handled.set()
 
-    async with open_world(postgres.new_database(), tmp_path) as world:
-        monkeypatch.setattr(Connection, "commit", lose_the_answer)
-        job = await world.run(over(range(5), spend))
+    async def work(case, item):
+        async def pay():
+            current_step().add_cost("0.1")
+            proxy.on_commit = lose_the_answer
 
-    assert len(commits) > 6
-    assert (job.counts["completed"], sum(job.counts.values()), job.cost) == (5, 5, Decimal("1.5"))
+        await case.step("Pay", pay)
+
+    with Proxy(postgresql_ledger) as proxy:
+        async with open_world(proxy.url, tmp_path) as world:
+            await world.run(single(work))
+            has_ended.set()
+            await soon(was_handled.is_set)
+            job = await world.settle()
+            mission = await world.owner.mission(job.mission_id)
+
+    assert (job.status, job.cost, mission.cost) == ("completed", Decimal("0.1"), Decimal("0.1"))
 
 
 async def test_a_request_is_refused_while_nobody_can_say_whether_the_last_commit_counted(
     postgres, tmp_path, monkeypatch
 ):
-    commit = Connection.commit
+    commit = UnitOfWork.commit
 
-    def crash(db):
-        monkeypatch.setattr(Connection, "commit", commit)
+    def crash(uow):
+        monkeypatch.setattr(UnitOfWork, "commit", commit)
         postgres.crash()
-        commit(db)
+        commit(uow)
 
     async with open_world(postgres.new_database(), tmp_path) as world:
-        monkeypatch.setattr(Connection, "commit", crash)
+        monkeypatch.setattr(UnitOfWork, "commit", crash)
         in_doubt = asyncio.ensure_future(create(world, "In doubt"))
         try:
             await soon(world.workspace.trouble)
@@ -130,7 +147,6 @@ async def test_a_request_is_refused_while_nobody_can_say_whether_the_last_commit
                 await asyncio.wait_for(create(world, "Behind it"), 30)
         finally:
             await asyncio.to_thread(postgres.start)
-
         with pytest.raises(StorageError):
             await in_doubt
 
@@ -139,10 +155,10 @@ async def test_a_commit_that_a_crash_lost_is_not_taken_for_a_later_one_with_its_
     postgres, tmp_path, monkeypatch
 ):
     """PostgreSQL gives out again the id of a transaction that never reached its log."""
-    url, commit = postgres.new_database(), Connection.commit
+    url, commit = postgres.new_database(), UnitOfWork.commit
 
     def crash(db):
-        monkeypatch.setattr(Connection, "commit", commit)
+        monkeypatch.setattr(UnitOfWork, "commit", commit)
         postgres.crash()
         postgres.start()
         with psycopg.connect(url, autocommit=True) as another:
@@ -151,7 +167,7 @@ async def test_a_commit_that_a_crash_lost_is_not_taken_for_a_later_one_with_its_
         commit(db)
 
     async with open_world(url, tmp_path) as world:
-        monkeypatch.setattr(Connection, "commit", crash)
+        monkeypatch.setattr(UnitOfWork, "commit", crash)
         await world.ledger.write_patiently(ensure_named, "Kept")
 
         assert await world.ledger.read(named, "Kept")

@@ -76,7 +76,7 @@ async def test_counts_and_costs_are_read_without_the_steps(world):
 
     await world.run(over(range(3), work))
     sent = []
-    event.listen(world.ledger._database.engine, "before_cursor_execute", lambda *call: sent.append(call[2]))
+    event.listen(world.ledger.database.engine, "before_cursor_execute", lambda *call: sent.append(call[2]))
 
     job = await world.owner.job(world.job_id)
     await jobs.listing(world.owner, JobFilter(), PageRequest())

@@ -76,11 +76,11 @@ async def test_the_same_holds_with_several_runner_processes_on_postgresql(postgr
         runners = [
             await asyncio.to_thread(
                 subprocess.Popen,
-                [sys.executable, program, url, job.id, tmp_path],
+                [sys.executable, program, url, job.id, tmp_path, str(number)],
                 stdout=subprocess.PIPE,
                 text=True,
             )
-            for _ in range(4)
+            for number in range(4)
         ]
         try:
             await soon(lambda: len(list(tmp_path.glob("ready-*"))) == 4)

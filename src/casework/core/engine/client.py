@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import httpx2
 from pydantic import BaseModel
 
-from casework.core.engine.service import HANDLER, ONCE
+from casework.core.engine.service import HANDLER
 
 
 class EngineError(Exception):
@@ -75,9 +75,9 @@ class RestateClient:
     async def check(self) -> None:
         await self._ingress.call("GET", "/restate/health")
 
-    async def send_job_loop(self, service: str, name: str, delay_ms: int = 0) -> None:
+    async def send_job_loop(self, service: str, name: str, key: str, delay_ms: int = 0) -> None:
         path = f"/{service}/{name}/{HANDLER}/send" + (f"?delay={delay_ms}ms" if delay_ms > 0 else "")
-        await self._ingress.call("POST", path, headers={"idempotency-key": ONCE})
+        await self._ingress.call("POST", path, headers={"idempotency-key": key})
 
     async def send(self, service: str, key: str, handler: str, request: BaseModel) -> None:
         await self._ingress.call("POST", f"/{service}/{key}/{handler}/send", json=request.model_dump())

@@ -17,7 +17,7 @@ from casework.core.engine.dispatcher import Dispatcher
 from casework.core.engine.http_server import serving
 from casework.core.engine.identity import public_key
 from casework.core.engine.service import SERVICE, RestateService, endpoint
-from casework.core.ledger.changes.runners import take_over_alone
+from casework.core.ledger.queries.runners import runners_present
 from casework.core.model.errors import SetupError
 from casework.core.runtime.runner import Runner
 
@@ -32,7 +32,7 @@ _DRAIN_SECONDS = 5
 class Engine:
     def __init__(self, runner: Runner, child: RestateChild, client: RestateClient, uri: str) -> None:
         self.ready = False
-        self.dispatcher = Dispatcher(runner, client, SERVICE)
+        self.dispatcher = Dispatcher(runner, client, SERVICE, is_alone=True)
         self._child, self.client, self._uri = child, client, uri
 
     async def connect(self) -> None:
@@ -89,7 +89,10 @@ async def running_engine(
     runner: Runner, shared: Sequence[RestateService], child: RestateChild
 ) -> AsyncIterator[Engine]:
     """Drive `runner` while the block lasts, and then hand its cases back."""
-    await runner.ledger.write(take_over_alone)
+    if await runner.ledger.read(runners_present):
+        raise SetupError(
+            "A runner is at work on this ledger. Use `casework serve` and its API, or stop the runners first."
+        )
     listener = _listen(child.port_file)
     client = RestateClient.over_sockets(child.socket("ingress"), child.socket("admin"))
     engine = Engine(runner, child, client, f"http://127.0.0.1:{listener.getsockname()[1]}")

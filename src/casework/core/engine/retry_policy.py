@@ -1,6 +1,5 @@
 """These timeouts and retry policies take the place of Restate's defaults in our services."""
 
-import dataclasses
 from datetime import timedelta
 
 import restate
@@ -19,6 +18,3 @@ PERSISTENT = restate.InvocationRetryPolicy(
     max_attempts=100_000,
     on_max_attempts="kill",
 )
-
-FOR_A_WHILE = dataclasses.replace(PERSISTENT, max_attempts=60)
-"""This policy is for the job loops of one runner among others, since that runner may never come back."""

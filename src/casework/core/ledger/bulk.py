@@ -5,16 +5,17 @@ straight to the driver. Only names and types from our own tables are ever put in
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import chain
-from operator import itemgetter
+from operator import add, itemgetter
 from typing import Any, TypeVar
 
 from pydantic_core import to_json
 from sqlalchemy import Connection, LargeBinary, Table
 from sqlalchemy.dialects import postgresql
 
+from casework.core.ledger.transactions import Transaction
 from casework.core.model import limits
 
 T = TypeVar("T")
@@ -32,25 +33,42 @@ def run(db: Connection, sql: str, values: Sequence[Any] = ()) -> Any:
     return driver.execute(sql, values)
 
 
-def select_by_id(db: Connection, table: Table, columns: Columns, ids: Sequence[str]) -> list[Values]:
+def select_by_id(
+    db: Connection, table: Table, columns: Columns, ids: Sequence[str], lock: bool = False
+) -> list[Values]:
+    mark = "?" if db.dialect.name == "sqlite" else "%s"
+    locking = " ORDER BY id FOR NO KEY UPDATE" if lock and mark != "?" else ""
     found: list[Values] = []
-    for part in _in_parts(ids):
-        found += run(db, _select(_mark(db), table, columns, len(part)), part).fetchall()
+    for condition, bound in _id_conditions(mark, ids):
+        found += run(db, _select(table, columns, condition + locking), bound).fetchall()
     return found
 
 
-def upsert(db: Connection, table: Table, columns: Columns, rows: list[Values]) -> None:
+def insert(transaction: Transaction, table: Table, row: Mapping[str, Any]) -> None:
+    marks = _marks(transaction.mark, len(row))
+    transaction.write(
+        f"INSERT INTO {table.name} ({_names(tuple(row))}) VALUES ({marks})", tuple(row.values())
+    )
+
+
+def delete_by_id(transaction: Transaction, table: Table, ids: Sequence[str]) -> None:
+    for condition, bound in _id_conditions(transaction.mark, ids):
+        transaction.write(f"DELETE FROM {table.name} WHERE id {condition}", bound)
+
+
+def upsert(transaction: Transaction, table: Table, columns: Columns, rows: list[Values]) -> None:
     """Insert or replace rows. A row that is already there keeps the columns that are only added to."""
-    if len(rows) > _FEW and _mark(db) == "?":
-        _upsert_as_values(db, table, columns, rows)
-    elif len(rows) <= _FEW or (document := _as_json(table, columns, rows)) is None:
-        _one_by_one(db, _upsert(table, columns, _values((_mark(db),) * len(columns), 1), False), rows)
+    if len(rows) > _FEW and transaction.mark == "?":
+        _upsert_as_values(transaction, table, columns, rows)
+    elif len(rows) == 1 or (document := _as_json(transaction, table, columns, rows)) is None:
+        source = _values((transaction.mark,) * len(columns), 1)
+        transaction.write_many(_upsert(table, columns, source, False), rows)
     elif len(document) <= limits.COMMIT_BYTES:
-        run(db, _upsert(table, columns, _from_json(table, columns), False), [document])
+        transaction.write(_upsert(table, columns, _from_json(table, columns), False), [document])
     else:  # PostgreSQL refuses a JSON document of over 256 MiB.
         del document
-        upsert(db, table, columns, rows[: len(rows) // 2])
-        upsert(db, table, columns, rows[len(rows) // 2 :])
+        upsert(transaction, table, columns, rows[: len(rows) // 2])
+        upsert(transaction, table, columns, rows[len(rows) // 2 :])
 
 
 def size_of(row: Iterable[Any]) -> int:
@@ -58,36 +76,37 @@ def size_of(row: Iterable[Any]) -> int:
     return sum([len(cell) for cell in row if type(cell) in (str, bytes)])
 
 
-def add_up(db: Connection, table: Table, columns: Columns, rows: list[Values]) -> None:
-    """Insert rows, or add their values to those of the rows with their keys."""
-    _one_by_one(db, _upsert(table, columns, _values((_mark(db),) * len(columns), 1), True), rows)
+def add_up(transaction: Transaction, table: Table, columns: Columns, rows: list[Values]) -> None:
+    """Insert rows, or add their values to those of the rows with their keys. The key's columns come first."""
+    width, sums = len(table.primary_key), dict[Values, Values]()
+    for row in rows:
+        key, amounts = row[:width], row[width:]
+        sums[key] = tuple(map(add, sums[key], amounts)) if key in sums else amounts
+    sql = _upsert(table, columns, _values((transaction.mark,) * len(columns), 1), True)
+    # Commits that lock these rows in the same order cannot deadlock on them.
+    transaction.write_many(sql, [key + amounts for key, amounts in sorted(sums.items())])
 
 
-def update_by_id(db: Connection, table: Table, columns: Columns, rows: list[Values]) -> None:
+def update_by_id(transaction: Transaction, table: Table, columns: Columns, rows: list[Values]) -> None:
     """Update rows by their ids.
 
     Each row holds the values of `columns`, then the id. A column that is only added to gains its value.
     """
-    alike: defaultdict[Values, list[str]] = defaultdict(list)
-    if len(rows) > _FEW and len({row[-1] for row in rows}) == len(rows):
+    mark, alike = transaction.mark, defaultdict[Values, list[str]](list)
+    if len(rows) > 1 and len({row[-1] for row in rows}) == len(rows):
         for row in rows:
             alike[row[:-1]].append(row[-1])
-    if not 0 < len(alike) * _FEW < len(rows):
-        _one_by_one(db, _update(_mark(db), table, columns, 1), rows)
-        return
-    for values, ids in alike.items():
-        for part in _in_parts(ids):
-            run(db, _update(_mark(db), table, columns, len(part)), (*values, *part))
-
-
-def _one_by_one(db: Connection, sql: str, rows: list[Values]) -> None:
-    if len(rows) == 1:
-        run(db, sql, rows[0])
+    if 0 < len(alike) * _FEW < len(rows):
+        for values, ids in alike.items():
+            for condition, bound in _id_conditions(mark, ids):
+                transaction.write(_update(mark, table, columns, condition), (*values, *bound))
+    elif len(rows) > _FEW and (document := _as_json(transaction, table, (*columns, "id"), rows)):
+        transaction.write(_update_from_json(table, columns), [document, [row[-1] for row in rows]])
     else:
-        db.connection.cursor().executemany(sql, rows)
+        transaction.write_many(_update(mark, table, columns, f"= {mark}"), rows)
 
 
-def _upsert_as_values(db: Connection, table: Table, columns: Columns, rows: list[Values]) -> None:
+def _upsert_as_values(transaction: Transaction, table: Table, columns: Columns, rows: list[Values]) -> None:
     """Upsert many rows in SQLite.
 
     Its driver is far slower with a None than with a number, so empty columns are not bound.
@@ -96,17 +115,28 @@ def _upsert_as_values(db: Connection, table: Table, columns: Columns, rows: list
     bound = itemgetter(*(number for number, mark in enumerate(marks) if mark == "?"))
     for part in _in_parts(rows):
         sql = _upsert(table, columns, _values(marks, len(part)), False)
-        run(db, sql, tuple(chain.from_iterable(map(bound, part))))
+        transaction.write(sql, tuple(chain.from_iterable(map(bound, part))))
 
 
-def _as_json(table: Table, columns: Columns, rows: list[Values]) -> str | None:
-    """Return the rows as one JSON document for PostgreSQL, or None if they have bytes, a NUL or the same key
-    twice.
+def _as_json(transaction: Transaction, table: Table, columns: Columns, rows: list[Values]) -> str | None:
+    """Return the rows as one JSON document for PostgreSQL.
+
+    Return None for SQLite, and for rows that have bytes, a NUL or the same key twice.
     """
+    if transaction.mark == "?" or any(isinstance(table.c[it].type, LargeBinary) for it in columns):
+        return None
     key = itemgetter(*map(columns.index, table.primary_key.columns.keys()))
-    if len(set(map(key, rows))) < len(rows) or any(isinstance(it.type, LargeBinary) for it in table.c):
+    if len(set(map(key, rows))) < len(rows):
         return None
     return None if "\\u0000" in (document := to_json(rows).decode()) else document
+
+
+def _id_conditions(mark: str, ids: Sequence[str]) -> Iterator[tuple[str, Sequence[Any]]]:
+    """Yield conditions that together match the ids, each with its values. PostgreSQL needs only one."""
+    if mark == "?":
+        yield from ((f"IN ({_marks(mark, len(part))})", part) for part in _in_parts(ids))
+    elif ids:
+        yield "= ANY(%s)", [list(ids)]
 
 
 def _in_parts(items: Sequence[T]) -> Iterator[Sequence[T]]:
@@ -117,17 +147,17 @@ def _in_parts(items: Sequence[T]) -> Iterator[Sequence[T]]:
         yield items[start : (start := start + size)]
 
 
-def _mark(db: Connection) -> str:
-    return "?" if db.dialect.name == "sqlite" else "%s"
-
-
 def _names(columns: Sequence[str]) -> str:
     return ", ".join(f'"{column}"' for column in columns)
 
 
 @lru_cache(maxsize=512)
-def _select(mark: str, table: Table, columns: Columns, count: int) -> str:
-    return f"SELECT {_names(columns)} FROM {table.name} WHERE id IN ({', '.join([mark] * count)})"
+def _select(table: Table, columns: Columns, condition: str) -> str:
+    return f"SELECT {_names(columns)} FROM {table.name} WHERE id {condition}"
+
+
+def _marks(mark: str, count: int) -> str:
+    return ", ".join([mark] * count)
 
 
 @lru_cache(maxsize=512)
@@ -155,9 +185,20 @@ def _upsert(table: Table, columns: Columns, source: str, adding: bool) -> str:
 
 
 @lru_cache(maxsize=512)
-def _update(mark: str, table: Table, columns: Columns, count: int) -> str:
+def _update(mark: str, table: Table, columns: Columns, condition: str) -> str:
     changes = ", ".join(_set(table, name, mark) for name in columns)
-    return f"UPDATE {table.name} SET {changes} WHERE id IN ({', '.join([mark] * count)})"
+    return f"UPDATE {table.name} SET {changes} WHERE id {condition}"
+
+
+@lru_cache
+def _update_from_json(table: Table, columns: Columns) -> str:
+    changes = ", ".join(_set(table, name, f'given."{name}"') for name in columns)
+    # The planner cannot see into the document, so the list of ids is what makes it use the index.
+    return (
+        f"UPDATE {table.name} SET {changes} "
+        f"FROM ({_from_json(table, (*columns, 'id'))}) AS given ({_names(columns)}, id) "
+        f"WHERE {table.name}.id = given.id AND {table.name}.id = ANY(%s)"
+    )
 
 
 def _set(table: Table, name: str, value: str) -> str:

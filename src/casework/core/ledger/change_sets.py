@@ -34,14 +34,16 @@ class ChangeSet:
     """These jobs have a case that needs a pass."""
     interrupted: set[str] = field(default_factory=set)
     """These jobs have passes under way that must end."""
+    owner_changed: set[str] = field(default_factory=set)
+    """These jobs have gained or lost an owner."""
+    slices_wanted: set[str] = field(default_factory=set)
+    """These are the names of slices that have work and no owner."""
     missions: set[str] = field(default_factory=set)
     """These are the ids of the missions in which anything changed."""
     topics: set[str] = field(default_factory=set)
     """Features name here what else has changed, so that their background tasks look for new work."""
     agents: bool = False
     """This is set if the agents that the ledger defines have changed."""
-    runners: bool = False
-    """This is set if a runner has come or gone."""
     missed: bool = False
     """This is set if notifications were lost, so that anything may have happened."""
     foreign: bool = False
@@ -51,6 +53,10 @@ class ChangeSet:
 
     Other processes are not told of them.
     """
+    id: str = field(default="", compare=False)
+    """No other commit has this id. It is the new fence of the jobs that the commit changes."""
+    turn: int = field(default=0, compare=False)
+    """This counts the slices that the commit's process has wanted before. Runners take turns by it."""
     seconds: float = field(default=0, compare=False)
     """The commit took this long. Other processes are not told of it."""
 
@@ -73,7 +79,7 @@ class ChangeRelay:
 
     def messages(self, changes: ChangeSet) -> Iterator[str]:
         told: dict[str, object] = dict.fromkeys(changes.topics, True)
-        room = _IDS_PER_MESSAGE
+        room, header = _IDS_PER_MESSAGE, {"id": changes.id, "turn": changes.turn}
         for name, value in (
             (it.name, getattr(changes, it.name)) for it in fields(changes) if it.name != "topics"
         ):
@@ -82,10 +88,10 @@ class ChangeRelay:
             while left:
                 told[name], left, room = left[:room], left[room:], room - len(left[:room])
                 if not room:
-                    yield json.dumps([self._sender, told])
+                    yield json.dumps([self._sender, header | told])
                     told, room = {}, _IDS_PER_MESSAGE
         if told:
-            yield json.dumps([self._sender, told])
+            yield json.dumps([self._sender, header | told])
 
     def _listen(self) -> None:
         while not self._closing.is_set():
@@ -104,5 +110,5 @@ def _change_set_from(told: dict[str, Any]) -> ChangeSet:
     changes = ChangeSet(foreign=True)
     changes.topics = {name for name, value in told.items() if value is True} - vars(changes).keys()
     for name in told.keys() & vars(changes).keys():
-        setattr(changes, name, told[name] is True or set(told[name]))
+        setattr(changes, name, set(told[name]) if isinstance(told[name], list) else told[name])
     return changes

@@ -4,38 +4,56 @@ import shutil
 import sqlite3
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from casework.core.ledger import bulk
+from casework.core.ledger.transactions import (
+    LEDGER_LOCK,
+    RELEASE_WHEN_FROZEN,
+    Locking,
+    PostgresTransaction,
+    Receipt,
+    SQLiteTransaction,
+    Transaction,
+)
 from casework.core.model import limits
-from casework.core.model.clock import DAY
 from casework.core.model.errors import DiskFull, Invalid, SetupError, StorageError, TooLarge
 
-_READ_ONLY = "25006"
-_NOTICING_SILENCE = {"keepalives_idle": 10, "keepalives_interval": 5, "keepalives_count": 3}
+_READ_ONLY, _DEADLOCK = "25006", "40P01"
+_NO_HIDDEN_ROUND_TRIPS = {"autocommit": True, "prepare_threshold": None}
+"""With these settings the driver begins no transaction and prepares no statement of its own accord."""
+_NOTICING_SILENCE = {
+    "connect_timeout": 5,
+    "keepalives_idle": 10,
+    "keepalives_interval": 5,
+    "keepalives_count": 3,
+}
 """These connection settings notice a server whose machine is gone."""
 
 
-_RECEIPTS_KEPT = 30 * DAY
+_SETTLE_RECEIPT = (
+    "INSERT INTO receipts VALUES (%(writer)s, %(at)s + 1) ON CONFLICT (writer) DO UPDATE "
+    "SET at = CASE receipts.at WHEN %(at)s THEN receipts.at ELSE excluded.at END RETURNING at"
+)
+"""This waits for a commit that has signed its receipt, and makes one that arrives later fail."""
 
 
-class Receipt(NamedTuple):
-    """The name of one transaction, by which its outcome can be looked up after a lost connection."""
-
-    writer: str
-    at: int
+class ConnectionLost(StorageError):
+    """A connection has broken, perhaps while it lay in the pool. A new one may work at once."""
 
 
 class Database(ABC):
     """A pool of connections, and transactions that mean the same on both databases."""
 
     engine: Engine
+    least_locking: Locking
+    """A commit is first tried with this."""
 
     def __str__(self) -> str:
         return self.engine.url.render_as_string(hide_password=True)
@@ -45,14 +63,18 @@ class Database(ABC):
         """Start a transaction that sees one moment of the ledger."""
 
     @abstractmethod
-    def begin_write(self, db: Connection, receipt: Receipt | None = None) -> None:
+    def begin_write(self, db: Connection) -> None:
         """Start a transaction once no other writer has one."""
+
+    @abstractmethod
+    def transaction(self, db: Connection, locking: Locking, receipt: Receipt) -> Transaction:
+        """Start the transaction of one of the writer's commits."""
 
     @abstractmethod
     def was_committed(self, receipt: Receipt) -> bool:
         """Find out how a transaction ended whose commit raised an error."""
 
-    def tell(self, db: Connection, messages: list[str]) -> None:
+    def tell(self, transaction: Transaction, messages: list[str]) -> None:
         """Send messages to every process that listens, once this transaction is committed."""
         raise NotImplementedError
 
@@ -74,14 +96,20 @@ class Database(ABC):
     def connect(self) -> Iterator[Connection]:
         """Open a connection on which trouble with the database itself is raised as a `StorageError`."""
         driver: Any = self.engine.dialect.loaded_dbapi
+        was_lost = False
         try:
             with self.engine.connect() as db:
-                yield db
+                connection = db.connection.driver_connection
+                try:
+                    yield db
+                finally:
+                    if was_lost := getattr(connection, "broken", False):
+                        db.invalidate()
         except (DBAPIError, driver.Error) as error:
             # `bulk` uses the driver directly, so its errors are not wrapped.
             cause = error.orig if isinstance(error, DBAPIError) else error
-            if getattr(cause, "sqlstate", None) == _READ_ONLY:
-                self.engine.dispose()  # The pooled connections lead to a server that is not the primary.
+            if was_lost or getattr(cause, "sqlstate", None) == _READ_ONLY:
+                self.engine.dispose()  # The pooled connections lead to the same server.
             if self._is_full(cause):
                 raise DiskFull(
                     f"The disk that holds the ledger ({self}) is full. Free some space; work then goes on."
@@ -92,13 +120,15 @@ class Database(ABC):
             if self._is_too_large(cause):
                 raise TooLarge(f"The ledger cannot take this much at once: {words}. Send less.") from error
             if self._is_outage(cause):
-                raise StorageError(
+                raise (ConnectionLost if was_lost else StorageError)(
                     f"The ledger ({self}) cannot be used: {words}. Check the database and its disk."
                 ) from error
             raise
 
 
 class _SQLite(Database):
+    least_locking = Locking.LEDGER
+
     def __init__(self, url: URL) -> None:
         # With no isolation level the driver opens no transactions of its own accord.
         options = {"isolation_level": None, "timeout": 10, "cached_statements": 1024}
@@ -113,8 +143,11 @@ class _SQLite(Database):
     def begin_read(self, db: Connection) -> None:
         _begin(db, "BEGIN")
 
-    def begin_write(self, db: Connection, receipt: Receipt | None = None) -> None:
+    def begin_write(self, db: Connection) -> None:
         _begin(db, "BEGIN IMMEDIATE")
+
+    def transaction(self, db: Connection, locking: Locking, receipt: Receipt) -> Transaction:
+        return SQLiteTransaction(db)
 
     def was_committed(self, receipt: Receipt) -> bool:
         return False
@@ -139,18 +172,9 @@ def _primary_code(error: BaseException | None) -> int:
 
 
 class _PostgreSQL(Database):
-    # The timeout takes the lock from a process that froze while it held it.
-    _TAKE_TURN = (
-        "SELECT set_config('idle_in_transaction_session_timeout', '60s', true), "
-        f"pg_advisory_xact_lock({int.from_bytes(b'casework')})"
-    )
-    _SIGN = (
-        f"WITH turn AS MATERIALIZED ({_TAKE_TURN}) INSERT INTO receipts SELECT %s, %s FROM turn "
-        "ON CONFLICT (writer) DO UPDATE SET at = excluded.at"
-    )
+    least_locking = Locking.OPTIMISTIC
 
     def __init__(self, url: URL) -> None:
-        self._is_tidy = False
         if "," in ",".join(url.normalized_query.get("host", ())) and "target_session_attrs" not in url.query:
             url = url.update_query_dict(
                 {"target_session_attrs": "read-write"}
@@ -158,8 +182,8 @@ class _PostgreSQL(Database):
         try:
             self.engine = create_engine(
                 url.set(drivername="postgresql+psycopg"),
-                connect_args={"connect_timeout": 5, "client_encoding": "utf8", **_NOTICING_SILENCE},
-                pool_pre_ping=True,
+                connect_args={**_NO_HIDDEN_ROUND_TRIPS, **_NOTICING_SILENCE, "client_encoding": "utf8"},
+                pool_size=8,
                 max_overflow=-1,
             )
         except ImportError as error:
@@ -168,39 +192,29 @@ class _PostgreSQL(Database):
             ) from error
 
     def begin_read(self, db: Connection) -> None:
-        _begin(db, "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
+        _begin(db, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
 
-    def begin_write(self, db: Connection, receipt: Receipt | None = None) -> None:
-        if receipt is None:
-            _begin(db, self._TAKE_TURN)
-            return
-        _begin(db, self._SIGN, receipt)
-        if not self._is_tidy:  # Delete the receipts of writers that have gone.
-            bulk.run(db, "DELETE FROM receipts WHERE at < %s", [receipt.at - _RECEIPTS_KEPT])
-            self._is_tidy = True
+    def begin_write(self, db: Connection) -> None:
+        _begin(db, f"BEGIN; {RELEASE_WHEN_FROZEN}; SELECT pg_advisory_xact_lock({LEDGER_LOCK})")
+
+    def transaction(self, db: Connection, locking: Locking, receipt: Receipt) -> Transaction:
+        return PostgresTransaction(db, locking, receipt)
 
     def was_committed(self, receipt: Receipt) -> bool:
         with self.connect() as db:
-            self.begin_write(db)  # Getting the write lock proves that the earlier transaction is over.
-            found = bulk.run(db, "SELECT 1 FROM receipts WHERE writer = %s AND at = %s", receipt)
-            return found.fetchone() is not None
+            return bool(db.exec_driver_sql(_SETTLE_RECEIPT, receipt._asdict()).scalar() == receipt.at)
 
-    def tell(self, db: Connection, messages: list[str]) -> None:
-        db.exec_driver_sql("SELECT pg_notify('casework', unnest(%s::text[]))", (messages,))
+    def tell(self, transaction: Transaction, messages: list[str]) -> None:
+        transaction.write_many("SELECT pg_notify('casework', %s)", [[it] for it in messages])
 
     def listen(self, until: threading.Event) -> Iterator[str | None]:
-        import psycopg
-
         with self.connect() as db:
             connection: Any = db.connection.driver_connection
             try:
-                connection.autocommit = True
                 connection.execute("LISTEN casework")
                 yield None
                 while not until.is_set():
                     yield from (it.payload for it in connection.notifies(timeout=1))
-            except psycopg.Error as error:
-                raise StorageError(str(error)) from error
             finally:
                 db.invalidate()  # It must not go back into the pool.
 
@@ -215,14 +229,16 @@ class _PostgreSQL(Database):
 
         # PostgreSQL may end a connection with an error of any class. A standby is read-only.
         severity = getattr(getattr(error, "diag", None), "severity_nonlocalized", None)
+        if getattr(error, "sqlstate", None) == _DEADLOCK:
+            return False
         return severity in ("FATAL", "PANIC") or isinstance(
             error, psycopg.OperationalError | psycopg.errors.ReadOnlySqlTransaction
         )
 
 
-def _begin(db: Connection, statement: str, values: Sequence[Any] = ()) -> None:
+def _begin(db: Connection, statement: str) -> None:
     db.begin()
-    bulk.run(db, statement, values)
+    bulk.run(db, statement)
 
 
 def open_database(address: str) -> Database:

@@ -5,15 +5,16 @@ from collections.abc import AsyncIterator, Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, contextmanager
 from pathlib import Path
-from typing import TypeVar, TypeVarTuple
+from typing import Any, TypeVar, TypeVarTuple
 
 from sqlalchemy import Connection
 
 from casework.core.extensions import Extensions
 from casework.core.ledger.blobs import BlobStore
 from casework.core.ledger.change_sets import ChangeRelay, ChangeSet
-from casework.core.ledger.database import Database, open_database
+from casework.core.ledger.database import ConnectionLost, Database, open_database
 from casework.core.ledger.migrate import migrate
+from casework.core.ledger.queries.common import needs_no_snapshot
 from casework.core.ledger.unit_of_work import UnitOfWork
 from casework.core.ledger.writer import Writer
 from casework.core.model.clock import Clock
@@ -36,7 +37,7 @@ class Ledger:
         shared: bool = False,
     ) -> None:
         self.blobs, self.extensions, self.clock = blobs, extensions, clock
-        self._database = database
+        self.database = database
         self._listeners: list[Callable[[ChangeSet], None]] = []
         # Not the loop's default pool, which agents' code can fill.
         self._readers = ThreadPoolExecutor(4, thread_name_prefix="casework-read")
@@ -55,9 +56,10 @@ class Ledger:
 
     def read_now(self, query: Callable[[Connection, *Args], T], *args: *Args) -> T:
         """Run a query on this thread."""
-        with self._database.connect() as db:
-            self._database.begin_read(db)
-            return query(db, *args)
+        try:
+            return self._read_once(query, args)
+        except ConnectionLost:
+            return self._read_once(query, args)
 
     def write(self, change: Callable[[UnitOfWork, *Args], T], *args: *Args) -> asyncio.Future[T]:
         """Apply a change. The future resolves after its commit, or with a `StorageError`."""
@@ -84,9 +86,17 @@ class Ledger:
         if self._relay is not None:
             await asyncio.to_thread(self._relay.close)
         await asyncio.to_thread(self._readers.shutdown)
-        self._database.engine.dispose()
+        self.database.engine.dispose()
+
+    def _read_once(self, query: Callable[..., T], args: tuple[Any, ...]) -> T:
+        with self.database.connect() as db:
+            if not needs_no_snapshot(query):
+                self.database.begin_read(db)
+            return query(db, *args)
 
     def _announce(self, changes: ChangeSet) -> None:
+        if changes.foreign:
+            self._writer.forget(changes.changed | changes.owner_changed)
         for listener in tuple(self._listeners):
             listener(changes)
 

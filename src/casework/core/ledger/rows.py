@@ -1,8 +1,8 @@
 """Rows as they go in and out of the ledger. Each field is the column of that name in `tables.py`."""
 
+import json
 from typing import Any, Literal, NamedTuple
 
-from casework.core.model.clock import SECOND
 from casework.core.model.status import Status
 
 NEW = 0
@@ -14,6 +14,34 @@ class Lease(NamedTuple):
 
     case_id: str
     epoch: int
+
+
+class Owner(NamedTuple):
+    """A runner's claim to one slice of a job. Most jobs have only the slice 0."""
+
+    job_id: str
+    slice: int
+    runner_id: str
+
+    @property
+    def name(self) -> str:
+        """Return the name of the slice, which is its key in Restate."""
+        return f"{self.job_id}:{self.slice}"
+
+    @property
+    def holder(self) -> str:
+        """Return what the cases that this owner runs have as their `holder`."""
+        return f"{self.slice}@{self.runner_id}"
+
+
+class CaseDescription(NamedTuple):
+    """What a pass needs to know of its case, beside the case's state."""
+
+    title: str
+    function: str
+    metadata: str
+    input: str
+    exact_input: str | None
 
 
 class StepRow(NamedTuple):
@@ -116,17 +144,6 @@ class FileRow(NamedTuple):
     person_id: str
 
 
-class RunnerRow(NamedTuple):
-    id: str
-    url: str
-    agents: str
-    joined_at: int
-    seen_at: int
-
-    def is_living(self, now: int) -> bool:
-        return self.seen_at > now - 30 * SECOND
-
-
 class RowEdit(NamedTuple):
     """A change to one row of a resource. The fields that it leaves out stay as they are at its commit."""
 
@@ -171,3 +188,9 @@ class BatchPlan(NamedTuple):
     key: str
     concurrency: int
     fail_fast: bool = False
+
+
+def owners_of(job_id: str, stored: str | None) -> dict[int, Owner]:
+    """Return a job's owners by their slices."""
+    pairs = json.loads(stored).items() if stored else ()
+    return {int(number): Owner(job_id, int(number), runner_id) for number, runner_id in pairs}

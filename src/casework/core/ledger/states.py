@@ -5,7 +5,7 @@ A unit of work loads them and writes back what differs.
 
 from dataclasses import dataclass
 
-# The columns that change while work goes on. `UnitOfWork` loads these and writes back what differs.
+from casework.core.model.status import Status
 
 
 @dataclass(slots=True)
@@ -14,9 +14,6 @@ class MissionState:
     name: str
     metadata: str
     agents: str | None
-    counts: str
-    cost: int
-    unpriced: int
     policy: int
 
 
@@ -31,20 +28,22 @@ class JobState:
     parent_step_id: str | None
     top_job_id: str
     depth: int
-    status: str
-    counts: str
-    cost: int
-    unpriced: int
-    round: int
-    case_count: int
-    batch_count: int
     draft: bool
-    revision: int
     paused: bool
-    version: int | None
-    started_at: int | None
-    ended_at: int | None
-    trouble: str | None
+    status: str = Status.PENDING
+    counts: str = "{}"
+    cost: int = 0
+    unpriced: int = 0
+    round: int = 0
+    case_count: int = 0
+    batch_count: int = 0
+    revision: int = 1
+    version: int | None = None
+    started_at: int | None = None
+    ended_at: int | None = None
+    trouble: str | None = None
+    owners: str | None = None
+    fence: str = ""
 
 
 @dataclass(slots=True)

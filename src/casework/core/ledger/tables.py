@@ -69,6 +69,10 @@ jobs = Table(
     Column("version", Integer),  # A workflow's job keeps the version with which its first pass ran.
     Column("owner", Id),  # A chat thread is seen only by this person.
     Column("trouble", Text),  # This says what is wrong with the job's controller.
+    Column("owners", Text),  # {slice: runner}. This is null while no runner is at work on the job.
+    # Each commit that changes the job, its batches or its cases sets this to a new random text.
+    Column("fence", Text, nullable=False, server_default=""),
+    Index("jobs_owned", "id", **partial("owners IS NOT NULL")),
     Index("jobs_paused", "mission_id", **partial(IS_PAUSED)),
     Index("jobs_by_owner", "owner", "id", **partial("owner IS NOT NULL")),
     Index("jobs_by_mission", "mission_id", "id"),
@@ -109,7 +113,7 @@ cases = Table(
     Column("lane", Text, nullable=False),
     Column("status", Text, nullable=False),
     Column("epoch", Integer, nullable=False),
-    Column("holder", Text),  # This names the job loop that is running a pass of the case.
+    Column("holder", Text),  # This names the slice and the runner that have a pass of the case.
     Column("due_at", BigInteger),  # The case needs its next pass at this time, which is 0 for a new case.
     # This counts the passes that were lost since the case last made progress.
     Column("crashes", Integer, nullable=False),
@@ -271,16 +275,6 @@ file_uses = Table(
     Index("file_uses_by_holder", "holder_id"),
 )
 
-runners = Table(
-    "runners",
-    metadata,
-    # The id is derived from the runner's address, and ends the names of its job loops.
-    Column("id", Id, primary_key=True),
-    Column("url", Text, nullable=False),
-    Column("agents", Text, nullable=False),  # A runner that is draining lists no agents.
-    Column("joined_at", BigInteger, nullable=False),
-    Column("seen_at", BigInteger, nullable=False),
-)
 
 # By these a process finds out whether it has the same secrets key and outputs as the others.
 proofs = Table(

@@ -6,6 +6,7 @@ Counts and costs are added up here and nowhere else.
 import json
 from abc import ABC, abstractmethod
 from collections import Counter, defaultdict
+from dataclasses import fields
 from typing import Any, NamedTuple, Self, cast
 
 from sqlalchemy import Connection, Table
@@ -14,11 +15,18 @@ from casework.core.extensions import Extensions
 from casework.core.ledger import bulk, tables
 from casework.core.ledger.change_sets import ChangeSet
 from casework.core.ledger.identity_map import IdentityMap
-from casework.core.ledger.rows import Lease, StepRow
-from casework.core.ledger.states import BatchState, CaseState, JobState, MissionState
+from casework.core.ledger.job_rows import JobRows
+from casework.core.ledger.mission_totals import MissionTotals
+from casework.core.ledger.rows import CaseDescription, Lease, StepRow
+from casework.core.ledger.states import CaseState, JobState, MissionState
+from casework.core.ledger.transactions import Locking, Transaction
+from casework.core.ledger.working_set import WorkingSet
 from casework.core.model import ids
 from casework.core.model.errors import CaseworkError
 from casework.core.model.status import OPEN, Status
+
+_MISSION_COLUMNS = tuple(it.name for it in fields(MissionState))
+_CHECK_POLICY = "SELECT casework_require(policy = %s, 'JOBS') FROM missions WHERE id = %s"
 
 
 class LeaseLost(CaseworkError):
@@ -58,6 +66,9 @@ class CommitState:
     def flush(self) -> None:
         """Write what has changed in memory to the database."""
 
+    def flush_totals(self) -> None:
+        """Write to rows that many jobs share. This comes last, so that they are locked only briefly."""
+
     def forget_job(self, job_id: str) -> None:
         """Drop what is held about a job that has been deleted."""
 
@@ -74,21 +85,32 @@ class CaseDriver(ABC):
 
 
 class UnitOfWork:
-    """The transaction and the loaded rows of one commit. Commits take turns, so a change may read, decide and
-    write.
+    """The transaction and the loaded rows of one commit. A change may read, decide and write, as if no other
+    commit ran at the same time.
 
-    Changes to loaded rows, `put` and `patch` stay in memory, so call `flush` before a statement of your own
-    that must see them. A change that refuses must do so before it changes anything.
+    What a change uses decides what the commit locks. `jobs`, `batches`, `cases`, `put` and `patch` work in
+    memory. `db_of` locks one job, and `db` locks the whole ledger.
+
+    Call `flush` before a statement of your own that must see what was changed in memory. A change that
+    refuses must do so before it changes anything. A change may be applied several times until one commit
+    takes effect.
     """
 
-    def __init__(self, db: Connection, now: int, extensions: Extensions) -> None:
-        self.db, self.now, self.extensions = db, now, extensions
-        self.missions = IdentityMap(db, tables.missions, MissionState, "mission")
-        self.jobs = IdentityMap(db, tables.jobs, JobState, "job")
-        self.batches = IdentityMap(db, tables.batches, BatchState, "batch")
-        self.cases = IdentityMap(db, tables.cases, CaseState, "case")
+    def __init__(
+        self,
+        transaction: Transaction,
+        working_set: WorkingSet,
+        commit_id: str,
+        now: int,
+        extensions: Extensions,
+    ) -> None:
+        self.transaction, self.now, self.extensions = transaction, now, extensions
+        self.job_rows = rows = JobRows(transaction, working_set, commit_id)
+        self.jobs, self.batches, self.cases = rows.jobs, rows.batches, rows.cases
+        self.missions = IdentityMap(transaction, tables.missions, MissionState, "mission")
+        """Use this to edit a mission, and `mission` to read one."""
         self.states: dict[type[CommitState], CommitState] = {}
-        self.changes = ChangeSet()
+        self.changes = ChangeSet(id=commit_id)
         self.size = 0
         """This is roughly how many bytes the changes have written so far."""
         self.jobs_to_update: set[str] = set()
@@ -99,6 +121,42 @@ class UnitOfWork:
         self._puts: defaultdict[tuple[Table, bulk.Columns], list[bulk.Values]] = defaultdict(list)
         self._patches: defaultdict[tuple[Table, bulk.Columns], list[bulk.Values]] = defaultdict(list)
         self._payers = {payer.id: payer for payer in extensions.all(Payer)}
+        self._working_set = working_set
+        self._missions_read: dict[str, MissionState] = {}
+        self._mission_totals: defaultdict[str, MissionTotals] = defaultdict(MissionTotals)
+
+    @property
+    def has_locked_ledger(self) -> bool:
+        return self.transaction.locking is Locking.LEDGER
+
+    @property
+    def db(self) -> Connection:
+        """Return the connection for statements about anything. No other commit runs until this one ends."""
+        self.lock_ledger()
+        return self.transaction.connection()
+
+    def lock_ledger(self) -> None:
+        """Keep out every other commit, and write what has been added to shared totals so far."""
+        self.transaction.lock_ledger()
+        self._flush_totals()
+
+    def db_of(self, inner_id: str) -> Connection:
+        """Return the connection for statements about the rows of one job, which is or holds `inner_id`."""
+        self.job_rows.use([ids.job_of(inner_id)])
+        return self.transaction.connection()
+
+    def mission(self, mission_id: str) -> MissionState:
+        """Return a mission that the change only reads. The commit fails if it has been edited since."""
+        if self.has_locked_ledger:
+            return self.missions[mission_id]
+        if mission_id not in self._missions_read:
+            if (mission := self._working_set.missions.pop(mission_id, None)) is None:
+                db = self.transaction.committed()
+                rows = bulk.select_by_id(db, tables.missions, _MISSION_COLUMNS, [mission_id])
+                mission = MissionState(*rows[0]) if rows else self.missions[mission_id]
+            self.transaction.check_first(_CHECK_POLICY, [mission.policy, mission_id])
+            self._missions_read[mission_id] = mission
+        return self._missions_read[mission_id]
 
     def require_lease(self, lease: Lease) -> CaseState:
         """Return the case of a pass, or raise `LeaseLost` if the pass may no longer write to it."""
@@ -128,6 +186,9 @@ class UnitOfWork:
         """Set columns that are not tracked."""
         self._patches[table, tuple(values)].append((*values.values(), row_id))
         self.size += bulk.size_of(values.values())
+        if table is tables.cases and not values.keys().isdisjoint(CaseDescription._fields):
+            self.job_rows.kept(ids.job_of(row_id)).descriptions.pop(row_id, None)
+            self.job_rows.note_written(ids.job_of(row_id))
 
     def counts(self, job_id: str) -> defaultdict[str, Counter[str]]:
         """Return the numbers of a job's cases by lane and status. Changes to them are written back."""
@@ -153,11 +214,9 @@ class UnitOfWork:
         self.jobs_to_update.add(job_id)
 
     def recount_job(self, job: JobState, old: str | None, new: str | None) -> None:
-        mission = self.missions[job.mission_id]
-        counts = Counter(json.loads(mission.counts))
+        counts = self._mission_totals[job.mission_id].jobs
         counts.update([new] if new else [])
         counts.subtract([old] if old else [])
-        mission.counts = json.dumps(+counts)
 
     def forget(self, job_id: str) -> None:
         """Drop all that is held in memory about a job that has been deleted."""
@@ -165,8 +224,7 @@ class UnitOfWork:
         self._counts.pop(job_id, None)
         self.changes.changed.add(job_id)
         self.changes.status_changed.add(job_id)
-        for tracked in (self.cases, self.batches, self.jobs):
-            tracked.forget(job_id)
+        self.job_rows.forget(job_id)
         for state in self.states.values():
             state.forget_job(job_id)
 
@@ -203,14 +261,14 @@ class UnitOfWork:
 
     def spend(self, step_id: str | None, nanos: int, unpriced: int) -> None:
         """Add to the cost of a step, its case, its job, its mission and whatever delegated the job."""
-        totals: list[CaseState | JobState | MissionState] = []
+        totals: list[CaseState | JobState] = []
         while step_id is not None:
             self.patch(tables.steps, step_id, cost=nanos, unpriced=unpriced)
             job = self.jobs[ids.job_of(step_id)]
             totals += [self.cases[ids.case_of(step_id)], job]
             self.changes.changed.add(job.id)
             step_id = job.parent_step_id
-        for total in (*totals, self.missions[job.mission_id]):
+        for total in (*totals, self._mission_totals[job.mission_id]):
             total.cost += nanos
             total.unpriced += unpriced
 
@@ -228,12 +286,26 @@ class UnitOfWork:
         for job_id, counts in self._counts.items():
             self.jobs[job_id].counts = json.dumps({lane: +n for lane, n in counts.items() if +n})
         for (table, columns), rows in self._puts.items():
-            bulk.upsert(self.db, table, columns, rows)
+            bulk.upsert(self.transaction, table, columns, rows)
         for (table, columns), rows in self._patches.items():
-            bulk.update_by_id(self.db, table, columns, rows)
+            bulk.update_by_id(self.transaction, table, columns, rows)
         self._puts.clear()
         self._patches.clear()
-        for tracked in (self.cases, self.batches, self.jobs, self.missions):
-            tracked.flush()
+        self.job_rows.flush()
+        self.missions.flush()
         for state in self.states.values():
             state.flush()
+
+    def commit(self) -> None:
+        self.flush()
+        self._flush_totals()
+        self.transaction.commit()
+        self.job_rows.keep(self.changes.woken)
+        self._working_set.missions |= self._missions_read | {it.id: it for it in self.missions.loaded()}
+
+    def _flush_totals(self) -> None:
+        # Commits that lock shared rows in the same order cannot deadlock on them.
+        for state in sorted(self.states.values(), key=lambda it: type(it).__name__):
+            state.flush_totals()
+        for mission_id in sorted(self._mission_totals):
+            self._mission_totals.pop(mission_id).write(self.transaction, mission_id)

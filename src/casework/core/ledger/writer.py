@@ -3,8 +3,10 @@
 import asyncio
 import logging
 import queue
+import random
 import threading
 import time
+from collections import deque
 from collections.abc import Callable
 from itertools import takewhile
 from typing import Any, NamedTuple
@@ -12,10 +14,13 @@ from typing import Any, NamedTuple
 from casework.core.extensions import Extensions
 from casework.core.ledger.change_sets import ChangeRelay, ChangeSet
 from casework.core.ledger.changes.job_status import update_job_statuses
-from casework.core.ledger.database import Database, Receipt
+from casework.core.ledger.changes.owners import ask_for_owners
+from casework.core.ledger.database import ConnectionLost, Database
 from casework.core.ledger.hooks import CommitListener
-from casework.core.ledger.rows import Lease
+from casework.core.ledger.rows import Lease, Owner
+from casework.core.ledger.transactions import Locking, NeedsMoreLocking, Receipt
 from casework.core.ledger.unit_of_work import UnitOfWork
+from casework.core.ledger.working_set import WorkingSet
 from casework.core.model import ids, limits
 from casework.core.model.clock import Clock
 from casework.core.model.errors import CaseworkError, StorageError
@@ -24,6 +29,8 @@ log = logging.getLogger(__name__)
 
 _CHANGES_PER_COMMIT = 2_000
 _RETRY_SECONDS = 0.5
+_CAUTION_SECONDS = 1
+"""After a commit has needed more locking, the following ones begin with as much for this long."""
 
 
 class WriteRequest(NamedTuple):
@@ -53,6 +60,11 @@ class Writer:
         self._database, self._clock, self._announce = database, clock, announce
         self._relay, self._loop = relay, asyncio.get_running_loop()
         self._extensions, self._receipt = extensions, Receipt(ids.new_id(), 0)
+        self._working_set, self._turn = WorkingSet(), 0
+        self._ids = random.Random()  # The system's own source would let go of the interpreter's lock.
+        self._changed_elsewhere: deque[set[str]] = deque(maxlen=_CHANGES_PER_COMMIT)
+        self._caution = database.least_locking, 0.0
+        """This says with how much locking a commit begins, and until when."""
         self._gathered: list[WriteRequest] = []
         self._queue: queue.SimpleQueue[list[WriteRequest]] = queue.SimpleQueue()
         self._waiting: list[WriteRequest] = []
@@ -74,6 +86,10 @@ class Writer:
             self._loop.call_soon(self._hand_over)
         self._gathered.append(WriteRequest(change, args, patient, future))
         return future
+
+    def forget(self, job_ids: set[str]) -> None:
+        """Drop what is kept of jobs that another process has changed, which spares a commit its failure."""
+        self._changed_elsewhere.append(job_ids)
 
     async def close(self) -> None:
         """Commit what is queued and end the thread."""
@@ -114,7 +130,12 @@ class Writer:
     def _try_once(self, group: list[WriteRequest]) -> int | None:
         """Return how many of the first requests were settled, or None if the storage is in trouble."""
         try:
-            outcomes, changes = self._commit(group)
+            try:
+                outcomes, changes = self._commit_with_enough_locking(group)
+            except ConnectionLost:
+                if self.trouble is not None:
+                    raise
+                outcomes, changes = self._commit_with_enough_locking(group)
         except StorageError as error:
             if self.trouble is None:
                 log.error("%s", error)
@@ -142,28 +163,46 @@ class Writer:
         outcomes: list[WriteOutcome] = [(request.future, None, error) for request in requests]
         self._loop.call_soon_threadsafe(self._deliver, outcomes, ChangeSet())
 
-    def _commit(self, group: list[WriteRequest]) -> tuple[list[WriteOutcome], ChangeSet]:
+    def _commit_with_enough_locking(self, group: list[WriteRequest]) -> tuple[list[WriteOutcome], ChangeSet]:
+        while self._changed_elsewhere:
+            for job_id in self._changed_elsewhere.popleft():
+                self._working_set.take(job_id)
+        cautious, until = self._caution
+        locking = cautious if time.monotonic() < until else self._database.least_locking
+        while locking is not Locking.LEDGER:
+            try:
+                return self._commit(group, locking)
+            except NeedsMoreLocking as need:
+                locking = max(need.locking, Locking(locking + 1))
+                if need.is_contended:
+                    self._caution = locking, time.monotonic() + _CAUTION_SECONDS
+            except StorageError:
+                raise
+            except Exception:  # It may come from a race, such as for a unique key.
+                locking = Locking.LEDGER
+        return self._commit(group, locking)
+
+    def _commit(self, group: list[WriteRequest], locking: Locking) -> tuple[list[WriteOutcome], ChangeSet]:
+        commit_id = f"{self._ids.getrandbits(64):x}"
         committing, began = False, time.perf_counter()
-        self._receipt = self._receipt._replace(at=max(time.time_ns() // 1000, self._receipt.at + 1))
+        self._receipt = self._receipt._replace(at=max(time.time_ns() // 1000, self._receipt.at + 2))
         try:
             with self._database.connect() as db:
-                self._database.begin_write(db, self._receipt)
-                uow = UnitOfWork(db, self._clock.now(), self._extensions)
-                uow.cases.load({r.args[0].case_id for r in group if r.args and type(r.args[0]) is Lease})
-                fitting = takewhile(lambda _: uow.size < limits.COMMIT_BYTES, group)
-                outcomes = [_apply(uow, request) for request in fitting]
-                for listener in self._extensions.all(CommitListener):
-                    listener.before_commit(uow)
-                update_job_statuses(uow)
-                uow.flush()
-                if self._relay is not None and (messages := list(self._relay.messages(uow.changes))):
-                    self._database.tell(db, messages)
+                transaction = self._database.transaction(db, locking, self._receipt)
+                uow = UnitOfWork(
+                    transaction, self._working_set, commit_id, self._clock.now(), self._extensions
+                )
+                outcomes = _apply_all(uow, group)
+                uow.changes.turn = self._turn
+                if self._relay is not None:
+                    self._database.tell(transaction, list(self._relay.messages(uow.changes)))
                 committing = True
-                db.commit()
+                uow.commit()
         except StorageError:
             # A connection can break after the commit took effect, and no change may apply twice.
             if not (committing and self._was_committed()):
                 raise
+        self._turn += len(uow.changes.slices_wanted)
         uow.changes.seconds = time.perf_counter() - began
         return outcomes, uow.changes
 
@@ -192,6 +231,21 @@ class Writer:
                 future.set_exception(error)
         if changes != ChangeSet():
             self._announce(changes)
+
+
+def _apply_all(uow: UnitOfWork, group: list[WriteRequest]) -> list[WriteOutcome]:
+    """Apply as many of the requests as fit into one commit, and whatever follows from them."""
+    subjects = [request.args[0] for request in group if request.args]
+    uow.cases.load(
+        {it.case_id for it in subjects if type(it) is Lease}
+        | {ids.root_id(it.job_id) for it in subjects if type(it) is Owner}
+    )
+    outcomes = [_apply(uow, it) for it in takewhile(lambda _: uow.size < limits.COMMIT_BYTES, group)]
+    for listener in uow.extensions.all(CommitListener):
+        listener.before_commit(uow)
+    update_job_statuses(uow)
+    ask_for_owners(uow)
+    return outcomes
 
 
 def _apply(uow: UnitOfWork, request: WriteRequest) -> WriteOutcome:

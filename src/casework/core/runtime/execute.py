@@ -5,7 +5,8 @@ import contextlib
 import json
 from collections.abc import AsyncIterator
 
-from casework.core.ledger.changes.claims import CRASHES_BEFORE_QUARANTINE, count_crash_ahead
+from casework.core.ledger.changes.claims import count_crash_ahead
+from casework.core.ledger.changes.owners import CRASHES_BEFORE_QUARANTINE
 from casework.core.ledger.queries import jobs, replay
 from casework.core.model import ids, limits
 from casework.core.model.errors import RunnerCrashed
@@ -46,7 +47,8 @@ async def _run_job(run: Pass) -> Stored:
     entry, batches = run.agent.job, Batches(run)
     if run.agent.settings is not None and not (run.claim.step_count or run.claim.job.batch_count):
         _ = run.settings.filled  # A job that was scheduled or delegated has not been checked lately.
-    stored, _ = await asyncio.gather(run.read(jobs.launch_input, run.claim.job.id), batches.load())
+    stored = run.claim.input or await run.read(jobs.launch_input, run.claim.job.id)
+    await batches.load()
     result = await entry.call(Job(run, batches), entry.form.load("The job's input", stored))
     return entry.result.store(f"The result of {entry.name}", result, run.mask)
 

@@ -64,7 +64,7 @@ def blocking_budgets(
 
 def drop(uow: UnitOfWork, step_id: str) -> None:
     """Take a step out of the queue of whichever budget holds it back."""
-    uow.db.execute(_DROP, {"step": step_id})
+    uow.db_of(step_id).execute(_DROP, {"step": step_id})
 
 
 def wake_queued_steps(uow: UnitOfWork) -> None:

@@ -5,7 +5,6 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Executable, delete, select, update
 
-from casework.core.ledger.change_sets import NEWS_FOR_PEOPLE
 from casework.core.ledger.columns import within
 from casework.core.ledger.hooks import (
     ChargeListener,
@@ -23,6 +22,7 @@ from casework.core.model import ids
 from casework.core.model.clock import SECOND
 from casework.core.workspace.actor import Actor
 from casework.features.budgets import budget_queue, service
+from casework.features.budgets.assumed_room import AssumedRoom
 from casework.features.budgets.tables import budgets, holds, reservations
 from casework.features.budgets.tracker import BudgetTracker
 from casework.web.extensions import PageExtension
@@ -31,27 +31,35 @@ _TIME_TO_SETTLE = 30 * SECOND
 """The reservation of a stopped step waits this long for its runner to say what the step spent."""
 
 
+def _accounts(uow: UnitOfWork) -> BudgetTracker | AssumedRoom:
+    """Return what counts a commit's reservations and charges against the budgets."""
+    return BudgetTracker.of(uow) if uow.has_locked_ledger else AssumedRoom.of(uow)
+
+
 class BudgetGate(GateHook):
     """Holds back a step for which a budget has no room, and reserves the estimate of one that may run."""
 
     def check(self, uow: UnitOfWork, step: StepRow, gate_request: GateRequest) -> None:
-        if gate_request.max_cost.unpriced is not None:
+        if gate_request.max_cost.unpriced is not None and uow.has_locked_ledger:
             budget_queue.refuse_unpriced(uow, ids.job_of(step.id), gate_request.max_cost.unpriced)
 
     def hold_before(
         self, uow: UnitOfWork, lease: Lease, step: StepRow, gate_request: GateRequest
     ) -> StepRow | None:
-        return budget_queue.hold(uow, lease, step, gate_request.max_cost)
+        if uow.has_locked_ledger:
+            return budget_queue.hold(uow, lease, step, gate_request.max_cost)
+        AssumedRoom.of(uow).admit(ids.job_of(step.id), gate_request.max_cost)
+        return None
 
     def attempt_began(self, uow: UnitOfWork, step: StepRow, gate_request: GateRequest) -> None:
         if gate_request.max_cost.reserves:
-            BudgetTracker.of(uow).reserve(
+            _accounts(uow).reserve(
                 ids.job_of(step.id), ids.attempt_id(step.id, step.attempts), gate_request.max_cost
             )
 
     def attempt_ended(self, uow: UnitOfWork, step: StepRow, reserved: bool) -> None:
         if reserved:
-            BudgetTracker.of(uow).release(ids.job_of(step.id), ids.attempt_id(step.id, step.attempts))
+            _accounts(uow).release(ids.job_of(step.id), ids.attempt_id(step.id, step.attempts))
 
     def stop_holding(self, uow: UnitOfWork, step_id: str) -> None:
         budget_queue.drop(uow, step_id)
@@ -64,24 +72,16 @@ class BudgetGate(GateHook):
 
     def passes_lost(self, uow: UnitOfWork, job_id: str, case_ids: Collection[str]) -> None:
         of_job = select(reservations.c.id).where(within(reservations.c.id, job_id))
-        for reservation_id in uow.db.scalars(of_job).all():
+        for reservation_id in uow.db_of(job_id).scalars(of_job).all():
             if ids.case_of(reservation_id) in case_ids:
-                BudgetTracker.of(uow).release(job_id, reservation_id)
+                _accounts(uow).release(job_id, reservation_id)
 
 
 class BudgetSpending(ChargeListener, CommitListener):
     """Counts charges against the budgets, and wakes the steps for which there is room again."""
 
     def count(self, uow: UnitOfWork, change: CostChange) -> None:
-        tokens = change.tokens.input_tokens + change.tokens.output_tokens
-        for budget in BudgetTracker.of(uow).chain_of(change.payer.id).budgets:
-            # A new charge counts even if another runner's clock is ahead and has begun the next period.
-            if change.is_new or change.charge.at >= budget.since:
-                was_nearly_spent = budget.nearly_spent
-                budget.spent += change.cost if budget.unit == "usd" else tokens
-                if budget.nearly_spent and not was_nearly_spent:
-                    budget.untold = True
-                    uow.changes.topics.add(NEWS_FOR_PEOPLE)
+        (_accounts(uow) if change.is_new else BudgetTracker.of(uow)).spend(change)
 
     def refunded(self, uow: UnitOfWork, payers: Collection[Payer], by: str) -> None:
         affected = (budget for payer in payers for budget in BudgetTracker.of(uow).chain_of(payer.id).budgets)
@@ -89,7 +89,8 @@ class BudgetSpending(ChargeListener, CommitListener):
             budget_queue.free_all(uow, budget_id, None, by)
 
     def before_commit(self, uow: UnitOfWork) -> None:
-        budget_queue.wake_queued_steps(uow)
+        if BudgetTracker in uow.states:
+            budget_queue.wake_queued_steps(uow)
 
 
 class BudgetCleanup(JobHook):

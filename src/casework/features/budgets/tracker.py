@@ -1,15 +1,17 @@
-"""Track the budgets during one commit. Commits take turns, so checking and reserving is atomic."""
+"""Track the budgets during a commit that has locked the ledger, so that checking and reserving is atomic."""
 
 from collections import Counter
 from typing import NamedTuple
 
-from sqlalchemy import Connection, bindparam, delete, func, select
+from sqlalchemy import Connection, bindparam, func, select
 
-from casework.core.ledger import bulk
+from casework.core.ledger.change_sets import NEWS_FOR_PEOPLE
+from casework.core.ledger.hooks import CostChange
 from casework.core.ledger.identity_map import IdentityMap
 from casework.core.ledger.unit_of_work import CommitState, UnitOfWork
-from casework.core.model.costs import WORKSPACE, MaxCost
+from casework.core.model.costs import MaxCost
 from casework.features.budgets.models import period_at
+from casework.features.budgets.reservations import Reservations, scopes_of
 from casework.features.budgets.tables import BudgetState, budgets, reservations
 
 _IN_FORCE = (
@@ -17,7 +19,6 @@ _IN_FORCE = (
     .where(reservations.c.expires_at.is_(None) | (reservations.c.expires_at > bindparam("now")))
     .group_by(reservations.c.scopes)
 )
-_RELEASE = delete(reservations).where(reservations.c.id == bindparam("reservation"))
 
 Reserved = Counter[tuple[str, str]]
 """This counts what is reserved, by scope and unit."""
@@ -45,25 +46,19 @@ def _count(reserved: Reserved, scopes: str, cost: int, tokens: int) -> None:
 
 class BudgetTracker(CommitState):
     def __init__(self, uow: UnitOfWork) -> None:
-        self._db, self._now, self._payer = uow.db, uow.now, uow.payer
-        self.budgets = IdentityMap(uow.db, budgets, BudgetState, "budget")
+        uow.lock_ledger()
+        self._uow, self._now = uow, uow.now
+        self.budgets = IdentityMap(uow.transaction, budgets, BudgetState, "budget")
         self.freed: set[str] = set()
         """These are budgets that may have room again for the steps that wait behind others."""
         self._chains: dict[str, BudgetChain] = {}
         self._reserved: Reserved | None = None
-        self._made: list[bulk.Values] = []
-        self._released: list[dict[str, str]] = []
+        self._reservations = Reservations.of(uow)
         self._overcounted = False
 
     def chain_of(self, payer_id: str) -> BudgetChain:
         if payer_id not in self._chains:
-            payer = self._payer(payer_id)
-            scopes = [
-                *(f"jobs/{it}" for it in payer.job_ids),
-                *(f"agents/{it}" for it in payer.agents),
-                *([f"missions/{payer.mission_id}"] if payer.mission_id else []),
-                WORKSPACE,
-            ]
+            scopes = scopes_of(self._uow.payer(payer_id))
             budgets = [self.renewed(budget) for budget in self.budgets.several(scopes)]
             self._chains[payer_id] = BudgetChain(" ".join(scopes), budgets)
         return self._chains[payer_id]
@@ -78,8 +73,8 @@ class BudgetTracker(CommitState):
         reserved.
         """
         if self._reserved is None:
-            self.flush()
-            self._reserved, self._overcounted = reserved_in(self._db, self._now), False
+            self._reservations.flush()
+            self._reserved, self._overcounted = reserved_in(self._uow.db, self._now), False
         if budget.spent + self._reserved.get((budget.id, budget.unit), 0) + amount <= budget.limit:
             return True
         if self._overcounted:  # It still counts some that this commit has released.
@@ -92,12 +87,23 @@ class BudgetTracker(CommitState):
         This is done even if there is no budget, since one may be set while the step runs.
         """
         scopes = self.chain_of(job_id).scopes
-        self._made.append((reservation_id, scopes, max_cost.cost or 0, max_cost.tokens))
+        self._reservations.add(reservation_id, scopes, max_cost)
         if self._reserved is not None:
             _count(self._reserved, scopes, max_cost.cost or 0, max_cost.tokens)
 
+    def spend(self, change: CostChange) -> None:
+        tokens = change.tokens.input_tokens + change.tokens.output_tokens
+        for budget in self.chain_of(change.payer.id).budgets:
+            # A new charge counts even if another runner's clock is ahead and has begun the next period.
+            if change.is_new or change.charge.at >= budget.since:
+                was_nearly_spent = budget.nearly_spent
+                budget.spent += change.cost if budget.unit == "usd" else tokens
+                if budget.nearly_spent and not was_nearly_spent:
+                    budget.untold = True
+                    self._uow.changes.topics.add(NEWS_FOR_PEOPLE)
+
     def release(self, job_id: str, reservation_id: str) -> None:
-        self._released.append({"reservation": reservation_id})
+        self._reservations.remove(reservation_id)
         self._overcounted = True
         self.note_freed(job_id)
 
@@ -110,9 +116,4 @@ class BudgetTracker(CommitState):
         self.budgets.forget("")
 
     def flush(self) -> None:
-        if self._made:
-            bulk.upsert(self._db, reservations, ("id", "scopes", "cost", "tokens"), self._made)
-        if self._released:
-            self._db.execute(_RELEASE, self._released)
-        self._made, self._released = [], []
         self.budgets.flush()

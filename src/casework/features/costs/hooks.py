@@ -9,12 +9,12 @@ from casework.features.costs.tables import SpendingRow, spending
 
 class _PendingTotals(CommitState):
     def __init__(self, uow: UnitOfWork) -> None:
-        self._db = uow.db
+        self._transaction = uow.transaction
         self.rows: list[bulk.Values] = []
 
-    def flush(self) -> None:
+    def flush_totals(self) -> None:
         if self.rows:
-            bulk.add_up(self._db, spending, SpendingRow._fields, self.rows)
+            bulk.add_up(self._transaction, spending, SpendingRow._fields, self.rows)
             self.rows = []
 
 

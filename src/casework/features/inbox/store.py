@@ -145,7 +145,9 @@ def expire(uow: UnitOfWork, lease: Lease, ended: StepRow) -> StepRow:
     step = step_changes.stored(uow, ended.id)
     if step.status != Status.AWAITING:
         return step
-    uow.db.execute(update(questions).where(questions.c.step_id == step.id).values(closed_at=uow.now))
+    uow.db_of(step.id).execute(
+        update(questions).where(questions.c.step_id == step.id).values(closed_at=uow.now)
+    )
     step_changes.save(uow, lease, ended)
     return ended
 

@@ -8,8 +8,9 @@ from sqlalchemy import ColumnElement, Connection, FromClause, func, select
 
 from casework.core.ledger.columns import within
 from casework.core.ledger.queries.common import all_statuses, value
+from casework.core.ledger.queries.runners import runners_present
 from casework.core.ledger.rows import NEW
-from casework.core.ledger.tables import cases, charges, jobs, missions, questions, runners, steps
+from casework.core.ledger.tables import cases, charges, jobs, missions, questions, steps
 from casework.core.model import ids
 from casework.core.model.records import Counts
 from casework.core.model.status import Status
@@ -59,7 +60,7 @@ def figures(db: Connection, now: int) -> Figures:
         count(cases, cases.c.holder.is_not(None)),
         count(cases, cases.c.due_at <= now),
         db.scalar(select(func.min(cases.c.due_at)).where(cases.c.due_at > NEW, cases.c.due_at <= now)),
-        count(runners),
+        len(runners_present(db)),
         [
             (agent, model, int(cost), int(sent), int(got))
             for agent, model, cost, sent, got in db.execute(spent)

@@ -80,7 +80,7 @@ def apply(uow: UnitOfWork, mission_id: str, resource: str, edits: Sequence[RowEd
                 (mission_id, resource, edit.key, to_json(new).decode(), words, revision + 1, uow.now, by)
             )
     if written:
-        bulk.upsert(uow.db, resource_rows, _COLUMNS, written)
+        bulk.upsert(uow.transaction, resource_rows, _COLUMNS, written)
     if deleted:
         uow.db.execute(_DELETE, deleted)
     uow.changes.missions.add(mission_id)

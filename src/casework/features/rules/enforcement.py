@@ -51,7 +51,7 @@ def enforce(uow: UnitOfWork, lease: Lease, step: StepRow, ruling: Ruling) -> Ste
     notices = [_notice(match) for match in ruling.matches]
     if _standing(uow, step.id, ruling.phase):
         notices.insert(0, "The arguments are no longer those that were approved.")
-        uow.db.execute(update(decisions).where(_of(step.id, ruling.phase)).values(covers=None))
+        uow.db_of(step.id).execute(update(decisions).where(_of(step.id, ruling.phase)).values(covers=None))
     if ruling.phase == "after":
         notices.append("The step has already run. The case gets its result only if you approve.")
     _record(uow, step.id, ruling)
@@ -65,16 +65,16 @@ def answer(
     uow: UnitOfWork, step_id: str, asked_at: int, values: str, by: str, approved: bool, note: str
 ) -> None:
     uow.flush()
-    if uow.db.scalar(select(questions_table.c.asked_at).filter_by(step_id=step_id)) != asked_at:
+    if uow.db_of(step_id).scalar(select(questions_table.c.asked_at).filter_by(step_id=step_id)) != asked_at:
         raise questions.asked_anew()
     questions.answer(uow, step_id, values, by, None, ())
     asked = within(decisions.c.id, step_id) & decisions.c.covers.is_not(None) & decisions.c.approved.is_(None)
-    rules = uow.db.execute(select(decisions.c.rule, decisions.c.version).where(asked)).all()
-    uow.db.execute(
+    rules = uow.db_of(step_id).execute(select(decisions.c.rule, decisions.c.version).where(asked)).all()
+    uow.db_of(step_id).execute(
         update(decisions).where(asked).values(approved=approved, answered_by=by, note=note or None)
     )
     if not approved:
-        title = uow.db.scalar(select(steps_table.c.title).filter_by(id=step_id))
+        title = uow.db_of(step_id).scalar(select(steps_table.c.title).filter_by(id=step_id))
         named = " and ".join(_name(*rule) for rule in rules)
         error = Failure(type="Refused", message=f"{by} refused {title!r} under {named}. {note}".strip())
         uow.patch(steps_table, step_id, error=error.to_json())
@@ -87,7 +87,7 @@ def _of(step_id: str, phase: str) -> ColumnElement[bool]:
 
 def _standing(uow: UnitOfWork, step_id: str, phase: str) -> list[tuple[bool | None, str]]:
     query = select(decisions.c.approved, decisions.c.covers).where(_of(step_id, phase))
-    return [(approved, covers) for approved, covers in uow.db.execute(query)]
+    return [(approved, covers) for approved, covers in uow.db_of(step_id).execute(query)]
 
 
 def _record(uow: UnitOfWork, step_id: str, ruling: Ruling) -> None:

@@ -98,7 +98,7 @@ def save(uow: UnitOfWork, audit_entry: audit.AuditEntry, scope: str, new: Rules)
     if rules == old.rules:
         return old
     stored = json_text.dump([rule.model_dump() for rule in rules])
-    bulk.upsert(uow.db, rulesets, ("id", "revision", "rules"), [(scope, revision, stored)])
+    bulk.upsert(uow.transaction, rulesets, ("id", "revision", "rules"), [(scope, revision, stored)])
     uow.flush()
     bump = update(missions).values(policy=missions.c.policy + 1)
     uow.db.execute(

@@ -121,5 +121,5 @@ def _schema_of(field: FieldSpec) -> Schema:
     if needs := field.depends_on:
         description += f" Only if {label(needs.field)} is {' or '.join(map(str, needs.values))}."
     fits = field.default is not None and not checker_for(schema).faults(field.default)
-    labels = {"title": field.label, "description": description.strip()}
-    return schema | {k: v for k, v in labels.items() if v} | ({"default": field.default} if fits else {})
+    texts = {"title": field.label, "description": description.strip()}
+    return schema | {k: v for k, v in texts.items() if v} | ({"default": field.default} if fits else {})

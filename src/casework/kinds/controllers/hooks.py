@@ -9,7 +9,7 @@ from casework.core.ledger.columns import within
 from casework.core.ledger.hooks import CommitListener, JobHook
 from casework.core.ledger.states import CaseState
 from casework.core.ledger.unit_of_work import CaseDriver, UnitOfWork
-from casework.core.model import limits
+from casework.core.model import ids, limits
 from casework.core.model.clock import SECOND
 from casework.core.model.errors import Conflict
 from casework.core.model.status import Status
@@ -33,9 +33,9 @@ class ReportedCases(CaseDriver, CommitListener):
 
     def before_commit(self, uow: UnitOfWork) -> None:
         remote = RemoteJobs.of(uow)
-        for job in remote.next_calls.several(
-            sorted(remote.to_sync | uow.changes.woken | uow.changes.interrupted)
-        ):
+        roots = uow.cases.several([ids.root_id(it) for it in uow.changes.woken])
+        woken = {root.job_id for root in roots if root.lane == REPORTED}
+        for job in remote.next_calls.several(sorted(remote.to_sync | woken | uow.changes.interrupted)):
             if job.follow_at is not None:
                 remote.call_at(job.id, uow.now)
 

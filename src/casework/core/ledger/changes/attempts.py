@@ -36,7 +36,7 @@ class AttemptEffects(NamedTuple):
 def begin(uow: UnitOfWork, lease: Lease, step: StepRow, gate_request: GateRequest) -> StepRow | RulesChanged:
     """Record `step` as active, with its reservation, or else as held back. Return it as it is recorded."""
     job = uow.jobs[uow.require_lease(lease).job_id]
-    if (rules_revision := uow.missions[job.mission_id].policy) != gate_request.rules_revision:
+    if (rules_revision := uow.mission(job.mission_id).policy) != gate_request.rules_revision:
         return RulesChanged(rules_revision)
     hooks = uow.extensions.all(GateHook)
     for hook in hooks:
@@ -77,6 +77,10 @@ def end(
     return step
 
 
+def confirm_lease(uow: UnitOfWork, lease: Lease) -> None:
+    uow.require_lease(lease)
+
+
 def refuse(uow: UnitOfWork, lease: Lease, failed: StepRow) -> None:
     """Record the failure of a step that could not even begin."""
     steps.save(uow, lease, failed)
@@ -87,7 +91,7 @@ def stop_waiting(uow: UnitOfWork, step_id: str) -> None:
     """Withdraw the question of a step that waits at the gate no longer, even if nobody has answered it."""
     for hook in uow.extensions.all(GateHook):
         hook.stop_holding(uow, step_id)
-    uow.db.execute(CLOSE_QUESTION, {"step": step_id, "closed_at": uow.now})
+    uow.db_of(step_id).execute(CLOSE_QUESTION, {"step": step_id, "closed_at": uow.now})
 
 
 def show_progress(uow: UnitOfWork, lease: Lease, so_far: ExchangeRow) -> None:
@@ -102,7 +106,7 @@ def charge_lost(uow: UnitOfWork, lease: Lease, charge: ChargeRow) -> None:
     Its provider may have billed it, and nobody knows how much.
     """
     uow.require_lease(lease)
-    if not bulk.select_by_id(uow.db, tables.charges, ("id",), [charge.id]):
+    if not bulk.select_by_id(uow.db_of(charge.id), tables.charges, ("id",), [charge.id]):
         charges.add(uow, charge)
 
 
@@ -112,15 +116,20 @@ def cut_off(uow: UnitOfWork, lease: Lease, step: StepRow, left: AttemptEffects) 
     uow.require_lease(lease).crashes = 0
     uow.flush()
     running = (tables.steps.c.id == step.id) & (tables.steps.c.status == Status.ACTIVE)
-    uow.db.execute(update(tables.steps).where(running).values(status=Status.CANCELLED, ended_at=uow.now))
+    cancel = update(tables.steps).where(running).values(status=Status.CANCELLED, ended_at=uow.now)
+    uow.db_of(step.id).execute(cancel)
 
 
 def _count_spending(uow: UnitOfWork, lease: Lease, step: StepRow, left: AttemptEffects) -> None:
     """Record an attempt's charges and release what it reserved.
 
-    This holds even if the pass has since lost its case.
+    This holds even if the case has since been stopped. If it has gone on without this pass, the attempt has
+    been counted as lost in a crash, and nothing more is recorded of it.
     """
-    if uow.cases.get(lease.case_id) is not None:
+    if (case := uow.cases.get(lease.case_id)) is None:
+        return
+    is_ours = case.epoch == lease.epoch and case.holder is not None
+    if is_ours or case.status in (Status.CANCELLED, Status.FAILED):
         for charge in left.charges:
             charges.add(uow, charge)
         for hook in uow.extensions.all(GateHook):

@@ -3,15 +3,12 @@
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, TypeVar
 
-from sqlalchemy import insert
-
+from casework.core.ledger import bulk
 from casework.core.ledger.tables import audit
 from casework.core.ledger.unit_of_work import UnitOfWork
 from casework.core.model import ids, json_text
 
 T = TypeVar("T")
-
-_INSERT = insert(audit)
 
 
 class AuditEntry(NamedTuple):
@@ -25,7 +22,7 @@ class AuditEntry(NamedTuple):
 
 def record(uow: UnitOfWork, audit_entry: AuditEntry) -> None:
     entry = {"id": ids.new_id(), "at": uow.now, "detail": json_text.dump(audit_entry.detail)}
-    uow.db.execute(_INSERT, audit_entry._asdict() | entry)
+    bulk.insert(uow.transaction, audit, audit_entry._asdict() | entry)
     if audit_entry.mission_id is not None:
         uow.changes.missions.add(audit_entry.mission_id)
 

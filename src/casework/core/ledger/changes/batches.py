@@ -1,23 +1,23 @@
 """Add cases to a job."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
-from sqlalchemy import insert, select
+from sqlalchemy import select
 
 from casework.core.ledger import bulk
 from casework.core.ledger.changes import files
-from casework.core.ledger.rows import NEW, BatchPlan, Lease, NewCase
-from casework.core.ledger.states import BatchState, JobState
-from casework.core.ledger.tables import batches, cases
+from casework.core.ledger.rows import NEW, BatchPlan, CaseDescription, Lease, NewCase
+from casework.core.ledger.states import BatchState, CaseState, JobState
+from casework.core.ledger.tables import cases
 from casework.core.ledger.unit_of_work import UnitOfWork
 from casework.core.model import ids, limits
 from casework.core.model.errors import TooLarge
 from casework.core.model.status import OPEN, Status
 
-_INSERT_BATCH = insert(batches)
-_FRESH = {
+_FRESH: dict[str, Any] = {
     "status": Status.PENDING,
     "due_at": NEW,
     "watched": False,
@@ -54,7 +54,7 @@ def add_action(uow: UnitOfWork, job_id: str, new: NewCase, concurrency: int, fil
     job, batch_id = uow.jobs[job_id], ids.actions_id(job_id)
     if new.key is not None:
         same = select(cases.c.id).filter_by(job_id=job_id, lane=new.lane, key=new.key)
-        if (earlier := uow.db.scalar(same)) is not None:
+        if (earlier := uow.db_of(job_id).scalar(same)) is not None:
             return str(earlier)
     _, number = add_to(uow, job, batch_id, BatchPlan("actions", concurrency), [new], False)
     files.use(uow, file_ids, job_id, job.mission_id)
@@ -65,10 +65,9 @@ def add_to(
     uow: UnitOfWork, job: JobState, batch_id: str, plan: BatchPlan, new: Sequence[NewCase], seal: bool
 ) -> tuple[BatchState, int]:
     check_case_count(job.case_count + len(new))
-    if uow.batches.get(batch_id) is None:
+    if ids.number_of(batch_id) > job.batch_count or uow.batches.get(batch_id) is None:
         job.batch_count = max(job.batch_count, ids.number_of(batch_id))
-        empty = {"id": batch_id, "sealed": False, "halted": False, "open_count": 0}
-        uow.db.execute(_INSERT_BATCH, plan._asdict() | empty)
+        uow.job_rows.add_batch(BatchState(batch_id, *plan, sealed=False, halted=False, open_count=0, round=0))
     batch, first = uow.batches[batch_id], job.case_count + 1
     if not batch.halted:
         batch.sealed = seal
@@ -86,10 +85,22 @@ def insert_cases(
         columns = ("id", "job_id", "batch_id", *_FRESH, *NewCase._fields)
         shared = (job_id, batch_id, *_FRESH.values())
         rows = [(ids.case_id(job_id, number), *shared, *case) for number, case in enumerate(new, first)]
-        bulk.upsert(uow.db, cases, columns, rows)
+        bulk.upsert(uow.transaction, cases, columns, rows)
+        uow.job_rows.keep_new_cases(job_id, len(new), _as_kept(job_id, batch_id, first, new))
         uow.size += sum(map(bulk.size_of, new))
         uow.changes.changed.add(job_id)
         uow.changes.woken.add(job_id)
+
+
+def _as_kept(
+    job_id: str, batch_id: str | None, first: int, new: Sequence[NewCase]
+) -> Iterator[tuple[CaseState, CaseDescription]]:
+    unset: dict[str, Any] = {"holder": None, "unpriced": 0, "started_at": None, "ended_at": None}
+    for number, it in enumerate(new, first):
+        yield (
+            CaseState(ids.case_id(job_id, number), job_id, batch_id, it.lane, **_FRESH, **unset),
+            CaseDescription(it.title, it.function, it.metadata, it.input, it.exact_input),
+        )
 
 
 def watch(uow: UnitOfWork, lease: Lease, case_id: str) -> bool:

@@ -34,4 +34,4 @@ def forget(uow: UnitOfWork, case_id: str, keys: Collection[str]) -> None:
     uow.flush()
     unfired = calls.c.due_at.is_not(None) & calls.c.position.is_(None)
     chosen = unfired | calls.c.key.in_(keys) | calls.c.cause.in_(keys)
-    uow.db.execute(delete(calls).where(calls.c.case_id == case_id, chosen))
+    uow.db_of(case_id).execute(delete(calls).where(calls.c.case_id == case_id, chosen))

@@ -73,9 +73,11 @@ def cancel_cases(uow: UnitOfWork, job_id: str, error: str, only: ColumnElement[b
     if only is not None:
         chosen &= only
     group = (cases.c.batch_id, cases.c.lane, cases.c.status)
-    for batch, lane, status, number in uow.db.execute(
-        select(*group, func.count()).where(chosen, cases.c.batch_id.is_not(None)).group_by(*group)
-    ).all():
+    for batch, lane, status, number in (
+        uow.db_of(job_id)
+        .execute(select(*group, func.count()).where(chosen, cases.c.batch_id.is_not(None)).group_by(*group))
+        .all()
+    ):
         uow.recount(batch, lane, status, Status.CANCELLED, number)
 
     def in_those(step_id: ColumnElement[str]) -> ColumnElement[bool]:
@@ -84,7 +86,7 @@ def cancel_cases(uow: UnitOfWork, job_id: str, error: str, only: ColumnElement[b
 
     _cancel(uow, _Statements(uow.extensions, in_those), span(job_id))
     uow.flush()
-    cancelled = uow.db.execute(
+    cancelled = uow.db_of(job_id).execute(
         update(cases)
         .where(chosen)
         .values(
@@ -96,7 +98,7 @@ def cancel_cases(uow: UnitOfWork, job_id: str, error: str, only: ColumnElement[b
             ended_at=uow.now,
         )
     )
-    uow.cases.reload()
+    uow.job_rows.reload_cases(job_id)
     uow.jobs_to_update.add(job_id)
     uow.changes.interrupted.add(job_id)
     return cancelled.rowcount
@@ -114,8 +116,8 @@ def cancel_step(uow: UnitOfWork, step_id: str) -> None:
 
 def _cancel(uow: UnitOfWork, statements: _Statements, chosen: dict[str, str]) -> None:
     uow.flush()
-    values = {**chosen, "now": uow.now}
+    db, values = uow.db_of(chosen["low"]), {**chosen, "now": uow.now}
     for statement in statements.changes:
-        uow.db.execute(statement, values)
-    for job_id in uow.db.scalars(statements.delegated, values).all():
+        db.execute(statement, values)
+    for job_id in db.scalars(statements.delegated, values).all():
         cancel_job(uow, job_id, _NOT_NEEDED)

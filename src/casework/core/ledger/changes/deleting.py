@@ -15,6 +15,7 @@ from casework.core.model.clock import DAY
 from casework.core.model.errors import Conflict
 from casework.core.model.status import OPEN
 
+_RECEIPTS_KEPT = 30 * DAY
 _INSIDE_A_JOB = (
     tables.batches.c.id,
     tables.cases.c.id,
@@ -67,6 +68,7 @@ def delete_job(uow: UnitOfWork, job_id: str) -> OrphanedBlobs:
 
 def delete_expired(uow: UnitOfWork) -> None:
     _delete_unused_files(uow, files.c.created_at < uow.now - DAY)
+    uow.db.execute(delete(tables.receipts).where(tables.receipts.c.at < uow.now - _RECEIPTS_KEPT))
     for hook in uow.extensions.all(JobHook):
         hook.delete_expired(uow)
 

@@ -91,8 +91,11 @@ def _all_failed(uow: UnitOfWork, job_id: str) -> str | None:
     """Return the job's error if every case that its function made has failed."""
     uow.flush()
     work = select(cases.c.error).where(within(cases.c.id, job_id), cases.c.batch_id != ids.actions_id(job_id))
-    first = uow.db.scalar(work.order_by(cases.c.id).limit(1))
-    if first is None or uow.db.execute(work.where(cases.c.status != Status.FAILED).limit(1)).first():
+    first = uow.db_of(job_id).scalar(work.order_by(cases.c.id).limit(1))
+    if (
+        first is None
+        or uow.db_of(job_id).execute(work.where(cases.c.status != Status.FAILED).limit(1)).first()
+    ):
         return None
     cause = Failure.model_validate_json(first)
     return Failure(type="CaseFailed", message=f"Every case failed, the first with {cause}").to_json()

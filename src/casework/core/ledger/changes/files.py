@@ -25,7 +25,7 @@ def add_for_job(uow: UnitOfWork, row: FileRow, job_id: str, mission_id: str) -> 
 def use(uow: UnitOfWork, file_ids: Iterable[str], holder_id: str, mission_id: str) -> None:
     """Keep files for as long as the holder exists, and let its mission's people see them."""
     if rows := [(file_id, holder_id, mission_id) for file_id in set(file_ids)]:
-        bulk.upsert(uow.db, file_uses, _COLUMNS, rows)
+        bulk.upsert(uow.transaction, file_uses, _COLUMNS, rows)
 
 
 def share(uow: UnitOfWork, holder_id: str, with_id: str) -> None:

@@ -54,7 +54,7 @@ def report_to_parent(uow: UnitOfWork, job: JobState, step_id: str) -> None:
     outcome = select(cases.c.result, cases.c.exact_result, cases.c.error).where(
         cases.c.id == ids.root_id(job.id)
     )
-    result, exact, error = uow.db.execute(outcome).one()
+    result, exact, error = uow.db_of(job.id).execute(outcome).one()
     status = Status.FAILED if job.status == Status.CANCELLED else job.status
     if status == Status.FAILED:
         error = Failure(
@@ -65,7 +65,7 @@ def report_to_parent(uow: UnitOfWork, job: JobState, step_id: str) -> None:
     if status == Status.COMPLETED:  # Its case completes the step, once the rules have seen the result.
         status = Status.PENDING
     at_a_rule = select(questions).where(questions.c.step_id == step_id, questions.c.closed_at.is_(None))
-    waiting = uow.db.execute(
+    waiting = uow.db_of(step_id).execute(
         update(steps)
         .where(
             steps.c.id == step_id, steps.c.status.in_((Status.ACTIVE, Status.AWAITING)), ~at_a_rule.exists()
@@ -84,5 +84,6 @@ def report_to_parent(uow: UnitOfWork, job: JobState, step_id: str) -> None:
 
 
 def latest_child(uow: UnitOfWork, step_id: str) -> str | None:
-    job_id: str | None = uow.db.scalar(select(func.max(jobs.c.id)).where(jobs.c.parent_step_id == step_id))
+    latest = select(func.max(jobs.c.id)).where(jobs.c.parent_step_id == step_id)
+    job_id: str | None = uow.db_of(step_id).scalar(latest)
     return job_id

@@ -3,8 +3,9 @@
 import json
 from collections.abc import Sequence
 
-from sqlalchemy import insert, update
+from sqlalchemy import update
 
+from casework.core.ledger import bulk
 from casework.core.ledger.changes import audit, files
 from casework.core.ledger.changes.batches import insert_cases
 from casework.core.ledger.changes.cancelling import cancel_job
@@ -13,18 +14,18 @@ from casework.core.ledger.rows import NEW, NewCase, NewJob
 from casework.core.ledger.states import JobState
 from casework.core.ledger.tables import cases, job_inputs, jobs
 from casework.core.ledger.unit_of_work import UnitOfWork
+from casework.core.ledger.working_set import DESCRIPTION_CHARS
 from casework.core.model import ids
 from casework.core.model.errors import Conflict, Invalid
 from casework.core.model.failure import Failure
 from casework.core.model.status import Status
 
-_INSERT_JOB = insert(jobs)
-_INSERT_INPUT = insert(job_inputs)
-
 
 def create(uow: UnitOfWork, mission_id: str, new: NewJob, file_ids: Sequence[str] = ()) -> tuple[str, Status]:
     """Make a job, or find the one that its idempotency key made before."""
-    if new.idempotency_key and (found := started_with(uow.db, new.idempotency_key, new.request_digest)):
+    # The key's unique index catches a job that is being made at the same time.
+    key, db = new.idempotency_key, uow.transaction.committed
+    if key and (found := started_with(db(), key, new.request_digest)):
         return found
     check_agent(uow, mission_id, new.agent)
     job_id = insert_job(uow, mission_id, new, None)
@@ -35,7 +36,7 @@ def create(uow: UnitOfWork, mission_id: str, new: NewJob, file_ids: Sequence[str
 
 
 def check_agent(uow: UnitOfWork, mission_id: str, agent: str) -> None:
-    mission = uow.missions[mission_id]
+    mission = uow.mission(mission_id)
     if mission.agents is not None and agent not in json.loads(mission.agents):
         raise Invalid(
             f"The agent {agent!r} is not one of the agents of the mission {mission.name!r}. "
@@ -46,22 +47,24 @@ def check_agent(uow: UnitOfWork, mission_id: str, agent: str) -> None:
 def insert_job(uow: UnitOfWork, mission_id: str, new: NewJob, parent_step_id: str | None) -> str:
     job_id = ids.new_id()
     parent = uow.jobs[ids.job_of(parent_step_id)] if parent_step_id else None
-    columns = new._asdict() | {
-        "id": job_id,
-        "mission_id": mission_id,
-        "parent_step_id": parent_step_id,
-        "top_job_id": parent.top_job_id if parent else job_id,
-        "depth": parent.depth + 1 if parent else 0,
-        "paused": parent.paused if parent else False,
-        "status": Status.PENDING,
-        "counts": "{}",
-        "created_at": uow.now,
-        **dict.fromkeys(("cost", "round", "case_count", "batch_count"), 0),
-    }
-    uow.db.execute(
-        _INSERT_INPUT, {"job_id": job_id, "input": columns.pop("input"), "timing": columns.pop("timing")}
+    job = JobState(
+        id=job_id,
+        mission_id=mission_id,
+        agent=new.agent,
+        title=new.title,
+        started_by=new.started_by,
+        source=new.source,
+        parent_step_id=parent_step_id,
+        top_job_id=parent.top_job_id if parent else job_id,
+        depth=parent.depth + 1 if parent else 0,
+        draft=new.draft,
+        paused=parent.paused if parent else False,
     )
-    uow.db.execute(_INSERT_JOB, columns)
+    fixed = {it: getattr(new, it) for it in ("idempotency_key", "request_digest", "start_at", "owner")}
+    uow.job_rows.add_job(job, fixed | {"created_at": uow.now})
+    if not (new.draft or new.start_at) and len(new.input) <= DESCRIPTION_CHARS:
+        uow.job_rows.kept(job_id).input = new.input
+    bulk.insert(uow.transaction, job_inputs, {"job_id": job_id, "input": new.input, "timing": new.timing})
     root = NewCase(lane="", title=new.title, function="", metadata="{}", input="null")
     insert_cases(uow, job_id, None, 0, [root])
     if new.draft or new.start_at:
@@ -84,9 +87,11 @@ def configure(
     if not job.draft:
         raise Conflict(f"Job {job_id} has been started, so its input is fixed. Run it again as a new job.")
     job.revision += 1
-    uow.db.execute(update(job_inputs).where(job_inputs.c.job_id == job_id).values(input=input))
+    uow.db_of(job_id).execute(update(job_inputs).where(job_inputs.c.job_id == job_id).values(input=input))
     if timing is not None:
-        uow.db.execute(update(job_inputs).where(job_inputs.c.job_id == job_id).values(timing=timing))
+        uow.db_of(job_id).execute(
+            update(job_inputs).where(job_inputs.c.job_id == job_id).values(timing=timing)
+        )
     if title is not None:
         job.title = title
         uow.patch(cases, ids.root_id(job_id), title=title)
@@ -98,7 +103,7 @@ def start(uow: UnitOfWork, job_id: str, revision: int, input: str, start_at: int
     """Start a draft, or give a job that waits for its time another."""
     job = _not_begun(uow, job_id, revision)
     job.draft, job.started_by = False, by
-    uow.db.execute(update(job_inputs).where(job_inputs.c.job_id == job_id).values(input=input))
+    uow.db_of(job_id).execute(update(job_inputs).where(job_inputs.c.job_id == job_id).values(input=input))
     uow.patch(jobs, job_id, start_at=start_at)
     uow.cases[ids.root_id(job_id)].due_at = start_at or NEW
     uow.changes.woken.add(job_id)

@@ -61,10 +61,12 @@ def supersede(uow: UnitOfWork, lease: Lease, step_id: str) -> None:
 def change_open(uow: UnitOfWork, step_id: str, **columns: object) -> None:
     uow.flush()
     this = questions.c.step_id == step_id
-    if not uow.db.execute(
-        update(questions).where(this, questions.c.closed_at.is_(None)).values(columns)
-    ).rowcount:
-        raise already_closed(uow.db.scalar(select(questions.c.answered_by).where(this)))
+    if (
+        not uow.db_of(step_id)
+        .execute(update(questions).where(this, questions.c.closed_at.is_(None)).values(columns))
+        .rowcount
+    ):
+        raise already_closed(uow.db_of(step_id).scalar(select(questions.c.answered_by).where(this)))
 
 
 def already_closed(answered_by: str | None) -> Conflict:

@@ -23,4 +23,4 @@ def log(uow: UnitOfWork, lease: Lease, line: LogRow) -> None:
 
 def stored(uow: UnitOfWork, step_id: str) -> StepRow:
     uow.flush()
-    return StepRow(*bulk.select_by_id(uow.db, tables.steps, StepRow._fields, [step_id])[0])
+    return StepRow(*bulk.select_by_id(uow.db_of(step_id), tables.steps, StepRow._fields, [step_id])[0])

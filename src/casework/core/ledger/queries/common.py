@@ -33,6 +33,7 @@ from casework.core.model.records import Counts, Page, Record
 from casework.core.model.status import Status
 
 T = TypeVar("T")
+Q = TypeVar("Q", bound=Callable[..., Any])
 R = TypeVar("R", bound=Record)
 AnyRow = Row[*tuple[Any, ...]]
 AnySelect = Select[*tuple[Any, ...]]
@@ -42,6 +43,7 @@ Missions = frozenset[str] | None
 """These are the ids of the missions to look in. None is all of them."""
 
 
+_WITHOUT_SNAPSHOT: set[Callable[..., Any]] = set()
 _ESCAPED = r"/\g<0>"
 _LETTERS = 20
 """A search folds the case of this many letters beyond ASCII, since SQLite nests no more calls than that."""
@@ -181,3 +183,16 @@ def progress(row: AnyRow) -> dict[str, Any]:
         "started_at": moment(row.started_at),
         "ended_at": moment(row.ended_at),
     }
+
+
+def without_snapshot(query: Q) -> Q:
+    """Mark a query whose statements need not all see the same moment, such as one that has only one.
+
+    It runs outside a transaction, which saves two round trips.
+    """
+    _WITHOUT_SNAPSHOT.add(query)
+    return query
+
+
+def needs_no_snapshot(query: Callable[..., Any]) -> bool:
+    return query in _WITHOUT_SNAPSHOT

@@ -18,6 +18,7 @@ from casework.core.ledger.queries.common import (
     page,
     progress,
     value,
+    without_snapshot,
 )
 from casework.core.ledger.tables import IS_PAUSED, cases, job_inputs, jobs
 from casework.core.model import ids
@@ -55,6 +56,7 @@ class JobOwnership(NamedTuple):
     owner: str | None
 
 
+@without_snapshot
 def ownership_of(db: Connection, job_id: str) -> JobOwnership | None:
     row = db.execute(_PLACE, {"id": job_id}).first()
     return JobOwnership(*row) if row else None
@@ -75,10 +77,12 @@ def ended_before(db: Connection, before: int) -> list[JobOwnership]:
     return [JobOwnership(*row) for row in db.execute(old.where(jobs.c.parent_step_id.is_(None)))]
 
 
+@without_snapshot
 def one(db: Connection, job_id: str) -> JobRecord:
     return _record(found(db.execute(_ONE, {"id": job_id}).first(), "job", job_id))
 
 
+@without_snapshot
 def with_ownership(db: Connection, job_id: str) -> tuple[JobOwnership, JobRecord]:
     row = found(db.execute(_ONE, {"id": job_id}).first(), "job", job_id)
     return JobOwnership(row.id, row.mission_id, row.agent, row.owner), _record(row)
@@ -110,6 +114,7 @@ def paused_counts(db: Connection) -> dict[tuple[str, str], int]:
     return {(mission_id, status): number for mission_id, status, number in rows}
 
 
+@without_snapshot
 def started_with(db: Connection, idempotency_key: str, digest: str | None) -> tuple[str, Status] | None:
     """Return the job that this key started, if it started one with the same request."""
     job = db.execute(_BY_KEY, {"key": idempotency_key}).first()
@@ -121,6 +126,7 @@ def started_with(db: Connection, idempotency_key: str, digest: str | None) -> tu
     return None if job is None else (job.id, Status(job.status))
 
 
+@without_snapshot
 def launch_input(db: Connection, job_id: str) -> str:
     stored: str = found(db.scalar(_INPUT, {"id": job_id}), "job", job_id)
     return stored

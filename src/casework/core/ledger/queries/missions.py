@@ -12,6 +12,7 @@ from casework.core.ledger.queries.common import (
     found,
     page,
     value,
+    without_snapshot,
 )
 from casework.core.ledger.tables import missions
 from casework.core.model.clock import to_datetime
@@ -20,6 +21,7 @@ from casework.core.model.records import MissionRecord, Page
 _ONE = select(missions).where(missions.c.id == bindparam("id"))
 
 
+@without_snapshot
 def one(db: Connection, mission_id: str) -> MissionRecord:
     return _record(found(db.execute(_ONE, {"id": mission_id}).first(), "mission", mission_id))
 

@@ -7,7 +7,7 @@ from sqlalchemy import Connection, bindparam, select
 
 from casework.core.ledger import bulk
 from casework.core.ledger.columns import span, within
-from casework.core.ledger.queries.common import AnySelect, found, matching
+from casework.core.ledger.queries.common import AnySelect, found, matching, without_snapshot
 from casework.core.ledger.rows import CallRow, StepRow
 from casework.core.ledger.states import BatchState
 from casework.core.ledger.tables import batches, calls, cases, jobs, steps
@@ -43,21 +43,25 @@ def steps_of(db: Connection, case_id: str) -> list[StepRow]:
     return [StepRow(*row) for row in db.execute(_STEPS, span(case_id))]
 
 
+@without_snapshot
 def records_of(db: Connection, case_id: str) -> tuple[list[StepRow], list[CallRow]]:
     """Return a case's steps, and the order and the cancellations of its calls."""
     return steps_of(db, case_id), [CallRow(*row) for row in db.execute(_CALLS, {"case": case_id})]
 
 
+@without_snapshot
 def step(db: Connection, step_id: str) -> StepRow | None:
     rows = bulk.select_by_id(db, steps, StepRow._fields, [step_id])
     return StepRow(*rows[0]) if rows else None
 
 
+@without_snapshot
 def batches_of(db: Connection, job_id: str) -> list[BatchState]:
     columns = select(*(batches.c[field.name] for field in fields(BatchState)))
     return [BatchState(*row) for row in db.execute(columns.where(within(batches.c.id, job_id)))]
 
 
+@without_snapshot
 def outcomes_in(db: Connection, batch_id: str, first: int = 1) -> list[CaseOutcome]:
     """Return the cases of a batch, which has none with a number below `first`."""
     job_id = ids.job_of(batch_id)
@@ -65,6 +69,7 @@ def outcomes_in(db: Connection, batch_id: str, first: int = 1) -> list[CaseOutco
     return _outcomes(db, _OUTCOMES_IN_BATCH, **bounds, batch=batch_id)
 
 
+@without_snapshot
 def batch_with_outcomes(db: Connection, batch_id: str, first: int) -> tuple[BatchState, list[CaseOutcome]]:
     """Return a batch, and its cases if all of them have ended."""
     [values] = bulk.select_by_id(db, batches, tuple(field.name for field in fields(BatchState)), [batch_id])
@@ -79,6 +84,7 @@ def outcomes_of(
     return _outcomes(db, _OUTCOMES.where(cases.c.job_id.in_(chosen), cases.c.function == function))
 
 
+@without_snapshot
 def outcome_of(db: Connection, case_id: str) -> CaseOutcome:
     return found(next(iter(_outcomes(db, _OUTCOMES.where(cases.c.id == case_id))), None), "case", case_id)
 

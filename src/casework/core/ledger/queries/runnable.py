@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, func, select
 
+from casework.core.ledger.rows import Owner, owners_of
 from casework.core.ledger.tables import cases, jobs
 
 
 class Runnable(NamedTuple):
-    job_loops: list[str]
-    """These job loops hold a case."""
+    owners: list[Owner]
     due: dict[str, int]
     """This gives, for each job, the time at which one of its cases next needs a pass."""
 
@@ -20,7 +20,8 @@ def runnable(db: Connection, before: int, agents: Collection[str]) -> Runnable:
 
     Paused jobs and the jobs of other agents are left out.
     """
-    job_loops = db.scalars(select(cases.c.holder).where(cases.c.holder.is_not(None)).distinct()).all()
+    owned = db.execute(select(jobs.c.id, jobs.c.owners).where(jobs.c.owners.is_not(None)))
+    owners = [owner for job_id, stored in owned for owner in owners_of(job_id, stored).values()]
     # Grouping by an expression keeps SQLite on the small index of due cases.
     job_id = cases.c.job_id.concat("").label("job")
     due = (
@@ -34,4 +35,4 @@ def runnable(db: Connection, before: int, agents: Collection[str]) -> Runnable:
         .join(jobs, jobs.c.id == due.c.job)
         .where(jobs.c.agent.in_(agents) | jobs.c.version.is_not(None), ~jobs.c.paused)
     )
-    return Runnable(list(job_loops), dict(db.execute(ours).all()))
+    return Runnable(owners, dict(db.execute(ours).all()))

@@ -1,6 +1,7 @@
 """Take a step through the gate, which applies rules and budgets before the step and rules after it."""
 
 import asyncio
+import time
 from collections.abc import Callable
 from typing import Any, NoReturn
 
@@ -8,6 +9,7 @@ from casework.core.ledger.changes import attempts
 from casework.core.ledger.changes.attempts import AttemptEffects, RulesChanged
 from casework.core.ledger.hooks import GateRequest
 from casework.core.ledger.rows import ExchangeRow, StepRow
+from casework.core.model import ids
 from casework.core.model.arguments import plain_arguments, to_keep
 from casework.core.model.clock import SECOND
 from casework.core.model.costs import MaxCost
@@ -22,6 +24,10 @@ _LOOK_AGAIN = 60 * SECOND
 """A step that waits behind others' reservations tries again after this long.
 
 It is woken sooner, unless the step ahead of it was paused.
+"""
+_STALE_SECONDS = 8
+"""If the gate took this long to answer, the lease is checked again. The process may have been frozen
+meanwhile, for long enough that its job has moved.
 """
 
 
@@ -64,7 +70,9 @@ class GateCheck:
                 rulebook.revision, self._judge(rulebook, "before", step), self.max_cost, was, exchange
             )
             run.steps[step.key] = step
-            recorded = await run.write(change, step, gate_request, *more)
+            asked_at, recorded = time.monotonic(), await run.write(change, step, gate_request, *more)
+            if time.monotonic() - asked_at > _STALE_SECONDS:
+                await run.write(attempts.confirm_lease)
             if not isinstance(recorded, RulesChanged):
                 return self._note(recorded)
             rulebook = await self._load_rulebook(outdated=rulebook)
@@ -122,7 +130,8 @@ class GateCheck:
         run, claim, job = self._run, self._run.claim, self._run.claim.job
         if run.rule_context is None or run.rule_context[0] is not rulebook:
             mission = job.mission_id, rulebook.mission_name, rulebook.mission_metadata
-            case = claim.lease.case_id, claim.title, claim.lane, claim.metadata, claim.input
+            item = "null" if ids.is_root(claim.lease.case_id) else claim.input
+            case = claim.lease.case_id, claim.title, claim.lane, claim.metadata, item
             run.rule_context = rulebook, RuleContext(*mission, job.title, job.agent, job.started_by, *case)
         return run.rule_context[1]
 

@@ -8,7 +8,9 @@ import asyncio
 from dataclasses import dataclass, field
 
 from casework.core.ledger.changes.claims import Claim
+from casework.core.model import ids
 from casework.core.runtime.execution.passes import Pass
+from casework.core.runtime.execution.supervisor import WaitReason
 from casework.core.runtime.project.registry import AgentRegistry
 
 
@@ -17,14 +19,16 @@ class KeptPasses:
     capacity: int = 1_000
     """When more passes than this are kept, the one that has waited longest is dropped."""
     least_calls: int = 20
-    """A pass with fewer calls is cheap to replay, and is not kept."""
+    """A pass with fewer calls is cheap to replay. It is kept only if it is a job's, waiting for its cases."""
     seconds: float = 60
     """A pass is dropped after this long, since its code may hold a lock or a connection."""
     _passes: dict[str, tuple[Pass, asyncio.TimerHandle]] = field(default_factory=dict, init=False)
 
-    def wants(self, run: Pass) -> bool:
+    def wants(self, run: Pass, waits: list[WaitReason]) -> bool:
         """Return whether a pass that has come to rest is worth keeping, and could go on where it is."""
-        return self.capacity > 0 and run.calls.count >= self.least_calls and run.can_resume
+        is_job_waiting_for_cases = ids.is_root(run.claim.lease.case_id) and set(waits) == {WaitReason()}
+        is_worth_it = is_job_waiting_for_cases or run.calls.count >= self.least_calls
+        return self.capacity > 0 and is_worth_it and run.can_resume
 
     def keep(self, run: Pass) -> None:
         self._drop(case_id := run.claim.lease.case_id)

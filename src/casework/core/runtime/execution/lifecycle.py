@@ -61,7 +61,7 @@ async def _finish(run: Pass, kept_passes: KeptPasses) -> None:
     try:
         waits = await run.supervisor.come_to_rest()
         next_timer = run.calls.suspend() if run.ending is None and not run.is_lost else None
-        if not (is_kept := kept_passes.wants(run)):
+        if not (is_kept := kept_passes.wants(run, waits)):
             run.unwind()
         if not run.is_lost:
             await _record_outcome(run, waits, next_timer)
@@ -79,6 +79,7 @@ def _has_open_steps(run: Pass) -> bool:
 
 
 async def _record_outcome(run: Pass, waits: list[WaitReason], next_timer: int | None) -> None:
+    run.on_ending()
     if isinstance(result := run.ending, Stored):
         if result.warning:
             run.warn(result.warning)

@@ -72,6 +72,8 @@ class Pass(LeasedWriter):
         """This says what the case has cost so far."""
         self.alarm: Callable[[], int | None] = lambda: None
         """This returns the time at which the case needs a pass at the latest, whatever it waits for."""
+        self.on_ending: Callable[[], None] = lambda: None
+        """This is called just before the pass queues its last change."""
         self.rule_context: tuple[Rulebook, RuleContext] | None = None
         self._exchanges: dict[str, str] | None = None
         self._matcher = Matcher(self.namer, self.steps)

@@ -22,8 +22,8 @@ class NextCall:
 class RemoteJobs(CommitState):
     def __init__(self, uow: UnitOfWork) -> None:
         self._uow = uow
-        self.reported = IdentityMap(uow.db, reported_jobs, ReportedJob, "reported job")
-        self.next_calls = IdentityMap(uow.db, jobs, NextCall, "job")
+        self.reported = IdentityMap(uow.transaction, reported_jobs, ReportedJob, "reported job")
+        self.next_calls = IdentityMap(uow.transaction, jobs, NextCall, "job")
         self.to_sync: set[str] = set()
         """Something has happened in these jobs that their controllers may have to hear."""
 

@@ -1,4 +1,4 @@
-"""Store exact values, the order and cancellation of calls, warnings, and the forms that were sent."""
+"""Store exact values, the order and cancellation of calls, warnings, sent forms and jobs' owners."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -30,6 +30,37 @@ WHERE cases.status IN ('active', 'awaiting') AND cases.holder IS NULL
   )
 """
 
+# No runner has this id, so the first one to look takes these jobs over.
+_MARK_JOBS_THAT_WERE_RUNNING = """
+UPDATE jobs SET owners = '{"0": "format-0008"}'
+WHERE id IN (SELECT job_id FROM cases WHERE holder IS NOT NULL)
+"""
+
+# `transactions.py` explains these two. `locking` names what a commit needs if its assumption does not hold.
+_REQUIRE_FUNCTION = """
+CREATE OR REPLACE FUNCTION casework_require(holds boolean, locking text) RETURNS boolean
+LANGUAGE plpgsql AS $$
+BEGIN
+    IF holds IS NOT TRUE THEN
+        RAISE EXCEPTION USING ERRCODE = 'CW001', MESSAGE = locking;
+    END IF;
+    RETURN true;
+END $$
+"""
+
+# Other errors are raised anew, or the server would log the statements with all the values in them.
+_APPLY_FUNCTION = """
+CREATE OR REPLACE FUNCTION casework_apply(statements text) RETURNS text LANGUAGE plpgsql AS $$
+BEGIN
+    EXECUTE statements;
+    RETURN NULL;
+EXCEPTION
+    WHEN SQLSTATE 'CW001' THEN RETURN SQLERRM;
+    WHEN deadlock_detected THEN RETURN 'LEDGER';
+    WHEN OTHERS THEN RAISE EXCEPTION USING ERRCODE = SQLSTATE, MESSAGE = SQLERRM;
+END $$
+"""
+
 
 def upgrade() -> None:
     for table, name, kind in (
@@ -38,6 +69,7 @@ def upgrade() -> None:
         ("steps", "run_time", sa.BigInteger),
         ("cases", "exact_input", sa.Text),
         ("cases", "exact_result", sa.Text),
+        ("jobs", "owners", sa.Text),
         ("job_inputs", "timing", sa.Text),
         ("schedules", "trouble", sa.Text),
         ("credentials", "owner_proof", sa.Text),
@@ -45,6 +77,10 @@ def upgrade() -> None:
     ):
         op.add_column(table, sa.Column(name, kind))
     op.add_column("batches", sa.Column("round", sa.Integer, nullable=False, server_default="0"))
+    op.add_column("jobs", sa.Column("fence", sa.Text, nullable=False, server_default=""))
+    is_owned = sa.text("owners IS NOT NULL")
+    op.create_index("jobs_owned", "jobs", ["id"], sqlite_where=is_owned, postgresql_where=is_owned)
+    op.drop_table("runners")
     is_sealed = sa.text("exact LIKE 'gAAAA%'")
     op.create_index("steps_sealed", "steps", ["id"], sqlite_where=is_sealed, postgresql_where=is_sealed)
     paused = sa.text("paused")
@@ -72,3 +108,7 @@ def upgrade() -> None:
     )
     op.execute(_MARK_POSSIBLE_ONCE_STEPS)
     op.execute(_RECORD_CANCELLED_STEPS)
+    op.execute(_MARK_JOBS_THAT_WERE_RUNNING)
+    if op.get_bind().dialect.name == "postgresql":
+        op.execute(_REQUIRE_FUNCTION)
+        op.execute(_APPLY_FUNCTION)
