@@ -13,10 +13,11 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from figures import on_disk, spread
+from figures import on_disk, spread, timed
 from serving import Served, serving
 
 CALLS, PART = 500, 100
+TURNS = 300
 ROUNDS = CALLS // 2
 """Each is a model call and a tool call."""
 
@@ -105,6 +106,20 @@ def turn(server: Served, agent: str) -> list[float]:
     return [statistics.mean(gaps[start : start + PART // 2]) for start in range(0, ROUNDS, PART // 2)]
 
 
+def thread(server: Served, agent: str) -> list[float]:
+    """Return the median milliseconds of a turn with one model call, in each part of a long thread."""
+    Stub.arrivals[:] = [0.0] * ROUNDS  # From here on, the stub answers with text.
+    thread_id = server.call("POST", "/threads", {"agent": agent})["id"]
+
+    def take_turn() -> None:
+        server.call("POST", f"/threads/{thread_id}/messages", {"text": "Go on"})
+        if (job := server.call("GET", f"/jobs/{thread_id}?wait=60"))["counts"]["failed"]:
+            raise RuntimeError(f"A turn has failed: {job}")
+
+    times = [1_000 * timed(take_turn) for _ in range(TURNS)]
+    return [statistics.median(times[start : start + PART]) for start in range(0, TURNS, PART)]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=5)
@@ -126,6 +141,8 @@ def main() -> None:
             for kind in kinds:
                 _, *runs = (turn(server, kind) for _ in range(rounds + 1))
                 print(f"| {kind} | {' | '.join(spread(list(it), 1) for it in zip(*runs, strict=True))} |")
+            turns = ", ".join(f"{it:.0f}" for it in thread(server, kinds[0]))
+            print(f"\nThe milliseconds of a turn, for each {PART} turns of one thread: {turns}.")
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ from casework.app.key_rotation import sealed_in
 from casework.core.ledger import migrate
 from casework.core.ledger.database import Database
 from casework.core.ledger.proofs import proof
-from casework.core.ledger.queries.runners import runners_present
+from casework.core.ledger.runner_sessions import runners_present
 from casework.core.ledger.tables import cases, jobs, outputs
 from casework.kinds.chat.tables import chat_agents
 from casework.kinds.controllers.tables import controllers

@@ -20,7 +20,7 @@ from casework.core.engine.client import EngineError, RestateClient
 from casework.core.engine.http_server import serving
 from casework.core.engine.presence import new_runner_id
 from casework.core.ledger.change_sets import ChangeSet
-from casework.core.ledger.queries.runners import runners_present
+from casework.core.ledger.runner_sessions import runners_present
 from casework.core.model.errors import SetupError, StorageError
 from casework.core.runtime.runner import Runner
 from casework.core.workspace.periodic import running_periodic_tasks

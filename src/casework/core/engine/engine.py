@@ -17,7 +17,7 @@ from casework.core.engine.dispatcher import Dispatcher
 from casework.core.engine.http_server import serving
 from casework.core.engine.identity import public_key
 from casework.core.engine.service import SERVICE, RestateService, endpoint
-from casework.core.ledger.queries.runners import runners_present
+from casework.core.ledger.runner_sessions import runners_present
 from casework.core.model.errors import SetupError
 from casework.core.runtime.runner import Runner
 

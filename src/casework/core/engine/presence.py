@@ -5,16 +5,13 @@ still alive, and notices when a whole address has gone, since Restate would go o
 """
 
 import asyncio
-import contextlib
 import secrets
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import NoReturn
 
-from sqlalchemy import Connection
-
 from casework.core.ledger.database import Database
-from casework.core.ledger.queries.runners import SESSION_PREFIX, runners_present
+from casework.core.ledger.runner_sessions import RunnerSession
 from casework.core.model.errors import StorageError
 from casework.core.runtime.peers import Peers
 
@@ -35,13 +32,12 @@ class Presence(Peers):
     """Keeps a session open under the runner's name, and looks at the others' sessions through it."""
 
     def __init__(self, database: Database, runner_id: str, on_gone: Callable[[], None]) -> None:
-        self._database, self._runner_id, self._on_gone = database, runner_id, on_gone
+        self._runner_id, self._on_gone = runner_id, on_gone
         self._present: list[str] = []
         self._missed: dict[str, int] = {}
         """This counts the looks since each runner or pool that we were asked about was last there."""
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="casework-presence")
-        self._session = contextlib.ExitStack()
-        self._db: Connection | None = None
+        self._session = RunnerSession(database, runner_id)
 
     @property
     def count(self) -> int:
@@ -63,7 +59,7 @@ class Presence(Peers):
 
     async def look(self) -> None:
         try:
-            present = await asyncio.get_running_loop().run_in_executor(self._thread, self._read)
+            present = await asyncio.get_running_loop().run_in_executor(self._thread, self._session.look)
         except StorageError:  # The others have lost the database too.
             self._missed = dict.fromkeys(self._missed, 0)
             return
@@ -82,15 +78,3 @@ class Presence(Peers):
         finally:
             self._thread.submit(self._session.close)
             self._thread.shutdown(wait=False)
-
-    def _read(self) -> list[str]:
-        # An error leaves through the stack, which closes the connection and raises a `StorageError`.
-        with self._session as session:
-            if self._db is None or self._db.closed:
-                self._db = session.enter_context(self._database.connect())
-                session.callback(self._db.invalidate)  # It must not go back into the pool.
-                name = SESSION_PREFIX + self._runner_id
-                self._db.exec_driver_sql("SELECT set_config('application_name', %s, false)", (name,))
-            present = runners_present(self._db)
-            self._session = session.pop_all()
-        return present

@@ -33,12 +33,12 @@ def deliver(uow: UnitOfWork, event: EventRow, file_ids: Sequence[str]) -> EventR
     if target.status in (Status.COMPLETED, Status.CANCELLED):
         raise Conflict(f"{event.case_id or job_id} has ended as {target.status}, so it takes no event.")
     uow.flush()
-    if wait := first_wait(uow.db, event.case_id or job_id, event.name):
+    if wait := first_wait(uow.db_of(job_id), event.case_id or job_id, event.name):
         event = event._replace(step_id=wait.step_id)
-        uow.db.execute(delete(waits).where(waits.c.step_id == wait.step_id))
+        uow.db_of(job_id).execute(delete(waits).where(waits.c.step_id == wait.step_id))
         uow.complete_step(wait.step_id, event.data)
         uow.wake(uow.cases[ids.case_of(wait.step_id)])
-    uow.db.execute(insert(events).values(**event._asdict()))
+    uow.db_of(job_id).execute(insert(events).values(**event._asdict()))
     files.use(uow, file_ids, job_id, uow.jobs[job_id].mission_id)
     return event
 
@@ -46,17 +46,23 @@ def deliver(uow: UnitOfWork, event: EventRow, file_ids: Sequence[str]) -> EventR
 def await_event(uow: UnitOfWork, lease: Lease, step: StepRow, wait: WaitRow) -> StepRow:
     """Record the step: as completed if its event came early, and else as waiting."""
     case = uow.require_lease(lease)
-    early = uow.db.execute(
-        select(events.c.id, events.c.data)
-        .where(events.c.name == wait.name, within(events.c.id, case.job_id), events.c.step_id.is_(None))
-        .where(events.c.case_id.is_(None) | (events.c.case_id == case.id))
-        .order_by(events.c.id)
-        .limit(1)
-    ).first()
+    early = (
+        uow.db_of(lease.case_id)
+        .execute(
+            select(events.c.id, events.c.data)
+            .where(events.c.name == wait.name, within(events.c.id, case.job_id), events.c.step_id.is_(None))
+            .where(events.c.case_id.is_(None) | (events.c.case_id == case.id))
+            .order_by(events.c.id)
+            .limit(1)
+        )
+        .first()
+    )
     if early is None:
         uow.put(waits, wait)
     else:
-        uow.db.execute(update(events).where(events.c.id == early.id).values(step_id=step.id))
+        uow.db_of(lease.case_id).execute(
+            update(events).where(events.c.id == early.id).values(step_id=step.id)
+        )
         step = step._replace(status=Status.COMPLETED, result=early.data, ended_at=uow.now)
     step_changes.save(uow, lease, step)
     return step
@@ -67,7 +73,7 @@ def expire(uow: UnitOfWork, lease: Lease, ended: StepRow) -> StepRow:
     uow.require_lease(lease)
     if (step := step_changes.stored(uow, ended.id)).status not in OPEN:
         return step
-    uow.db.execute(delete(waits).where(waits.c.step_id == step.id))
+    uow.db_of(lease.case_id).execute(delete(waits).where(waits.c.step_id == step.id))
     step_changes.save(uow, lease, ended)
     return ended
 
@@ -93,7 +99,7 @@ def unclaimed_event_warning(db: Connection, outer_id: str, name: str) -> str:
 
 def _with_key(uow: UnitOfWork, job_id: str, event: EventRow) -> EventRow | None:
     same_key = select(events).where(events.c.idempotency_key == event.idempotency_key)
-    if (row := uow.db.execute(same_key.where(within(events.c.id, job_id))).first()) is None:
+    if (row := uow.db_of(job_id).execute(same_key.where(within(events.c.id, job_id))).first()) is None:
         return None
     if (row.case_id, row.name, row.data) != (event.case_id, event.name, event.data):
         raise Invalid(

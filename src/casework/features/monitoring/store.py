@@ -8,8 +8,8 @@ from sqlalchemy import ColumnElement, Connection, FromClause, func, select
 
 from casework.core.ledger.columns import within
 from casework.core.ledger.queries.common import all_statuses, value
-from casework.core.ledger.queries.runners import runners_present
 from casework.core.ledger.rows import NEW
+from casework.core.ledger.runner_sessions import runners_present
 from casework.core.ledger.tables import cases, charges, jobs, missions, questions, steps
 from casework.core.model import ids
 from casework.core.model.records import Counts

@@ -35,7 +35,8 @@ class ReportedCases(CaseDriver, CommitListener):
         remote = RemoteJobs.of(uow)
         roots = uow.cases.several([ids.root_id(it) for it in uow.changes.woken])
         woken = {root.job_id for root in roots if root.lane == REPORTED}
-        for job in remote.next_calls.several(sorted(remote.to_sync | woken | uow.changes.interrupted)):
+        interrupted = {it for it in uow.changes.interrupted if remote.may_be_followed(it)}
+        for job in remote.next_calls.several(sorted(remote.to_sync | woken | interrupted)):
             if job.follow_at is not None:
                 remote.call_at(job.id, uow.now)
 

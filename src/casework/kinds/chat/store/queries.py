@@ -1,10 +1,13 @@
 """Read what a turn needs of its thread: its files, its past, and the time that it has waited for people."""
 
 import json
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 
 from sqlalchemy import Connection, func, select
 
 from casework.core.ledger.columns import within
+from casework.core.ledger.queries.common import AnyRow
 from casework.core.ledger.queries.conversations import results_of_last
 from casework.core.ledger.tables import cases, exchanges, outputs, questions, steps
 from casework.core.model import conversation, ids
@@ -14,6 +17,7 @@ from casework.kinds.chat.models import CONVERSATION_KEY, TURNS, WORKERS, ChatSet
 from casework.kinds.chat.tables import chat_agents, governance
 from casework.kinds.chat.tables import thread_messages as messages
 
+_TURNS_AT_ONCE = 100
 _STEP_OF_OUTPUT = steps.c.id == func.substr(outputs.c.id, 1, ids.STEP_ID_LENGTH)
 _FILES = select(outputs.c.id, outputs.c.filename, outputs.c.size).where(outputs.c.filename.is_not(None))
 _SAID = (
@@ -62,22 +66,37 @@ def as_sent(db: Connection, message_id: str) -> str:
 
 def said_in(db: Connection, case_id: str) -> list[Message]:
     """Return the conversation of a turn or a worker, with what became of its last calls."""
-    rows = db.execute(_SAID.where(within(exchanges.c.step_id, case_id))).all()
+    return _said(db, db.execute(_SAID.where(within(exchanges.c.step_id, case_id))).all())
+
+
+def _said(db: Connection, rows: Sequence[AnyRow]) -> list[Message]:
     said = [message for row in rows for message in conversation.load(row.messages)]
     return [*said, *results_of_last(db, rows[-1].step_id, conversation.usable(said))] if rows else []
 
 
-def past_of(db: Connection, turn_id: str) -> list[Message]:
-    """Return what was said in the turns before this one, since the last summary."""
+def _turns_before(db: Connection, turn_id: str) -> Iterator[tuple[str, str | None, list[Message]]]:
+    """Yield the text, the error and the conversation of each earlier turn, the latest first."""
     earlier = select(cases.c.id, cases.c.input, cases.c.error).filter_by(
         job_id=ids.job_of(turn_id), lane=TURNS
     )
+    while turns := db.execute(
+        earlier.where(cases.c.id < turn_id).order_by(cases.c.id.desc()).limit(_TURNS_AT_ONCE)
+    ).all():
+        by_case: defaultdict[str, list[AnyRow]] = defaultdict(list)
+        in_range = exchanges.c.step_id > turns[-1].id, exchanges.c.step_id < turn_id
+        steps_in_range = steps.c.id > turns[-1].id, steps.c.id < turn_id
+        of_turns = func.substr(exchanges.c.step_id, 1, ids.CASE_ID_LENGTH).in_([it.id for it in turns])
+        for row in db.execute(_SAID.where(*in_range, *steps_in_range, of_turns)):
+            by_case[ids.case_of(row.step_id)].append(row)
+        yield from ((it.input, it.error, _said(db, by_case[it.id])) for it in turns)
+        turn_id = turns[-1].id
+
+
+def past_of(db: Connection, turn_id: str) -> list[Message]:
+    """Return what was said in the turns before this one, since the last summary."""
     past: list[Message] = []
     carried = False  # A turn's first request carries those that had no reply before it.
-    for case_id, text, error in db.execute(
-        earlier.where(cases.c.id < turn_id).order_by(cases.c.id.desc())
-    ).all():
-        everything = said_in(db, case_id)
+    for text, error, everything in _turns_before(db, turn_id):
         sent = conversation.usable(everything)
         is_withdrawn = _was_stopped(error) and not any(isinstance(it, Reply) for it in everything)
         said = sent or [LlmRequest(role="user", text=json.loads(text))]

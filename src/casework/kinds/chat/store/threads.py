@@ -29,7 +29,7 @@ _TURN_OVER = Failure(type="Stopped", message="The turn that it worked for has en
 def create(uow: UnitOfWork, mission_id: str, new: NewJob) -> str:
     launching.check_agent(uow, mission_id, new.agent)
     job_id = launching.insert_job(uow, mission_id, new, None)
-    uow.db.execute(insert(threads).values(id=job_id, title="", uploads=0, updated_at=uow.now))
+    uow.db_of(job_id).execute(insert(threads).values(id=job_id, title="", uploads=0, updated_at=uow.now))
     return job_id
 
 
@@ -40,22 +40,24 @@ def send(uow: UnitOfWork, job_id: str, text: str, key: str | None) -> str:
     """
     job, root, ours = uow.jobs[job_id], uow.cases[ids.root_id(job_id)], within(messages.c.id, job_id)
     if key and (
-        earlier := uow.db.execute(select(messages).where(ours).filter_by(idempotency_key=key)).first()
+        earlier := uow.db_of(job_id)
+        .execute(select(messages).where(ours).filter_by(idempotency_key=key))
+        .first()
     ):
         if earlier.text != text:
             raise Invalid("This Idempotency-Key came with another message before. Use a new key.")
         return str(earlier.id)
-    last = uow.db.scalar(select(func.max(messages.c.id)).where(ours))
+    last = uow.db_of(job_id).scalar(select(func.max(messages.c.id)).where(ours))
     if (number := ids.number_of(last) + 1 if last else 1) > limits.THREAD_MESSAGES:
         raise TooLarge(f"A thread takes {limits.THREAD_MESSAGES:,} messages. Begin a new one.")
     if root.status == Status.CANCELLED:
-        uow.db.execute(update(messages).where(ours, _QUEUED).values(dropped=True))
+        uow.db_of(job_id).execute(update(messages).where(ours, _QUEUED).values(dropped=True))
     thread, message_id = (
-        uow.db.execute(select(threads).filter_by(id=job_id)).one(),
+        uow.db_of(job_id).execute(select(threads).filter_by(id=job_id)).one(),
         ids.case_id(job_id, number),
     )
     title = thread.title or clean(clean_title(text), _TITLE_CHARS)
-    uow.db.execute(update(threads).filter_by(id=job_id).values(title=title, updated_at=uow.now))
+    uow.db_of(job_id).execute(update(threads).filter_by(id=job_id).values(title=title, updated_at=uow.now))
     new = {
         "id": message_id,
         "text": text,
@@ -63,7 +65,7 @@ def send(uow: UnitOfWork, job_id: str, text: str, key: str | None) -> str:
         "idempotency_key": key,
         "dropped": False,
     }
-    uow.db.execute(insert(messages).values(new))
+    uow.db_of(job_id).execute(insert(messages).values(new))
     if not (thread.turn_id and _answer(uow, thread.turn_id, message_id)):
         _advance(uow, job_id)
     if root.status not in OPEN:
@@ -82,13 +84,13 @@ def advance(uow: UnitOfWork, lease: Lease) -> bool:
 def upload(uow: UnitOfWork, job_id: str, row: OutputRow) -> ThreadFile:
     """Store an upload as an output that belongs to no step. If its name is taken, it gets another."""
     uow.flush()
-    number = uow.db.scalars(select(threads.c.uploads).filter_by(id=uow.jobs[job_id].id)).one() + 1
+    number = uow.db_of(job_id).scalars(select(threads.c.uploads).filter_by(id=uow.jobs[job_id].id)).one() + 1
     if number > limits.THREAD_UPLOADS:
         raise TooLarge(f"A thread takes {limits.THREAD_UPLOADS} uploads. Begin a new one.")
-    name = unused_name(row.title, queries.files(uow.db, job_id))
+    name = unused_name(row.title, queries.files(uow.db_of(job_id), job_id))
     output_id = ids.output_id(queries.uploads_of(job_id), number)
     uow.put(outputs, row._replace(id=output_id, title=name, filename=name))
-    uow.db.execute(update(threads).filter_by(id=job_id).values(uploads=number))
+    uow.db_of(job_id).execute(update(threads).filter_by(id=job_id).values(uploads=number))
     uow.changes.changed.add(job_id)
     return ThreadFile(id=output_id, name=name, size=row.size)
 
@@ -109,29 +111,35 @@ def delete_thread(uow: UnitOfWork, job_id: str) -> OrphanedBlobs:
 
 
 def _advance(uow: UnitOfWork, job_id: str) -> bool:
-    turn_id = uow.db.scalar(select(threads.c.turn_id).filter_by(id=job_id))
+    turn_id = uow.db_of(job_id).scalar(select(threads.c.turn_id).filter_by(id=job_id))
     if turn_id is not None and uow.cases[turn_id].status in OPEN:
         return True
     if WORKERS in (counts := uow.counts(job_id)) and any(counts[WORKERS][status] for status in OPEN):
         cancel_cases(uow, job_id, _TURN_OVER, cases.c.lane == WORKERS)
     waiting = select(messages.c.id).where(within(messages.c.id, job_id), _QUEUED).order_by(messages.c.id)
-    if (message_id := uow.db.scalar(waiting.limit(1))) is None:
+    if (message_id := uow.db_of(job_id).scalar(waiting.limit(1))) is None:
         return False
     title = f"Turn {sum(uow.counts(job_id)[TURNS].values()) + 1}"
-    new = NewCase(TURNS, title, "turn", "{}", json_text.dump(queries.as_sent(uow.db, message_id)))
+    new = NewCase(TURNS, title, "turn", "{}", json_text.dump(queries.as_sent(uow.db_of(job_id), message_id)))
     _, number = add_to(uow, uow.jobs[job_id], ids.case_id(job_id, 1), BatchPlan(TURNS, 1), [new], False)
     for table, row_id in ((messages, message_id), (threads, job_id)):
-        uow.db.execute(update(table).filter_by(id=row_id).values(turn_id=ids.case_id(job_id, number)))
+        uow.db_of(job_id).execute(
+            update(table).filter_by(id=row_id).values(turn_id=ids.case_id(job_id, number))
+        )
     return True
 
 
 def _answer(uow: UnitOfWork, turn_id: str, message_id: str) -> bool:
     uow.flush()
     asking = select(steps.c.id).filter_by(effect=ASK_USER, status=Status.AWAITING, arguments=None)
-    if (step_id := uow.db.scalar(asking.where(within(steps.c.id, turn_id)).order_by(steps.c.id))) is None:
+    if (
+        step_id := uow.db_of(turn_id).scalar(asking.where(within(steps.c.id, turn_id)).order_by(steps.c.id))
+    ) is None:
         return False
-    result = json_text.dump(queries.as_sent(uow.db, message_id))
+    result = json_text.dump(queries.as_sent(uow.db_of(turn_id), message_id))
     uow.patch(steps, step_id, status=Status.COMPLETED, result=result, ended_at=uow.now)
-    uow.db.execute(update(messages).filter_by(id=message_id).values(turn_id=turn_id, step_id=step_id))
+    uow.db_of(turn_id).execute(
+        update(messages).filter_by(id=message_id).values(turn_id=turn_id, step_id=step_id)
+    )
     uow.wake(uow.cases[turn_id])
     return True

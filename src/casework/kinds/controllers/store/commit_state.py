@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from sqlalchemy import select
+
 from casework.core.ledger.identity_map import IdentityMap
 from casework.core.ledger.tables import jobs
 from casework.core.ledger.unit_of_work import CommitState, UnitOfWork
@@ -26,6 +28,11 @@ class RemoteJobs(CommitState):
         self.next_calls = IdentityMap(uow.transaction, jobs, NextCall, "job")
         self.to_sync: set[str] = set()
         """Something has happened in these jobs that their controllers may have to hear."""
+
+    def may_be_followed(self, job_id: str) -> bool:
+        """Return False for most jobs that have no next call, and find that out without locking the ledger."""
+        stored = select(jobs.c.follow_at).filter_by(id=job_id)
+        return self._uow.has_locked_ledger or self._uow.db_of(job_id).scalar(stored) is not None
 
     def call_at(self, job_id: str, moment: int) -> None:
         """Set the time of the next call about a job, and wake the tasks that make the calls."""
