@@ -13,6 +13,7 @@ if TYPE_CHECKING:
         AgentError,
         CaseFailed,
         CaseworkError,
+        Deadlock,
         DelegationFailed,
         ModelError,
         RunnerCrashed,
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
     from casework.core.runtime.api.agent import Agent
     from casework.core.runtime.api.case import Case
     from casework.core.runtime.api.context import Mission
-    from casework.core.runtime.api.inputs import Document, File, LongText
+    from casework.core.runtime.api.inputs import Approval, Document, File, LongText
     from casework.core.runtime.api.job import Job, StartedCase
     from casework.core.runtime.api.resource import Resource
     from casework.core.runtime.api.step import Step, current_step
@@ -31,11 +32,13 @@ if TYPE_CHECKING:
 __all__ = [
     "Agent",
     "AgentError",
+    "Approval",
     "Case",
     "CaseFailed",
     "CaseResult",
     "CaseworkError",
     "Chart",
+    "Deadlock",
     "DelegationFailed",
     "Document",
     "File",

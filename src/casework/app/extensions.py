@@ -6,12 +6,18 @@ Each extension point gets its parts in the order of this list. Routes are listed
 from casework.core.extensions import Extensions
 from casework.core.runtime.execution.waits import Sleep, WaitKind
 from casework.core.runtime.values.settings import SettingsSection
+from casework.features.approvals.hooks import FollowUps
 from casework.features.budgets.hooks import BudgetCleanup, BudgetGate, BudgetsOnPages, BudgetSpending
+from casework.features.claims.hooks import ClaimCleanup
+from casework.features.claims.wait import ClaimStep
 from casework.features.costs.hooks import DailyTotals
 from casework.features.events.hooks import EventCleanup
 from casework.features.events.wait import EventWait
+from casework.features.groups.hooks import GroupsOnPages
 from casework.features.inbox.hooks import InboxBadge
-from casework.features.inbox.wait import Question
+from casework.features.inbox.wait import ApprovalQuestion, Question
+from casework.features.locks.hooks import LockHooks
+from casework.features.locks.wait import LockStep, UnlockStep
 from casework.features.notifications.email import EmailChannel
 from casework.features.notifications.hooks import NotificationHooks
 from casework.features.notifications.sending import DigestSettings, SendNotifications
@@ -36,6 +42,10 @@ from casework.web.sent_forms import SentFormCleanup
 EXTENSIONS = Extensions(
     # Kinds of wait
     WaitKind("ask", Question),
+    WaitKind("approve", ApprovalQuestion),
+    WaitKind("claim", ClaimStep),
+    WaitKind("lock", LockStep),
+    WaitKind("unlock", UnlockStep),
     WaitKind("event", EventWait),
     WaitKind("sleep", Sleep),
     # The gate. A step that a rule holds back must not take room in a budget, so the rules come first.
@@ -44,6 +54,7 @@ EXTENSIONS = Extensions(
     BudgetGate(),
     # Reactions to a commit. The controllers come last, since they are told of whatever the others have woken.
     ThreadHooks(),
+    LockHooks(),
     DailyTotals(),
     BudgetSpending(),
     ReportedCases(),
@@ -56,6 +67,7 @@ EXTENSIONS = Extensions(
     ReportedJobHooks(),
     BudgetCleanup(),
     EventCleanup(),
+    ClaimCleanup(),
     CredentialCleanup(),
     SentFormCleanup(),
     NotificationHooks(),
@@ -63,6 +75,7 @@ EXTENSIONS = Extensions(
     Schedules(),
     WorkflowWebhooks(),
     # Other periodic tasks
+    FollowUps(),
     SendNotifications(),
     DeleteOldData(),
     # The workspace's settings in the order of their form, which ends with the notification channels
@@ -73,6 +86,7 @@ EXTENSIONS = Extensions(
     # Additions to pages
     InboxBadge(),
     BudgetsOnPages(),
+    GroupsOnPages(),
     ChatOnPages(),
     CatalogSection(in_catalog),
     ControllersOnPages(),

@@ -6,11 +6,15 @@ from casework.features.audit import api as audit_api
 from casework.features.audit import pages as audit_pages
 from casework.features.budgets import api as budget_api
 from casework.features.budgets import pages as budget_pages
+from casework.features.claims import api as claim_api
+from casework.features.claims import pages as claim_pages
 from casework.features.costs import api as cost_api
 from casework.features.costs import pages as cost_pages
 from casework.features.events import api as event_api
 from casework.features.events import pages as event_pages
 from casework.features.files import api as file_api
+from casework.features.groups import api as group_api
+from casework.features.groups import pages as group_pages
 from casework.features.inbox import api as inbox_api
 from casework.features.inbox import pages as inbox_pages
 from casework.features.jobs import api as job_api
@@ -26,6 +30,8 @@ from casework.features.notifications import api as notification_api
 from casework.features.people import api as people_api
 from casework.features.people import pages as people_pages
 from casework.features.people import session_api, signin_pages
+from casework.features.redo import api as redo_api
+from casework.features.redo import pages as redo_pages
 from casework.features.resources import api as resource_api
 from casework.features.resources import pages as resource_pages
 from casework.features.rules import api as rule_api
@@ -56,9 +62,11 @@ API = (
     analytics_api,
     audit_api,
     budget_api,
+    claim_api,
     cost_api,
     event_api,
     file_api,
+    group_api,
     inbox_api,
     job_api,
     case_api,
@@ -69,6 +77,7 @@ API = (
     notification_api,
     people_api,
     session_api,
+    redo_api,
     resource_api,
     rule_api,
     schedule_api,
@@ -88,8 +97,10 @@ PAGES = (
     analytics_pages,
     audit_pages,
     budget_pages,
+    claim_pages,
     cost_pages,
     event_pages,
+    group_pages,
     inbox_pages,
     case_pages,
     job_pages,
@@ -97,6 +108,7 @@ PAGES = (
     mission_pages,
     people_pages,
     signin_pages,
+    redo_pages,
     resource_pages,
     rule_pages,
     schedule_pages,

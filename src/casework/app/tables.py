@@ -3,8 +3,11 @@
 from casework.core.ledger import tables
 from casework.core.ledger.columns import metadata
 from casework.features.budgets import tables as budget_tables
+from casework.features.claims import tables as claim_tables
 from casework.features.costs import tables as cost_tables
 from casework.features.events import tables as event_tables
+from casework.features.groups import tables as group_tables
+from casework.features.locks import tables as lock_tables
 from casework.features.notifications import tables as notification_tables
 from casework.features.people import tables as people_tables
 from casework.features.resources import tables as resource_tables
@@ -18,7 +21,10 @@ from casework.web import sent_forms
 MODULES = (
     tables,
     budget_tables,
+    claim_tables,
     cost_tables,
+    group_tables,
+    lock_tables,
     event_tables,
     notification_tables,
     people_tables,

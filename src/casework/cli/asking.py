@@ -23,6 +23,7 @@ def ask_next(client: Client, job_id: str) -> bool:
         err.print(plain(f"{question['case_title']}: {question['title']}", "bold yellow"))
         _show(question["notice"])
         _show(question["show"])
+        _show(question["initial"])
         _show(question["document_id"] and f"Document: {client.address.url}/steps/{question['step_id']}")
         if any(it.required and it.kind in ("file", "files") for it in form_of(question["schema"]).children):
             return False

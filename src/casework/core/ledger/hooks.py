@@ -11,6 +11,7 @@ from typing import NamedTuple
 from sqlalchemy import ColumnElement, Connection, Executable
 
 from casework.core.ledger.rows import ExchangeRow, Lease, RowEdit, StepRow
+from casework.core.ledger.states import CaseState
 from casework.core.ledger.unit_of_work import Payer, UnitOfWork
 from casework.core.model.costs import ChargeRow, MaxCost, Tokens
 
@@ -77,6 +78,9 @@ class JobHook:
     def allows_bulk_retry(self, uow: UnitOfWork, job_id: str) -> bool:
         """Return whether a retry of one cause across the whole mission includes this job."""
         return True
+
+    def case_reopened(self, uow: UnitOfWork, case: CaseState) -> None:
+        """Prepare for a case to go on after a retry, a resumed stop or a redo."""
 
     def check_delete(self, uow: UnitOfWork, job_id: str) -> None:
         """Raise `Conflict` if the job may not be deleted yet."""

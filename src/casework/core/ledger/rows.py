@@ -67,6 +67,8 @@ class StepRow(NamedTuple):
     exact: str | None = None
     once: str | None = None
     run_time: int | None = None
+    undo: str | None = None
+    answered_by: str | None = None
 
 
 class CallRow(NamedTuple):
@@ -125,6 +127,13 @@ class QuestionRow(NamedTuple):
     due_at: int | None = None
     document_id: str | None = None
     untold_since: int | None = None
+    terms: str | None = None
+    initial: str | None = None
+    changed: str | None = None
+    remind_every: int | None = None
+    remind_at: int | None = None
+    reminders: int = 0
+    escalate_at: int | None = None
 
 
 class SettingRow(NamedTuple):

@@ -43,6 +43,7 @@ class JobState:
     ended_at: int | None = None
     trouble: str | None = None
     owners: str | None = None
+    watched_by: str = ""
     fence: str = ""
 
 
@@ -75,3 +76,4 @@ class CaseState:
     unpriced: int
     started_at: int | None
     ended_at: int | None
+    undo: str | None = None

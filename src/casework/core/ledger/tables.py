@@ -72,6 +72,8 @@ jobs = Table(
     Column("owners", Text),  # {slice: runner}. This is null while no runner is at work on the job.
     # Each commit that changes the job, its batches or its cases sets this to a new random text.
     Column("fence", Text, nullable=False, server_default=""),
+    # These features have rows to look after when a case of the job ends. They are separated by spaces.
+    Column("watched_by", Text, nullable=False, server_default=""),
     Index("jobs_owned", "id", **partial("owners IS NOT NULL")),
     Index("jobs_paused", "mission_id", **partial(IS_PAUSED)),
     Index("jobs_by_owner", "owner", "id", **partial("owner IS NOT NULL")),
@@ -136,6 +138,8 @@ cases = Table(
     Column("unpriced", BigInteger, nullable=False, server_default="0"),
     Column("exact_input", Text),  # These two are like `steps.exact`.
     Column("exact_result", Text),
+    Column("undo", Text),  # This is a value of `CaseUndo`, once the case has begun a step that has an undo.
+    Column("undo_plan", Text),  # While the case is undone, this says what follows.
     Index("cases_in_lane", "job_id", "lane", "id"),
     Index("cases_failed", "id", "cause", **partial("cause IS NOT NULL")),
     Index("cases_held", "job_id", **partial("holder IS NOT NULL")),
@@ -169,6 +173,9 @@ steps = Table(
     Column("exact", Text),  # The result with its Python types, if the JSON alone would come back changed.
     Column("once", Text),  # For a step with `once=True`, this is the name of its function.
     Column("run_time", BigInteger),  # The time that its attempts took, without the waits between them.
+    Column("undo", Text),  # This is a value of `StepUndo`.
+    Column("answered_by", Text),
+    Column("correction", Text),  # This has who corrected the result, and what it was before.
     Index("steps_sealed", "id", **partial(IS_SEALED)),
 )
 
@@ -236,6 +243,15 @@ questions = Table(
     Column("due_at", BigInteger),
     Column("document_id", Id),
     Column("untold_since", BigInteger),  # This is set until people have been notified of the question.
+    Column("terms", Text),  # This says who may answer, if not everybody may.
+    Column("initial", Text),  # The form begins with these values.
+    Column("changed", Text),  # The answer differs from them in these fields.
+    Column("remind_every", BigInteger),
+    Column("remind_at", BigInteger),
+    Column("reminders", Integer, nullable=False, server_default="0"),
+    Column("escalate_at", BigInteger),
+    Index("questions_to_remind", "remind_at", **partial("remind_at IS NOT NULL AND closed_at IS NULL")),
+    Index("questions_to_escalate", "escalate_at", **partial("escalate_at IS NOT NULL AND closed_at IS NULL")),
     Index("questions_untold", "untold_since", **partial("untold_since IS NOT NULL")),
     Index("questions_due", "due_at", "step_id", **partial("closed_at IS NULL")),
     Index("questions_open", "step_id", **partial("closed_at IS NULL")),

@@ -107,6 +107,10 @@ class DelegationFailed(CaseworkError):
     """The job that `case.delegate` started failed or was stopped."""
 
 
+class Deadlock(CaseworkError):
+    """`case.lock` would wait for ever, since the cases ahead of this one wait for a lock that it holds."""
+
+
 class ModelError(CaseworkError):
     """A model call gave no whole answer. `reason` says why, for code that wants to handle one kind."""
 

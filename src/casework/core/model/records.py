@@ -25,7 +25,7 @@ Dollars = Annotated[Decimal, PlainSerializer(float, return_type=float, when_used
 Line = Annotated[str, Field(min_length=1, max_length=limits.TITLE_CHARS, pattern=r"^[^\x00-\x1f\x7f-\x9f]*$")]
 Name = Annotated[Line, StringConstraints(strip_whitespace=True)]
 Counts = dict[Status, int]
-QuestionKind = Literal["question", "rule", "budget", "unsure"]
+QuestionKind = Literal["question", "rule", "budget", "unsure", "approval"]
 Decision = Literal["allow", "pause", "stop"]
 Phase = Literal["before", "after"]
 Cost = Annotated[Dollars | None, Field(description="What is known of it. Null if all of it is unknown.")]
@@ -163,6 +163,22 @@ class LogLine(Record):
     text: str
 
 
+class Terms(Record):
+    """Who may answer a question, and how many must approve. Each name is an address or a group's name."""
+
+    by: list[list[str]] = Field(default=[], description="A person must be named in each of these lists.")
+    exclude: list[str] = []
+    approvals: int = 1
+    approved_by: list[str] = Field(default=[], description="Those who have approved so far.")
+    notes: list[str] = Field(default=[], description="What they wrote.")
+    escalate_to: list[str] = []
+    escalated: bool = Field(default=False, description="Those in `escalate_to` may now answer too.")
+
+    def to_json(self) -> str | None:
+        """Return the terms as they are stored, which is as null if they restrict nothing."""
+        return None if self == Terms() else self.model_dump_json(exclude_defaults=True)
+
+
 class QuestionRecord(Record):
     """Something that a person is asked, and their answer once it is given."""
 
@@ -189,6 +205,13 @@ class QuestionRecord(Record):
     least_role: Literal["reviewer", "operator", "admin"] = Field(
         description="The least role that may answer it."
     )
+    terms: Terms | None = None
+    initial: dict[str, Any] | None = Field(default=None, description="The values that its form begins with.")
+    changed: list[str] | None = Field(
+        default=None, description="The fields in which the answer differs from them."
+    )
+    reminders: int = 0
+    escalate_at: datetime | None = None
 
 
 class AwaitedEvent(Record):
@@ -248,6 +271,11 @@ class Said(Record):
     failed: bool = Field(default=False, description="A tool's error, or a reply that was not used.")
 
 
+class Correction(Record):
+    by: str
+    original: Any = Field(description="The result that the step itself gave.")
+
+
 class StepRecord(Progress):
     activity: Literal["operation", "delegation"]
     effect: str | None
@@ -264,6 +292,13 @@ class StepRecord(Progress):
     decisions: list[DecisionRecord]
     messages: list[Said] = Field(description="What a model call added to its conversation.")
     held_by: str | None = Field(description="The scope of the budget that it waits for.")
+    undo: Literal["possible", "undone", "set_aside"] | None = Field(
+        default=None, description="It has an undo, it was undone, or a redo has left it behind."
+    )
+    correction: Correction | None = None
+    other_case_id: str | None = Field(
+        default=None, description="The case that won the claim, or that holds the lock which it waits for."
+    )
 
 
 class CaseRecord(Progress):
@@ -282,6 +317,7 @@ class CaseRow(CaseRecord):
 
 class CaseDetail(CaseRecord):
     input: Any
+    undoing: bool = Field(default=False, description="Its steps are being undone, so it is still open.")
     steps: list[StepRecord]
 
 

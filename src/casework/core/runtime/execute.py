@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import json
 from collections.abc import AsyncIterator
+from functools import partial
 
 from casework.core.ledger.changes.claims import count_crash_ahead
 from casework.core.ledger.changes.owners import CRASHES_BEFORE_QUARANTINE
@@ -16,8 +17,9 @@ from casework.core.runtime.api.job import Job
 from casework.core.runtime.execution.batches import Batches
 from casework.core.runtime.execution.items import subject_of
 from casework.core.runtime.execution.kept_passes import KeptPasses
-from casework.core.runtime.execution.lifecycle import load_pass, resume_pass, run_pass
+from casework.core.runtime.execution.lifecycle import PassFunction, load_pass, resume_pass, run_pass
 from casework.core.runtime.execution.passes import Pass
+from casework.core.runtime.execution.undo import undo_case
 from casework.core.runtime.project.screens import ACTION_PREFIX
 from casework.core.runtime.values.codec import Stored
 
@@ -31,16 +33,19 @@ async def execute_pass(run: Pass, quarantine_lock: asyncio.Lock, kept_passes: Ke
         await resume_pass(run, kept_passes)
         return
     await load_pass(run)
-    function = _run_job if ids.is_root(run.claim.lease.case_id) else _run_case
+    function: PassFunction = _run_job if ids.is_root(run.claim.lease.case_id) else _run_case
     if run.claim.function.startswith(ACTION_PREFIX):
         function = _run_action
+    if run.claim.is_undoing:
+        function = partial(undo_case, function)
     if run.claim.crashes < CRASHES_BEFORE_QUARANTINE:
         await run_pass(run, function, kept_passes)
     elif run.claim.crashes < limits.CRASHES:
         async with _in_quarantine(run, quarantine_lock):
             await run_pass(run, function, kept_passes)
     else:
-        await run_pass(run, function if await _fail_steps_in_flight(run) else _give_up, kept_passes)
+        can_go_on = await _fail_steps_in_flight(run) or run.claim.is_undoing
+        await run_pass(run, function if can_go_on else _give_up, kept_passes)
 
 
 async def _run_job(run: Pass) -> Stored:

@@ -132,9 +132,8 @@ async def answer_many(
             ),
         )
         if done.refused:
-            raise Conflict(
-                f"{len(done.answered):,} got your answer. Those below were already closed, and did not."
-            )
+            why = next(iter(done.refused.values()))
+            raise Conflict(f"{len(done.answered):,} got your answer. Those below did not. {why}")
     except CaseworkError as error:
         filled.refuse(error)
         shown = await service.several(actor, list(done.refused) if isinstance(error, Conflict) else step_ids)

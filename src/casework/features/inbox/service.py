@@ -11,7 +11,7 @@ from casework.core.ledger.changes import questions as changes
 from casework.core.ledger.queries.common import PageRequest
 from casework.core.model import json_text, limits
 from casework.core.model.clock import to_micros
-from casework.core.model.errors import Conflict, Invalid
+from casework.core.model.errors import Conflict, Forbidden, Invalid
 from casework.core.model.fields import document_field
 from casework.core.model.records import Page, QuestionRecord, Selection
 from casework.core.model.roles import Role
@@ -19,11 +19,12 @@ from casework.core.model.text import clean
 from casework.core.runtime.project import recorded_forms
 from casework.core.workspace import uploads
 from casework.core.workspace.actor import Actor
+from casework.features.approvals import store as approvals
 from casework.features.budgets import service as budgets
 from casework.features.files import service as files
 from casework.features.inbox import store
 from casework.features.inbox.redaction import redact_questions
-from casework.features.inbox.store import InboxFilter
+from casework.features.inbox.store import AcceptedAnswer, InboxFilter
 from casework.features.people import store as people_store
 from casework.features.people.sessions import principal_of
 from casework.features.rules import enforcement
@@ -41,7 +42,9 @@ class Answers(BaseModel):
 
 class Answered(BaseModel):
     answered: list[str]
-    refused: dict[str, str] = Field(description="Those that were no longer open, each with the reason.")
+    refused: dict[str, str] = Field(
+        description="Those that were no longer open or not yours to answer, each with the reason."
+    )
 
 
 async def listing(actor: Actor, wanted: InboxFilter, paging: PageRequest) -> Page[QuestionRecord]:
@@ -128,7 +131,7 @@ async def answer_many(actor: Actor, answers: Answers) -> Answered:
     ):
         if outcome is None:
             done.answered.append(question.step_id)
-        elif isinstance(outcome, Conflict):
+        elif isinstance(outcome, Conflict | Forbidden):
             done.refused[question.step_id] = str(outcome)
         else:
             raise outcome
@@ -148,6 +151,12 @@ async def assign(actor: Actor, step_id: str, assignee: str | None) -> QuestionRe
         who = account and account.person.status != "disabled" and principal_of(account.person)
         if not (who and who.sees(question.mission_id) and who.role.covers(Role.REVIEWER)):
             raise Invalid(f"{assignee} cannot answer in this mission. Choose one of its people.")
+    if (
+        assignee
+        and question.terms
+        and await actor.ledger.read(approvals.why_not_allowed, question.terms, assignee)
+    ):
+        raise Invalid(f"{assignee} may not answer this question. Choose somebody who may.")
     audit_entry = actor.audit_entry("question.assign", step_id, question.mission_id, assignee=assignee)
     await actor.write(
         audit_entry, store.assign, step_id, assignee, assignee not in (me, None, question.assignee)
@@ -155,8 +164,7 @@ async def assign(actor: Actor, step_id: str, assignee: str | None) -> QuestionRe
     return await get(actor, step_id)
 
 
-async def _accept(actor: Actor, question: QuestionRecord, values: Any) -> tuple[str, str | None, list[str]]:
-    """Return the answer to store, the step's result, and the files in it."""
+async def _accept(actor: Actor, question: QuestionRecord, values: Any) -> AcceptedAnswer:
     editor = editor_of(question)
     if editor and isinstance(values, dict) and editor not in values:
         values = values | {editor: await document_text(actor, question)}
@@ -166,25 +174,35 @@ async def _accept(actor: Actor, question: QuestionRecord, values: Any) -> tuple[
     if question.kind == "unsure":
         usual = schema["properties"].get("result", {}).get("default")
         result = json_text.dump(values.get("result", usual)) if values["happened"] else None
-    return stored, result, await uploads.named_in(actor, schema, stored)
+    changed = None
+    if question.initial is not None:
+        changed = recorded_forms.changed_fields(
+            registry, question.form_name, schema, question.initial, stored
+        )
+        if editor and editor not in question.initial:
+            is_edited = values[editor] != await document_text(actor, question)
+            changed = [it for it in changed if it != editor or is_edited]
+    return AcceptedAnswer(stored, result, await uploads.named_in(actor, schema, stored), changed)
 
 
 async def _commit(
-    actor: Actor, question: QuestionRecord, accepted: tuple[str, str | None, list[str]], seen: datetime | None
+    actor: Actor, question: QuestionRecord, accepted: AcceptedAnswer, seen: datetime | None
 ) -> None:
-    (stored, result, file_ids), step_id, by = accepted, question.step_id, actor.who.email
+    stored, step_id, by = accepted.values, question.step_id, actor.who.email
     if seen is not None and question.asked_at > seen:
         raise changes.asked_anew()
-    if question.kind != "rule":
+    if question.kind not in ("rule", "approval"):
         audit_entry = actor.audit_entry("question.answer", step_id, question.mission_id, title=question.title)
         may_fail = question.kind == "unsure" and "run_again" in question.form_schema["properties"]
-        fails = may_fail and result is None and json.loads(stored).get("run_again") is False
-        return await actor.write(audit_entry, changes.answer, step_id, stored, by, result, file_ids, fails)
+        fails = may_fail and accepted.result is None and json.loads(stored).get("run_again") is False
+        return await actor.write(audit_entry, store.answer, step_id, accepted, by, fails)
     values = json.loads(stored)
     approved, note = values["approved"], clean(values.get("note", ""), limits.ERROR_CHARS)
     audit_entry = actor.audit_entry(
         "step.approve" if approved else "step.refuse", step_id, question.mission_id, title=question.title
     )
+    if question.kind == "approval":
+        return await actor.write(audit_entry, store.approve, step_id, stored, by, approved, note)
     await actor.write(
         audit_entry, enforcement.answer, step_id, to_micros(question.asked_at), stored, by, approved, note
     )

@@ -6,6 +6,7 @@ from itertools import islice
 
 from casework.core.model.records import OutputRecord, QuestionRecord, StepRecord
 from casework.core.workspace.actor import Actor
+from casework.features.approvals import store as approvals
 from casework.features.files import service as files
 from casework.features.files.previews import Preview, preview_of
 from casework.features.inbox import service
@@ -23,6 +24,8 @@ class StepParts:
     forms: dict[str, BoundForm] = field(default_factory=dict)
     documents: dict[str, OutputRecord] = field(default_factory=dict)
     """These documents are shown and not edited."""
+    refusals: dict[str, str | None] = field(default_factory=dict)
+    """This says why the terms of a question do not let this person answer it."""
 
 
 async def parts_of(actor: Actor, steps: Sequence[StepRecord]) -> StepParts:
@@ -35,11 +38,16 @@ async def parts_of(actor: Actor, steps: Sequence[StepRecord]) -> StepParts:
 async def parts_for(actor: Actor, questions: Iterable[QuestionRecord]) -> StepParts:
     parts = StepParts()
     for question in questions:
+        if question.terms is not None:
+            why = await actor.ledger.read(approvals.why_not_allowed, question.terms, actor.who.email)
+            parts.refusals[question.step_id] = why
         if editor := service.editor_of(question):
             text = {editor: await service.document_text(actor, question)}
-            parts.forms[question.step_id] = BoundForm.showing(question.form_schema, text)
+            parts.forms[question.step_id] = BoundForm.showing(
+                question.form_schema, text | (question.initial or {})
+            )
             continue
-        parts.forms[question.step_id] = BoundForm.showing(question.form_schema)
+        parts.forms[question.step_id] = BoundForm.showing(question.form_schema, question.initial)
         if question.document_id:
             output = parts.documents[question.step_id] = (
                 await files.content(actor, question.document_id)

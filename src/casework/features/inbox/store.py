@@ -5,6 +5,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection, FromClause, case, func, select, update
 
 from casework.core.ledger.change_sets import NEWS_FOR_PEOPLE
+from casework.core.ledger.changes import questions as question_changes
 from casework.core.ledger.changes import steps as step_changes
 from casework.core.ledger.changes import warnings
 from casework.core.ledger.changes.questions import ask, change_open
@@ -25,11 +26,12 @@ from casework.core.ledger.queries.common import (
 from casework.core.ledger.rows import Lease, QuestionRow, StepRow
 from casework.core.ledger.tables import cases, jobs, questions, steps
 from casework.core.ledger.unit_of_work import UnitOfWork
-from casework.core.model import ids
+from casework.core.model import ids, json_text
 from casework.core.model.clock import to_datetime
-from casework.core.model.records import Page, QuestionKind, QuestionRecord
+from casework.core.model.records import Page, QuestionKind, QuestionRecord, Terms
 from casework.core.model.roles import Role
 from casework.core.model.status import Status
+from casework.features.approvals import store as approvals
 from casework.features.people import store as people_store
 
 _WITH_JOB = questions.join(jobs, jobs.c.id == func.substr(questions.c.step_id, 1, ids.JOB_ID_LENGTH))
@@ -57,6 +59,16 @@ IN_CONTEXT = select(
     jobs.c.title.label("job_title"),
     jobs.c.mission_id,
 ).select_from(_IN_CONTEXT)
+
+
+class AcceptedAnswer(NamedTuple):
+    values: str
+    """This is the answer to store, as JSON."""
+    result: str | None
+    """The step completes with this, or with None is free to run."""
+    file_ids: list[str]
+    changed: list[str] | None
+    """The person changed these fields, if the form had initial values."""
 
 
 class InboxFilter(NamedTuple):
@@ -130,7 +142,35 @@ def record(row: AnyRow) -> QuestionRecord:
         answered_by=row.answered_by,
         answered_at=moment(row.closed_at) if row.answered_by else None,
         least_role=row.least_role,
+        terms=value(row.terms),
+        initial=value(row.initial),
+        changed=value(row.changed),
+        reminders=row.reminders,
+        escalate_at=moment(row.escalate_at),
     )
+
+
+def answer(
+    uow: UnitOfWork,
+    step_id: str,
+    accepted: AcceptedAnswer,
+    by: str,
+    fails: bool,
+) -> None:
+    """Close a question that is no approval, if its terms let this person answer."""
+    approvals.take_answer(uow, step_id, by, None)
+    if accepted.changed is not None:
+        change_open(uow, step_id, changed=json_text.dump(accepted.changed))
+    question_changes.answer(uow, step_id, accepted.values, by, accepted.result, accepted.file_ids, fails)
+
+
+def approve(uow: UnitOfWork, step_id: str, values: str, by: str, approved: bool, note: str) -> None:
+    """Take one answer to `case.approve`. A refusal or the last approval closes the question."""
+    terms = approvals.take_answer(uow, step_id, by, note if approved else None)
+    if not approved or len(terms.approved_by) >= terms.approvals:
+        people, notes = (terms.approved_by, terms.notes) if approved else ([by], [note])
+        result = json_text.dump({"approved": approved, "by": people, "note": "\n".join(filter(None, notes))})
+        question_changes.answer(uow, step_id, values, by, result, ())
 
 
 def assign(uow: UnitOfWork, step_id: str, assignee: str | None, notify: bool) -> None:
@@ -154,7 +194,10 @@ def expire(uow: UnitOfWork, lease: Lease, ended: StepRow) -> StepRow:
 
 def ask_assignee(uow: UnitOfWork, lease: Lease, step: StepRow, question: QuestionRow) -> None:
     """Ask a question, with a notice and a warning if the person that it is assigned to cannot answer it."""
-    uow.require_lease(lease)
+    job = uow.jobs[uow.require_lease(lease).job_id]
+    if question.terms is not None:
+        terms = Terms.model_validate_json(question.terms)
+        approvals.check_answerable(uow.db_of(job.id), job.mission_id, step.title, terms)
     if question.assignee and (why := _why_unable(uow, step.id, question.assignee)):
         notice = f"This is assigned to {question.assignee}, who {why}. Anybody in the mission can answer it."
         question = question._replace(notice=" ".join(filter(None, (question.notice, notice))))
@@ -188,7 +231,11 @@ def _open(db: Connection, query: AnySelect, missions: Missions, wanted: InboxFil
 def _why_unable(uow: UnitOfWork, step_id: str, assignee: str) -> str | None:
     if assignee == "owner":
         return None
-    if people_store.account(uow.db, assignee) is None:
+    if people_store.account(uow.db_of(step_id), assignee) is None:
         return "has no account here"
     mission_id = uow.jobs[ids.job_of(step_id)].mission_id
-    return None if people_store.can_answer(uow.db, mission_id, assignee) else "cannot answer in this mission"
+    return (
+        None
+        if people_store.can_answer(uow.db_of(step_id), mission_id, assignee)
+        else "cannot answer in this mission"
+    )

@@ -1,16 +1,22 @@
-"""The wait for a person's answer, which `case.ask` begins."""
+"""The wait for a person's answer, which `case.ask` and `case.approve` begin."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from pydantic import BaseModel
+from pydantic_core import to_jsonable_python
 
 from casework.core.ledger.queries import outputs
 from casework.core.ledger.rows import QuestionRow, StepRow
-from casework.core.model import ids, limits
+from casework.core.model import ids, json_text, limits
+from casework.core.model.clock import SECOND
 from casework.core.model.errors import AgentError, Invalid
 from casework.core.model.fields import document_field
+from casework.core.model.records import Terms
 from casework.core.model.status import Status
-from casework.core.model.text import clean_title
+from casework.core.model.text import clean_title, suggest
+from casework.core.runtime.api.case import People
+from casework.core.runtime.api.inputs import Approval
 from casework.core.runtime.execution.names import Name
 from casework.core.runtime.execution.passes import Pass
 from casework.core.runtime.execution.questions import record_question
@@ -21,11 +27,14 @@ from casework.core.runtime.values.codec import PLAIN
 from casework.core.runtime.values.digests import digest
 from casework.core.runtime.values.forms import form_for
 from casework.core.runtime.values.options import Duration
+from casework.features.approvals.models import APPROVAL_FORM, names_in
 from casework.features.inbox import store
 
 
 class Question(WaitingStep):
     """One call of `case.ask`."""
+
+    kind = "question"
 
     def __init__(
         self,
@@ -38,7 +47,13 @@ class Question(WaitingStep):
         assignee: str | None,
         due: Duration | None,
         timeout: Duration | None,
-        default: Any,
+        default: Any = None,
+        initial: Any = None,
+        by: People = None,
+        exclude: People = None,
+        remind: Duration | None = None,
+        escalate_after: Duration | None = None,
+        escalate_to: People = None,
     ) -> None:
         super().__init__(run, name)
         self.check_form(form)
@@ -47,6 +62,26 @@ class Question(WaitingStep):
         self.timeout = None if timeout is None else options.microseconds("timeout", timeout)
         self.default = self.stored_default(form, default)
         self.due = None if due is None else options.microseconds("due", due)
+        self.initial = initial
+        self.terms = Terms(
+            by=[] if by is None else [names_in("by", by)],
+            exclude=names_in("exclude", exclude),
+            escalate_to=names_in("escalate_to", escalate_to),
+        )
+        if (escalate_after is None) != (not self.terms.escalate_to):
+            raise AgentError(f"{name.title!r} needs both `escalate_after` and `escalate_to`, or neither.")
+        self.escalate_after = (
+            None if escalate_after is None else options.microseconds("escalate_after", escalate_after)
+        )
+        self.remind = None if remind is None else options.microseconds("remind", remind)
+        if self.remind is not None and self.remind < SECOND:
+            raise AgentError(
+                f"`remind` of {name.title!r} is the time between reminders, and at least a second."
+            )
+
+    def form_to_store(self) -> tuple[str, str]:
+        """Return the form's schema as JSON, and the name of its class."""
+        return form_for(self.model).schema_json, name_of(self.model)
 
     async def outcome(self, step: StepRow | None) -> Any:
         run, notice = self.run, None
@@ -78,17 +113,44 @@ class Question(WaitingStep):
         )
         question = QuestionRow(
             step.id,
-            "question",
-            form_for(self.model).schema_json,
-            name_of(self.model),
+            self.kind,
+            *self.form_to_store(),
             run.mask.json(show),
             notice,
             self.assignee,
             now,
             due_at=step.wake_at if self.due is None else now + self.due,
             document_id=self.document,
+            terms=self.terms.to_json(),
+            initial=self._stored_initial(),
+            remind_every=self.remind,
+            remind_at=None if self.remind is None else now + self.remind,
+            escalate_at=None if self.escalate_after is None else now + self.escalate_after,
         )
-        return await record_question(run, step, question, change=store.ask_assignee)
+        try:
+            return await record_question(
+                run, step._replace(answered_by=None), question, change=store.ask_assignee
+            )
+        except AgentError as unanswerable:
+            with run.supervisor.busy():
+                return await run.refuse(step, unanswerable)
+
+    def _stored_initial(self) -> str | None:
+        """Return the JSON of the values that the form begins with. They need not be complete or valid."""
+        if self.initial is None:
+            return None
+        subject, known = (
+            f"`initial` of {self.name.title!r}",
+            form_for(self.model).schema.get("properties", {}),
+        )
+        if not isinstance(self.initial, BaseModel | Mapping):
+            raise AgentError(f"{subject} must be a model or a mapping, not a {type(self.initial).__name__}.")
+        values = to_jsonable_python(self.initial, by_alias=True, inf_nan_mode="null")
+        if isinstance(self.initial, Mapping) and (unknown := sorted(values.keys() - known.keys())):
+            raise AgentError(
+                f"{subject} has {unknown[0]!r}, which its form does not. {suggest(unknown[0], known)}"
+            )
+        return PLAIN.store(subject, {it: values[it] for it in known if it in values}, self.run.mask).json
 
     async def _check_document(self) -> None:
         title, editable = self.name.title, document_field(form_for(self.model).schema)
@@ -106,3 +168,16 @@ class Question(WaitingStep):
                     f"Only text can be edited, and the document of {title!r} is {output.media_type}."
                 )
             limits.check_size("A document to edit", output.size, limits.DOCUMENT_BYTES, "Review it in parts.")
+
+
+class ApprovalQuestion(Question):
+    """One call of `case.approve`."""
+
+    kind = "approval"
+
+    def __init__(self, run: Pass, name: Name, *, approvals: int, **given: Any) -> None:
+        super().__init__(run, name, form=Approval, **given)
+        self.terms.approvals = options.whole("approvals", approvals, 1, limits.APPROVALS)
+
+    def form_to_store(self) -> tuple[str, str]:
+        return json_text.dump(APPROVAL_FORM), ""

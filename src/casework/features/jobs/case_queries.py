@@ -23,6 +23,7 @@ from casework.core.ledger.tables import cases, exchanges, logs, questions, steps
 from casework.core.model import ids, limits
 from casework.core.model.records import CaseDetail, CaseRow, Page
 from casework.core.model.status import Status
+from casework.core.model.undo import UNDOING
 from casework.features.jobs.step_queries import steps_of
 
 T = TypeVar("T")
@@ -148,4 +149,4 @@ def _fields(row: AnyRow) -> dict[str, Any]:
 
 
 def _detail(row: AnyRow) -> CaseDetail:
-    return CaseDetail(**_fields(row), input=value(row.input), steps=[])
+    return CaseDetail(**_fields(row), input=value(row.input), undoing=row.undo in UNDOING, steps=[])

@@ -13,10 +13,12 @@ from casework.core.model.clock import to_datetime
 from casework.core.model.money import to_dollars
 from casework.core.model.records import AwaitedEvent, DecisionRecord, LogLine, StepRecord
 from casework.features.budgets.tables import holds
+from casework.features.claims import store as claims
 from casework.features.costs.store import charge_record
 from casework.features.events.store import OPEN_WAITS
 from casework.features.events.tables import waits
 from casework.features.inbox import store as inbox_store
+from casework.features.locks import store as locks
 from casework.features.rules.tables import decisions
 
 
@@ -30,7 +32,7 @@ def steps_of(db: Connection, case_ids: Sequence[str]) -> defaultdict[str, list[S
         span = (column > f"{min(case_ids)}-") & (column < f"{max(case_ids)}.")
         return span & func.substr(column, 1, ids.CASE_ID_LENGTH).in_(case_ids)
 
-    by_id = {}
+    by_id, has_keys = {}, False
     for row in db.execute(select(steps).where(wanted(steps.c.id)).order_by(steps.c.id)):
         by_id[row.id] = StepRecord(
             **progress(row),
@@ -49,7 +51,10 @@ def steps_of(db: Connection, case_ids: Sequence[str]) -> defaultdict[str, list[S
             decisions=[],
             messages=[],
             held_by=None,
+            undo=row.undo,
+            correction=value(row.correction),
         )
+        has_keys |= row.key.startswith(("claim", "lock", "retired"))
         by_case[ids.case_of(row.id)].append(by_id[row.id])
     for row in db.execute(output_queries.SUMMARIES.where(wanted(outputs.c.id)).order_by(outputs.c.id)):
         if step := by_id.get(ids.step_of(row.id)):  # A thread's uploads belong to no step.
@@ -63,6 +68,9 @@ def steps_of(db: Connection, case_ids: Sequence[str]) -> defaultdict[str, list[S
     children = select(jobs.c.parent_step_id, jobs.c.id).where(wanted(jobs.c.parent_step_id))
     for step_id, job_id in sorted(db.execute(children)):
         by_id[step_id].child_job_id = job_id
+    if has_keys:
+        for step_id, case_id in (claims.winners(db, wanted) | locks.holders(db, wanted)).items():
+            by_id[step_id].other_case_id = case_id
     _add_controls(db, by_id, wanted)
     return by_case
 

@@ -15,8 +15,9 @@ from casework.core.ledger.tables import jobs, questions
 from casework.core.ledger.unit_of_work import UnitOfWork
 from casework.core.model import ids, json_text
 from casework.core.model.clock import SECOND
-from casework.core.model.records import Page, QuestionRecord
+from casework.core.model.records import Page, QuestionRecord, Terms
 from casework.core.model.roles import Role
+from casework.features.approvals import store as approvals
 from casework.features.budgets import store as budget_store
 from casework.features.budgets.tables import budgets
 from casework.features.budgets.tracker import BudgetTracker
@@ -44,6 +45,7 @@ _SHOWN = {
     "due_at",
     "kind",
     "least_role",
+    "reminders",
 }
 
 
@@ -59,6 +61,7 @@ class Audience(NamedTuple):
     mission_id: str
     assignee: str | None
     role: Role
+    terms: str | None = None
 
 
 def gather(uow: UnitOfWork, channels: Channels, gap: int) -> int | None:
@@ -87,12 +90,10 @@ def gather(uow: UnitOfWork, channels: Channels, gap: int) -> int | None:
 def notifying_new_recipients(uow: UnitOfWork) -> Iterator[None]:
     """Wrap a change to people. If open questions then fall to somebody else, notify of them again."""
     uow.flush()
-    groups = [
-        (it, theirs, set(people_store.to_notify(uow.db, *it))) for it, _, theirs in _by_audience(uow, _OPEN)
-    ]
+    groups = [(it, theirs, set(_addresses_of(uow, it))) for it, _, theirs in _by_audience(uow, _OPEN)]
     yield
     for audience, theirs, before in groups:
-        after = set(people_store.to_notify(uow.db, *audience))
+        after = set(_addresses_of(uow, audience))
         if after - before and (before - after or not before):
             _tell_again(uow, theirs)
 
@@ -158,9 +159,17 @@ def _audience_of(mission_id: str | None) -> Audience:
     return Audience(mission_id or "", None, Role.ADMIN if mission_id is None else Role.OPERATOR)
 
 
+def _addresses_of(uow: UnitOfWork, audience: Audience) -> list[str]:
+    mission_id, assignee, role, terms = audience
+    usual = people_store.to_notify(uow.db, mission_id, assignee, role)
+    if terms is None:
+        return usual
+    return approvals.to_notify(uow.db, mission_id, assignee, Terms.model_validate_json(terms), usual)
+
+
 def _recipients(uow: UnitOfWork, channels: Channels, audience: Audience) -> list[tuple[str, str]]:
     """Return the name of a channel and a recipient for each message that the audience is to get."""
-    addresses = people_store.to_notify(uow.db, *audience)
+    addresses = _addresses_of(uow, audience)
     return [
         (it.name, recipient) for it in channels for recipient in (addresses if it.is_personal else [it.name])
     ]
@@ -168,14 +177,19 @@ def _recipients(uow: UnitOfWork, channels: Channels, audience: Audience) -> list
 
 def _by_audience(uow: UnitOfWork, chosen: AnySelect) -> Iterator[tuple[Audience, int, AnySelect]]:
     """Yield each audience of these questions, how many of them are for it, and a query for those."""
-    each = chosen.with_only_columns(jobs.c.mission_id, questions.c.assignee, LEAST_ROLE).subquery()
-    for mission_id, assignee, role, number in uow.db.execute(
+    each = chosen.with_only_columns(
+        jobs.c.mission_id, questions.c.assignee, LEAST_ROLE, questions.c.terms
+    ).subquery()
+    for mission_id, assignee, role, terms, number in uow.db.execute(
         select(each, func.count()).group_by(*each.c)
     ).all():
         theirs = chosen.where(
-            jobs.c.mission_id == mission_id, questions.c.assignee == assignee, LEAST_ROLE.in_([role])
+            jobs.c.mission_id == mission_id,
+            questions.c.assignee == assignee,
+            LEAST_ROLE.in_([role]),
+            questions.c.terms == terms,
         )
-        yield Audience(mission_id, assignee, Role(role)), number, theirs
+        yield Audience(mission_id, assignee, Role(role), terms), number, theirs
 
 
 def _digests(uow: UnitOfWork, channels: Channels) -> dict[tuple[str, str], tuple[int, list[QuestionRecord]]]:
@@ -201,7 +215,7 @@ def _as_they_may_see_it(uow: UnitOfWork, message: MessageRow) -> MessageRow | No
     type, data = json.loads(message.body)
     if type == "budget.warning":
         budget = BudgetTracker.of(uow).budgets.get(data["scope"])
-        mission_id, _, role = _audience_of(budget.mission_id if budget else None)
+        mission_id, _, role, _ = _audience_of(budget.mission_id if budget else None)
         return message if people_store.can_answer(uow.db, mission_id, message.recipient, role) else None
     visible = [
         it

@@ -33,7 +33,8 @@ def _of_questions(url: str, data: dict[str, Any]) -> tuple[str, list[str]]:
     if all(it.get("kind") == "budget" for it in listed):
         budget = listed[0]["notice"].partition(" budget of ")[0]
         return f"{budget} budget holds up {count(total, 'step')}", [*parts, *more]
-    return names[0] if total == 1 else f"{count(total, 'question')} wait for you", [*parts, *more]
+    subject = names[0] if total == 1 else f"{count(total, 'question')} wait for you"
+    return "Reminder: " * all(it.get("reminders") for it in listed) + subject, [*parts, *more]
 
 
 def _of_budget(url: str, budget: dict[str, Any]) -> tuple[str, list[str]]:

@@ -60,6 +60,12 @@ def can_answer(db: Connection, mission_id: str, email: str, role: Role = Role.RE
     )
 
 
+def able_to_answer(db: Connection, mission_id: str, *, wanting_mail: bool = False) -> set[str]:
+    """Return the addresses of those who can answer in a mission."""
+    able = select(people.c.email).where(_has_role(mission_id, Role.REVIEWER))
+    return set(db.scalars(able.where(people.c.notify) if wanting_mail else able))
+
+
 def to_notify(db: Connection, mission_id: str, assignee: str | None, role: Role = Role.REVIEWER) -> list[str]:
     """Return the addresses of those who are to hear of something that takes `role` to deal with.
 
@@ -102,7 +108,7 @@ class AccessListener(ABC):
 
 
 @contextmanager
-def _telling_listeners(uow: UnitOfWork) -> Iterator[None]:
+def telling_listeners(uow: UnitOfWork) -> Iterator[None]:
     with ExitStack() as stack:
         for listener in uow.extensions.all(AccessListener):
             stack.enter_context(listener.around_change(uow))
@@ -114,7 +120,7 @@ def invite(
 ) -> None:
     if uow.db.scalar(select(people.c.id).where(people.c.email == columns["email"])):
         raise Conflict(f"{columns['email']} already has an account. Edit it, or make them a new link.")
-    with _telling_listeners(uow):
+    with telling_listeners(uow):
         _set_missions(uow, invitation.person_id, mission_ids)
         uow.db.execute(insert(people).values(id=invitation.person_id, disabled=False, notify=True, **columns))
     issue(uow, invitation)
@@ -124,7 +130,7 @@ def edit(
     uow: UnitOfWork, person_id: str, columns: Mapping[str, Any], mission_ids: Collection[str] | None
 ) -> None:
     _check_exists(uow, person_id)
-    with _telling_listeners(uow):
+    with telling_listeners(uow):
         if mission_ids is not None:
             _set_missions(uow, person_id, mission_ids)
         if columns:
@@ -135,7 +141,7 @@ def edit(
 
 def set_member(uow: UnitOfWork, mission_id: str, person_id: str, is_member: bool) -> None:
     _check_exists(uow, person_id)
-    with _telling_listeners(uow):
+    with telling_listeners(uow):
         uow.db.execute(delete(members).filter_by(mission_id=mission_id, person_id=person_id))
         if is_member:
             uow.db.execute(insert(members).values(mission_id=mission_id, person_id=person_id))

@@ -2,7 +2,7 @@
 
 from sqlalchemy import ColumnElement, select, update
 
-from casework.core.ledger.changes import questions, steps
+from casework.core.ledger.changes import questions, steps, warnings
 from casework.core.ledger.changes.cancelling import cancel_case
 from casework.core.ledger.columns import within
 from casework.core.ledger.rows import Lease, QuestionRow, StepRow
@@ -10,8 +10,11 @@ from casework.core.ledger.tables import questions as questions_table
 from casework.core.ledger.tables import steps as steps_table
 from casework.core.ledger.unit_of_work import UnitOfWork
 from casework.core.model import ids, json_text
+from casework.core.model.errors import AgentError
 from casework.core.model.failure import Failure
+from casework.core.model.records import Terms
 from casework.core.model.status import Status
+from casework.features.approvals import store as approvals
 from casework.features.rules.models import Match, Ruling
 from casework.features.rules.tables import DecisionRow, decisions
 
@@ -48,7 +51,14 @@ def enforce(uow: UnitOfWork, lease: Lease, step: StepRow, ruling: Ruling) -> Ste
         steps.save(uow, lease, step)
         cancel_case(uow, uow.require_lease(lease), error)
         return step
-    notices = [_notice(match) for match in ruling.matches]
+    notices, terms = [_notice(match) for match in ruling.matches], _terms(uow, step.id, ruling)
+    if ruling.phase == "after":
+        # The step has had its effect, so it waits for an admin's help rather than fail.
+        try:
+            check_answerable(uow, step, ruling)
+        except AgentError as error:
+            notices.append(str(error))
+            warnings.add(uow, lease, str(error))
     if _standing(uow, step.id, ruling.phase):
         notices.insert(0, "The arguments are no longer those that were approved.")
         uow.db_of(step.id).execute(update(decisions).where(_of(step.id, ruling.phase)).values(covers=None))
@@ -56,7 +66,9 @@ def enforce(uow: UnitOfWork, lease: Lease, step: StepRow, ruling: Ruling) -> Ste
         notices.append("The step has already run. The case gets its result only if you approve.")
     _record(uow, step.id, ruling)
     step = step._replace(status=Status.AWAITING, ended_at=None)
-    question = QuestionRow(step.id, "rule", _APPROVAL, "", ruling.show, " ".join(notices), None, uow.now)
+    question = QuestionRow(
+        step.id, "rule", _APPROVAL, "", ruling.show, " ".join(notices), None, uow.now, terms=terms.to_json()
+    )
     questions.ask(uow, lease, step, question)
     return step
 
@@ -67,7 +79,12 @@ def answer(
     uow.flush()
     if uow.db_of(step_id).scalar(select(questions_table.c.asked_at).filter_by(step_id=step_id)) != asked_at:
         raise questions.asked_anew()
+    terms = approvals.take_answer(uow, step_id, by, note if approved else None)
+    if approved and len(terms.approved_by) < terms.approvals:
+        return
     questions.answer(uow, step_id, values, by, None, ())
+    if approved:
+        by, note = " and ".join(terms.approved_by), " ".join(filter(None, terms.notes))
     asked = within(decisions.c.id, step_id) & decisions.c.covers.is_not(None) & decisions.c.approved.is_(None)
     rules = uow.db_of(step_id).execute(select(decisions.c.rule, decisions.c.version).where(asked)).all()
     uow.db_of(step_id).execute(
@@ -79,6 +96,27 @@ def answer(
         error = Failure(type="Refused", message=f"{by} refused {title!r} under {named}. {note}".strip())
         uow.patch(steps_table, step_id, error=error.to_json())
         cancel_case(uow, uow.cases[ids.case_of(step_id)], error.to_json())
+
+
+def check_answerable(uow: UnitOfWork, step: StepRow, ruling: Ruling) -> None:
+    """Raise `AgentError` if a pause would ask for approvals that the mission's people cannot give."""
+    if ruling.decision == "pause" and (terms := _terms(uow, step.id, ruling)) != Terms():
+        mission_id = uow.jobs[ids.job_of(step.id)].mission_id
+        approvals.check_answerable(uow.db_of(step.id), mission_id, f"The approval of {step.title}", terms)
+
+
+def _terms(uow: UnitOfWork, step_id: str, ruling: Ruling) -> Terms:
+    """Return terms that satisfy every rule that pauses the step."""
+    rules, job = [match.rule for match in ruling.matches], uow.jobs[ids.job_of(step_id)]
+    exclude = [name for rule in rules for name in rule.exclude]
+    if any(rule.exclude_starter for rule in rules):
+        starters = job.started_by, uow.jobs[job.top_job_id].started_by
+        exclude += [it for it in starters if "@" in it or it == "owner"]
+    return Terms(
+        by=[rule.by for rule in rules if rule.by],
+        exclude=list(dict.fromkeys(exclude)),
+        approvals=max(rule.approvals for rule in rules),
+    )
 
 
 def _of(step_id: str, phase: str) -> ColumnElement[bool]:

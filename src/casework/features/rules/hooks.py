@@ -16,6 +16,10 @@ from casework.features.rules.tables import decisions
 class RuleGate(GateHook, JobHook):
     """Carries out what the rules have decided about a step, and lets approvals lapse."""
 
+    def check(self, uow: UnitOfWork, step: StepRow, gate_request: GateRequest) -> None:
+        if isinstance(gate_request.ruling, Ruling):
+            enforcement.check_answerable(uow, step, gate_request.ruling)
+
     def hold_before(
         self, uow: UnitOfWork, lease: Lease, step: StepRow, gate_request: GateRequest
     ) -> StepRow | None:

@@ -1,5 +1,6 @@
 """Rules, as people write them and as they are kept."""
 
+from operator import not_
 from typing import Annotated, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
@@ -8,6 +9,10 @@ from casework.core.model import limits
 from casework.core.model.records import Decision, Name, Phase, Record
 
 STRICTNESS: tuple[Decision, ...] = ("allow", "pause", "stop")
+_People = Annotated[
+    list[Annotated[Name, StringConstraints(to_lower=True)]],
+    Field(max_length=limits.NAMES_PER_QUESTION, exclude_if=not_, description="Addresses or names of groups."),
+]
 
 
 class Rule(BaseModel):
@@ -19,7 +24,21 @@ class Rule(BaseModel):
     ] = Field(description="A condition in CEL.")
     decision: Decision
     phase: Phase = "before"
+    approvals: Annotated[int, Field(ge=1, le=limits.APPROVALS, exclude_if=lambda it: it == 1)] = 1
+    by: _People = []
+    exclude: _People = []
+    exclude_starter: bool = Field(
+        default=False, exclude_if=not_, description="Whoever started the job may not approve."
+    )
     version: int = Field(default=0, description="The revision that last changed it. Ignored when sent.")
+
+    @model_validator(mode="after")
+    def _terms_go_with_a_pause(self) -> Self:
+        if self.decision != "pause" and (
+            self.approvals > 1 or self.by or self.exclude or self.exclude_starter
+        ):
+            raise ValueError("only a rule that asks a person can say who approves")
+        return self
 
 
 class Rules(BaseModel):

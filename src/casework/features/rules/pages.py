@@ -22,6 +22,7 @@ router = page_router()
 DECISIONS = {"pause": "Ask a person", "stop": "Stop the case", "allow": "Only record it"}
 PHASES = {"before": "Before the step", "after": "After the step"}
 
+_PEOPLE = {"type": "array", "items": {"type": "string"}, "description": "One address or group on each line."}
 _FORM = schema_of(
     ("name", "decision", "phase"),
     name={"type": "string"},
@@ -35,6 +36,14 @@ _FORM = schema_of(
     },
     decision=one_of(DECISIONS, title="Then"),
     phase=one_of(PHASES, title="Checked"),
+    approvals={
+        "type": "integer",
+        "title": "Approvals needed",
+        "description": "From different people. By default one.",
+    },
+    by=_PEOPLE | {"title": "Who may approve"},
+    exclude=_PEOPLE | {"title": "Who may not approve"},
+    exclude_starter={"type": "boolean", "title": "Keep whoever started the job from approving"},
 )
 
 

@@ -7,9 +7,11 @@ from typing import Any
 
 from casework.core.model import limits
 from casework.core.model.costs import WORKSPACE
+from casework.core.model.errors import AgentError, Invalid
 from casework.core.model.roles import Role
 from casework.core.workspace import missions
 from casework.core.workspace.actor import Actor
+from casework.features.approvals import store as approvals
 from casework.features.rules import store
 from casework.features.rules.models import Backtest, Rules
 from casework.features.rules.vocabulary import Vocabulary
@@ -78,6 +80,15 @@ async def _check(actor: Actor, mission_id: str | None, rules: Rules) -> None:
     from casework.features.rules.evaluation import check  # CEL is large, and many workspaces have no rules
 
     await asyncio.to_thread(check, rules.rules)
+    for number, rule in enumerate(rules.rules):
+        for option, names in (("by", rule.by), ("exclude", rule.exclude)):
+            try:
+                if names:
+                    await actor.ledger.read(approvals.check_names, names)
+            except AgentError as error:
+                raise Invalid.at(
+                    "The rules are not valid", [(["rules", number, option], str(error))]
+                ) from None
 
 
 def _scope(mission_id: str | None) -> str:

@@ -15,6 +15,7 @@ from casework.core.ledger.rows import ExchangeRow, Lease, OutputRow, RowEdit, St
 from casework.core.ledger.unit_of_work import UnitOfWork
 from casework.core.model.costs import ChargeRow
 from casework.core.model.status import Status
+from casework.core.model.undo import UNDOING
 
 
 class RulesChanged(NamedTuple):
@@ -129,7 +130,7 @@ def _count_spending(uow: UnitOfWork, lease: Lease, step: StepRow, left: AttemptE
     if (case := uow.cases.get(lease.case_id)) is None:
         return
     is_ours = case.epoch == lease.epoch and case.holder is not None
-    if is_ours or case.status in (Status.CANCELLED, Status.FAILED):
+    if is_ours or case.undo in UNDOING or case.status in (Status.CANCELLED, Status.FAILED):
         for charge in left.charges:
             charges.add(uow, charge)
         for hook in uow.extensions.all(GateHook):

@@ -13,6 +13,7 @@ from casework.core.ledger.unit_of_work import UnitOfWork
 from casework.core.model import ids
 from casework.core.model.failure import Failure
 from casework.core.model.status import OPEN, Status
+from casework.core.model.undo import CaseUndo, UndoPlan
 
 CANCELLED_BY_OTHER_FAILURE = Failure(
     type="Cancelled", message="A failure elsewhere in the job ended this case."
@@ -57,6 +58,9 @@ def cancel_case(uow: UnitOfWork, case: CaseState, error: str) -> None:
     if case.batch_id is None:
         cancel_cases(uow, case.job_id, error)
         return
+    if case.undo is not None:
+        begin_undo(uow, case, UndoPlan(status=Status.CANCELLED), error)
+        return
     cancel_steps(uow, case.id)
     if case.holder is not None or uow.driver_of(case):
         uow.changes.interrupted.add(case.job_id)
@@ -66,12 +70,35 @@ def cancel_case(uow: UnitOfWork, case: CaseState, error: str) -> None:
     uow.tell_job(case)
 
 
+def begin_undo(uow: UnitOfWork, case: CaseState, plan: UndoPlan, error: str | None = None) -> None:
+    """End a case's pass and its open steps, and ask for a pass that undoes the completed ones.
+
+    A case that is already being undone because it has ended keeps the reason for that.
+    """
+    cancel_steps(uow, case.id)
+    if case.undo != CaseUndo.ENDING:
+        case.undo = CaseUndo.REDOING if plan.redo else CaseUndo.ENDING
+        uow.patch(cases, case.id, undo_plan=plan.model_dump_json(), **{"error": error} if error else {})
+    case.epoch, case.holder, case.crashes = case.epoch + 1, None, 0
+    uow.move(case, Status.ACTIVE)
+    uow.wake(case)
+
+
 def cancel_cases(uow: UnitOfWork, job_id: str, error: str, only: ColumnElement[bool] | None = None) -> int:
-    """Cancel the open cases of a job, and give how many. The new epoch ends their passes."""
+    """Cancel the open cases of a job, and give how many. The new epoch ends their passes.
+
+    A case with steps to undo stays open until that is done.
+    """
     uow.flush()
     chosen = within(cases.c.id, job_id) & cases.c.status.in_(OPEN)
     if only is not None:
         chosen &= only
+    undoable = select(cases.c.id).where(chosen, cases.c.undo != CaseUndo.ENDING)
+    to_undo = uow.cases.several(uow.db_of(job_id).scalars(undoable).all())
+    for case in to_undo:
+        begin_undo(uow, case, UndoPlan(status=Status.CANCELLED), error)
+    uow.flush()
+    chosen &= cases.c.undo.is_(None)
     group = (cases.c.batch_id, cases.c.lane, cases.c.status)
     for batch, lane, status, number in (
         uow.db_of(job_id)
@@ -101,7 +128,7 @@ def cancel_cases(uow: UnitOfWork, job_id: str, error: str, only: ColumnElement[b
     uow.job_rows.reload_cases(job_id)
     uow.jobs_to_update.add(job_id)
     uow.changes.interrupted.add(job_id)
-    return cancelled.rowcount
+    return cancelled.rowcount + len(to_undo)
 
 
 def cancel_steps(uow: UnitOfWork, case_id: str) -> None:

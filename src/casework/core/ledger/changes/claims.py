@@ -19,6 +19,7 @@ from casework.core.ledger.tables import batches, cases
 from casework.core.ledger.unit_of_work import UnitOfWork
 from casework.core.model import ids
 from casework.core.model.status import OPEN, Status
+from casework.core.model.undo import UNDOING
 
 LARGE_BATCH = 16
 """Runners share a batch that has this many open cases, or more than its concurrency."""
@@ -82,6 +83,7 @@ class Claim(NamedTuple):
     input: str
     """For a job's own function this is the job's input, or the empty string if that has yet to be read."""
     exact_input: str | None
+    is_undoing: bool
 
 
 @dataclass
@@ -245,7 +247,17 @@ def _take(uow: UnitOfWork, job: JobState, owner: Owner, case_ids: list[str]) -> 
         uow.move(case, Status.ACTIVE)
         lease, description = Lease(case.id, case.epoch), descriptions[case.id]
         claims.append(
-            Claim(lease, job, mission, case.lane, case.crashes, case.step_count, case.cost, *description)
+            Claim(
+                lease,
+                job,
+                mission,
+                case.lane,
+                case.crashes,
+                case.step_count,
+                case.cost,
+                *description,
+                case.undo in UNDOING,
+            )
         )
     return claims
 

@@ -9,13 +9,14 @@ from casework.core.ledger.changes.cancelling import CANCELLED_BY_OTHER_FAILURE, 
 from casework.core.ledger.columns import span, within
 from casework.core.ledger.hooks import GateHook, JobHook
 from casework.core.ledger.queries.jobs import with_delegated_jobs
-from casework.core.ledger.states import JobState
+from casework.core.ledger.states import CaseState, JobState
 from casework.core.ledger.tables import batches, cases, jobs, outputs, steps
 from casework.core.ledger.unit_of_work import UnitOfWork
 from casework.core.model import ids
 from casework.core.model.errors import Conflict
 from casework.core.model.failure import Failure
 from casework.core.model.status import OPEN, Status
+from casework.core.model.undo import UNDOING
 
 
 def stop(uow: UnitOfWork, job_id: str, by: str, noun: str = "job") -> None:
@@ -39,7 +40,7 @@ def resume_stopped(uow: UnitOfWork, job_id: str) -> None:
         raise Conflict("This job had not begun, is a chat or runs elsewhere. Run it again as a new job.")
     error = uow.db.scalar(select(cases.c.error).filter_by(id=root.id))
     stopped = select(cases.c.id).where(within(cases.c.id, job_id), cases.c.error == error)
-    for case in uow.cases.several(uow.db.scalars(stopped).all()):
+    for case in _not_being_undone(uow, uow.db.scalars(stopped).all()):
         _reopen(uow, case.id)
     uow.wake(root)
     uow.changes.woken.add(job_id)
@@ -49,7 +50,7 @@ def stop_cases(uow: UnitOfWork, job_id: str, case_ids: Sequence[str], by: str) -
     error = Failure(type="Stopped", message=f"{by} stopped the case.").to_json()
     chosen = cases.c.id.in_(case_ids) & cases.c.batch_id.is_not(None)
     if not (stopped := cancel_cases(uow, job_id, error, chosen)):
-        raise Conflict("None of these cases is open, so there is nothing to stop.")
+        raise Conflict("None of these cases is open and not yet stopped, so there is nothing to stop.")
     uow.wake(uow.cases[ids.root_id(job_id)])
     return stopped
 
@@ -87,7 +88,7 @@ def retry(
     found = uow.db.execute(columns.where(within(cases.c.id, job_id), again)).all()
     if not found:
         raise Conflict(f"Nothing of that in job {job_id} has failed, so there is nothing to retry.")
-    if any(map(uow.driver_of, uow.cases.several([row.id for row in found]))):
+    if any(map(uow.driver_of, _not_being_undone(uow, [row.id for row in found]))):
         raise Conflict("This work runs elsewhere, so only its agent can retry it. Run the job again.")
     for row in found:
         _reopen(uow, row.id)
@@ -121,12 +122,38 @@ def retry_in_mission(uow: UnitOfWork, mission_id: str, cause: str) -> int:
     return number
 
 
+def run_again(uow: UnitOfWork, case: CaseState) -> None:
+    """Give a case that is being redone a pass, and have the job's function take its new result."""
+    _forget_outcome(uow, case)
+    if case.batch_id != ids.actions_id(case.job_id):
+        _begin_round(uow, uow.jobs[case.job_id])
+        if (root := uow.cases[ids.root_id(case.job_id)]).status != Status.CANCELLED:
+            _reopen(uow, root.id)
+            uow.wake(root)
+    uow.changes.woken.add(case.job_id)
+
+
+def _not_being_undone(uow: UnitOfWork, case_ids: Sequence[str]) -> list[CaseState]:
+    for case in (found := uow.cases.several(case_ids)):
+        if case.undo in UNDOING:
+            raise Conflict(
+                f"The steps of case {case.id} are still being undone. Try again once it has ended."
+            )
+    return found
+
+
 def _reopen(uow: UnitOfWork, case_id: str) -> None:
     case = uow.cases[case_id]
     if case.status not in OPEN:
         uow.move(case, Status.PENDING if case.batch_id else Status.ACTIVE)
-        uow.patch(cases, case_id, result=None, exact_result=None, error=None, cause=None)
-        case.crashes, case.due_at = 0, uow.now
+        _forget_outcome(uow, case)
+
+
+def _forget_outcome(uow: UnitOfWork, case: CaseState) -> None:
+    uow.patch(cases, case.id, result=None, exact_result=None, error=None, cause=None)
+    case.crashes, case.due_at = 0, uow.now
+    for hook in uow.extensions.all(JobHook):
+        hook.case_reopened(uow, case)
 
 
 def _begin_round(uow: UnitOfWork, job: JobState) -> None:
@@ -141,7 +168,9 @@ def _reset_steps(uow: UnitOfWork, step_ids: list[str]) -> None:
     if not step_ids:
         return
     fresh = {"status": Status.PENDING, "failures": 0, "error": None, "ended_at": None, "wake_at": None}
-    for step_id, error in bulk.select_by_id(uow.db, steps, ("id", "error"), step_ids):
+    for step_id, status, error in bulk.select_by_id(uow.db, steps, ("id", "status", "error"), step_ids):
+        if status == Status.COMPLETED:  # A person has said meanwhile that it did happen.
+            continue
         if error is not None and Failure.model_validate_json(error).leaves_doubt:
             # This is the state in which a crash leaves a step, so one that must not happen twice asks first.
             uow.patch(steps, step_id, **fresh | {"status": Status.CANCELLED, "error": error})

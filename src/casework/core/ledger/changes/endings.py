@@ -5,7 +5,12 @@ from collections.abc import Collection
 from sqlalchemy import select
 
 from casework.core.ledger.changes import calls
-from casework.core.ledger.changes.cancelling import CANCELLED_BY_OTHER_FAILURE, cancel_cases, cancel_steps
+from casework.core.ledger.changes.cancelling import (
+    CANCELLED_BY_OTHER_FAILURE,
+    begin_undo,
+    cancel_cases,
+    cancel_steps,
+)
 from casework.core.ledger.columns import within
 from casework.core.ledger.rows import Lease
 from casework.core.ledger.states import CaseState
@@ -14,6 +19,7 @@ from casework.core.ledger.unit_of_work import UnitOfWork
 from casework.core.model import ids
 from casework.core.model.failure import Failure
 from casework.core.model.status import OPEN, Status
+from casework.core.model.undo import CaseUndo, UndoPlan
 
 
 def wait(uow: UnitOfWork, lease: Lease, for_person: bool, until: int | None) -> None:
@@ -50,7 +56,11 @@ def fail(
     calls_to_forget: Collection[str] | None = None,
 ) -> None:
     """End a case with an error. `calls_to_forget` is None for a case that has no rows in `calls`."""
-    case = _end(uow, lease, None, None, failure.to_json(), has_open_steps)
+    if (case := uow.require_lease(lease)).undo == CaseUndo.POSSIBLE:
+        begin_undo(uow, case, UndoPlan(status=Status.FAILED), failure.to_json())
+        return
+    case.undo = case.undo and CaseUndo.POSSIBLE
+    _end(uow, lease, None, None, failure.to_json(), has_open_steps)
     if calls_to_forget is not None:
         calls.forget(uow, case.id, calls_to_forget)
     if case.batch_id is None:

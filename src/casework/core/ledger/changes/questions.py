@@ -41,6 +41,7 @@ def answer(
     change_open(uow, step_id, closed_at=uow.now, answer=values, answered_by=by)
     job = uow.jobs[ids.job_of(step_id)]
     files.use(uow, file_ids, job.id, job.mission_id)
+    uow.patch(steps_table, step_id, answered_by=by)
     if fails:
         uow.patch(steps_table, step_id, status=Status.FAILED, ended_at=uow.now)
     elif result is None:

@@ -12,6 +12,7 @@ from casework.core.ledger.rows import CallRow, StepRow
 from casework.core.ledger.states import BatchState
 from casework.core.ledger.tables import batches, calls, cases, jobs, steps
 from casework.core.model import ids
+from casework.core.model.undo import UndoPlan
 
 _STEPS = select(*(steps.c[name] for name in StepRow._fields)).where(within(steps.c.id)).order_by(steps.c.id)
 
@@ -91,3 +92,10 @@ def outcome_of(db: Connection, case_id: str) -> CaseOutcome:
 
 def _outcomes(db: Connection, query: AnySelect, **parameters: str) -> list[CaseOutcome]:
     return [CaseOutcome(*row) for row in db.execute(query, parameters)]
+
+
+@without_snapshot
+def undo_plan(db: Connection, case_id: str) -> tuple[UndoPlan, str | None]:
+    """Return the plan of a case that is being undone, and the case's error."""
+    plan, error = db.execute(select(cases.c.undo_plan, cases.c.error).filter_by(id=case_id)).one()
+    return UndoPlan.model_validate_json(plan), error

@@ -1,14 +1,21 @@
 """`Case`: what a case function is given."""
 
-from collections.abc import Coroutine, Mapping
+from collections.abc import Coroutine, Iterable, Mapping
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar, overload
 
 from pydantic import BaseModel
 
+from casework.core.model.errors import AgentError
+from casework.core.model.status import Status
+from casework.core.model.text import suggest
 from casework.core.runtime.api.agent import Agent
 from casework.core.runtime.api.context import BaseContext
+from casework.core.runtime.api.inputs import Approval
 from casework.core.runtime.execution import delegation, waits
+from casework.core.runtime.execution.case_updates import CaseUpdate
 from casework.core.runtime.execution.names import Key
 from casework.core.runtime.project.definition import slug_of
 from casework.core.runtime.values import options
@@ -17,6 +24,8 @@ from casework.core.runtime.values.metadata import watched_metadata
 from casework.core.runtime.values.options import Duration
 
 M = TypeVar("M", bound=BaseModel)
+People = str | Iterable[str | None] | None
+"""These are email addresses and names of groups. One alone needs no list, and None among them is left out."""
 
 
 class Case(BaseContext):
@@ -36,7 +45,7 @@ class Case(BaseContext):
 
     @property
     def metadata(self) -> dict[str, Any]:
-        """Return a copy of what the job gave the case. Changing it stores nothing, and gives a warning."""
+        """Return a copy of what the job gave the case. To change it, use `update`."""
         return watched_metadata(self._run.claim.metadata, "case.metadata", self._run.warn)
 
     def ask(
@@ -50,12 +59,22 @@ class Case(BaseContext):
         due: Duration | None = None,
         timeout: Duration | None = None,
         default: M | Mapping[str, Any] | None = None,
+        initial: M | Mapping[str, Any] | None = None,
+        by: People = None,
+        exclude: People = None,
+        remind: Duration | None = None,
+        escalate_after: Duration | None = None,
+        escalate_to: People = None,
         key: Key | None = None,
     ) -> Coroutine[Any, Any, M]:
         """Wait for a person to fill in `form`, with `show` and the output `document` beside it.
 
         `assignee` is a person's email address, and `due` is when the inbox calls the question late.
         After `timeout` the answer is `default`, or without one the step fails with `TimeoutError`.
+        The form begins with the values in `initial`.
+
+        Only those in `by` may answer, and nobody in `exclude`. They are reminded each time that `remind` has
+        passed. After `escalate_after`, those in `escalate_to` are told and may answer too.
         """
         return self.wait(
             "ask",
@@ -68,7 +87,94 @@ class Case(BaseContext):
             due=due,
             timeout=timeout,
             default=default,
+            initial=initial,
+            by=by,
+            exclude=exclude,
+            remind=remind,
+            escalate_after=escalate_after,
+            escalate_to=escalate_to,
         )
+
+    def approve(
+        self,
+        title: str,
+        *,
+        show: Any = None,
+        document: str | None = None,
+        approvals: int = 1,
+        assignee: str | None = None,
+        due: Duration | None = None,
+        timeout: Duration | None = None,
+        by: People = None,
+        exclude: People = None,
+        remind: Duration | None = None,
+        escalate_after: Duration | None = None,
+        escalate_to: People = None,
+        key: Key | None = None,
+    ) -> Coroutine[Any, Any, Approval]:
+        """Wait until `approvals` different people have approved, or one has refused.
+
+        The other options are as for `ask`.
+        """
+        return self.wait(
+            "approve",
+            title,
+            key=key,
+            show=show,
+            document=document,
+            approvals=approvals,
+            assignee=assignee,
+            due=due,
+            timeout=timeout,
+            by=by,
+            exclude=exclude,
+            remind=remind,
+            escalate_after=escalate_after,
+            escalate_to=escalate_to,
+        )
+
+    def answered_by(self, title: str) -> str | None:
+        """Return the address of whoever answered the latest question with this title.
+
+        It is None if the question's default was used. For an approval it is the last person to answer.
+        """
+        run, title = self._run, options.title(title)
+        answered = [
+            it
+            for it in run.steps.values()
+            if it.key.startswith(("ask", "approve")) and it.status == Status.COMPLETED
+            if run.namer.has_named(it.key)
+        ]
+        if not (named := [it for it in answered if it.title == title]):
+            known = {it.title for it in answered}
+            raise AgentError(
+                f"No question called {title!r} has been answered so far. {suggest(title, known)}"
+            )
+        return max(named, key=lambda it: it.id).answered_by
+
+    def update(
+        self, *, title: str | None = None, metadata: Mapping[str, Any] | None = None, key: Key | None = None
+    ) -> Coroutine[Any, Any, None]:
+        """Give the case another title, or set some of its metadata and leave the rest."""
+        name = self._run.name("update", "Update the case", key)
+        step = self._run.find(name, "")
+        return self._run.call(
+            name, step, partial(CaseUpdate(self._run, name, title=title, metadata=metadata).outcome, step)
+        )
+
+    def claim(self, key: str, *, step_key: Key | None = None) -> Coroutine[Any, Any, bool]:
+        """Return True in the one case of the mission that asks for `key` first, and False in every other.
+
+        The claim lasts until an operator releases it. `step_key` is what `key=` is to other steps.
+        """
+        return self.wait("claim", f"Claim {options.shared_key('case.claim', key)}", key=step_key, claimed=key)
+
+    def lock(self, key: str, *, step_key: Key | None = None) -> AbstractAsyncContextManager[None]:
+        """Return a context that one case of the mission is in at a time, in the order in which they came.
+
+        Entering raises `Deadlock` if it could never succeed. `step_key` is what `key=` is to other steps.
+        """
+        return _Lock(self, options.shared_key("case.lock", key), step_key)
 
     @overload
     def wait_for(
@@ -131,3 +237,21 @@ class Case(BaseContext):
         fingerprint = digest(slug_of(agent), input)
         step = run.find(name, fingerprint)
         return run.call(name, step, partial(delegation.delegate, run, name, fingerprint, step, agent, input))
+
+
+@dataclass
+class _Lock:
+    case: Case
+    key: str
+    step_key: Key | None
+    _step_id: str = ""
+
+    async def __aenter__(self) -> None:
+        self._step_id = await self.case.wait("lock", f"Lock {self.key}", key=self.step_key, locked=self.key)
+
+    async def __aexit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        # The end of a pass unwinds the code too, and the case keeps its lock while it waits.
+        if kind is not GeneratorExit and not self.case._run.supervisor.closed:
+            await self.case.wait(
+                "unlock", f"Unlock {self.key}", key=self._step_id, lock_step_id=self._step_id
+            )

@@ -5,10 +5,16 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar, TypeVarTuple, Unpack, overload
 
+from casework.core.model import ids
 from casework.core.model.money import Amount
 from casework.core.runtime.api.model_calls import CallOptions, call_model
 from casework.core.runtime.execution import once_steps
-from casework.core.runtime.execution.function_steps import FunctionStep, StepOptions, check_function
+from casework.core.runtime.execution.function_steps import (
+    FunctionStep,
+    StepOptions,
+    check_function,
+    check_undo,
+)
 from casework.core.runtime.execution.names import Key
 from casework.core.runtime.execution.passes import Pass
 from casework.core.runtime.values import options
@@ -63,6 +69,7 @@ class BaseContext:
         timeout: Duration | None = None,
         once: bool = False,
         estimate: Amount | None = None,
+        undo: Callable[[T], object] | None = None,
     ) -> Coroutine[Any, Any, T]: ...
 
     @overload
@@ -77,6 +84,7 @@ class BaseContext:
         timeout: Duration | None = None,
         once: bool = False,
         estimate: Amount | None = None,
+        undo: Callable[[T], object] | None = None,
     ) -> Coroutine[Any, Any, T]: ...
 
     def step(
@@ -90,6 +98,7 @@ class BaseContext:
         timeout: Duration | None = None,
         once: bool = False,
         estimate: Amount | None = None,
+        undo: Callable[[Any], object] | None = None,
     ) -> Coroutine[Any, Any, Any]:
         """Run `fn(*args)` and record it. Later passes get the recorded result or error.
 
@@ -100,11 +109,16 @@ class BaseContext:
         - `retries` is how many more attempts follow an exception, and `timeout` limits each attempt.
         - With `once`, a step that was cut off or timed out is not repeated: a person says if it happened.
         - `estimate` is the most dollars that one attempt costs. Budgets reserve it before the attempt.
+        - `undo` is called with the result, as a step of its own, if the case later fails or is stopped.
         """
         run, title = self._run, options.title(title)
         check_function(title, fn)
+        if undo is not None:
+            check_undo(title, undo, is_in_case=not ids.is_root(run.claim.lease.case_id))
         step_options = StepOptions.of(effect, retries, timeout, once, estimate)
-        step = FunctionStep(run, run.name("step", title, key), digest_call(fn, args), *step_options, fn, args)
+        step = FunctionStep(
+            run, run.name("step", title, key), digest_call(fn, args), *step_options, fn, args, undo
+        )
         record = run.find(step.name, step.digest, may_renew=not once)
         work = partial(once_steps.begin, step) if once and record is None else partial(step.result, record)
         return run.call(step.name, record, work)

@@ -34,6 +34,21 @@ class File(BaseModel):
         return resource_context.ledger.blobs.path(row.blob).read_bytes()
 
 
+class Approval(BaseModel):
+    """How `case.approve` has ended."""
+
+    model_config = ConfigDict(frozen=True)
+
+    approved: bool
+    by: list[str]
+    """These are the addresses of the people who approved, in order, or of the one who refused."""
+    note: str = ""
+    """This has the notes that those people wrote, one on each line."""
+
+    def __bool__(self) -> bool:
+        return self.approved
+
+
 def files_in(value: Any) -> Iterator[dict[str, Any]]:
     """Yield the parts of a JSON value that stand for a `File`."""
     if isinstance(value, dict) and value.keys() >= File.model_fields.keys():

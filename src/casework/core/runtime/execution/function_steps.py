@@ -5,7 +5,7 @@ import inspect
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from types import FunctionType
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from casework.core.ledger.rows import StepRow
 from casework.core.model import limits
@@ -15,6 +15,8 @@ from casework.core.model.errors import AgentError
 from casework.core.model.money import Amount, to_nanos
 from casework.core.model.text import clean_title
 from casework.core.runtime.execution.attempt_state import AttemptState
+from casework.core.runtime.execution.names import Name
+from casework.core.runtime.execution.passes import Pass
 from casework.core.runtime.execution.step_executor import StepExecutor
 from casework.core.runtime.execution.thread_pool import in_thread
 from casework.core.runtime.values import options
@@ -54,7 +56,16 @@ class FunctionStep(StepExecutor):
     max_cost: MaxCost
     function: Callable[..., Any]
     args: tuple[Any, ...]
+    undo: Callable[[Any], Any] | None = None
     _codec: Codec | None = None
+
+    @property
+    def has_undo(self) -> bool:
+        return self.undo is not None
+
+    def undo_step(self, run: Pass, name: Name, result: Any) -> StepExecutor:
+        assert self.undo is not None
+        return FunctionStep(run, name, "", *undo_options(self), self.undo, (result,))
 
     def codec(self) -> Codec:
         self._codec = self._codec or result_codec(self.subject, self.function)
@@ -75,6 +86,11 @@ class FunctionStep(StepExecutor):
 
     def invoke(self, attempt_state: AttemptState) -> Awaitable[Any]:
         return call_function(self.function, *self.args)
+
+
+def undo_options(step: StepExecutor) -> StepOptions:
+    """Return the options of a step's undo. Its estimate of zero lets it pass a budget that is spent."""
+    return StepOptions("undo", step.retries, step.timeout, step.once, MaxCost(0))
 
 
 async def call_function(function: Callable[..., Any], *args: Any) -> Any:
@@ -99,3 +115,16 @@ def check_function(title: str, function: object) -> None:
             f"The step {title!r} needs a function, not a {type(function).__name__}. "
             "Write step(title, function, argument), without calling the function."
         )
+
+
+def check_undo(title: str, undo: object, *, is_in_case: bool) -> None:
+    """Find a mistake in an undo now, before its step has an effect."""
+    if not is_in_case:
+        raise AgentError(f"{title!r} has an undo, which only a step of a case can have. Move it into a case.")
+    check_function(f"Undo: {title}", undo)
+    try:
+        inspect.signature(cast(Callable[..., Any], undo)).bind(None)
+    except TypeError:
+        raise AgentError(f"The undo of {title!r} must take one argument, the step's result.") from None
+    except ValueError:
+        pass  # Some built-in functions do not say what they take.

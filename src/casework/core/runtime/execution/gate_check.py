@@ -60,6 +60,7 @@ class GateCheck:
             ended_at=None,
             wake_at=None,
             error=None,
+            answered_by=None,
             arguments=to_keep(self._arguments),
             estimate=self.max_cost.cost,
         )

@@ -41,7 +41,12 @@ class KeptPasses:
         if (run := self._remove(claim.lease.case_id)) is None:
             return None
         is_next_pass = claim.lease.epoch == run.claim.lease.epoch + 1
-        if is_next_pass and claim.job.round == run.claim.job.round and run.registry is registry:
+        if (
+            is_next_pass
+            and not claim.is_undoing
+            and claim.job.round == run.claim.job.round
+            and run.registry is registry
+        ):
             run.take_claim(claim)
             return run
         run.unwind()

@@ -8,6 +8,7 @@ from casework.core.ledger.changes import endings
 from casework.core.ledger.queries import replay, settings
 from casework.core.ledger.rows import SettingRow
 from casework.core.model.status import OPEN
+from casework.core.runtime.execution import case_updates
 from casework.core.runtime.execution.kept_passes import KeptPasses
 from casework.core.runtime.execution.leased_writer import retry_while_storage_fails
 from casework.core.runtime.execution.passes import Pass
@@ -33,6 +34,7 @@ async def load_pass(run: Pass) -> None:
         step_rows, call_rows = await run.read(replay.records_of, run.claim.lease.case_id)
         run.steps.update((row.key, row) for row in step_rows)
         run.calls.load(call_rows)
+        case_updates.rewind(run)
 
 
 async def _read_settings(run: Pass) -> list[SettingRow]:

@@ -72,6 +72,8 @@ class Pass(LeasedWriter):
         """This says what the case has cost so far."""
         self.alarm: Callable[[], int | None] = lambda: None
         """This returns the time at which the case needs a pass at the latest, whatever it waits for."""
+        self.replayed: dict[str, Any] | None = None
+        """A pass that has this starts and records nothing, and only notes each step's executor here."""
         self.on_ending: Callable[[], None] = lambda: None
         """This is called just before the pass queues its last change."""
         self.rule_context: tuple[Rulebook, RuleContext] | None = None
@@ -200,7 +202,7 @@ class Pass(LeasedWriter):
 
     async def check_open(self) -> None:
         """Call before starting anything."""
-        if self.supervisor.closed:
+        if self.supervisor.closed or self.replayed is not None:
             await self.supervisor.park(WaitReason())
 
     def raise_failure(self, step: StepRow, live: BaseException | None = None) -> NoReturn:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any, NoReturn
 
 from casework.core.ledger.changes import questions
+from casework.core.ledger.changes.undoing import RAN_BEFORE_REDO
 from casework.core.ledger.rows import QuestionRow, StepRow
 from casework.core.model import json_text
 from casework.core.model.errors import AgentError, Invalid
@@ -16,7 +17,12 @@ from casework.core.runtime.values.codec import Codec
 
 
 async def ask_whether_it_happened(
-    run: Pass, step: StepRow, result: Codec, notice: str | None = None, in_place_of: StepRow | None = None
+    run: Pass,
+    step: StepRow,
+    result: Codec,
+    notice: str | None = None,
+    in_place_of: StepRow | None = None,
+    if_not: str = "the step runs again",
 ) -> NoReturn:
     """Ask a person about a step that must not happen twice, and that may have happened.
 
@@ -24,13 +30,20 @@ async def ask_whether_it_happened(
     """
     await run.check_open()
     failure = Failure.model_validate_json(step.error) if step.error else None
+    earlier_result = in_place_of and in_place_of.result
+    if failure and failure.type == RAN_BEFORE_REDO:
+        earlier_result = failure.attributes["result"]
+        notice = notice or (
+            "This step ran before the case was redone, was not undone, and must not happen twice unasked. "
+            "Answer Yes to keep what it did then, or No to run it again."
+        )
     what = f"ended with {str(failure).rstrip('.')}. It" if failure else "was cut off, and it"
     notice = notice or (
         f"This step {what} must not happen twice. Check whether it took effect. "
         f"Its idempotency key is {step.id}."
     )
-    if_not = "the code goes on without it" if run.calls.is_cancelled_in_doubt else "the step runs again"
-    schema = _unsure_schema(result, if_not, in_place_of and in_place_of.result)
+    if_not = "the code goes on without it" if run.calls.is_cancelled_in_doubt else if_not
+    schema = _unsure_schema(result, if_not, earlier_result)
     if failure and any("Timeout" in name for name in failure.lineage):
         about = "If it did not happen and is not to run again, the step fails with its timeout."
         schema["properties"]["run_again"] = {"type": "boolean", "default": True, "description": about}

@@ -18,6 +18,7 @@ from casework.core.model.costs import MaxCost
 from casework.core.model.errors import CaseworkError, StorageError
 from casework.core.model.failure import Failure
 from casework.core.model.status import Status
+from casework.core.model.undo import StepUndo
 from casework.core.runtime.execution import questions
 from casework.core.runtime.execution.attempt_state import AttemptState, current_attempt
 from casework.core.runtime.execution.gate_check import GateCheck, is_held, wait_at_gate
@@ -88,16 +89,26 @@ class StepExecutor(ABC):
         return self.name.title if self.once else None
 
     @property
+    def has_undo(self) -> bool:
+        return False
+
+    def undo_step(self, run: Pass, name: Name, result: Any) -> "StepExecutor":
+        """Return the step that undoes this one in the pass `run`, given this one's result."""
+        raise NotImplementedError
+
+    @property
     def subject(self) -> str:
         return f"The result of {self.name.title!r}"
 
     async def result(self, step: StepRow | None) -> Any:
         """Give the recorded result of `step`, or run it to get one."""
-        run = self.run
+        run, undo = self.run, StepUndo.POSSIBLE if self.has_undo else None
+        if run.replayed is not None:
+            run.replayed[self.name.key] = self
         if step is None:
             await run.check_open()
             return await self._run_to_end(
-                run.new_step(self.name, self.digest, effect=self.effect, once=self.once_name())
+                run.new_step(self.name, self.digest, effect=self.effect, once=self.once_name(), undo=undo)
             )
         if step.status == Status.FAILED:
             run.raise_failure(step)
@@ -110,7 +121,7 @@ class StepExecutor(ABC):
                 value = self.codec().load(self.subject, step.result or "null", step.exact, run.vault)
             run.mask_secrets_in(step, value)
             return value
-        step = step._replace(effect=self.effect, once=self.once_name())
+        step = step._replace(effect=self.effect, once=self.once_name(), undo=undo)
         if step.attempts and step.status in (Status.ACTIVE, Status.CANCELLED) and self._must_not_repeat(step):
             await questions.ask_whether_it_happened(run, step, self.codec())
         return await self._run_to_end(step)

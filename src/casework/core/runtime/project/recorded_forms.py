@@ -1,5 +1,7 @@
 """Check values against a form that a waiting step recorded, perhaps under older code."""
 
+import contextlib
+import json
 from typing import Any
 
 from pydantic import BaseModel
@@ -10,6 +12,8 @@ from casework.core.model.schemas import checker_for
 from casework.core.runtime.project.registry import AgentRegistry
 from casework.core.runtime.values.classes import find_class
 from casework.core.runtime.values.forms import form_for
+
+_EMPTY: tuple[Any, ...] = (None, "", [])
 
 
 def accept(registry: AgentRegistry, subject: str, form_name: str, schema: dict[str, Any], values: Any) -> str:
@@ -26,3 +30,25 @@ def accept(registry: AgentRegistry, subject: str, form_name: str, schema: dict[s
         stored = json_text.dump(values)
     limits.check_size(subject, len(stored.encode()), limits.VALUE_BYTES, "Send less.")
     return stored
+
+
+def changed_fields(
+    registry: AgentRegistry, form_name: str, schema: dict[str, Any], initial: dict[str, Any], answer: str
+) -> list[str]:
+    """Return the fields in which an answer differs from the form's initial values.
+
+    Two ways of writing one value, such as 120.5 and "120.50" for a `Decimal`, do not differ.
+    """
+    model, values = find_class(form_name, BaseModel, registry.modules), json.loads(answer)
+
+    def has_changed(name: str, usual: Any) -> bool:
+        before, after = initial.get(name, usual), values.get(name, usual)
+        if before == after or (before in _EMPTY and after in _EMPTY):
+            return False
+        with contextlib.suppress(Invalid):
+            if model is not None:
+                form = form_for(model)
+                return bool(form.load("", json_text.dump(values | {name: before})) != form.load("", answer))
+        return True
+
+    return [name for name, it in schema.get("properties", {}).items() if has_changed(name, it.get("default"))]

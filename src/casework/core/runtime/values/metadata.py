@@ -38,8 +38,8 @@ for _name in _CHANGING_METHODS:
 
 def watched_metadata(stored: str, name: str, warn: Callable[[str], None]) -> dict[str, Any]:
     text = (
-        f"The code changed `{name}`, which is a copy, so nothing was stored. Give a case its metadata with "
-        "`metadata=` of job.map or job.start, and keep what a step finds out in its result."
+        f"The code changed `{name}`, which is a copy, so nothing was stored. Change a case's metadata with "
+        "`await case.update(metadata=...)`."
     )
 
     def watched(values: dict[str, Any]) -> dict[str, Any]:

@@ -38,3 +38,10 @@ def title(text: str) -> str:
     if not isinstance(text, str) or not (cleaned := _cleaned(text)):
         raise AgentError(f"A step's first argument is its title, as text that is not empty, not {text!r}.")
     return cleaned
+
+
+def shared_key(call: str, key: object) -> str:
+    """Check the key of a claim or a lock. It is compared exactly as it is written."""
+    if not isinstance(key, str) or not key.strip() or len(key) > limits.KEY_CHARS or not key.isprintable():
+        raise AgentError(f"{call} takes one line of 1 to {limits.KEY_CHARS} characters, not {key!r:.80}.")
+    return key

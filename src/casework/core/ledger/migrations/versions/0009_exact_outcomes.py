@@ -1,4 +1,4 @@
-"""Store exact values, the order and cancellation of calls, warnings, sent forms and jobs' owners."""
+"""Store exact values, the order of calls, warnings, jobs' owners, undos, claims, locks and approvals."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -69,6 +69,17 @@ def upgrade() -> None:
         ("steps", "run_time", sa.BigInteger),
         ("cases", "exact_input", sa.Text),
         ("cases", "exact_result", sa.Text),
+        ("steps", "undo", sa.Text),
+        ("steps", "answered_by", sa.Text),
+        ("steps", "correction", sa.Text),
+        ("cases", "undo", sa.Text),
+        ("cases", "undo_plan", sa.Text),
+        ("questions", "terms", sa.Text),
+        ("questions", "initial", sa.Text),
+        ("questions", "changed", sa.Text),
+        ("questions", "remind_every", sa.BigInteger),
+        ("questions", "remind_at", sa.BigInteger),
+        ("questions", "escalate_at", sa.BigInteger),
         ("jobs", "owners", sa.Text),
         ("job_inputs", "timing", sa.Text),
         ("schedules", "trouble", sa.Text),
@@ -78,13 +89,10 @@ def upgrade() -> None:
         op.add_column(table, sa.Column(name, kind))
     op.add_column("batches", sa.Column("round", sa.Integer, nullable=False, server_default="0"))
     op.add_column("jobs", sa.Column("fence", sa.Text, nullable=False, server_default=""))
-    is_owned = sa.text("owners IS NOT NULL")
-    op.create_index("jobs_owned", "jobs", ["id"], sqlite_where=is_owned, postgresql_where=is_owned)
+    _partial_index("jobs_owned", "jobs", ["id"], "owners IS NOT NULL")
     op.drop_table("runners")
-    is_sealed = sa.text("exact LIKE 'gAAAA%'")
-    op.create_index("steps_sealed", "steps", ["id"], sqlite_where=is_sealed, postgresql_where=is_sealed)
-    paused = sa.text("paused")
-    op.create_index("jobs_paused", "jobs", ["mission_id"], sqlite_where=paused, postgresql_where=paused)
+    _partial_index("steps_sealed", "steps", ["id"], "exact LIKE 'gAAAA%'")
+    _partial_index("jobs_paused", "jobs", ["mission_id"], "paused")
     op.create_table(
         "calls",
         sa.Column("case_id", _Id, primary_key=True),
@@ -106,9 +114,54 @@ def upgrade() -> None:
         sa.Column("at", sa.BigInteger, nullable=False),
         sa.Column("location", sa.Text),
     )
+    _add_tables_for_acting_safely()
     op.execute(_MARK_POSSIBLE_ONCE_STEPS)
     op.execute(_RECORD_CANCELLED_STEPS)
     op.execute(_MARK_JOBS_THAT_WERE_RUNNING)
     if op.get_bind().dialect.name == "postgresql":
         op.execute(_REQUIRE_FUNCTION)
         op.execute(_APPLY_FUNCTION)
+
+
+def _add_tables_for_acting_safely() -> None:
+    op.add_column("jobs", sa.Column("watched_by", sa.Text, nullable=False, server_default=""))
+    op.add_column("questions", sa.Column("reminders", sa.Integer, nullable=False, server_default="0"))
+    for name, column in (("questions_to_remind", "remind_at"), ("questions_to_escalate", "escalate_at")):
+        _partial_index(name, "questions", [column], f"{column} IS NOT NULL AND closed_at IS NULL")
+    op.execute(
+        "UPDATE steps SET answered_by = (SELECT answered_by FROM questions WHERE step_id = steps.id) "
+        "WHERE id IN (SELECT step_id FROM questions WHERE kind = 'question' AND answered_by IS NOT NULL)"
+    )
+    op.create_table(
+        "claims",
+        sa.Column("step_id", _Id, primary_key=True),
+        sa.Column("mission_id", _Id, nullable=False),
+        sa.Column("key", _Id, nullable=False),
+        sa.Column("winner_id", _Id, nullable=False),
+        sa.Column("is_held", sa.Boolean, nullable=False),
+        sa.Column("at", sa.BigInteger, nullable=False),
+    )
+    _partial_index("claims_held", "claims", ["mission_id", "key"], "is_held", unique=True)
+    op.create_table(
+        "locks",
+        sa.Column("step_id", _Id, primary_key=True),
+        sa.Column("mission_id", _Id, nullable=False),
+        sa.Column("key", _Id, nullable=False),
+        sa.Column("position", sa.BigInteger, nullable=False),
+    )
+    op.create_index("locks_in_line", "locks", ["mission_id", "key", "position"], unique=True)
+    op.create_table(
+        "people_groups",
+        sa.Column("name", _Id, primary_key=True),
+        sa.Column("revision", sa.Integer, nullable=False),
+    )
+    op.create_table(
+        "group_members",
+        sa.Column("name", _Id, primary_key=True),
+        sa.Column("email", _Id, primary_key=True),
+    )
+
+
+def _partial_index(name: str, table: str, columns: list[str], condition: str, unique: bool = False) -> None:
+    where = sa.text(condition)
+    op.create_index(name, table, columns, unique=unique, sqlite_where=where, postgresql_where=where)

@@ -1,0 +1,44 @@
+"""Define the states of undoing a case, and the plan that says what follows it."""
+
+from enum import StrEnum
+
+from pydantic import BaseModel
+
+from casework.core.model.status import Status
+
+
+class CaseUndo(StrEnum):
+    POSSIBLE = "possible"
+    """The case has a step that must be undone if the case fails or is stopped."""
+    ENDING = "ending"
+    """It has failed or was stopped, and stays open until its steps are undone."""
+    REDOING = "redoing"
+    """Its later steps are being undone, so that it can run again from an earlier one."""
+
+
+UNDOING = (CaseUndo.ENDING, CaseUndo.REDOING)
+
+
+class StepUndo(StrEnum):
+    POSSIBLE = "possible"
+    """The step has an undo that has not run."""
+    UNDONE = "undone"
+    SET_ASIDE = "set_aside"
+    """A redo has left the step's record behind, without undoing the step."""
+
+
+class Redo(BaseModel):
+    """An operator's request to run a case again from a step, or with `result` from just after it."""
+
+    step_id: str
+    by: str
+    result: str | None = None
+
+    def covers(self, step_id: str) -> bool:
+        return step_id > self.step_id or (step_id == self.step_id and self.result is None)
+
+
+class UndoPlan(BaseModel):
+    status: Status
+    """The case ends with this status. For a redo, this is the status that it had before."""
+    redo: Redo | None = None
