@@ -14,6 +14,7 @@ nav:
       - The console: console.md
   - How-to:
       - Set rules and budgets: controls.md
+      - Move money safely: money.md
       - Manage people: people.md
       - Test an agent: testing.md
       - Write a workflow: workflows.md

@@ -10,6 +10,7 @@ from support import programs
 from support.agents import office
 from support.assisting import Model
 from support.postgres import Cluster
+from support.scene import LOOPBACK
 from support.server import Server
 from support.world import open_world
 
@@ -142,6 +143,7 @@ def shared_server(restate, tmp_path_factory):
     with Server(tmp_path_factory.mktemp("shared")) as made:
         made.model = Model()
         made.script_models(made.model)
+        made.project.joinpath("casework.toml").write_text(LOOPBACK)
         yield made.add(
             "greeter", "licence_audit", "_licences", "_report", "assorted", "office", "modelled", "staged"
         ).start()

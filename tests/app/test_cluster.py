@@ -87,7 +87,7 @@ def those_who_do_not_belong_are_turned_away(farm, with_another_key, with_other_o
     assert "CASEWORK_OUTPUTS" in with_other_outputs.log()
     assert farm.runners[0].http.get("/shifts/discover").status_code == 401
     refused = casework("dev", farm.project, "--data", farm.data, "--port", 0, environment=farm.environment)
-    assert (refused.returncode, "A runner is at work" in refused.stderr) == (1, True), refused.stderr
+    assert (refused.returncode, "A runner is at work" in refused.stderr) == (2, True), refused.stderr
     assert "casework_runners 2.0" in farm.runners[0].http.get("/metrics").text
 
 

@@ -19,12 +19,17 @@ def begun(farm, **plan):
 
 
 def each_job_has_one_owner_and_jobs_are_spread(pool):
-    job_ids = [begun(pool, seconds=0.5) for _ in range(6)]
+    job_ids = []
+
+    def every_runner_has_had_a_job():
+        job_ids.append(begun(pool, seconds=0.5))
+        return {pool.pids_of(it)[0] for it in job_ids} == {it.pid for it in pool.runners}
+
+    eventually(every_runner_has_had_a_job)
     for job_id in job_ids:
         pool.see_through(job_id)
 
-    owners = [set(pool.pids_of(it)) for it in job_ids]
-    assert ({len(it) for it in owners}, set().union(*owners)) == ({1}, {it.pid for it in pool.runners})
+    assert {len(set(pool.pids_of(it))) for it in job_ids} == {1}
 
 
 def a_restart_of_the_balancer_cuts_off_no_step(pool):

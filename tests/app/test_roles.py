@@ -9,7 +9,7 @@ from fastapi.routing import iter_route_contexts
 from casework.app.web import create_app
 from casework.core.model.roles import Role
 from support.routes import CALLS
-from support.scene import MARK, Scene
+from support.scene import LOOPBACK, MARK, Scene
 from support.server import Server
 
 
@@ -17,6 +17,7 @@ from support.server import Server
 def api(restate, tmp_path_factory):
     with Server(tmp_path_factory.mktemp("roles")) as server:
         server.script_models(lambda _: "Fine")
+        server.project.joinpath("casework.toml").write_text(LOOPBACK)
         yield server.add("office", "assorted", "modelled").start()
 
 
@@ -89,6 +90,10 @@ def test_a_route_lets_in_exactly_those_who_may(api, cast, call):
 
     if call.needs_a_controller:  # The scene's agent is in Python. tests/remote shows these pages at work.
         assert {send(people[who], shared)[0] for who in people.keys() - refusals.keys()} <= {404, 409}
+        return
+
+    if call.address == "/connections/callback":  # No sign-in has begun in this browser.
+        assert send(people["admin"], shared)[0] == 409
         return
 
     for who in people.keys() - refusals.keys():

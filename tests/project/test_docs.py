@@ -73,6 +73,17 @@ def test_the_examples_of_allowed_hosts_and_mcp_servers_are_valid(tmp_path):
     assert (len(settings.http.allowed_hosts), list(settings.mcp)) == (3, ["files", "crm"])
 
 
+def test_the_examples_of_connections_are_valid(tmp_path):
+    (tmp_path / "casework.toml").write_text(*blocks("money.md", "toml"))
+
+    settings = project_file.read(tmp_path, SettingsWithChat)
+
+    assert (settings.connections["erp"].rate, settings.providers["anthropic"].rate.requests) == (
+        "5/s",
+        "50/min",
+    )
+
+
 def test_the_example_of_a_chat_agent_has_no_fault(tmp_path):
     (tmp_path / "casework.toml").write_text(*blocks("chat.md", "toml"))
 

@@ -1,5 +1,6 @@
 """10,000 cases with questions, rules and budgets, while processes of every kind are killed at random.
 
+Beside them, 600 cases claim invoices, need two approvals, take locks and undo their bookings.
 The seed decides who is killed and when. What each step really did is noted in a file, outside Casework.
 """
 
@@ -10,12 +11,14 @@ import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
+from functools import partial
 
 import httpx2
 import pytest
 
 from support import auditing
 from support.farm import Farm
+from support.payables import Payables
 from support.waiting import eventually
 
 SEED = int(os.environ.get("SEED", "1"))
@@ -63,27 +66,32 @@ def test_nothing_is_lost_or_done_twice(restate, postgres, tmp_path):
 
     def answer():
         while not over.wait(0.5):
-            answered.update(insist(lambda: auditing.answer_all(farm)))
+            answered.update(insist(lambda: auditing.answer_all(farm, mission_id=mission_id)))
+            insist(payables.approve_all)
 
     def all_have_ended():
         assert not answering.done(), answering.result()
         return all(it["ended_at"] for it in farm.get("/jobs", limit=1000)["items"])
 
-    with Farm(tmp_path, restate, postgres.new_database()) as farm, ThreadPoolExecutor() as pool:
-        mission_id = farm.add("orders").start().mission()
+    with Farm(tmp_path, restate, postgres.new_database()) as farm, ThreadPoolExecutor(32) as pool:
+        mission_id = farm.add("orders", "payables").start().mission()
+        payables, paying = Payables(farm), []
         farm.http.put(f"/api/missions/{mission_id}/rules", json=auditing.RULES).raise_for_status()
         answering, launches = pool.submit(answer), []
         try:
             for number, kind in enumerate(kinds):
                 launches.append(pool.submit(launch, number))
+                paying.append(pool.submit(insist, partial(payables.launch, number)))
                 time.sleep(chance.choice([0.01, chance.uniform(0, 3), chance.uniform(0, 3)]))
                 kill_and_restart(farm, postgres, kind, chance)
             accepted = [it.result() for it in launches]
+            paid = [it.result() for it in paying]
             eventually(all_have_ended, 600)
         finally:
             over.set()
 
-        assert sorted(it["id"] for it in farm.get("/jobs", limit=1000)["items"]) == sorted(accepted)
+        assert sorted(it["id"] for it in farm.get("/jobs", limit=1000)["items"]) == sorted(accepted + paid)
+        payables.audit(paid)
         begun = auditing.attempts(farm)
         cut_off = sum(auditing.audit(farm, job_id, CASES, begun) for job_id in accepted)
         cost = sum(Decimal(str(farm.get(f"/jobs/{it}")["cost"])) for it in accepted)

@@ -4,7 +4,9 @@ import os
 import random
 import time
 
-from support.striking import TARGETS, check_whole, strike
+import pytest
+
+from support.striking import TARGETS, check_whole, kill_at_every_third_commit, strike
 from support.waiting import eventually
 
 
@@ -34,3 +36,9 @@ def test_random_kills_under_load(server, database_url):
     check_whole(server, job_id, 200)
     assert recorded.items() <= completed_steps(server, job_id).items()
     assert any(not run.endswith(" 1") for run in server.effects()), "no kill hit a step in flight"
+
+
+@pytest.mark.parametrize("first", [1, 2, 3])
+@pytest.mark.parametrize("side", ["before", "after"])
+def test_a_kill_at_each_commit_of_a_job_loses_and_repeats_nothing(server, side, first):
+    kill_at_every_third_commit(server.add("durable"), side, first)

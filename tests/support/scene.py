@@ -6,6 +6,8 @@ from functools import cached_property
 from support.waiting import eventually
 
 MARK = "Confidential"
+LOOPBACK = "[http]\nprivate_networks = ['127.0.0.1']\n"
+"""A project needs these settings for the scene's connection."""
 
 
 def _spec(name):
@@ -62,6 +64,34 @@ class Scene:
     @property
     def output(self):
         return f"{self.case}-00001-002"
+
+    @property
+    def done_step(self):
+        return f"{self.case}-00001"
+
+    @cached_property
+    def claim(self):
+        steps = f"[{{id: first, uses: data.claim, with: {{key: {MARK} {self.fresh}}}}}]"
+        new = {"spec": f"{{name: claimer, steps: {steps}}}", "base": None}
+        self.server.http.post("/api/workflows/named/claimer/versions", json=new)
+        job = self.server.at_rest(self.server.launch("claimer", mission_id=self.mission))
+        return f"{job['id']}-0000001-00001"
+
+    @property
+    def claimed_mission(self):
+        return self.claim and self.mission
+
+    @cached_property
+    def group(self):
+        self.server.http.put(f"/api/groups/{self.fresh}", json={"members": []}).raise_for_status()
+        return self.fresh
+
+    @cached_property
+    def connection(self):
+        new = dict.fromkeys(("base_url", "token_url", "authorize_url"), "http://127.0.0.1:9")
+        new |= {"auth": "oauth2", "client_id": "casework", "client_secret": "hush"}
+        self.server.http.put(f"/api/connections/erp-{self.fresh}", json=new).raise_for_status()
+        return f"erp-{self.fresh}"
 
     @cached_property
     def model_step(self):

@@ -10,6 +10,7 @@ from casework.features.approvals.hooks import FollowUps
 from casework.features.budgets.hooks import BudgetCleanup, BudgetGate, BudgetsOnPages, BudgetSpending
 from casework.features.claims.hooks import ClaimCleanup
 from casework.features.claims.wait import ClaimStep
+from casework.features.connections.clients import ConnectionClients
 from casework.features.costs.hooks import DailyTotals
 from casework.features.events.hooks import EventCleanup
 from casework.features.events.wait import EventWait
@@ -48,6 +49,8 @@ EXTENSIONS = Extensions(
     WaitKind("unlock", UnlockStep),
     WaitKind("event", EventWait),
     WaitKind("sleep", Sleep),
+    # Outside services
+    ConnectionClients(),
     # The gate. A step that a rule holds back must not take room in a budget, so the rules come first.
     StoredRules(),
     RuleGate(),

@@ -8,6 +8,8 @@ from casework.features.budgets import api as budget_api
 from casework.features.budgets import pages as budget_pages
 from casework.features.claims import api as claim_api
 from casework.features.claims import pages as claim_pages
+from casework.features.connections import api as connection_api
+from casework.features.connections import pages as connection_pages
 from casework.features.costs import api as cost_api
 from casework.features.costs import pages as cost_pages
 from casework.features.events import api as event_api
@@ -63,6 +65,7 @@ API = (
     audit_api,
     budget_api,
     claim_api,
+    connection_api,
     cost_api,
     event_api,
     file_api,
@@ -98,6 +101,7 @@ PAGES = (
     audit_pages,
     budget_pages,
     claim_pages,
+    connection_pages,
     cost_pages,
     event_pages,
     group_pages,

@@ -6,7 +6,8 @@ import logging
 import os
 import socket
 from collections.abc import AsyncIterator, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NoReturn
 
 from casework.app import config
 from casework.app.data_folder import Address, DataFolder
@@ -18,6 +19,8 @@ from casework.core.engine.engine import running_engine
 from casework.core.engine.http_server import serving
 from casework.core.engine.service import RestateService
 from casework.core.ledger.changes.missions import ensure_default
+from casework.core.model.errors import StorageError
+from casework.core.runtime.execution.connections import CONNECTIONS_CHANGED, ConnectionScope
 from casework.core.runtime.project.registry import AgentRegistry
 from casework.core.runtime.runner import Runner
 from casework.core.workspace.periodic import running_periodic_tasks
@@ -62,14 +65,36 @@ async def opened_parts(
         )
         workspace = create_workspace(runner, mission_id, url, address.token, lambda: parts.on_deploy())
         with ledger.listening(workspace.service(Metrics).hear):
-            yield (parts := ServerParts(workspace, runner, address))
+            listing_tools = asyncio.create_task(_list_tools_once_connected(workspace))
+            try:
+                yield (parts := ServerParts(workspace, runner, address))
+            finally:
+                listing_tools.cancel()
 
 
 async def load_agents(workspace: Workspace, project: Project) -> None:
     await workspace.service(ChatAgents).refresh(announce=False)
     await workspace.service(Controllers).refresh(announce=False)
-    await workspace.service(WorkflowStore).open(project)
+    await _open_project(workspace, project)
     _report(workspace.registry)
+
+
+async def _open_project(workspace: Workspace, project: Project) -> None:
+    if project.catalog.needs_connections:
+        scope = ConnectionScope(workspace.ledger, workspace.vault, project.registry.settings)
+        project = replace(project, catalog=await project.catalog.with_connections(scope))
+    await workspace.service(WorkflowStore).open(project)
+
+
+async def _list_tools_once_connected(workspace: Workspace) -> NoReturn:
+    """Ask the MCP servers that lacked their connection again, whenever a connection has changed."""
+    with workspace.watch(lambda changes: CONNECTIONS_CHANGED in changes.topics) as changed:
+        while True:
+            await changed.wait()
+            changed.clear()
+            if (project := workspace.service(WorkflowStore).project).catalog.needs_connections:
+                with contextlib.suppress(StorageError):
+                    await _open_project(workspace, project)
 
 
 def restate_services(workspace: Workspace) -> list[RestateService]:
@@ -141,7 +166,7 @@ async def _reloading(loader: ProjectLoader, workspace: Workspace) -> AsyncIterat
 
     async def reload() -> None:
         try:
-            await workspace.service(WorkflowStore).open(await asyncio.to_thread(loader.load))
+            await _open_project(workspace, await asyncio.to_thread(loader.load))
         except Exception:
             log.exception("The project could not be reloaded, and stays as it was. Save a file to try again.")
         else:

@@ -13,7 +13,7 @@ from casework.core.model import json_text
 from casework.core.model.errors import ModelError
 from casework.core.model.text import suggest
 from casework.llm.provider_config import Provider
-from casework.llm.settings import ModelSettings, ProviderSettings, ProviderType
+from casework.llm.settings import ModelSettings, ProviderRates, ProviderSettings, ProviderType
 from casework.llm.slots import Slots
 
 if TYPE_CHECKING:
@@ -106,6 +106,13 @@ class Providers:
         if name not in self.settings.providers:
             return contextlib.nullcontext()
         return self._slots.setdefault(name, Slots(self.settings.providers[name].concurrency)).held_by(job_id)
+
+    def rate_of(self, model: str | None) -> tuple[str, ProviderRates]:
+        """Return the name of a model's provider, and its rates."""
+        name = (model or self.settings.default_model or "").partition(":")[0]
+        return name, self.settings.providers[
+            name
+        ].rate if name in self.settings.providers else ProviderRates()
 
     async def choose(self, model: str | None, outages: int) -> Choice:
         """Return the model to call after so many attempts that got no reply. They go round its fallbacks."""

@@ -6,6 +6,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validat
 
 from casework.core.model import limits
 from casework.core.model.costs import Price
+from casework.core.model.rates import Rate
 
 ProviderType = Literal[
     "openai", "anthropic", "azure", "openrouter", "deepseek", "ollama", "google", "bedrock"
@@ -43,6 +44,20 @@ Address = Annotated[str, AfterValidator(_address)]
 Variable = Annotated[str, AfterValidator(_variable)]
 
 
+class ProviderRates(BaseModel):
+    """The most that all runners together send to a provider. A rate alone is one of requests."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    requests: Rate | None = None
+    tokens: Rate | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_text(cls, declared: Any) -> Any:
+        return {"requests": declared} if isinstance(declared, str) else declared
+
+
 class ProviderSettings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
@@ -56,6 +71,7 @@ class ProviderSettings(BaseModel):
     By default, by `base_url`.
     """
     concurrency: Annotated[int, Field(ge=1, le=limits.CONCURRENCY)] = 16
+    rate: ProviderRates = ProviderRates()
     max_tokens: Annotated[int, Field(ge=1, le=limits.OUTPUT_TOKENS)] = 4_096
     stream: bool = True
     region: str | None = None

@@ -15,6 +15,7 @@ from casework.core.model.clock import SECOND, Clock
 from casework.core.model.vault import Vault
 from casework.core.runtime.api.agent import Agent
 from casework.core.runtime.project.definition import AgentDefinition, DefinedAgent, definition_of
+from casework.core.runtime.project.project_file import ProjectSettings
 from casework.core.runtime.project.registry import AgentRegistry
 from casework.core.runtime.runner import Runner
 from casework.core.workspace.actor import Actor
@@ -61,10 +62,11 @@ class Harness:
         self.providers = Providers.unavailable(
             "A test calls no real model. Pass provider=ScriptedProvider(...)."
         )
+        self.settings = ProjectSettings()
         self._job_loops: set[asyncio.Task[int | None]] = set()
 
     def deploy(self, agents: Iterable[Agent]) -> None:
-        registry = _OpenRegistry(providers=self.providers)
+        registry = _OpenRegistry(providers=self.providers, settings=self.settings)
         for agent in agents:
             registry.find(agent).check()
         self._take(registry)

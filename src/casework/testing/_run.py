@@ -6,20 +6,25 @@ import contextlib
 import tempfile
 from collections.abc import Coroutine, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from pydantic_core import to_jsonable_python
 
 from casework.core.ledger.database import sqlite_url
+from casework.core.model.clock import to_micros
 from casework.core.model.money import Amount
 from casework.core.model.records import QuestionRecord
 from casework.core.model.status import ENDED
 from casework.core.runtime.api.agent import Agent
 from casework.core.runtime.api.inputs import File, files_in
 from casework.core.runtime.project import project_file
+from casework.core.runtime.project.project_file import ProjectSettings
 from casework.core.runtime.values.forms import checked
+from casework.core.workspace.principal import OWNER
 from casework.core.workspace.uploads import upload
+from casework.features.approvals import store as approvals
 from casework.features.budgets import service as budgets
 from casework.features.budgets.models import Allowance
 from casework.features.events.service import Event, deliver
@@ -36,6 +41,7 @@ from casework.features.settings.service import change as change_settings
 from casework.kinds.chat.project_settings import SettingsWithChat
 from casework.testing._harness import Harness, open_harness
 from casework.testing._outcome import EVERYTHING, Outcome, outcome_after
+from casework.testing._people import Answer, Reviewers
 from casework.testing._provider.server import ScriptedProvider
 
 _ROUNDS = 10_000
@@ -55,6 +61,8 @@ def run(
     provider: ScriptedProvider | None = None,
     rules: Iterable[Mapping[str, Any]] = (),
     budget: Amount | Mapping[str, Any] | None = None,
+    groups: Mapping[str, Iterable[str]] | None = None,
+    connections: Mapping[str, str | Mapping[str, Any]] | None = None,
 ) -> Outcome:
     """Run a job on the real runtime, with a ledger of its own.
 
@@ -65,6 +73,12 @@ def run(
     rows by resource. `events` gives data by name, and each is sent to the job before it starts.
     Every model call goes to `provider`, with the prices in the current folder's `casework.toml`.
     `rules` are the mission's, and `budget` is the job's, both as the HTTP API takes them.
+
+    The owner gives each answer, unless it is wrapped as `Answer(values, by=address)`. `groups` gives the
+    addresses of each group's members. A question is answered again after each approval that leaves it
+    open, and after it has been escalated.
+
+    A test has only the `connections` that it names, each with an address or with what `casework.toml` takes.
     """
 
     async def on_harness() -> Outcome:
@@ -74,8 +88,18 @@ def run(
             ) as harness:
                 if provider is not None:
                     harness.call_models_at(provider, project_file.read(Path(), SettingsWithChat))
+                declared = {
+                    name: {"base_url": it} if isinstance(it, str) else it
+                    for name, it in (connections or {}).items()
+                }
+                harness.settings = checked(ProjectSettings, {"connections": declared})
                 harness.deploy([agent, *agents])
                 mission_id = await _prepare_mission(harness, agent, mission, settings, resources or {})
+                script = _Script(answers or {})
+                reviewers = Reviewers(harness.owner, mission_id)
+                await reviewers.add_groups(groups or {})
+                for address in script.people():
+                    await reviewers.actor(address)
                 if listed := list(rules):
                     await save_rules(harness.owner, mission_id, checked(Rules, {"rules": listed}))
                 values = await _as_sent(harness, {} if input is None else input)
@@ -89,7 +113,7 @@ def run(
                 for name, data in (await _as_sent(harness, events or {})).items():
                     await deliver(harness.owner, "job", job_id, Event(name=name, data=data), None)
                 await launching.start(harness.owner, job_id, launching.Start())
-                await _answer_until_done(harness, job_id, _Script(answers or {}))
+                await _answer_until_done(harness, job_id, script, reviewers)
                 return await outcome_after(harness, agent, job_id)
 
     try:
@@ -147,34 +171,43 @@ async def _prepare_mission(
 class _Script:
     def __init__(self, answers: Mapping[str, Any]) -> None:
         self._answers = {title: list(a) if isinstance(a, list) else a for title, a in answers.items()}
-        self._seen: set[tuple[str, object]] = set()
+        self._seen: set[tuple[object, ...]] = set()
 
-    def answer(self, question: QuestionRecord) -> Any:
-        if (question.step_id, question.asked_at) in self._seen:
+    def people(self) -> list[str]:
+        given = chain.from_iterable(it if isinstance(it, list) else [it] for it in self._answers.values())
+        return [it.by for it in given if isinstance(it, Answer)]
+
+    def answer(self, question: QuestionRecord) -> Answer | None:
+        if (occasion := (question.step_id, question.asked_at, repr(question.terms))) in self._seen:
             return None
-        self._seen.add((question.step_id, question.asked_at))
+        self._seen.add(occasion)
         answer = self._answers.get(question.title)
         if isinstance(answer, list):
             answer = answer.pop(0) if answer else None
-        return answer(question) if callable(answer) else answer
+        answer = answer(question) if callable(answer) else answer
+        return answer if answer is None or isinstance(answer, Answer) else Answer(answer, OWNER.email)
 
 
-async def _answer_until_done(harness: Harness, job_id: str, script: _Script) -> None:
+async def _answer_until_done(harness: Harness, job_id: str, script: _Script, reviewers: Reviewers) -> None:
     owner = harness.owner
     for _ in range(_ROUNDS):
         next_timer = await harness.settle()
-        answered = False
-        for question in (await inbox.listing(owner, InboxFilter(), EVERYTHING)).items:
+        answered, questions = False, (await inbox.listing(owner, InboxFilter(), EVERYTHING)).items
+        for question in questions:
             if (answer := script.answer(question)) is not None:
                 # An earlier answer may have ended this question's case.
                 await harness.settle()
                 if (await inbox.get(owner, question.step_id)).open:
-                    await inbox.answer(owner, question.step_id, await _as_sent(harness, answer))
+                    values = await _as_sent(harness, answer.values)
+                    await inbox.answer(await reviewers.actor(answer.by), question.step_id, values)
                 answered = True
         if not answered:
-            if next_timer is None or (await owner.job(job_id)).status in ENDED:
+            times = [to_micros(it.escalate_at) for it in questions if it.escalate_at]
+            times += [] if next_timer is None else [next_timer]
+            if not times or (await owner.job(job_id)).status in ENDED:
                 return
-            harness.skip_to(next_timer)
+            harness.skip_to(min(times))
+            await owner.ledger.write(approvals.follow_up)
     raise AssertionError(
         f"The job still goes on after {_ROUNDS:,} rounds of timers and answers. Does it ever end?"
     )

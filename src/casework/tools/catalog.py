@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from casework.core.model.errors import NotFound, Unavailable
 from casework.core.model.text import suggest
+from casework.core.runtime.execution.connections import ConnectionScope
 from casework.tools.builtin import TOOLS
 from casework.tools.records import PluginRecord, ToolRecord
 from casework.tools.skills import Skill
@@ -25,6 +26,11 @@ class Plugin:
     readme: str = ""
     tools: list[CatalogTool] = field(default_factory=list)
     problem: str | None = None
+    needs_connection: bool = False
+    """Its tools are not known until it is asked through a connection, which takes a running server."""
+
+    async def with_connections(self, scope: ConnectionScope) -> "Plugin":
+        return self
 
     def stand_in(self, name: str) -> CatalogTool | None:
         """Return a tool that can be tried although the plugin could not list it."""
@@ -52,6 +58,17 @@ class Catalog:
         self.plugins = {plugin.name: plugin for plugin in (_BUILT_IN, *plugins)}
         self.tools = {tool.name: tool for plugin in self.plugins.values() for tool in plugin.tools}
 
+    @property
+    def needs_connections(self) -> bool:
+        return any(it.needs_connection for it in self.plugins.values())
+
+    async def with_connections(self, scope: ConnectionScope) -> "Catalog":
+        """Return a catalog that also has the tools that are listed through a connection."""
+        plugins = [
+            await it.with_connections(scope) if it.needs_connection else it for it in self.plugins.values()
+        ]
+        return Catalog(plugins, self.skills.values())
+
     def listed(self, name: str) -> CatalogTool:
         if tool := self.tools.get(name):
             return tool
@@ -59,6 +76,8 @@ class Catalog:
             raise Unavailable(
                 f"{name} cannot be used, since its plugin could not be loaded: {plugin.problem}"
             )
+        if plugin and plugin.needs_connection and (unchecked := plugin.stand_in(name)):
+            return unchecked
         raise NotFound(f"There is no tool {name!r}. {suggest(name, self.tools)}")
 
     def find(self, name: str) -> CatalogTool:

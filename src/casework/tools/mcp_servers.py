@@ -6,7 +6,7 @@ import contextvars
 import importlib
 import os
 from collections.abc import AsyncIterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,6 +17,7 @@ from casework.core.model.masking import Mask
 from casework.core.model.schemas import checker_for, usable_part
 from casework.core.model.text import clean
 from casework.core.model.tool_failure import ToolFailed
+from casework.core.runtime.execution.connections import ConnectionScope
 from casework.core.runtime.execution.passes import Pass
 from casework.core.runtime.project.project_file import NAME, McpSettings
 from casework.tools import mcp_results
@@ -41,15 +42,24 @@ class Server:
     def __init__(self, name: str, settings: McpSettings, project: Path) -> None:
         self.name, self.settings, self._project = name, settings, project
         self._link: _Link | None = None
+        self._scope: ConnectionScope | None = None
+        self._secrets: set[str] = set()
 
     @property
     def _mask(self) -> Mask:
-        return Mask(os.environ.get(it, "") for it in (*self.settings.pass_env, self.settings.token_env or ""))
+        variables = *self.settings.pass_env, self.settings.token_env or ""
+        return Mask([*self._secrets, *(os.environ.get(it, "") for it in variables)])
+
+    def use_connections(self, scope: ConnectionScope) -> None:
+        self._scope = replace(scope, hide=self._secrets.update)
 
     async def plugin(self) -> Plugin:
         """Ask it for its tools."""
         origin = f"[mcp.{self.name}] in {NAME}"
         plugin = _ServedPlugin(self.name, origin, server=self)
+        if self.settings.connection and self._scope is None:
+            plugin.needs_connection = True
+            return plugin
         try:
             async with asyncio.timeout(limits.MCP_CONNECT_SECONDS), self.connected() as client:
                 plugin.tools = [*[tool async for tool in self._tools(client)]]
@@ -59,6 +69,7 @@ class Server:
                     plugin.description = about.description or ""
         except Exception as error:
             plugin.tools, plugin.problem = [], self._explain(error)
+            plugin.needs_connection = self.settings.connection is not None
         return plugin
 
     async def _tools(self, client: "Client") -> AsyncIterator["McpTool"]:
@@ -115,7 +126,11 @@ class Server:
             else:
                 token = settings.token_env and _variable(settings.token_env)
                 headers = {"authorization": f"Bearer {token}"} if token else {}
-                http = await asyncio.to_thread(httpx2.AsyncClient, headers=headers, timeout=None)
+                if settings.connection and self._scope:
+                    http = await asyncio.to_thread(self._scope.async_client, settings.connection)
+                    http.timeout = httpx2.Timeout(None)
+                else:
+                    http = await asyncio.to_thread(httpx2.AsyncClient, headers=headers, timeout=None)
                 way = streamable_http_client(
                     str(settings.url), http_client=await parts.enter_async_context(http)
                 )
@@ -203,9 +218,15 @@ class McpTool(FunctionTool):
 class _ServedPlugin(Plugin):
     server: Server
 
+    async def with_connections(self, scope: ConnectionScope) -> Plugin:
+        self.server.use_connections(scope)
+        return await self.server.plugin()
+
     def stand_in(self, name: str) -> McpTool | None:
         return (
-            McpTool(self.server, name.partition(".")[2], "", {"type": "object"}, {}) if self.problem else None
+            McpTool(self.server, name.partition(".")[2], "", {"type": "object"}, {})
+            if self.problem or self.needs_connection
+            else None
         )
 
 

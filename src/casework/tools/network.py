@@ -30,10 +30,22 @@ class Answer(NamedTuple):
 
 
 async def fetch(
-    allowed: HttpSettings, method: str, url: httpx2.URL, headers: Mapping[str, str], content: bytes | None
+    allowed: HttpSettings,
+    method: str,
+    url: httpx2.URL,
+    headers: Mapping[str, str],
+    content: bytes | None,
+    connection: httpx2.AsyncClient | None = None,
 ) -> Answer:
+    """Send a request and follow its redirects. Those to the host of `connection` go through that client."""
     for _ in range(limits.REDIRECTS + 1):
-        answer = await _exchange(allowed, method, url, headers, content)
+        if connection is not None and (url.scheme, url.netloc) == (
+            connection.base_url.scheme,
+            connection.base_url.netloc,
+        ):
+            answer = await _exchange_through(connection, method, url, headers, content)
+        else:
+            answer = await _exchange(allowed, method, url, headers, content)
         if answer.status not in (301, 302, 303, 307, 308) or "location" not in answer.headers:
             return answer
         try:
@@ -61,7 +73,7 @@ async def _exchange(
     named = {"user-agent": "Casework", **headers, "host": url.netloc.decode(), "accept-encoding": "identity"}
     if url.userinfo:
         named["authorization"] = f"Basic {b64encode(f'{url.username}:{url.password}'.encode()).decode()}"
-    verify = await asyncio.to_thread(_certificates) if url.scheme == "https" else False
+    verify = await asyncio.to_thread(certificates) if url.scheme == "https" else False
     # A client of its own, so that no cookie or connection passes from one step to another. No proxy,
     # since that would look the name up again.
     async with httpx2.AsyncHTTPTransport(verify=verify, trust_env=False) as transport:
@@ -82,6 +94,25 @@ async def _exchange(
                 if not isinstance(error, httpx2.ConnectError | httpx2.ConnectTimeout):
                     break
     raise ToolFailed(f"{url.host} did not answer: {str(failure) or type(failure).__name__}.", 0)
+
+
+async def _exchange_through(
+    client: httpx2.AsyncClient,
+    method: str,
+    url: httpx2.URL,
+    headers: Mapping[str, str],
+    content: bytes | None,
+) -> Answer:
+    named = {"user-agent": "Casework", **headers, "accept-encoding": "identity"}
+    request = httpx2.Request(
+        method, url, headers=named, content=content, extensions={"timeout": {"connect": _CONNECT_SECONDS}}
+    )
+    try:
+        response = await client.send(request, stream=True)
+        body = await _read(url, response)
+    except (httpx2.HTTPError, ConnectionError) as error:
+        raise ToolFailed(f"{url.host} did not answer: {str(error) or type(error).__name__}.", 0) from None
+    return Answer(url, response.status_code, response.headers, body, response.charset_encoding)
 
 
 async def _read(url: httpx2.URL, response: httpx2.Response) -> bytes:
@@ -143,5 +174,5 @@ def is_public(address: Address) -> bool:
 
 
 @functools.cache
-def _certificates() -> ssl.SSLContext:
+def certificates() -> ssl.SSLContext:
     return httpx2.create_ssl_context()

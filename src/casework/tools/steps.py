@@ -12,7 +12,8 @@ from casework.core.model.errors import CaseworkError, Invalid
 from casework.core.model.tool_failure import ToolFailed
 from casework.core.runtime.api.case import Case
 from casework.core.runtime.execution.attempt_state import AttemptState
-from casework.core.runtime.execution.function_steps import StepOptions
+from casework.core.runtime.execution.function_steps import StepOptions, undo_options
+from casework.core.runtime.execution.names import Name
 from casework.core.runtime.execution.passes import Pass
 from casework.core.runtime.execution.step_executor import StepExecutor
 from casework.core.runtime.execution.tool_calls import CallableTool
@@ -36,6 +37,8 @@ class CatalogToolUse:
     options: Options
     reveal: Callable[[], Values] | None = None
     """This gives the arguments with their secrets, if they have any."""
+    undo: "Callable[[Pass, Any], tuple[str, CatalogToolUse]] | None" = None
+    """Given a pass and this use's result, this returns the tool that undoes it and the use of that."""
 
     @property
     def case(self) -> Case:
@@ -72,6 +75,18 @@ class _ToolStep(StepExecutor):
 
     def arguments(self) -> Values:
         return self.use.arguments
+
+    @property
+    def has_undo(self) -> bool:
+        return self.use.undo is not None
+
+    def undo_step(self, run: Pass, name: Name, result: Any) -> StepExecutor:
+        assert self.use.undo is not None
+        tool_name, use = self.use.undo(run, result)
+        if not isinstance(tool := use.catalog.find(tool_name), FunctionTool):
+            raise Invalid(f"{tool_name} may wait, so it cannot undo a step.")
+        options = undo_options(self)._replace(timeout=self.timeout or _terms(tool.defaults).timeout)
+        return _ToolStep(run, name, "", *options, tool, use)
 
     async def prepare(self, step: StepRow) -> MaxCost:
         return self.max_cost

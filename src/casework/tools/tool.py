@@ -10,7 +10,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
 from casework.core.model.errors import Invalid
 from casework.core.model.fields import Schema
 from casework.core.model.money import Amount
-from casework.core.model.schema_forms import check_fields
+from casework.core.model.schema_forms import check_fields, spelt_out
 
 if TYPE_CHECKING:
     from casework.core.runtime.api.case import Case
@@ -150,5 +150,5 @@ def having(fields: Any) -> Schema:
     """
     if not isinstance(fields, dict):
         return {}
-    properties = {name: it if isinstance(it, dict) else {} for name, it in fields.items()}
+    properties: Values = {name: spelt_out(it) if isinstance(it, dict) else {} for name, it in fields.items()}
     return {"type": "object", "properties": properties, "additionalProperties": False}

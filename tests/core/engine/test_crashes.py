@@ -1,14 +1,11 @@
 """`kill -9`, of real processes."""
 
 import contextlib
-import itertools
-import signal
-from decimal import Decimal
 
 import httpx2
 import pytest
 
-from support.striking import TARGETS, check_whole, strike
+from support.striking import TARGETS, check_whole, kill_at_every_third_commit, strike
 from support.waiting import eventually
 
 
@@ -17,33 +14,10 @@ def server(server):
     return server.add("durable")
 
 
-@pytest.mark.parametrize("first", [1, 2, 3])
-@pytest.mark.parametrize("side", ["before", "after"])
-def test_a_kill_at_each_commit_of_a_job_loses_and_repeats_nothing(server, side, first):
-    """Each job is killed three commits later than the last, until one has no such commit."""
-    server.add("tripwire").start()
-    plan, trip = {"cases": 1, "seconds": 0, "ask": True}, server.effects_file.with_suffix(".trip")
-
-    numbers = []
-    for number in itertools.count(first, 3):
-        numbers.append(number)
-        trip.write_text(f"{side} {number}")
-        while True:
-            try:
-                job = server.approve_all(server.at_rest(server.launch("steady", plan, key=number))["id"])
-                # A refused change, whose answer proves that no kill is due from the job's last commit.
-                assert server.http.post(f"/api/jobs/{job['id']}/retry").status_code == 409
-                break
-            except httpx2.TransportError:
-                assert server.process.wait(30) == -signal.SIGKILL
-                server.start()
-        check_whole(server, job["id"], 1)
-        if trip.exists():
-            break
-
-    assert number > 12
-    assert len(server.get("/jobs")["items"]) == len(numbers)
-    assert server.get("/missions")["items"][0]["cost"] == float(Decimal("0.03") * len(numbers))
+@pytest.mark.parametrize(("side", "first"), [("before", 1), ("after", 2)])
+def test_a_kill_at_a_commit_of_a_job_loses_and_repeats_nothing(server, side, first):
+    """The stress suite kills at every commit."""
+    kill_at_every_third_commit(server, side, first)
 
 
 @pytest.mark.parametrize("target", TARGETS)

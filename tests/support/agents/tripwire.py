@@ -26,11 +26,11 @@ def name_of(request):
     return (request.args[1] if request.change.__name__ == "audited" else request.change).__name__
 
 
-def commit_or_die(self, group):
+def commit_or_die(self, group, locking):
     side, number = plan.read_text().split() if plan.exists() else ("", 0)
     is_work = any(name_of(request) not in NO_WORK for request in group)
     tripped = side and is_work and next(counted) == int(number)
-    done = None if tripped and side == "before" else commit(self, group)
+    done = None if tripped and side == "before" else commit(self, group, locking)
     if tripped:
         plan.unlink()
         os.kill(os.getpid(), signal.SIGKILL)

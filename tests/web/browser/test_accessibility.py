@@ -7,6 +7,7 @@ from support.routes import CALLS
 from support.scene import Scene
 
 NO_PAGES = ("/api/", "/healthz", "/metrics", "/live", "/signin/openid", "/.well-known", "/w/", "/outputs")
+NO_PAGES += ("/connections/connect", "/connections/callback")
 PAGES = [call for call in CALLS if call.method == "GET" and not call.address.startswith(NO_PAGES)]
 PAGES = [call for call in PAGES if not call.address.endswith("/file") and not call.needs_a_controller]
 LOOKS = {"light desktop": ("light", 1280), "dark phone": ("dark", 360)}

@@ -128,3 +128,19 @@ def test_it_works_without_script(browser, page, name, shared_server):
         press(plain, "Save draft")
 
     assert shared_server.get(f"/workflows/named/{name}/draft")["source"] == typed
+
+
+def test_keys_tools_and_arguments_are_completed(page):
+    page.locator("[data-completes]").wait_for()
+    text = "name: any\nsteps:\n  - id: call\n    "
+    page.evaluate(f"text => {{ const it = {MIRROR}; it.setValue(text); it.focus(); it.setCursor(9); }}", text)
+
+    for typed, then in (("us", ""), ("http", "\n    "), ("wit", "\n      "), ("conn", "")):
+        page.keyboard.type(typed)
+        expect(page.get_by_role("option")).to_have_count(1)
+        page.keyboard.press("Enter")
+        page.evaluate(f"text => {MIRROR}.replaceSelection(text)", then)
+
+    assert (
+        page.evaluate(f"{MIRROR}.getValue()") == f"{text}uses: http.request\n    with: \n      connection: "
+    )

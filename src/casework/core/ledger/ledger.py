@@ -41,7 +41,8 @@ class Ledger:
         self._listeners: list[Callable[[ChangeSet], None]] = []
         # Not the loop's default pool, which agents' code can fill.
         self._readers = ThreadPoolExecutor(4, thread_name_prefix="casework-read")
-        soon = asyncio.get_running_loop().call_soon_threadsafe
+        self.loop = asyncio.get_running_loop()
+        soon = self.loop.call_soon_threadsafe
         self._relay = ChangeRelay(database, lambda changes: soon(self._announce, changes)) if shared else None
         self._writer = Writer(database, clock, extensions, self._announce, self._relay)
 

@@ -350,3 +350,21 @@ exchanges = Table(
     Column("first_step_id", Id, nullable=False),
     Column("messages", Text, nullable=False),
 )
+
+
+# The limits on requests to an outside service, which all runners share.
+throttles = Table(
+    "throttles",
+    metadata,
+    Column("name", Id, primary_key=True),
+    Column("free_at", BigInteger, nullable=False),  # No request may be sent before this time.
+)
+
+# The requests that are under way to a service with a limit on those.
+throttle_slots = Table(
+    "throttle_slots",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("name", Id, nullable=False),
+    Column("expires_at", BigInteger, nullable=False),  # Its runner moves this on for as long as it lives.
+)

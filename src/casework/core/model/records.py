@@ -271,7 +271,7 @@ class Said(Record):
     failed: bool = Field(default=False, description="A tool's error, or a reply that was not used.")
 
 
-class Correction(Record):
+class StepCorrection(Record):
     by: str
     original: Any = Field(description="The result that the step itself gave.")
 
@@ -295,7 +295,7 @@ class StepRecord(Progress):
     undo: Literal["possible", "undone", "set_aside"] | None = Field(
         default=None, description="It has an undo, it was undone, or a redo has left it behind."
     )
-    correction: Correction | None = None
+    correction: StepCorrection | None = None
     other_case_id: str | None = Field(
         default=None, description="The case that won the claim, or that holds the lock which it waits for."
     )

@@ -26,6 +26,27 @@ _KEYWORDS = frozenset(
     $comment $ref""".split()  # noqa: SIM905
 )
 
+_FILE_PARTS = {"file_id": "string", "name": "string", "media_type": "string", "size": "integer"}
+FILE = {
+    "type": "object",
+    "format": "file",
+    "properties": {name: {"type": kind} for name, kind in _FILE_PARTS.items()},
+    "required": list(_FILE_PARTS),
+    "additionalProperties": False,
+}
+
+
+def spelt_out(schema: Any) -> Any:
+    """Return a field's schema with the schema of an uploaded file in place of each `type: file`."""
+    if not isinstance(schema, dict):
+        return schema
+    if schema.get("type") == "file":
+        return schema | FILE
+    inner = {"items": spelt_out(schema["items"])} if "items" in schema else {}
+    if isinstance(properties := schema.get("properties"), dict):
+        inner["properties"] = {name: spelt_out(it) for name, it in properties.items()}
+    return schema | inner
+
 
 class _Described:
     """Has Pydantic check and describe a field by a JSON Schema."""
@@ -57,7 +78,7 @@ def faults_in_fields(fields: Mapping[str, Any]) -> Iterator[tuple[Place, str]]:
         elif not isinstance(schema, dict):
             yield (name,), "A field is a JSON Schema, such as {type: string}."
         else:
-            yield from (((name, *place), why) for place, why in _faults_in_field(schema))
+            yield from (((name, *place), why) for place, why in _faults_in_field(spelt_out(schema)))
 
 
 def _faults_in_field(schema: Schema) -> Iterator[tuple[Place, str]]:
@@ -132,7 +153,7 @@ def attribute_for(name: str) -> str:
 def _model(written: str) -> type[BaseModel]:
     fields: dict[str, Any] = {
         attribute_for(name): (
-            Annotated[Any, _Described(schema), Field(alias=name)],
+            Annotated[Any, _Described(spelt_out(schema)), Field(alias=name)],
             schema.get("default", ...),
         )
         for name, schema in json.loads(written).items()

@@ -6,6 +6,9 @@ from pydantic import BaseModel
 
 from casework.core.model.status import Status
 
+RETIRED = "retired "
+"""The key of a step's record begins with this once the record is only history."""
+
 
 class CaseUndo(StrEnum):
     POSSIBLE = "possible"

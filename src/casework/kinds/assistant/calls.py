@@ -8,6 +8,7 @@ from casework.core.ledger.ledger import Ledger
 from casework.core.model.conversation import Message
 from casework.core.model.costs import ChargeRow
 from casework.core.model.errors import ModelError
+from casework.core.runtime.execution.provider_rate import ProviderRate
 from casework.kinds.assistant import store
 from casework.kinds.assistant.store import ASSISTANT_PAYER
 from casework.llm.call_settings import CallSettings
@@ -46,16 +47,18 @@ class Caller:
             )
             lost = ChargeRow("", exchange.model.provider.name, str(exchange.model), None)
             async with self._providers.slot(choice.model, ASSISTANT_PAYER.id):
+                rate = ProviderRate(self._ledger, self._providers, choice.model)
+                await rate.wait(history, said)
                 reserving = call_id, exchange.max_cost(), self._seconds + _GRACE_SECONDS, lost
                 while not await self._ledger.write(store.reserve, *reserving):  # noqa: ASYNC110
                     await asyncio.sleep(_LOOK_AGAIN_SECONDS)
-                done = await self._send(call_id, exchange, choice)
+                done = await self._send(call_id, exchange, choice, rate)
         except ModelError as error:
             return Attempt(error=str(error))
         done.said = exchange.said[len(said) :]
         return done
 
-    async def _send(self, call_id: str, exchange: Exchange, choice: Choice) -> Attempt:
+    async def _send(self, call_id: str, exchange: Exchange, choice: Choice, rate: ProviderRate) -> Attempt:
         done, charges = Attempt(), list[ChargeRow]()
 
         def spend(spent: Spent) -> None:
@@ -74,5 +77,6 @@ class Caller:
                 "Send another instruction to try again, or raise ASSIST_CALL_TIMEOUT_MS for a new session."
             )
         finally:
+            rate.settle(charges, exchange.retry_after)
             await asyncio.shield(self._ledger.write(store.settle, call_id, charges))
         return done

@@ -4,6 +4,7 @@ import asyncio
 import json
 from collections import OrderedDict
 from collections.abc import Sequence
+from contextlib import AbstractAsyncContextManager
 from functools import partial
 from typing import Any
 
@@ -16,6 +17,7 @@ from casework.core.model.schema_forms import attribute_for, model_of, values_of
 from casework.core.runtime.api.agent import Agent
 from casework.core.runtime.api.case import Case
 from casework.core.runtime.api.job import Job
+from casework.core.runtime.execution.names import explicit_key
 from casework.core.runtime.execution.passes import Pass
 from casework.core.runtime.project.definition import AgentDefinition, definition_of
 from casework.kinds.workflows.language.field_warnings import warnings_of
@@ -77,11 +79,22 @@ class _Live:
         self._run, self._catalog = run, catalog
 
     async def perform(self, call: Call) -> Any:
-        reveal = partial(self._reveal, call) if call.step.has_secrets else None
-        use = CatalogToolUse(
-            self._run, self._catalog, call.title, call.key, call.arguments, call.step.options, reveal
-        )
-        return await use.perform(str(call.step.written.uses))
+        return await self._use(call).perform(str(call.step.written.uses))
+
+    def lock(self, key: str, step_key: str) -> AbstractAsyncContextManager[None]:
+        return Case(self._run).lock(key, step_key=step_key)
+
+    def answered_by(self, call: Call) -> str | None:
+        return self._run.steps[explicit_key("ask", call.key)].answered_by
+
+    def _use(self, call: Call) -> CatalogToolUse:
+        def undo(run: Pass, result: Any) -> tuple[str, CatalogToolUse]:
+            undoing = call.undo(result)
+            return str(undoing.step.written.uses), _Live(run, self._catalog)._use(undoing)
+
+        step, reveal = call.step, partial(self._reveal, call) if call.step.has_secrets else None
+        given = call.title, call.key, call.arguments, step.options
+        return CatalogToolUse(self._run, self._catalog, *given, reveal, undo if step.undo else None)
 
     def _reveal(self, call: Call) -> dict[str, Any]:
         _ = self._run.settings.filled  # Reading the settings raises an error that names the missing ones.

@@ -3,18 +3,21 @@
 They are listed below. Each tool's docstring is the description that people and models read.
 """
 
-from casework.tools.builtin import data, delegation, mail, resources, waits, web
+from casework.tools.builtin import cases, data, delegation, mail, resources, waits, web
 from casework.tools.builtin import models as builtin_models
 from casework.tools.tool import CatalogTool
 
 TOOLS: list[CatalogTool] = [
     web.HttpRequestTool(),
     waits.Ask(),
+    waits.Approve(),
     builtin_models.Generate(),
     mail.Send(),
     waits.Sleep(),
     waits.WaitForEvent(),
     data.Set(),
+    cases.Claim(),
+    cases.UpdateCase(),
     data.RunCode(),
     data.AddOutput(),
     resources.Get(),

@@ -16,7 +16,13 @@ from casework.tools.tool import Arguments, BuiltIn, Fields, ToolUse, Values, hav
 
 Length = Annotated[float, Field(ge=0)]
 
+People = str | list[str | None] | None
+
 _APPROVAL: Values = {"approved": {"type": "boolean"}}
+_OUTCOME: Values = _APPROVAL | {
+    "by": {"type": "array", "items": {"type": "string"}, "default": []},
+    "note": {"type": "string", "default": ""},
+}
 
 
 def filled_in(fields: dict[str, Schema], mocked: Any) -> Values:
@@ -30,9 +36,7 @@ def filled_in(fields: dict[str, Schema], mocked: Any) -> Values:
     return defaults | dict(given)
 
 
-class _Ask(Arguments):
-    fields: Fields = _APPROVAL
-    """The form: a JSON Schema for each field, which is required unless it has a default."""
+class _Question(Arguments):
     show: Any = None
     """What the person sees beside the form."""
     document: str | None = None
@@ -41,6 +45,22 @@ class _Ask(Arguments):
     """A person's email address."""
     due: Seconds | None = None
     """When the inbox calls the question late."""
+    by: People = None
+    """Only these may answer: email addresses or names of groups."""
+    exclude: People = None
+    """These may not answer, such as case.answered_by.ID."""
+    remind: Seconds | None = None
+    """The time between reminders."""
+    escalate_after: Seconds | None = None
+    """After this time, those in `escalate_to` are told and may answer too."""
+    escalate_to: People = None
+
+
+class _Ask(_Question):
+    fields: Fields = _APPROVAL
+    """The form: a JSON Schema for each field, which is required unless it has a default."""
+    initial: Values | None = None
+    """The form begins with these values."""
     default: Values | None = None
     """The answer after the step's `timeout`. Without one, the step then fails."""
 
@@ -54,23 +74,37 @@ class Ask(BuiltIn):
         return having(given.get("fields", _APPROVAL))
 
     async def perform(self, use: ToolUse) -> Values:
-        it: _Ask = self.accept(use.arguments)
+        given = dict(self.accept(use.arguments))
+        form = model_of(given.pop("fields"))
         return values_of(
-            await use.case.ask(
-                use.title,
-                model_of(it.fields),
-                show=it.show,
-                document=it.document,
-                assignee=it.assignee,
-                due=it.due,
-                timeout=use.options.timeout,
-                default=it.default,
-                key=use.key,
-            )
+            await use.case.ask(use.title, form, **given, timeout=use.options.timeout, key=use.key)
         )
 
     def as_real(self, accepted: _Ask, mocked: Any) -> Values:
         return filled_in(accepted.fields, mocked)
+
+
+class _Approve(_Question):
+    approvals: Annotated[int, Field(ge=1, le=limits.APPROVALS)] = 1
+    """This many different people must approve."""
+
+
+class Approve(BuiltIn):
+    """Wait until enough different people have approved, or one has refused. `by` in the result lists them."""
+
+    name, takes, options = "human.approve", _Approve, ("timeout",)
+
+    def result(self, given: Values) -> Schema:
+        return having(_OUTCOME)
+
+    async def perform(self, use: ToolUse) -> Values:
+        given = dict(self.accept(use.arguments))
+        return (
+            await use.case.approve(use.title, **given, timeout=use.options.timeout, key=use.key)
+        ).model_dump()
+
+    def as_real(self, accepted: _Approve, mocked: Any) -> Values:
+        return filled_in(_OUTCOME, mocked)
 
 
 class _Sleep(Arguments):

@@ -5,7 +5,7 @@ import re
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 from urllib.parse import urlencode
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, Field, ValidationInfo, field_validator, model_validator
 
 from casework.core.model import json_text, limits
 from casework.core.model.arguments import without_secrets
@@ -39,15 +39,13 @@ def _check_headers(headers: dict[str, Scalar]) -> dict[str, Scalar]:
     return headers
 
 
-def _check_url(url: str) -> str:
-    if not url.lower().lstrip().startswith(("http://", "https://")):
-        raise ValueError("It must begin with http:// or https://")
-    return url.strip()
-
-
 class _Request(Arguments):
-    url: Annotated[str, AfterValidator(_check_url)]
-    """Its host must be one that the admin allows. Values that are placed in it are escaped."""
+    connection: str | None = None
+    """The request gets this connection's address and credentials, and keeps to its limits."""
+    url: str
+    """Its host must be one that the admin allows. With `connection` it can be a path, such as /bookings.
+    Values that are placed in it are escaped.
+    """
     method: Literal["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD"] = "GET"
     query: Pairs = {}
     headers: Annotated[dict[str, Scalar], AfterValidator(_check_headers)] = {}
@@ -61,6 +59,13 @@ class _Request(Arguments):
     """Keep the answer as a file, byte for byte, even if it is text."""
     accept: list[int] = []
     """Statuses from 300 up that do not fail the step, such as 404."""
+
+    @field_validator("url")
+    @classmethod
+    def _is_whole(cls, url: str, others: ValidationInfo) -> str:
+        if not (others.data.get("connection") or url.lower().lstrip().startswith(("http://", "https://"))):
+            raise ValueError("It must begin with http:// or https://")
+        return url.strip()
 
     @model_validator(mode="after")
     def _one_body(self) -> Self:
@@ -88,6 +93,7 @@ class HttpRequestTool(BuiltIn, FunctionTool):
     """
 
     name, takes, takes_secrets = "http.request", _Request, True
+    literal = ("connection",)
     defaults = Options(effect="http_request", timeout=60)
 
     def result(self, given: Values) -> Schema:
@@ -100,8 +106,9 @@ class HttpRequestTool(BuiltIn, FunctionTool):
         from casework.tools import responses
         from casework.tools.network import fetch
 
+        client = current_step().async_client(accepted.connection) if accepted.connection else None
         try:
-            url = httpx2.URL(accepted.url)
+            url = client.build_request("GET", accepted.url).url if client else httpx2.URL(accepted.url)
             if query := urlencode(_pairs(accepted.query)).encode():
                 url = url.copy_with(query=b"&".join(filter(None, (url.query, query))))
         except (httpx2.InvalidURL, ValueError) as error:
@@ -110,7 +117,7 @@ class HttpRequestTool(BuiltIn, FunctionTool):
         if accepted.method not in ("GET", "HEAD"):
             headers["idempotency-key"] = current_step().idempotency_key
         headers |= {name.lower(): _text(value).strip() for name, value in accepted.headers.items()}
-        answer = await fetch(run.registry.settings.http, accepted.method, url, headers, content)
+        answer = await fetch(run.registry.settings.http, accepted.method, url, headers, content, client)
         kept = {name: value for name, value in answer.headers.items() if name != "set-cookie"}
         is_accepted = answer.status < 300 or answer.status in accepted.accept
         if is_accepted and (accepted.as_file or not responses.is_text(answer)):

@@ -1,6 +1,7 @@
 // The workflow editor: CodeMirror on the form's text area, and the form sent without leaving the page.
 
 import { startAssistant } from "./assistant.js";
+import { completeFromSchema } from "./completion.js";
 import { toast } from "./forms.js";
 import { fetchPage, show } from "./pages.js";
 import { resumeTests, runTests, showWhetherStale } from "./test_runs.js";
@@ -125,6 +126,7 @@ function changed() {
   timer = setTimeout(send, CHECK_AFTER_MS, "?intent=check");
 }
 
+if (mirror?.showHint) completeFromSchema(mirror);
 if (mirror) mirror.on("changes", changed);
 else area.addEventListener("input", changed);
 

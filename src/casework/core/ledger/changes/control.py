@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from sqlalchemy import ColumnElement, delete, select
 
 from casework.core.ledger import bulk
+from casework.core.ledger.changes import calls
 from casework.core.ledger.changes.cancelling import CANCELLED_BY_OTHER_FAILURE, cancel_cases, cancel_job
 from casework.core.ledger.columns import span, within
 from casework.core.ledger.hooks import GateHook, JobHook
@@ -16,7 +17,7 @@ from casework.core.model import ids
 from casework.core.model.errors import Conflict
 from casework.core.model.failure import Failure
 from casework.core.model.status import OPEN, Status
-from casework.core.model.undo import UNDOING
+from casework.core.model.undo import RETIRED, UNDOING, StepUndo
 
 
 def stop(uow: UnitOfWork, job_id: str, by: str, noun: str = "job") -> None:
@@ -40,7 +41,9 @@ def resume_stopped(uow: UnitOfWork, job_id: str) -> None:
         raise Conflict("This job had not begun, is a chat or runs elsewhere. Run it again as a new job.")
     error = uow.db.scalar(select(cases.c.error).filter_by(id=root.id))
     stopped = select(cases.c.id).where(within(cases.c.id, job_id), cases.c.error == error)
-    for case in _not_being_undone(uow, uow.db.scalars(stopped).all()):
+    found = _not_being_undone(uow, uow.db.scalars(stopped).all())
+    _reset_failures_after_undone_steps(uow, job_id, {case.id for case in found})
+    for case in found:
         _reopen(uow, case.id)
     uow.wake(root)
     uow.changes.woken.add(job_id)
@@ -90,6 +93,7 @@ def retry(
         raise Conflict(f"Nothing of that in job {job_id} has failed, so there is nothing to retry.")
     if any(map(uow.driver_of, _not_being_undone(uow, [row.id for row in found]))):
         raise Conflict("This work runs elsewhere, so only its agent can retry it. Run the job again.")
+    _reset_failures_after_undone_steps(uow, job_id, {row.id for row in found})
     for row in found:
         _reopen(uow, row.id)
     _reset_steps(uow, [step for row in found for step in Failure.model_validate_json(row.error).steps])
@@ -140,6 +144,21 @@ def _not_being_undone(uow: UnitOfWork, case_ids: Sequence[str]) -> list[CaseStat
                 f"The steps of case {case.id} are still being undone. Try again once it has ended."
             )
     return found
+
+
+def _reset_failures_after_undone_steps(uow: UnitOfWork, job_id: str, case_ids: set[str]) -> None:
+    """Let steps run again whose failure the code caught, since what they failed on has been undone."""
+    undone = select(steps.c.id).where(within(steps.c.id, job_id)).filter_by(undo=StepUndo.UNDONE)
+    first = {ids.case_of(it): it for it in uow.db.scalars(undone.order_by(steps.c.id.desc()))}
+    for case_id in first.keys() & case_ids:
+        later = select(steps.c.id, steps.c.key).where(
+            within(steps.c.id, case_id), steps.c.id > first[case_id]
+        )
+        failed = uow.db.execute(
+            later.filter_by(status=Status.FAILED).where(~steps.c.key.startswith(RETIRED))
+        ).all()
+        _reset_steps(uow, [it.id for it in failed])
+        calls.forget(uow, case_id, [it.key for it in failed])
 
 
 def _reopen(uow: UnitOfWork, case_id: str) -> None:

@@ -17,18 +17,17 @@ from casework.core.ledger.unit_of_work import UnitOfWork
 from casework.core.model import ids, json_text
 from casework.core.model.failure import Failure
 from casework.core.model.status import OPEN, Status
-from casework.core.model.undo import CaseUndo, Redo, StepUndo
+from casework.core.model.undo import RETIRED, CaseUndo, Redo, StepUndo
 
 UNDO_KEY = "step.undo "
 """The key of an undo's step is this, followed by the id of the step that it undoes."""
 RAN_BEFORE_REDO = "RanBeforeRedo"
 """A `once` step has a failure of this type if a redo has come to it again."""
-_RETIRED = "retired "
 
 
 def is_retired(step: StepRow) -> bool:
     """Return whether a step's record is only history. No call finds it, so the code makes a new step."""
-    return step.key.startswith(_RETIRED)
+    return step.key.startswith(RETIRED)
 
 
 def conclude(uow: UnitOfWork, lease: Lease, calls_to_forget: Collection[str]) -> None:
@@ -86,7 +85,7 @@ def _undo_left(uow: UnitOfWork, case: CaseState) -> CaseUndo | None:
 
 
 def _retire(uow: UnitOfWork, step: StepRow, undo: StepUndo | None) -> str:
-    uow.patch(steps_table, step.id, key=f"{_RETIRED}{step.id} {step.key}", once=None, undo=undo)
+    uow.patch(steps_table, step.id, key=f"{RETIRED}{step.id} {step.key}", once=None, undo=undo)
     return step.key
 
 

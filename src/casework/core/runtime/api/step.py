@@ -4,7 +4,7 @@ import mimetypes
 from decimal import Decimal
 from numbers import Real
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from casework.core.ledger.rows import OutputRow
 from casework.core.model import ids, limits
@@ -14,6 +14,9 @@ from casework.core.model.money import Amount, to_nanos
 from casework.core.model.text import MEDIA_TYPE, clean, clean_title
 from casework.core.runtime.execution.attempt_state import AttemptState, current_attempt
 from casework.core.runtime.values.codec import PLAIN
+
+if TYPE_CHECKING:
+    import httpx2
 
 
 class Step:
@@ -46,6 +49,14 @@ class Step:
         Read secrets here, so that they are no step's argument.
         """
         return self._tally.settings.filled
+
+    def client(self, connection: str) -> "httpx2.Client":
+        """Return an HTTP client that has a connection's address and credentials, and keeps to its limits."""
+        return self._tally.connections.client(connection)
+
+    def async_client(self, connection: str) -> "httpx2.AsyncClient":
+        """Return what `client` does, for a step that is an async function."""
+        return self._tally.connections.async_client(connection)
 
     def add_cost(self, amount: Amount, *, units: float | None = None, provider: str | None = None) -> None:
         """Count dollars as spent, perhaps on `units` from a `provider`, even if the attempt then fails."""

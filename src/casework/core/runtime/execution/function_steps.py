@@ -5,7 +5,7 @@ import inspect
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from types import FunctionType
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 from casework.core.ledger.rows import StepRow
 from casework.core.model import limits
@@ -121,9 +121,12 @@ def check_undo(title: str, undo: object, *, is_in_case: bool) -> None:
     """Find a mistake in an undo now, before its step has an effect."""
     if not is_in_case:
         raise AgentError(f"{title!r} has an undo, which only a step of a case can have. Move it into a case.")
-    check_function(f"Undo: {title}", undo)
+    if not callable(undo):
+        raise AgentError(
+            f"The undo of {title!r} must be a function. Write undo=function, without calling it."
+        )
     try:
-        inspect.signature(cast(Callable[..., Any], undo)).bind(None)
+        inspect.signature(undo).bind(None)
     except TypeError:
         raise AgentError(f"The undo of {title!r} must take one argument, the step's result.") from None
     except ValueError:

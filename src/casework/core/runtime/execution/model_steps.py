@@ -15,6 +15,7 @@ from casework.core.model.text import clean_title, suggest
 from casework.core.runtime.execution.attempt_state import AttemptState
 from casework.core.runtime.execution.names import Name
 from casework.core.runtime.execution.passes import Pass
+from casework.core.runtime.execution.provider_rate import ProviderRate
 from casework.core.runtime.execution.step_executor import AttemptOutcome, StepExecutor
 from casework.core.runtime.execution.tool_calls import CallableTool
 from casework.core.runtime.values.codec import PLAIN, Codec
@@ -119,6 +120,7 @@ class ModelStep(StepExecutor):
     said: list[Message]
     _exchange: Exchange | None = None
     _choice: Choice = field(init=False)
+    _rate: ProviderRate = field(init=False)
 
     FIRST_PAUSE = 1.0
 
@@ -134,7 +136,7 @@ class ModelStep(StepExecutor):
         }
 
     async def attempt(self, step: StepRow) -> tuple[StepRow, AttemptOutcome]:
-        """Wait for a slot with the provider and then make the attempt.
+        """Wait for a slot with the provider and for its rate, and then make the attempt.
 
         A call that waits for a slot holds no money and uses up none of its time.
         """
@@ -143,6 +145,8 @@ class ModelStep(StepExecutor):
             self.conversation_state.call_settings.model, outages(step.failures, self.said)
         )
         async with providers.slot(self._choice.model, self.run.claim.job.top_job_id):
+            self._rate = ProviderRate(self.run.ledger, providers, self._choice.model)
+            await self._rate.wait(self.history, self.said)
             if self.run.supervisor.closed:
                 return step, AttemptOutcome(held=True)
             return await StepExecutor.attempt(self, step)
@@ -163,10 +167,13 @@ class ModelStep(StepExecutor):
             row = self.exchange(attempt_state.row)._replace(messages=conversation.dump([*self.said, so_far]))
             self.run.submit(attempts.show_progress, row).cancel()
 
-        answer = await self._exchange.attempt(
-            lambda spent: attempt_state.charge(spent.as_charge(model)),
-            show if self.conversation_state.is_watched else None,
-        )
+        try:
+            answer = await self._exchange.attempt(
+                lambda spent: attempt_state.charge(spent.as_charge(model)),
+                show if self.conversation_state.is_watched else None,
+            )
+        finally:
+            self._rate.settle(attempt_state.charges(), self._exchange.retry_after)
         return {"tool_calls": [call.name for call in calls]} if (calls := self._calls()) else answer
 
     def retry_after(self, error: BaseException) -> float | None:

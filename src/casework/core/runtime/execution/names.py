@@ -28,6 +28,11 @@ class Name(NamedTuple):
     """All the calls with the same title share this. It is None for a call with its own `key=`."""
 
 
+def explicit_key(kind: str, key: Key) -> str:
+    """Return what a call with its own `key=` is recorded under."""
+    return f"{kind}={json.dumps(str(key))}"
+
+
 class Namer:
     """Gives the calls of one pass their names, at the moment when they are made."""
 
@@ -60,7 +65,7 @@ class Namer:
             raise AgentError(
                 f"key= takes a number or text of up to {limits.TITLE_CHARS} characters: {key!r:.80}"
             )
-        full = f"{kind}={json.dumps(str(key))}"
+        full = explicit_key(kind, key)
         self._occurrences[full] += 1
         if self._occurrences[full] > 1:
             raise AgentError(f"key={key!r} is used twice. Give each call a key of its own.")

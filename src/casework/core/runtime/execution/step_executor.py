@@ -152,7 +152,7 @@ class StepExecutor(ABC):
 
     async def attempt(self, step: StepRow) -> tuple[StepRow, AttemptOutcome]:
         run = self.run
-        attempt_state = AttemptState(step, run.agent, run.settings, run.write_line)
+        attempt_state = AttemptState(step, run)
         resource_context, gate_check = ResourceContext(run.ledger, run.claim.job.mission_id, {}), None
         try:
             try:
@@ -224,7 +224,8 @@ class StepExecutor(ABC):
             if self.timeout is None:
                 value = await self.invoke(attempt_state)
             else:
-                async with self.run.watchdog.time_limit(self.timeout / SECOND) as limit:
+                time_limit = self.run.watchdog.time_limit(self.timeout / SECOND, attempt_state.seconds_queued)
+                async with time_limit as limit:
                     value = await self.invoke(attempt_state)
         except BaseException as error:
             assert task is not None

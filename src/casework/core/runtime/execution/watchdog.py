@@ -59,15 +59,23 @@ class Watchdog:
                 self._beat.cancel()
 
     @contextlib.asynccontextmanager
-    async def time_limit(self, seconds: float) -> AsyncIterator[asyncio.Timeout]:
-        """Do what `asyncio.timeout` does, but do not count the time in which the loop was blocked."""
+    async def time_limit(
+        self, seconds: float, excused: Callable[[], float] = float
+    ) -> AsyncIterator[asyncio.Timeout]:
+        """Do what `asyncio.timeout` does, but do not count the time in which the loop was blocked.
+
+        `excused` gives the further seconds so far that do not count.
+        """
         loop = asyncio.get_running_loop()
 
         timer: asyncio.TimerHandle
+        granted = 0.0
 
         def check(lost_before: float, extensions_left: int) -> None:
-            nonlocal timer
-            if extensions_left and (lost := self.lost_seconds - lost_before) > _BEAT_SECONDS:
+            nonlocal timer, granted
+            if (more := excused() - granted) > 0:
+                granted, timer = granted + more, loop.call_later(more, check, lost_before, extensions_left)
+            elif extensions_left and (lost := self.lost_seconds - lost_before) > _BEAT_SECONDS:
                 timer = loop.call_later(min(lost, seconds), check, lost_before + lost, extensions_left - 1)
             else:
                 limit.reschedule(loop.time())

@@ -14,6 +14,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationErr
 from casework.core.model import limits
 from casework.core.model.errors import FieldError, Invalid
 from casework.core.model.text import decoded, suggest
+from casework.core.runtime.project.connection_settings import CONNECTION_NAME, ConnectionSettings
 from casework.llm.settings import Address, ModelSettings, Variable
 
 M = TypeVar("M", bound=BaseModel)
@@ -51,6 +52,8 @@ class McpSettings(BaseModel):
     pass_env: list[Variable] = []
     url: Address | None = None
     token_env: Variable | None = None
+    connection: Annotated[str, Field(pattern=CONNECTION_NAME)] | None = None
+    """Requests go through this connection, with its credentials and within its limits."""
 
     @model_validator(mode="after")
     def _one_way(self) -> Self:
@@ -58,6 +61,8 @@ class McpSettings(BaseModel):
             raise ValueError("give it either a `command` or a `url`")
         if (self.url and (self.args or self.env or self.pass_env)) or (self.command and self.token_env):
             raise ValueError("`args`, `env` and `pass_env` go with a `command`, and `token_env` with a `url`")
+        if self.connection and (self.command or self.token_env):
+            raise ValueError("a `connection` goes with a `url`, and takes the place of `token_env`")
         return self
 
 
@@ -79,6 +84,7 @@ class ProjectSettings(ModelSettings):
     search: SearchSettings | None = None
     http: HttpSettings = HttpSettings()
     mcp: dict[Annotated[str, Field(pattern=PLUGIN_NAME)], McpSettings] = {}
+    connections: dict[Annotated[str, Field(pattern=CONNECTION_NAME)], ConnectionSettings] = {}
 
     @property
     def of_models(self) -> ModelSettings:

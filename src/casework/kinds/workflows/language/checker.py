@@ -63,6 +63,8 @@ class _Checker:
                 self._note(
                     (*step.place, option), f"`{option}` does not apply to {uses}. Remove it.", at_key=True
                 )
+        if (step.undo or step.place[-1] == "undo") and not isinstance(tool, FunctionTool):
+            self._note((*step.place, "uses"), f"{uses} may wait, so it can neither have an undo nor be one.")
         if step.has_secrets and not tool.takes_secrets:
             self._note(place, f"{uses} takes no secret, since what it is given is kept.", near="secrets.")
         for name in (name for name in tool.literal if OPENING in str(given.get(name))):
@@ -126,11 +128,16 @@ class _Checker:
             return {}
         (root, name), workflow = path.names[:2], self._workflow
         step, whole = workflow.by_id.get(name), workflow.inputs.get(name, {}) if root == "inputs" else {}
-        if root == "errors" and step and formula and not step.written.continue_on_error:
+        if root == "errors" and step and formula and not (step.written.continue_on_error or step.on_error):
             self._note(formula.place, f"{name!r} needs `continue_on_error: true` for this.", near=path.text)
+        if (root, name) == ("case", "answered_by") and formula and len(path.names) > 2:
+            asking = [key for key, it in workflow.by_id.items() if it.written.uses == "human.ask"]
+            if (asked := path.names[2]) not in asking:
+                why = f"There is no step {asked!r} that uses human.ask. {suggest(asked, asking)}"
+                self._note(formula.place, why, near=path.text)
         if root == "steps" and step:
             tool = self._environment.catalog.tools.get(step.written.uses or "")
-            whole = {"type": "array"} if step.each else tool.result(step.written.arguments) if tool else {}
+            whole = {"type": "array"} if step.is_loop else tool.result(step.written.arguments) if tool else {}
         for depth in range(3, len(path.names) + 1):
             if _inside(whole, whole, path.names[2:depth]) is None:
                 holder, field = _inside(whole, whole, path.names[2 : depth - 1]) or {}, path.names[depth - 1]
@@ -202,7 +209,7 @@ class _Checker:
             self._check_named(name, (*test.place, "mocks", name), with_tool=True)
         for name in expect.arguments:
             self._check_named(name, (*place, "with", name), with_tool=True)
-        for key, names in (("ran", expect.ran), ("skipped", expect.skipped)):
+        for key, names in (("ran", expect.ran), ("skipped", expect.skipped), ("undone", expect.undone or [])):
             for number, name in enumerate(names):
                 self._check_named(name, (*place, key, number), with_tool=False)
         for formula in test.assertions:
@@ -215,8 +222,9 @@ class _Checker:
         `outer.inner` is a step of the workflow that the step `outer` runs.
         """
         workflow: Workflow | None = self._workflow
+        step: Step | None = None
         for name in dotted.split("."):
-            steps = workflow.by_id if workflow else {}
+            steps = {"undo": step.undo} if step and step.undo else workflow.by_id if workflow else {}
             if (step := steps.get(name)) is None:
                 why = f"There is no step {dotted!r}. {suggest(name, steps)}"
                 return self._note(place, why, at_key=True, near=near)

@@ -13,7 +13,7 @@ from casework.core.model.clock import SECOND
 from casework.core.model.cron import next_run
 from casework.core.model.errors import Invalid
 from casework.core.model.fields import Schema
-from casework.core.model.schema_forms import faults_in_fields
+from casework.core.model.schema_forms import faults_in_fields, spelt_out
 from casework.core.model.schemas import Place, in_words
 from casework.core.model.text import label, suggest
 from casework.kinds.workflows.language import format
@@ -24,10 +24,12 @@ from casework.kinds.workflows.language.workflow import Cases, Hook, Step, Test, 
 from casework.kinds.workflows.language.yaml_text import Document, GivenUp
 from casework.tools.tool import Options
 
-_JOB, _CASE = ("id", "title", "started_at"), ("id", "title", "index")
-_KINDS = ("uses", "steps", "parallel")
+_JOB, _CASE = ("id", "title", "started_at"), ("id", "title", "index", "answered_by")
+_KINDS = ("uses", "steps", "parallel", "end")
 _TAKEN = ("inputs", "item", "steps", "errors", "job", "case", "secrets", "true", "false", "null")
-_NEEDS = {"as": "each", "concurrency": "each", "with": "uses", **dict.fromkeys(Options._fields, "uses")}
+_NEEDS = {"as": "each", "concurrency": "each", "max_rounds": "while"}
+_NEEDS |= dict.fromkeys(("with", "undo", *Options._fields), "uses")
+_NOT_TOGETHER = (("each", "while"), ("on_error", "continue_on_error"), ("end", "output"))
 _OF_A_RUN = ("status", "output", "error", "inputs", "steps", "calls")
 
 
@@ -75,7 +77,10 @@ class _Compiler(Parser):
         if any(not at for at, _ in faults):
             raise GivenUp
         faulty = {at[0] for at, _ in faults}
-        return {name: {"default": None} if name in faulty else schema for name, schema in fields.items()}
+        return {
+            name: {"default": None} if name in faulty else spelt_out(schema)
+            for name, schema in fields.items()
+        }
 
     def _resource(self, value: Any, place: Place) -> format.Resource:
         resource = self.part(format.Resource, value, place)
@@ -154,7 +159,7 @@ class _Compiler(Parser):
         """Compile a list of steps, and return them with what expressions can read after them."""
         if not values:
             self.note(place, "This needs at least one step.")
-        if place.count("steps") + place.count("parallel") > limits.BLOCK_NESTING:
+        if sum(map(place.count, ("steps", "parallel", "on_error"))) > limits.BLOCK_NESTING:
             self.note(place, f"Steps nest at most {limits.BLOCK_NESTING} deep. Use a sub-workflow.")
             return [], scope
         steps, after = [], scope
@@ -190,15 +195,25 @@ class _Compiler(Parser):
                 self.note((*place, "as"), f"The name {written.variable!r} is taken. Choose another.")
             else:
                 inner = scope.with_variables(written.variable, f"{written.variable}_index")
+        if written.loop_condition is not None:
+            inner = scope.with_variables("previous", "round_index")
+            step.loop_condition = self.condition(written.loop_condition, (*place, "while"), inner)
         inner = self._body(step, inner)
-        return step, (scope if step.each else inner).steps | {step.id}
+        after = (scope if step.is_loop else inner).after([step.id])
+        if written.on_error is not None:
+            step.on_error, after = self._steps(written.on_error, (*place, "on_error"), after, together=False)
+        return step, after.steps
 
     def _body(self, step: Step, scope: Scope) -> Scope:
-        written, place, secrets = step.written, step.place, set[str]()
+        written, place = step.written, step.place
         step.title = self.template(written.title or label(step.id), (*place, "title"), scope)
-        step.arguments = self.template(written.arguments, (*place, "with"), replace(scope, secrets=secrets))
-        step.has_secrets = bool(secrets)
-        self._workflow.secrets |= secrets
+        self._arguments(step, scope)
+        if written.lock is not None:
+            step.lock = self.template(written.lock, (*place, "lock"), scope)
+        if written.undo is not None:
+            step.undo = self._undo(step, scope.with_variables("result"))
+        if written.end is not None:
+            self._end(step, self.part(format.End, written.end, (*place, "end")), scope)
         for kind, values in (("steps", written.steps), ("parallel", written.parallel)):
             if values is not None:
                 step.children, scope = self._steps(values, (*place, kind), scope, together=kind == "parallel")
@@ -206,9 +221,31 @@ class _Compiler(Parser):
             step.output = self.template(written.output, (*place, "output"), scope)
         return scope
 
+    def _arguments(self, step: Step, scope: Scope) -> None:
+        place, secrets = (*step.place, "with"), set[str]()
+        step.arguments = self.template(step.written.arguments, place, replace(scope, secrets=secrets))
+        step.has_secrets = bool(secrets)
+        self._workflow.secrets |= secrets
+
+    def _undo(self, step: Step, scope: Scope) -> Step:
+        """Compile a step's undo as a step of its own, whose id is that of the step and then `.undo`."""
+        undo = self.part(format.Undo, step.written.undo, place := (*step.place, "undo"))
+        written = format.Step.model_construct(id=f"{step.id}.undo", uses=undo.uses, arguments=undo.arguments)
+        self._arguments(compiled := Step(written.id, place, written, Options()), scope)
+        return compiled
+
+    def _end(self, step: Step, end: format.End, scope: Scope) -> None:
+        place = *step.place, "end"
+        if end.error is not None and end.output is not None:
+            self.note(place, "`end` has either an `output` or an `error`.")
+        step.output = self.template(end.output, (*place, "output"), scope)
+        step.error = None if end.error is None else self.template(end.error, (*place, "error"), scope)
+
     def _check_keys(self, value: dict[str, Any], place: Place) -> None:
         if sum(value.get(kind) is not None for kind in _KINDS) != 1:
-            return self.note(place, "A step has exactly one of `uses`, `steps` and `parallel`.")
+            return self.note(place, "A step has exactly one of `uses`, `steps`, `parallel` and `end`.")
+        for first, second in (pair for pair in _NOT_TOGETHER if set(pair) <= value.keys()):
+            self.note((*place, second), f"`{second}` does not go with `{first}`. Remove one.", at_key=True)
         for key in (key for key, needed in _NEEDS.items() if key in value and needed not in value):
             self.note((*place, key), f"`{key}` goes only with `{_NEEDS[key]}`.", at_key=True)
         if "output" in value and "uses" in value:
@@ -222,7 +259,7 @@ class _Compiler(Parser):
             return f"There is no step {name!r}. {suggest(name, by_id)}"
         for outer in by_id.values():
             if (
-                outer.each
+                outer.is_loop
                 and outer is not step
                 and _holds(outer, step.place)
                 and not _holds(outer, formula.place)

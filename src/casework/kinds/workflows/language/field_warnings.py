@@ -6,6 +6,7 @@ These are warnings and not faults, since published workflows have them and must 
 from collections.abc import Iterator
 from typing import Any
 
+from casework.core.model.schema_forms import FILE
 from casework.core.model.schemas import Place
 from casework.core.model.text import suggest
 from casework.kinds.workflows.language.workflow import Workflow
@@ -16,10 +17,7 @@ _FORMATS = frozenset(
     uri uri-reference iri iri-reference uri-template uuid json-pointer relative-json-pointer regex
     password""".split()  # noqa: SIM905
 )
-_NO_FILES = (
-    "`format: file` does not give a workflow the content of a file, since no step can read an upload. "
-    "Take the text with `format: long-text`, or write a Python agent with a `File` field."
-)
+_NO_FILES = "`format: file` does not give a workflow the content of a file. Write `type: file`."
 
 
 def warnings_of(workflow: Workflow) -> list[Fault]:
@@ -41,7 +39,7 @@ def _in_fields(fields: Any, place: Place) -> Iterator[tuple[Place, str]]:
 
 
 def _in_schema(schema: Any, place: Place) -> Iterator[tuple[Place, str]]:
-    if not isinstance(schema, dict):
+    if not isinstance(schema, dict) or schema.get("properties") == FILE["properties"]:
         return
     if (name := schema.get("format")) == "file":
         yield (*place, "format"), _NO_FILES

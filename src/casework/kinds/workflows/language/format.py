@@ -22,8 +22,22 @@ class Part(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True, use_attribute_docstrings=True)
 
 
+class Undo(Part):
+    uses: str
+    """A tool of the catalog that does not wait."""
+    arguments: Mapping = Field(default={}, alias="with")
+    """The tool's arguments. They can read `result`, the result of the step that is undone."""
+
+
+class End(Part):
+    output: Any = None
+    """The case completes with this."""
+    error: str | None = None
+    """The case fails with this message, and its steps are undone."""
+
+
 class Step(Part):
-    """Has one of `uses`, `steps` and `parallel`."""
+    """Has one of `uses`, `steps`, `parallel` and `end`."""
 
     id: Name
     """Later steps read its result as steps.ID."""
@@ -39,6 +53,14 @@ class Step(Part):
     """Steps that run one after another."""
     parallel: list[SkipValidation["Step"]] | None = None
     """Steps that run at the same time."""
+    end: SkipValidation[End | None] = None
+    """Ends the case here. No later step runs."""
+    loop_condition: str | None = Field(default=None, alias="while")
+    """The step runs again for as long as this is true. It reads `previous`, the last round's result."""
+    max_rounds: Annotated[int, Field(ge=1, le=limits.WHILE_ROUNDS)] = 100
+    """The step fails if `while` is still true after this many rounds."""
+    lock: str | None = None
+    """One case of the mission at a time runs a step with this key."""
     each: list[Any] | str | None = None
     """A list. The step runs once for each item, and its result is the list of results."""
     variable: Variable = Field(default="it", alias="as")
@@ -49,6 +71,10 @@ class Step(Part):
     """The result of `steps` or `parallel`. By default, the results of its steps by their ids."""
     continue_on_error: bool = False
     """If it fails, its result is null, errors.ID is the message, and the case goes on."""
+    on_error: list[SkipValidation["Step"]] | None = None
+    """If it fails, these steps run with the message in errors.ID, and the case goes on."""
+    undo: SkipValidation[Undo | None] = None
+    """What reverses it, if the case later fails or is stopped."""
     retries: Annotated[int, Field(ge=0, le=limits.RETRIES)] | None = None
     """How many more attempts follow a failure."""
     timeout: Seconds | None = None
@@ -99,6 +125,8 @@ class Mock(Part):
 
     result: Any = None
     error: str | None = None
+    by: str | None = None
+    """For `human.ask`, the address of whoever answers."""
 
 
 class Expect(Part):
@@ -108,6 +136,8 @@ class Expect(Part):
     ran: list[str] = []
     skipped: list[str] = []
     """Steps that did not run, in any case."""
+    undone: list[str] | None = None
+    """All the steps that were undone, in the order of their undoing."""
     error: Annotated[str, Field(min_length=1)] | None = None
     """Words in the error of the run, or of one of its cases."""
     arguments: dict[str, Mapping | list[Mapping]] = Field(default={}, alias="with")

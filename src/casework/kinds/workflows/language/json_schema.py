@@ -13,7 +13,7 @@ def json_schema(catalog: Catalog) -> Schema:
     schema = File.model_json_schema()
     step = schema["$defs"]["Step"]
     step["properties"]["uses"] = {"description": "A tool of the catalog.", "enum": sorted(catalog.tools)}
-    step["oneOf"] = [{"required": [kind]} for kind in ("uses", "steps", "parallel")]
+    step["oneOf"] = [{"required": [kind]} for kind in ("uses", "steps", "parallel", "end")]
     step["allOf"] = [
         {
             "if": {"properties": {"uses": {"const": name}}, "required": ["uses"]},
@@ -21,6 +21,8 @@ def json_schema(catalog: Catalog) -> Schema:
         }
         for name, tool in catalog.tools.items()
     ]
+    undo = schema["$defs"]["Undo"]
+    undo["properties"]["uses"], undo["allOf"] = step["properties"]["uses"], step["allOf"]
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema, "title": "Casework workflow"}
 
 

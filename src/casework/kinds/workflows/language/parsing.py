@@ -32,7 +32,8 @@ _TYPES = {"string": "string", "int": "integer", "bool": "boolean", "list": "arra
 _TYPES |= {"model": "object", "decimal": "number"}
 _OTHER_WORDS = {
     "continue-on-error": "continue_on_error",
-    "on_error": "continue_on_error",
+    "on-error": "on_error",
+    "catch": "on_error",
     "for_each": "each",
     "foreach": "each",
     "for": "each",

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from pydantic import BaseModel
@@ -32,10 +33,20 @@ class Step:
     has_secrets: bool = False
     children: list["Step"] = field(default_factory=list)
     output: Template | None = None
+    error: Template | None = None
+    """A step with `end` fails its case with this message."""
+    loop_condition: Formula | None = None
+    lock: Template | None = None
+    on_error: list["Step"] = field(default_factory=list)
+    undo: "Step | None" = None
+
+    @property
+    def is_loop(self) -> bool:
+        return self.each is not None or self.written.loop_condition is not None
 
     def walk(self) -> Iterator["Step"]:
         yield self
-        for child in self.children:
+        for child in (*self.children, *self.on_error, *filter(None, [self.undo])):
             yield from child.walk()
 
 
@@ -94,11 +105,15 @@ class Workflow:
     def form(self) -> type[BaseModel]:
         return model_of(self.inputs)
 
+    @cached_property
+    def reads_answerers(self) -> bool:
+        return any(path.names[:2] == ("case", "answered_by") for it in self.formulas for path in it.paths)
+
     def literal(self, tools: str, argument: str) -> Iterator[tuple[Step, str]]:
         """Yield each step whose tool's name begins with `tools`, with its argument `argument` if that is
         plain text.
         """
-        for step in self.by_id.values():
+        for step in (step for outer in self.steps for step in outer.walk()):
             given: Any = step.written.arguments.get(argument)
             if (step.written.uses or "").startswith(tools) and isinstance(given, str):
                 yield step, given

@@ -1,6 +1,7 @@
 """Run a workflow on mocks: the real interpreter, and no effect."""
 
 import asyncio
+import contextlib
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -60,6 +61,9 @@ class MockBackend:
         self.ran: set[str] = set()
         self.calls: defaultdict[str, list[dict[str, Any]]] = defaultdict(list)
         self._used, self._outer, self._steps = Counter[str](), "", 0
+        self.undone: list[str] = []
+        self._to_undo: list[tuple[Call, Any]] = []
+        self._answerers: dict[str, str | None] = {}
 
     async def run(self, workflow: Workflow, inputs: Any, items: list[Any] | None = None) -> MockOutcome:
         plan, job = workflow.cases, {"id": "job", "title": workflow.title, "started_at": self._started_at}
@@ -85,14 +89,17 @@ class MockBackend:
             self._steps,
             0,
         )
-        outcome.results = interpreter.results
+        outcome.results, undoable = interpreter.results, len(self._to_undo)
         await asyncio.sleep(0)  # No mocked step waits, and the event loop has other work.
         try:
             return PLAIN.store("The output", await interpreter.run())[1]
         except Exception as error:
             outcome.errors.append(str(error) or type(error).__name__)
+            for call, result in reversed(self._to_undo[undoable:]):
+                await self._undo(call, result)
             return None
         finally:
+            del self._to_undo[undoable:]
             self._steps = steps
             self.ran.update(outer + name for name in interpreter.ran)
 
@@ -106,7 +113,30 @@ class MockBackend:
         for branch in branches:
             await branch()
 
+    def lock(self, key: str, step_key: str) -> contextlib.AbstractAsyncContextManager[None]:
+        return contextlib.nullcontext()
+
+    def answered_by(self, call: Call) -> str | None:
+        return self._answerers.get(self._outer + call.step.id) or "owner"
+
     async def perform(self, call: Call) -> Any:
+        result = await self._perform(call)
+        if call.step.undo is not None:
+            self._to_undo.append((call, result))
+        return result
+
+    async def _undo(self, call: Call, result: Any) -> None:
+        """Check and note the call that undoes a step. It needs no mock, since nothing reads its result."""
+        name = self._outer + call.step.id
+        try:
+            undo = call.undo(result)
+            self._environment.catalog.find(str(undo.step.written.uses)).accept(undo.with_secrets(_ANY_SECRET))
+        except CaseworkError as error:
+            raise BadMock(f"The undo of {name!r} would fail. {error}") from None
+        self.calls[f"{name}.undo"].append(undo.arguments)
+        self.undone.append(name)
+
+    async def _perform(self, call: Call) -> Any:
         step, name = call.step, self._outer + call.step.id
         self._steps += 1
         if self._steps > limits.STEPS_PER_CASE:
@@ -137,6 +167,7 @@ class MockBackend:
                 break
             mock = mocks[self._used[name]] if isinstance(mocks, list) else mocks
             self._used[name] += 1
+            self._answerers[name] = mock.by
             try:
                 if mock.error is not None:
                     raise ToolFailed(mock.error, 0)

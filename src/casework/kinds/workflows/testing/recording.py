@@ -26,7 +26,7 @@ from casework.kinds.workflows.language.yaml_text import Document, written
 from casework.kinds.workflows.testing.mock_backend import BadMock, MockBackend, MockOutcome, accepted_inputs
 from casework.tools.tool import CatalogTool
 
-_KEY = re.compile(r'[\w.]+="([^"]+)"(/\d+)?')
+_KEY = re.compile(r'(?:retired \S+ )?(?!lock|unlock)[\w.]+="([^"]+)"(/\d+)?')
 _ERROR_CHARS = 120
 
 
@@ -43,8 +43,11 @@ class Record(NamedTuple):
 class _Replay(MockBackend):
     """Goes through the case again on its record, which puts the mocks in the order that a test needs."""
 
-    def __init__(self, environment: WorkflowEnvironment, steps: Iterable[StepRow]) -> None:
+    def __init__(
+        self, environment: WorkflowEnvironment, steps: Iterable[StepRow], workflow: Workflow
+    ) -> None:
         super().__init__(environment, {})
+        self._reads_answerers = workflow.reads_answerers
         # The last of a model's calls has its answer.
         self._rows = {found[1]: row for row in steps if (found := _KEY.fullmatch(row.key))}
         self.mocks: defaultdict[str, list[dict[str, Any]]] = defaultdict(list)
@@ -62,8 +65,13 @@ class _Replay(MockBackend):
             raise ToolFailed(message)
         result = _as_given(tool, call, json.loads(row.result or "null"))
         if tool.outside:
-            self.mocks[step.id].append({"result": result})
+            self.mocks[step.id].append({"result": result} | self._answerer_of(tool, row))
+            self._answerers[step.id] = row.answered_by
         return result
+
+    def _answerer_of(self, tool: CatalogTool, row: StepRow) -> dict[str, str]:
+        is_read = self._reads_answerers and tool.name == "human.ask"
+        return {"by": row.answered_by} if is_read and row.answered_by else {}
 
 
 def _as_given(tool: CatalogTool, call: Call, stored: Any) -> Any:
@@ -73,6 +81,8 @@ def _as_given(tool: CatalogTool, call: Call, stored: Any) -> Any:
     """
     if tool.name == "llm.generate" and isinstance(stored, dict):
         stored = {name: stored.get(attribute_for(name)) for name in call.arguments.get("fields") or {}}
+    if tool.name == "data.update_case":
+        return None
     is_form = tool.name in ("llm.generate", "human.ask", "event.wait")
     return tool.as_real(tool.accept(call.arguments), stored) if is_form else stored
 
@@ -80,7 +90,7 @@ def _as_given(tool: CatalogTool, call: Call, stored: Any) -> Any:
 async def test_from(
     workflow: Workflow, environment: WorkflowEnvironment, record: Record, mask: Mask, started_at: datetime
 ) -> dict[str, Any]:
-    replay = _Replay(environment, record.steps)
+    replay = _Replay(environment, record.steps, workflow)
     facts = {
         "inputs": accepted_inputs(workflow, record.inputs),
         "item": record.item,
@@ -114,6 +124,7 @@ async def test_from(
     expect |= {"error": outcome.errors[0][:_ERROR_CHARS]} if outcome.errors else {"output": outcome.output}
     expect["ran"] = [name for name in workflow.by_id if name in backend.ran]
     expect["skipped"] = [name for name in workflow.by_id if name not in backend.ran]
+    expect["undone"] = backend.undone
     test["expect"] = {key: value for key, value in expect.items() if value or key == "output"}
     return {key: value for key, value in test.items() if value}
 

@@ -83,6 +83,8 @@ def _failures(workflow: Workflow, test: Test, backend: MockBackend, outcome: Moc
         for name in expect.skipped
         if name in backend.ran
     )
+    if expect.undone is not None:
+        yield from _differences("undone", expect.undone, backend.undone)
     for name, wanted in expect.arguments.items():
         yield from _other_arguments(name, wanted, backend.calls[name])
     calls = (

@@ -151,6 +151,17 @@ def _add_tables_for_acting_safely() -> None:
     )
     op.create_index("locks_in_line", "locks", ["mission_id", "key", "position"], unique=True)
     op.create_table(
+        "throttles",
+        sa.Column("name", _Id, primary_key=True),
+        sa.Column("free_at", sa.BigInteger, nullable=False),
+    )
+    op.create_table(
+        "throttle_slots",
+        sa.Column("id", _Id, primary_key=True),
+        sa.Column("name", _Id, nullable=False),
+        sa.Column("expires_at", sa.BigInteger, nullable=False),
+    )
+    op.create_table(
         "people_groups",
         sa.Column("name", _Id, primary_key=True),
         sa.Column("revision", sa.Integer, nullable=False),
