@@ -148,11 +148,12 @@ def test_every_setting_is_listed():
 def test_the_public_names_are_these_and_each_is_documented():
     errors = {"AgentError", "CaseFailed", "CaseworkError", "DelegationFailed", "ModelError", "RunnerCrashed"}
     rest = {"Agent", "Case", "CaseResult", "Job", "Mission", "StartedCase", "Step", "current_step"}
+    rest |= {"Approval", "Deadlock"}
     rest |= {"Chart", "Document", "File", "LongText", "Metric", "Resource", "Table", "Text", "Tool", "View"}
 
     assert (set(casework.__all__), testing.__all__) == (
         errors | rest,
-        ["Fault", "Outcome", "Reply", "ScriptedProvider", "file", "run"],
+        ["Answer", "Fault", "Outcome", "Reply", "ScriptedProvider", "file", "run"],
     )
     for name in casework.__all__:
         assert getattr(casework, name)

@@ -182,6 +182,10 @@ class Farm(Server):
         eventually(has_ended, 90)
 
     @property
+    def url(self):
+        return self.webs[0].url
+
+    @property
     def processes(self):
         return [*self.nodes, *self.runners, *self.webs]
 

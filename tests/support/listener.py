@@ -30,6 +30,9 @@ def listening(answer):
             for part in value if inspect.isgenerator(value) else [value]:
                 self.wfile.write(part if isinstance(part, bytes) else json.dumps(part).encode())
 
+        def log_message(self, *_):
+            pass
+
         do_GET = do_PUT = do_HEAD = do_DELETE = do_POST
 
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:

@@ -17,6 +17,11 @@ const provider = new Provider(issuer, {
   pkce: { required: () => true },
   findAccount: (_, id) => ({ accountId: id, claims: () => ({ sub: id, email: id, email_verified: true }) }),
 });
+// Its pages would fetch a font from the internet.
+provider.use(async (context, next) => {
+  await next();
+  if (typeof context.body === "string") context.body = context.body.replace(/@import.*/g, "");
+});
 provider.listen(new URL(issuer).port, "127.0.0.1", () => console.log("listening"));
 """
 

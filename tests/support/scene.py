@@ -66,13 +66,18 @@ class Scene:
         return f"{self.case}-00001-002"
 
     @property
+    def fresh_name(self):
+        return f"name-{self.fresh}"
+
+    @property
     def done_step(self):
         return f"{self.case}-00001"
 
     @cached_property
     def claim(self):
-        steps = f"[{{id: first, uses: data.claim, with: {{key: {MARK} {self.fresh}}}}}]"
-        new = {"spec": f"{{name: claimer, steps: {steps}}}", "base": None}
+        steps = f"[{{id: first, uses: data.claim, with: {{key: '{MARK} ${{{{ job.id }}}}'}}}}]"
+        tests = "[{name: runs, mocks: {first: {result: true}}, expect: {ran: [first]}}]"
+        new = {"spec": f"{{name: claimer, steps: {steps}, tests: {tests}}}", "base": None}
         self.server.http.post("/api/workflows/named/claimer/versions", json=new)
         job = self.server.at_rest(self.server.launch("claimer", mission_id=self.mission))
         return f"{job['id']}-0000001-00001"

@@ -117,3 +117,22 @@ async def test_a_wait_that_timed_out_leaves_the_line(lite):
     await inbox.answer(lite.owner, (await lite.questions())[0].step_id, {"approved": True})
     await lite.settle()
     assert await asked(lite) == ["Give up?", "Go on with c?"]
+
+
+@pytest.mark.parametrize(("is_caught", "expected"), [(False, ["a", "undo a", "b"]), (True, ["a", "b"])])
+async def test_an_exception_keeps_it_only_if_the_case_fails(lite, is_caught, expected):
+    order = []
+
+    async def work(case, item):
+        try:
+            async with case.lock("supplier"):
+                await case.step("Book", order.append, item, undo=lambda _: order.append(f"undo {item}"))
+                if item == "a":
+                    raise ValueError("Not this one.")
+        except ValueError:
+            if not is_caught:
+                raise
+            await case.ask("And now?", Review)
+
+    await lite.run(over(["a", "b"], work))
+    assert order == expected

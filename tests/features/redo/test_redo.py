@@ -80,3 +80,21 @@ async def test_an_answer_cannot_be_corrected_but_is_asked_again(lite):
     await redo.redo(lite.owner, step_id, RedoRequest())
     await lite.settle()
     assert [it.title for it in await lite.questions()] == ["Begin?"]
+
+
+async def test_a_step_that_a_retry_did_again_keeps_its_place(lite):
+    broken = [True]
+
+    def pay():
+        if broken and broken.pop():
+            raise ValueError("Not now.")
+
+    async def work(case, item):
+        await case.step("Book", lambda: 7, undo=lambda _: None)
+        await case.step("Pay", pay, once=True)
+
+    await lite.run(single(work))
+    await lite.retry()
+    ids = {it.title: it.id for it in await lite.steps()}
+    assert [it.title for it in (await redo.preview(lite.owner, ids["Book"])).later] == ["Pay"]
+    assert (await redo.preview(lite.owner, ids["Pay"])).later == []

@@ -1,4 +1,4 @@
-"""An agent that claims, approves, locks and undoes. Its ERP is a file that drops repeated idempotency keys."""
+"""An agent that claims, approves, locks and undoes. Its ERP is a file, in which repeated keys count once."""
 
 import asyncio
 import os

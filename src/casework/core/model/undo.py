@@ -36,9 +36,12 @@ class Redo(BaseModel):
     step_id: str
     by: str
     result: str | None = None
+    later: list[str] = []
+    """These are the ids of the steps that came after it."""
 
-    def covers(self, step_id: str) -> bool:
-        return step_id > self.step_id or (step_id == self.step_id and self.result is None)
+    def repeated(self) -> set[str]:
+        """Return the ids of the steps that the case leaves behind."""
+        return {*self.later, *([self.step_id] if self.result is None else [])}
 
 
 class UndoPlan(BaseModel):

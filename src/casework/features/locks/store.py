@@ -46,7 +46,7 @@ def release(uow: UnitOfWork, lease: Lease, step: StepRow, lock_step_id: str) -> 
 
 
 def give_up(uow: UnitOfWork, lease: Lease, step_id: str) -> None:
-    """Leave the line because the code has cancelled its wait, even if the lock was granted at that moment."""
+    """Leave the line because of a cancellation or an exception, whether or not the step has the lock."""
     uow.require_lease(lease)
     leave(uow, step_id)
 

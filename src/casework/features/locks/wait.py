@@ -1,6 +1,8 @@
 """The two steps of `case.lock`."""
 
 import asyncio
+from collections.abc import Callable
+from functools import partial
 
 from casework.core.ledger.rows import StepRow
 from casework.core.model.errors import Deadlock
@@ -14,13 +16,13 @@ from casework.features.locks import store
 
 
 class LockStep(WaitingStep):
-    """Waits for a lock, and returns its own step's id."""
+    """Waits for a lock, and returns its own step's id with a function that gives the lock up."""
 
     def __init__(self, run: Pass, name: Name, *, locked: str) -> None:
         super().__init__(run, name)
         self._key, self.digest = run.mask.text(locked), digest(locked)
 
-    async def outcome(self, step: StepRow | None) -> str:
+    async def outcome(self, step: StepRow | None) -> tuple[str, Callable[[], None]]:
         run = self.run
         if step is None:
             await run.check_open()
@@ -32,13 +34,16 @@ class LockStep(WaitingStep):
                 step = await wait_for_change(run, step)
         except asyncio.CancelledError:
             if not run.supervisor.closed:
-                run.submit(store.give_up, step.id).cancel()
+                self._give_up(step.id)
             raise
         if step.status == Status.FAILED:
             run.raise_failure(step)
         if step.status == Status.CANCELLED:  # The case was stopped while this waited.
             await run.supervisor.park(WaitReason())
-        return step.id
+        return step.id, partial(self._give_up, step.id)
+
+    def _give_up(self, step_id: str) -> None:
+        self.run.submit(store.give_up, step_id).cancel()
 
     async def _join_the_line(self, step: StepRow) -> StepRow:
         run = self.run

@@ -25,7 +25,7 @@ async def redo_page(actor: CurrentActor, request: Request, step_id: str, correct
     job, back = await actor.job(ids.job_of(step_id)), f"/cases/{seen.case_id}"
     listed = seen.later if correct else [seen.step, *seen.later]
     # The form is refused if the case has gone on since the person read this list.
-    revision = " ".join(["from", step_id, *(it.step_id for it in listed[-1:])])
+    revision = " ".join(["from", step_id, str(len(listed)), *(it.step_id for it in listed[-1:])])
 
     async def submit(values: Any, filled: BoundForm) -> Response:
         if filled.text("revision") not in ("", revision):

@@ -5,7 +5,7 @@ from typing import Any
 from sqlalchemy import Connection
 
 from casework.core.ledger.changes.cancelling import begin_undo
-from casework.core.ledger.changes.undoing import UNDO_KEY, is_retired
+from casework.core.ledger.changes.undoing import UNDO_KEY, is_retired, steps_after
 from casework.core.ledger.hooks import JobHook
 from casework.core.ledger.queries import replay
 from casework.core.ledger.queries.common import found, value
@@ -26,7 +26,7 @@ def preview(db: Connection, step_id: str) -> RedoPreview:
         raise Conflict(
             f"{step.title!r} is not one of the case's completed steps any more. Choose one that is."
         )
-    later = [it for it in replay.steps_of(db, case_id) if it.id > step_id and not is_retired(it)]
+    later = steps_after(step, replay.steps_of(db, case_id))
     own = _affected(step)
     return RedoPreview(
         step=own.model_copy(update={"outcome": "repeated"}) if own.outcome == "asks" else own,
@@ -51,6 +51,8 @@ def begin(uow: UnitOfWork, redo: Redo) -> None:
         raise Conflict(
             "Only the result of a function, a tool or a model can be corrected. Redo this step instead."
         )
+    recorded = replay.steps_of(uow.db, case.id)
+    redo.later = [it.id for it in steps_after(next(it for it in recorded if it.id == redo.step_id), recorded)]
     begin_undo(uow, case, UndoPlan(status=Status(case.status), redo=redo))
 
 

@@ -30,6 +30,22 @@ def is_retired(step: StepRow) -> bool:
     return step.key.startswith(RETIRED)
 
 
+def steps_after(step: StepRow, recorded: Sequence[StepRow]) -> list[StepRow]:
+    """Return the steps of a case that come after one of them, in its code or in time.
+
+    A step that was done again has a new id, so its place in the code is that of its first record.
+    """
+    places: dict[str, str] = {}
+    for it in recorded:
+        places.setdefault(it.key.split(" ", 2)[2] if is_retired(it) else it.key, it.id)
+    others = (it for it in recorded if it.id != step.id and not is_retired(it))
+    return [
+        it
+        for it in others
+        if places[it.key] > places[step.key] or it.ended_at is None or it.ended_at > (step.ended_at or 0)
+    ]
+
+
 def conclude(uow: UnitOfWork, lease: Lease, calls_to_forget: Collection[str]) -> None:
     case = uow.require_lease(lease)
     uow.flush()
@@ -37,13 +53,13 @@ def conclude(uow: UnitOfWork, lease: Lease, calls_to_forget: Collection[str]) ->
     recorded = [it for it in replay.steps_of(db, case.id) if not is_retired(it)]
     undos = {it.key.removeprefix(UNDO_KEY): it for it in recorded if it.key.startswith(UNDO_KEY)}
     undone = {step_id for step_id, undo in undos.items() if undo.status == Status.COMPLETED}
-    retired = []
+    retired, repeated = [], plan.redo.repeated() if plan.redo else set()
     for step in recorded:
         if step.id in undone:
             retired.append(_retire(uow, step, StepUndo.UNDONE))
         elif step.key.startswith(UNDO_KEY):
             _retire(uow, step, None)
-        elif plan.redo is not None and plan.redo.covers(step.id):
+        elif plan.redo is not None and step.id in repeated:
             retired.append(_retire(uow, step, StepUndo.SET_ASIDE))
             if step.once not in (None, "?") and step.result is not None and step.id != plan.redo.step_id:
                 _ask_before_repeating(uow, lease, step)

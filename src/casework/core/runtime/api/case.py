@@ -1,8 +1,8 @@
 """`Case`: what a case function is given."""
 
-from collections.abc import Coroutine, Iterable, Mapping
+from collections.abc import Callable, Coroutine, Iterable, Mapping
 from contextlib import AbstractAsyncContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, TypeVar, overload
 
@@ -244,14 +244,21 @@ class _Lock:
     case: Case
     key: str
     step_key: Key | None
-    _step_id: str = ""
+    _step_id: str = field(init=False)
+    _give_up: Callable[[], None] = field(init=False)
 
     async def __aenter__(self) -> None:
-        self._step_id = await self.case.wait("lock", f"Lock {self.key}", key=self.step_key, locked=self.key)
+        held = await self.case.wait("lock", f"Lock {self.key}", key=self.step_key, locked=self.key)
+        self._step_id, self._give_up = held
 
     async def __aexit__(self, kind: type[BaseException] | None, *_: object) -> None:
         # The end of a pass unwinds the code too, and the case keeps its lock while it waits.
-        if kind is not GeneratorExit and not self.case._run.supervisor.closed:
+        if kind is GeneratorExit or (run := self.case._run).supervisor.closed:
+            return
+        if kind is None:
             await self.case.wait(
                 "unlock", f"Unlock {self.key}", key=self._step_id, lock_step_id=self._step_id
             )
+        else:
+            # If the exception fails the case, the lock must stay until the steps are undone.
+            run.if_it_goes_on.append(self._give_up)

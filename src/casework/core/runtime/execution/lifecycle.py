@@ -96,6 +96,7 @@ async def _record_outcome(run: Pass, waits: list[WaitReason], next_timer: int | 
     elif run.is_leaving:
         await run.write(endings.wait, False, run.now())
     else:
+        run.goes_on()
         times = run.alarm(), next_timer, *(wait.until for wait in waits)
         until = min((it for it in times if it is not None), default=None)
         await run.write(endings.wait, any(wait.for_person for wait in waits), until)

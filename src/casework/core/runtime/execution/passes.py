@@ -76,6 +76,8 @@ class Pass(LeasedWriter):
         """A pass that has this starts and records nothing, and only notes each step's executor here."""
         self.on_ending: Callable[[], None] = lambda: None
         """This is called just before the pass queues its last change."""
+        self.if_it_goes_on: list[Callable[[], None]] = []
+        """These are called once it is clear that an exception has not ended the case."""
         self.rule_context: tuple[Rulebook, RuleContext] | None = None
         self._exchanges: dict[str, str] | None = None
         self._matcher = Matcher(self.namer, self.steps)
@@ -151,7 +153,14 @@ class Pass(LeasedWriter):
         """Return a context in which an `AgentError` fails the case, even if the agent's code catches it."""
         return _Fatal(self.end)
 
+    def goes_on(self) -> None:
+        """Note that the code has made another call, or waits."""
+        while self.if_it_goes_on:
+            self.if_it_goes_on.pop()()
+
     def name(self, kind: str, title: str, key: Key | None) -> Name:
+        if self.if_it_goes_on:
+            self.goes_on()
         if (outer := current_attempt.get()) is not None:
             raise AgentError(
                 f"{title!r} is called inside the step {outer.row.title!r}. Steps do not nest: "

@@ -61,9 +61,11 @@ async def undo_case(function: PassFunction, run: Pass) -> NoReturn:
     if plan.redo is not None and (why := _why_not_correctable(run, plan.redo, executors)):
         await _finish(run, undoing.refuse_redo, why)
 
+    repeated = None if plan.redo is None else plan.redo.repeated()
+
     def chosen() -> list[StepRow]:
         own = (it for it in run.steps.values() if not (undoing.is_retired(it) or it.key.startswith(UNDO_KEY)))
-        return [it for it in own if plan.redo is None or plan.redo.covers(it.id)]
+        return [it for it in own if repeated is None or it.id in repeated]
 
     def has_undo(step: StepRow) -> bool:
         return step.undo == StepUndo.POSSIBLE or (step.key in executors and executors[step.key].has_undo)
