@@ -183,3 +183,42 @@ async def test_an_undo_that_is_no_function_is_refused_before_its_step_runs(lite)
         await case.step("Book", books.do, "book", undo="unbook")
 
     assert ("undo" in (await lite.run(single(work))).result[0], books.done) == (True, [])
+
+
+async def test_a_paused_job_that_is_stopped_is_undone(lite):
+    books = Books()
+    await lite.run(books.agent(ask))
+    await jobs.pause(lite.owner, lite.job_id, True)
+    assert ((await lite.stop()).status, books.done) == ("cancelled", UNDONE)
+
+
+async def test_a_stop_undoes_the_cases_of_a_delegated_job(lite):
+    books = Books()
+    inner = books.agent(ask)
+
+    async def work(case, item):
+        await case.step("Order", books.do, "order", undo=books.undo)
+        await case.delegate("Hand over", inner, {})
+
+    await lite.run(single(work, "outer"), others=[inner])
+    assert (await lite.stop()).status == "cancelled"
+    assert sorted(books.done) == sorted([*UNDONE, "order", "unorder"])
+
+
+async def test_steps_that_ran_at_once_are_all_undone(lite):
+    books = Books()
+    books.broken = {"pay"}
+
+    async def work(case, item):
+        await asyncio.gather(*(case.step("Book", books.do, it, key=it, undo=books.undo) for it in "abc"))
+        await books.pay(case)
+
+    await lite.run(single(work))
+    books.broken = set()
+    assert (await lite.retry()).status == "completed"
+    assert [sorted(books.done[at : at + 3]) for at in (0, 3, 6, 9)] == [
+        ["a", "b", "c"],
+        ["una", "unb", "unc"],
+        ["a", "b", "c"],
+        ["pay"],
+    ]

@@ -3,10 +3,13 @@
 import asyncio
 import base64
 import json
+import sys
 import threading
 import time
 from urllib.parse import parse_qs, urlsplit
 
+import httpx2
+import psutil
 import pytest
 
 from casework import current_step, testing
@@ -17,7 +20,11 @@ from casework.core.runtime.execution.throttle import Throttle
 from casework.core.runtime.project.project_file import ProjectSettings
 from casework.features.connections import service
 from casework.features.connections.models import Connection
-from support.listener import listening
+from support.listener import free_port, listening
+from support.scene import LOOPBACK
+from support.server import ROOT
+from support.waiting import eventually
+from support.workflows import write_files
 from support.world import over
 
 OAUTH = {"type": "oauth2", "client_id_env": "ERP_ID", "client_secret_env": "ERP_SECRET"}
@@ -136,6 +143,7 @@ async def test_requests_are_spaced_and_a_429_holds_all_of_them_back(world, erp):
     assert 1_000 + 3 * 60 < (world.harness.clock.now() - began) / SECOND < 1_000 + 3 * 60 / 0.8 + 60
 
 
+@pytest.mark.slow
 async def test_the_wait_for_a_turn_does_not_count_against_a_steps_timeout(lite, erp, monkeypatch):
     monkeypatch.setattr(lite.harness.clock, "sleep", Clock().sleep)
     declare(lite, erp, rate="1/3s")
@@ -203,6 +211,7 @@ def test_a_test_has_only_the_connections_that_it_names(erp):
     assert "There is no connection 'erp'" in testing.run(over([0], call)).result[0]
 
 
+@pytest.mark.slow
 async def test_a_providers_rate_counts_requests_and_tokens(lite):
     async def ask(case, item):
         return await case.llm("Ask", "word " * 800, model="openai:any")
@@ -215,3 +224,36 @@ async def test_a_providers_rate_counts_requests_and_tokens(lite):
             assert (await lite.run(over(range(3), ask, concurrency=1))).result == ["Yes."] * 3
             assert (lite.harness.clock.now() - began) / SECOND > least
             await lite.harness.providers.close()
+
+
+def test_an_mcp_server_is_listed_and_called_once_its_connection_is_set(server):
+    port, seen = free_port(), set()
+
+    def guard(request, body):
+        """Pass each request on to the real MCP server, and note its credentials."""
+        seen.add(request.headers["authorization"])
+        headers = {name: it for name, it in request.headers.items() if name.lower() != "host"}
+        if request.command != "POST":
+            return 405, {}
+        answer = httpx2.post(f"http://127.0.0.1:{port}/mcp", headers=headers, content=body, trust_env=False)
+        passed = {
+            name: it for name, it in answer.headers.items() if name in ("content-type", "mcp-session-id")
+        }
+        return answer.status_code, answer.content, passed
+
+    command = [sys.executable, ROOT / "tests/support/mcp_server.py", str(port)]
+    with listening(guard) as url, psutil.Popen(command) as process:
+        try:
+            steps = "[{id: count, uses: stock.count, with: {part: bolt}}]"
+            workflow = f"{{name: count, steps: {steps}, output: '${{{{ steps.count.count }}}}'}}"
+            files = {"workflows/count.yaml": workflow}
+            files["casework.toml"] = f"mcp.stock = {{url = '{url}/mcp', connection = 'stock'}}\n{LOOPBACK}"
+            write_files(server.project, files)
+            server.start()
+            eventually(process.net_connections)
+            new = {"base_url": url, "auth": "bearer", "token": "hush-hush"}
+            server.http.put("/api/connections/stock", json=new).raise_for_status()
+            eventually(lambda: server.http.get("/api/agents/count").is_success)
+            assert (server.at_rest(server.launch("count"))["result"], seen) == (4, {"Bearer hush-hush"})
+        finally:
+            process.kill()

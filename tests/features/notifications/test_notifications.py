@@ -9,6 +9,7 @@ from casework import current_step
 from casework.core.ledger.queries.common import PageRequest
 from casework.core.model.clock import DAY
 from casework.core.model.errors import Invalid
+from casework.features.approvals.hooks import FollowUps
 from casework.features.budgets import service as budgets
 from casework.features.budgets.models import Allowance, period_at
 from casework.features.inbox import service as inbox
@@ -276,3 +277,20 @@ async def test_queued_mail_does_not_go_to_somebody_who_has_left_the_mission(worl
 
     [message] = (await notifications.listing(world.owner, PageRequest())).items
     assert (mailbox.messages, message.error) == ([], "Its recipient may no longer see this.")
+
+
+async def test_reminders_and_an_escalation_reach_those_who_may_answer(lite, mailbox):
+    await settings.change(lite.owner, None, None, by_mail(mailbox))
+    await invite(lite, r="reviewer", d="reviewer", other="reviewer")
+
+    async def approve(case, item):
+        later = {"remind": 86_400, "escalate_after": 100_000, "escalate_to": "d@casework.example"}
+        await case.approve("Pay?", by="r@casework.example", **later)
+
+    await lite.run(over([None], approve, title="Invoice"))
+    for told in (["r"], ["r", "r"], ["d", "r", "r", "r"]):
+        await send_all(lite)
+        assert [name for name, _ in heard(mailbox)] == told
+        lite.harness.skip_to(await FollowUps().run(lite.workspace))
+        await FollowUps().run(lite.workspace)
+    assert ("r", "Reminder: Invoice: Pay?") in heard(mailbox)
