@@ -125,11 +125,18 @@ class ToolForModel(CallableTool):
 
     @property
     def spec(self) -> ToolSpec:
-        return ToolSpec(self.name, self._tool.description, self._tool.arguments)
+        schema, hidden = self._tool.arguments, self._tool.not_for_models
+        if hidden:
+            schema = schema | {
+                "properties": {k: v for k, v in schema["properties"].items() if k not in hidden}
+            }
+        return ToolSpec(self.name, self._tool.description, schema)
 
     def with_values(self, values: Any) -> Callable[[], Any]:
         if not isinstance(values, dict):
             raise Invalid(f"The input of {self.name} must be a JSON object.")
+        for name in values.keys() & set(self._tool.not_for_models):
+            raise Invalid(f"{self.name} takes no `{name}` from a model. Leave it out.")
         accepted = self._tool.accept(values)
 
         async def call(**_for_rules_to_read: Any) -> Any:

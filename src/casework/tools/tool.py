@@ -102,6 +102,8 @@ class FunctionTool(CatalogTool):
     """A tool that is a single step and never waits. A model can be given these."""
 
     options = Options._fields
+    not_for_models: tuple[str, ...] = ()
+    """A model is not told of these arguments, and may not give them."""
 
     @abstractmethod
     async def call(self, run: "Pass", accepted: Any) -> Any:

@@ -20,6 +20,8 @@ from casework.core.runtime.execution.throttle import Throttle
 from casework.core.runtime.project.project_file import ProjectSettings
 from casework.features.connections import service
 from casework.features.connections.models import Connection
+from casework.tools.builtin.web import HttpRequestTool
+from casework.tools.steps import ToolForModel
 from support.listener import free_port, listening
 from support.scene import LOOPBACK
 from support.server import ROOT
@@ -257,3 +259,10 @@ def test_an_mcp_server_is_listed_and_called_once_its_connection_is_set(server):
             assert (server.at_rest(server.launch("count"))["result"], seen) == (4, {"Bearer hush-hush"})
         finally:
             process.kill()
+
+
+def test_a_model_cannot_choose_a_connection():
+    tool = ToolForModel(None, HttpRequestTool())
+    assert "connection" not in tool.spec.schema["properties"]
+    with pytest.raises(Invalid, match="from a model"):
+        tool.with_values({"connection": "erp", "url": "/payments"})

@@ -41,11 +41,9 @@ def _check_headers(headers: dict[str, Scalar]) -> dict[str, Scalar]:
 
 class _Request(Arguments):
     connection: str | None = None
-    """The request gets this connection's address and credentials, and keeps to its limits."""
+    """The request gets this connection's credentials and limits, and `url` can be a path such as /bookings."""
     url: str
-    """Its host must be one that the admin allows. With `connection` it can be a path, such as /bookings.
-    Values that are placed in it are escaped.
-    """
+    """Its host must be one that the admin allows. Values that are placed in it are escaped."""
     method: Literal["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD"] = "GET"
     query: Pairs = {}
     headers: Annotated[dict[str, Scalar], AfterValidator(_check_headers)] = {}
@@ -93,7 +91,7 @@ class HttpRequestTool(BuiltIn, FunctionTool):
     """
 
     name, takes, takes_secrets = "http.request", _Request, True
-    literal = ("connection",)
+    literal = not_for_models = ("connection",)
     defaults = Options(effect="http_request", timeout=60)
 
     def result(self, given: Values) -> Schema:
