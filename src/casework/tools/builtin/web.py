@@ -41,7 +41,7 @@ def _check_headers(headers: dict[str, Scalar]) -> dict[str, Scalar]:
 
 class _Request(Arguments):
     connection: str | None = None
-    """The request gets this connection's credentials and limits, and `url` can be a path such as /bookings."""
+    """The request gets its credentials and limits, and `url` can then be a path such as /bookings."""
     url: str
     """Its host must be one that the admin allows. Values that are placed in it are escaped."""
     method: Literal["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD"] = "GET"
