@@ -11,6 +11,7 @@ from casework.core.model.costs import MaxCost
 from casework.core.model.errors import CaseworkError, Invalid
 from casework.core.model.tool_failure import ToolFailed
 from casework.core.runtime.api.case import Case
+from casework.core.runtime.execution import after_undo
 from casework.core.runtime.execution.attempt_state import AttemptState
 from casework.core.runtime.execution.function_steps import StepOptions, undo_options
 from casework.core.runtime.execution.names import Name
@@ -55,6 +56,8 @@ class CatalogToolUse:
         run, step_options = self.run, _terms(self.options.over(tool.defaults))
         name = run.name("step", self.title, self.key)
         step = _ToolStep(run, name, digest(self.arguments), *step_options, tool, self)
+        if (outdated := after_undo.outdated_record(step)) is not None:
+            return await after_undo.replace(step, outdated)
         return await step.result(run.find(name, step.digest))
 
     def offer(self, name: str) -> CallableTool:

@@ -1,6 +1,7 @@
 """A case that fails, is stopped or is refused has its completed steps undone."""
 
 import asyncio
+import itertools
 
 import pytest
 
@@ -222,3 +223,23 @@ async def test_steps_that_ran_at_once_are_all_undone(lite):
         ["a", "b", "c"],
         ["pay"],
     ]
+
+
+@pytest.mark.parametrize("once", [False, True])
+async def test_a_step_that_used_an_undone_result_does_not_pass_for_done(world, once):
+    books, numbers = Books(), itertools.count(1)
+    books.broken = {"notify"}
+
+    async def work(case, item):
+        for _ in range(2):
+            booking = await case.step("Book", lambda: next(numbers), undo=lambda _: None)
+            await case.step("Pay", books.do, f"pay {booking}", once=once)
+        await case.step("Notify", books.do, "notify")
+
+    await world.run(single(work))
+    books.broken = set()
+    job = await world.retry()
+    for paid in (2, 3) if once else ():
+        assert ([it.title for it in await world.questions()], len(books.done)) == (["Pay"], paid)
+        job = await world.answer(happened=False)
+    assert (job.status, books.done) == ("completed", ["pay 1", "pay 2", "pay 3", "pay 4", "notify"])

@@ -8,7 +8,7 @@ from typing import Any, TypeVar, TypeVarTuple, Unpack, overload
 from casework.core.model import ids
 from casework.core.model.money import Amount
 from casework.core.runtime.api.model_calls import CallOptions, call_model
-from casework.core.runtime.execution import once_steps
+from casework.core.runtime.execution import after_undo, once_steps
 from casework.core.runtime.execution.function_steps import (
     FunctionStep,
     StepOptions,
@@ -119,6 +119,8 @@ class BaseContext:
         step = FunctionStep(
             run, run.name("step", title, key), digest_call(fn, args), *step_options, fn, args, undo
         )
+        if (outdated := after_undo.outdated_record(step)) is not None:
+            return run.call(step.name, None, partial(after_undo.replace, step, outdated))
         record = run.find(step.name, step.digest, may_renew=not once)
         work = partial(once_steps.begin, step) if once and record is None else partial(step.result, record)
         return run.call(step.name, record, work)
