@@ -62,6 +62,7 @@ class Service:
 
 def main() -> None:
     service, os.environ["ERP"] = Service(), "benchmark"
+    lines = []
     with (
         durable_postgres() as postgres,
         on_disk() as folder,
@@ -76,8 +77,10 @@ def main() -> None:
                 farm.at_rest(job_id)
             sent = len(service.accepted)
             share = (sent - 1) / (service.accepted[-1] - service.accepted[0]) / RATE
-            print(f"{sent} requests used {share:.0%} of the rate.", flush=True)
-    print(f"In all, {service.refused} got a 429, and {service.tokens} token(s) were fetched.")
+            lines.append(
+                f"{sent} requests used {share:.0%} of the rate, with {service.refused} 429(s) so far."
+            )
+    print(*lines, f"{service.tokens} token(s) were fetched.", sep="\n")
 
 
 if __name__ == "__main__":

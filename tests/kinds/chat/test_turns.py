@@ -98,8 +98,9 @@ async def test_a_turn_that_fails_or_runs_out_of_time_says_so_and_the_next_goes_o
 
     await chat.say("two")
     assert (place.next_timer - place.harness.clock.now()) / 10**6 < 100
-    await place.skip_timer()
-    assert "time of 100 s ran out" in (await chat.get()).error
+    # The first pass set its timer before the turn's first step began, which is when its time starts.
+    place.harness.skip_to(place.harness.clock.now() + 100 * 10**6)
+    assert "time of 100 s ran out" in (await chat.settle()).error
 
     assert said(await chat.say("three"))[-1] == "Fine"
     assert model.requests["two"][-1].prompt == "two\n\nthree"  # What was rejected is not sent again.

@@ -9,6 +9,7 @@ from support.assisting import HOLD
 from support.browser import press, serious_violations
 from support.chatting import begin_at, call, calls, checklist, spawn
 from support.listener import listening
+from support.scene import LOOPBACK
 from support.waiting import eventually
 from support.workflows import write_files
 
@@ -119,7 +120,7 @@ def test_a_reply_shows_as_it_comes(visit, shared_server):
     with listening(lambda *_: (200, chunks(), {"content-type": "text/event-stream"})) as url:
         write_files(
             shared_server.project,
-            {"casework.toml": f"providers.slow = {{type = 'openai', base_url = '{url}'}}"},
+            {"casework.toml": f"providers.slow = {{type = 'openai', base_url = '{url}'}}\n{LOOPBACK}"},
         )
         eventually(
             lambda: (

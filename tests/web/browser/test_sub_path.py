@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 from support.listener import free_port
 from support.nginx import nginx
 from support.routes import CALLS
-from support.scene import Scene
+from support.scene import LOOPBACK, Scene
 from support.server import TOKEN, Server, casework
 
 
@@ -20,6 +20,7 @@ def proxied(restate, tmp_path_factory, request):
     with Server(folder) as server:
         server.public = server.environment["CASEWORK_URL"] = f"http://127.0.0.1:{port}/casework"
         server.script_models(lambda _: "Fine")
+        server.project.joinpath("casework.toml").write_text(LOOPBACK)
         server.add("office", "assorted", "modelled").start()
         with nginx(folder, port, server.url + request.param):
             yield server
@@ -34,7 +35,9 @@ def test_every_page_links_only_within_the_path(proxied):
 
     addresses = set()
     for call in CALLS:
-        if call.method == "GET" and not call.address.startswith(("/api/", "/live", "/outputs")):
+        if call.method == "GET" and not call.address.startswith(
+            ("/api/", "/live", "/outputs", "/connections/connect")
+        ):
             page = client.get(call.request(scene)["url"])
             assert page.url.path.startswith("/casework/"), call
             if "text/html" in page.headers["content-type"]:

@@ -16,14 +16,24 @@ _SHARE_USED = 0.9
 
 def spacing_of(rate: str) -> float:
     """Return the microseconds that one request, or one token, takes up at this rate."""
+    amount, period = _parts_of(rate)
+    return period / amount / _SHARE_USED
+
+
+def leeway_of(rate: str) -> int:
+    """Return the microseconds by which a request may leave late without crowding those behind it."""
+    return round(_parts_of(rate)[1] * (1 - _SHARE_USED) / 3)
+
+
+def _parts_of(rate: str) -> tuple[int, int]:
     found = _RATE.fullmatch(rate.strip().lower())
     if found is None or found[3] not in _SECONDS:
         raise ValueError('write a whole number for each s, min, h or day, such as "5/s" or "100/10s"')
-    return int(found[2] or 1) * _SECONDS[found[3]] * SECOND / int(found[1]) / _SHARE_USED
+    return int(found[1]), int(found[2] or 1) * _SECONDS[found[3]] * SECOND
 
 
 def _checked(rate: str) -> str:
-    spacing_of(rate)
+    _parts_of(rate)
     return rate.strip()
 
 

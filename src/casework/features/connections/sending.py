@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 import httpx2
 
 from casework.core.model import limits
+from casework.core.model.clock import SECOND
 from casework.core.model.errors import AgentError
 from casework.core.runtime.execution.connections import ConnectionScope
 from casework.core.runtime.execution.throttle import Throttle
@@ -21,6 +22,9 @@ from casework.tools.responses import retry_after
 
 T = TypeVar("T")
 
+_MOST_MISSED_TURNS = 3
+_TOKEN_STAYS_GOOD = 20 * SECOND
+"""A request that has waited longer than this for its turn looks at the token again."""
 _NO_POOL = httpx2.Limits(max_keepalive_connections=0)
 """A client keeps no socket open between requests, so a step does not have to close it."""
 
@@ -37,7 +41,8 @@ class _Sending:
         self._turn = contextlib.AsyncExitStack()
         self._token: str | None = None
         self._refused_token: str | None = None
-        self._resends = 0
+        self._resends = self._missed_turns = 0
+        self._send_by: int | None = None
         self._can_resend = (
             isinstance(request.stream, httpx2.ByteStream) or "content-length" in request.headers
         )
@@ -48,12 +53,17 @@ class _Sending:
 
     async def prepare(self) -> None:
         with self._scope.queueing():
-            if self._connection.auth == "oauth2":
-                # This comes before the turn, or all the requests that waited for a token would leave at once.
-                await self._oauth.access_token(self._refused_token)
-            await self._turn.enter_async_context(self._throttle.turn())
-            if authorization := await self._authorization():
-                self._request.headers["authorization"] = authorization
+            await self._add_credentials()
+            began = self._scope.ledger.clock.now()
+            self._send_by = await self._turn.enter_async_context(self._throttle.turn())
+            if self._scope.ledger.clock.now() - began > _TOKEN_STAYS_GOOD:
+                await self._add_credentials()
+
+    def has_missed_its_turn(self) -> bool:
+        """Return whether the process stalled after the turn was given, so that it should take another."""
+        is_late = self._send_by is not None and self._scope.ledger.clock.now() > self._send_by
+        self._missed_turns += is_late
+        return is_late and self._missed_turns <= _MOST_MISSED_TURNS
 
     async def must_resend(self, response: httpx2.Response) -> bool:
         """Act on the status. A service that answers 401 or 429 has not carried the request out."""
@@ -68,6 +78,10 @@ class _Sending:
 
     async def end_turn(self) -> None:
         await self._turn.aclose()
+
+    async def _add_credentials(self) -> None:
+        if authorization := await self._authorization():
+            self._request.headers["authorization"] = authorization
 
     async def _authorization(self) -> str | None:
         connection = self._connection
@@ -102,6 +116,8 @@ class Transport(_ToConnection, httpx2.BaseTransport):
         while True:
             try:
                 sending.start(sending.prepare()).result()
+                if sending.has_missed_its_turn():
+                    continue
                 response = inner.handle_request(request)
                 if not sending.start(sending.must_resend(response)).result():
                     return response
@@ -118,6 +134,8 @@ class AsyncTransport(_ToConnection, httpx2.AsyncBaseTransport):
         while True:
             try:
                 await asyncio.wrap_future(sending.start(sending.prepare()))
+                if sending.has_missed_its_turn():
+                    continue
                 response = await inner.handle_async_request(request)
                 if not await asyncio.wrap_future(sending.start(sending.must_resend(response))):
                     return response

@@ -14,7 +14,7 @@ from casework.core.ledger.changes import throttles
 from casework.core.ledger.ledger import Ledger
 from casework.core.model import ids
 from casework.core.model.clock import SECOND
-from casework.core.model.rates import spacing_of
+from casework.core.model.rates import leeway_of, spacing_of
 from casework.core.runtime.execution.leased_writer import retry_while_storage_fails
 
 _LOOK_AGAIN_SECONDS = 1
@@ -32,12 +32,15 @@ class Throttle:
     concurrency: int | None = None
 
     @contextlib.asynccontextmanager
-    async def turn(self, amount: int = 1) -> AsyncIterator[None]:
-        """Wait until a request may be sent, and count it as under way for the length of the block."""
+    async def turn(self, amount: int = 1) -> AsyncIterator[int | None]:
+        """Wait until a request may be sent, and count it as under way for the length of the block.
+
+        With a rate, this gives the time by which the request should have left.
+        """
         if self.rate is None and self.concurrency is None:
             while (at := await self._free_at()) > self.ledger.clock.now():
                 await self._sleep_until(at)
-            yield
+            yield None
             return
         slot_id = ids.new_id()
         with contextlib.ExitStack() as cleanup:
@@ -47,8 +50,8 @@ class Throttle:
                         lambda: self.ledger.write_patiently(throttles.free_slot, slot_id).cancel()
                     )
                     cleanup.callback(asyncio.create_task(self._keep_renewing(slot_id)).cancel)
-                await self._sleep_until(await self._take_turn(slot_id, amount))
-            yield
+                await self._sleep_until(at := await self._take_turn(slot_id, amount))
+            yield None if self.rate is None else at + leeway_of(self.rate)
 
     def pause(self, seconds: float) -> asyncio.Future[None]:
         """Have every runner send nothing new for this long."""
