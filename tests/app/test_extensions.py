@@ -121,6 +121,7 @@ async def test_a_new_trigger_runs_by_itself_and_starts_one_job_for_each_arrival(
         assert (await world.settle()).result == "march.txt"
 
 
+@pytest.mark.slow
 async def test_a_new_channel_has_settings_and_is_told_of_questions(world_with):
     pager = PagerChannel()
 

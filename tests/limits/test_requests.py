@@ -141,6 +141,7 @@ def with_step(uses, arguments):
         ),
     ],
 )
+@pytest.mark.slow
 def test_a_workflow(name, text):
     most = getattr(limits, name) // (limits.MIB if name.endswith("_BYTES") else 1)
 

@@ -91,6 +91,7 @@ def test_the_example_of_a_chat_agent_has_no_fault(tmp_path):
     assert list(project_file.read(tmp_path, SettingsWithChat).chat) == ["researcher"]
 
 
+@pytest.mark.slow
 def test_the_agent_in_the_integration_skill_passes_the_check(tmp_path):
     command("init", tmp_path)
     skill = (tmp_path / ".agents/skills/casework-integration/SKILL.md").read_text()

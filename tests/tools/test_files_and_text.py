@@ -59,6 +59,7 @@ async def fetch(world, service, content, headers, *then, **arguments):
         ("application/octet-stream", "Łódź", "utf-8"),
     ],
 )
+@pytest.mark.slow
 async def test_text_is_decoded(lite, service, content_type, text, encoding):
     job = await fetch(lite, service, text.encode(encoding), {"content-type": content_type})
 

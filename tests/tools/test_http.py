@@ -122,6 +122,7 @@ async def test_a_redirect_is_checked_like_a_request_and_takes_no_header_to_anoth
 
 
 @pytest.mark.limit("RESPONSE_BYTES", "REDIRECTS")
+@pytest.mark.slow
 async def test_redirects_and_answers_are_limited(lite, shop):
     shop.answers |= {
         "/loop": (307, None, {"location": "/loop"}),

@@ -113,6 +113,7 @@ SCALARS = st.one_of(
 
 @settings(max_examples=300, deadline=None, derandomize=True, database=None)
 @given(st.lists(SCALARS, max_size=4))
+@pytest.mark.slow
 def test_any_member_of_a_wide_union_comes_back_as_itself(values):
     codec = WIDE
     stored = codec.store("It", values)

@@ -2,10 +2,13 @@
 
 import asyncio
 
+import pytest
+
 from casework.core.ledger.writer import Writer
 from support.world import single
 
 
+@pytest.mark.slow
 async def test_a_job_inside_a_slow_step_makes_no_commit(world, monkeypatch):
     began, may_end, commits, commit = asyncio.Event(), asyncio.Event(), [], Writer._commit
 

@@ -60,6 +60,7 @@ async def test_fail_fast_stops_reading_an_endless_iterable(world):
 
 
 @pytest.mark.parametrize(("limit", "cases"), [(3, 12), (600, 700)])
+@pytest.mark.slow
 async def test_concurrency_is_reached_and_never_passed(world, limit, cases):
     running, most, full = set(), [0], asyncio.Event()
 

@@ -83,6 +83,7 @@ async def test_steps_in_flight_finish_before_the_case_waits(world):
     assert (await world.answer()).status == "completed"
 
 
+@pytest.mark.slow
 async def test_a_waiting_case_holds_no_memory_task_or_slot(world):
     class Heavy:
         pass

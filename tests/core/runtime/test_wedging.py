@@ -37,6 +37,7 @@ async def test_large_items_and_results_are_written_in_bounded_statements(world, 
 
 @pytest.mark.limit("PAGE_BYTES")
 @pytest.mark.parametrize("sort", ["number", "-number", "title"])
+@pytest.mark.slow
 async def test_a_page_of_state_ends_early_when_its_cases_are_large(world, monkeypatch, sort):
     monkeypatch.setattr(limits, "PAGE_BYTES", 35_000)
 
@@ -91,6 +92,7 @@ async def test_generator_exit_fails_its_case(lite, work):
     assert (job.status, "GeneratorExit" in job.error) == ("failed", True)
 
 
+@pytest.mark.slow
 async def test_a_step_that_blocks_the_loop_is_named_and_costs_no_other_step_its_result(
     lite, monkeypatch, caplog
 ):

@@ -52,6 +52,7 @@ async def limit(world, scope, amount, **more):
 
 
 @pytest.mark.parametrize("scope", ["workspace", "agents/subject", "missions/MISSION", "job"])
+@pytest.mark.slow
 async def test_200_cases_of_ten_cents_under_five_dollars_run_exactly_50_steps(world, scope):
     ran = []
     world.harness.deploy([agent := spending(200, ran)])

@@ -68,6 +68,7 @@ def heard(mailbox):
     return sorted((mail["To"].partition("@")[0], mail["Subject"]) for mail in mailbox.messages)
 
 
+@pytest.mark.slow
 async def test_a_thousand_questions_are_one_message_to_each_person_who_can_answer(world, mailbox):
     await settings.change(world.owner, None, None, by_mail(mailbox))
     await invite(world, r="reviewer", o="operator", v="viewer", a="admin", outsider="reviewer")
@@ -100,6 +101,7 @@ async def test_later_questions_wait_for_the_next_digest_and_answered_ones_drop_o
     assert heard(mailbox)[2][0] == "r"
 
 
+@pytest.mark.slow
 async def test_a_webhook_is_signed_and_tried_again_with_the_same_id(world, monkeypatch):
     monkeypatch.setenv("no_proxy", "*")
     calls, key = [], b"0123456789abcdef"

@@ -39,6 +39,7 @@ def test_attempts_that_are_still_running_count():
             fail(throttle, "another", "mine")
 
 
+@pytest.mark.slow
 async def test_a_reset_by_an_admins_link_ends_a_lock_out(lite):
     email, workspace = "locked@casework.example", lite.workspace
     invitation = await people.invite(lite.owner, people.NewPerson(email=email, role="viewer"))

@@ -106,6 +106,7 @@ VALUES = st.recursive(
 
 @settings(derandomize=True, max_examples=200, deadline=None)
 @given(VALUES)
+@pytest.mark.slow
 def test_only_a_number_within_the_limit_gets_past_a_limit(value):
     judge = RuleEvaluator(
         "before", [("", Rule(name="Large", when="step.args.amount > 100", decision="stop"))]

@@ -202,6 +202,7 @@ async def test_a_jobs_export_has_a_column_for_each_field_and_formulas_stay_text(
     )
 
 
+@pytest.mark.slow
 async def test_the_archive_has_every_output_under_a_safe_name(world):
     job = await world.run(office.agent, {"letters": ["../A"]}, draft=False)
 

@@ -94,6 +94,7 @@ def history():
     suppress_health_check=[HealthCheck.function_scoped_fixture],
 )
 @given(order=st.lists(st.integers(0, 4), min_size=1, max_size=7))
+@pytest.mark.slow
 async def test_in_any_order_the_record_is_that_of_the_newest_state(lite, order):
     records = []
     for numbers in (order, [max(order)]):

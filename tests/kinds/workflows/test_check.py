@@ -180,6 +180,7 @@ ODD = [
 
 @settings(derandomize=True, max_examples=100, deadline=None, database=None)
 @given(st.sampled_from(EXAMPLES), st.integers(0, 10_000), st.sampled_from(ODD))
+@pytest.mark.slow
 def test_any_value_in_any_place_gives_faults_that_are_within_the_text(example, number, odd):
     places = list(places_in(value := json.loads(json.dumps(example))))
     holder, key = places[number % len(places)]

@@ -236,6 +236,7 @@ async def test_resources_outputs_and_email(lite):
     assert (mail["to"], mail["bcc"], mail.get_content().strip()) == ("buyer@shop.example", None, "Café")
 
 
+@pytest.mark.slow
 async def test_a_model_gives_fields_and_calls_the_catalogs_tools_through_the_gate(lite):
     text = f"""
         steps:

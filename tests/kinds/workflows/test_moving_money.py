@@ -20,6 +20,7 @@ async def load(world, name, url):
     assert world.workspace.registry.problems == []
 
 
+@pytest.mark.slow
 async def test_a_failed_payment_is_undone_and_the_invoice_is_paid_once(world):
     seen, reviewers = [], Reviewers(world.owner, world.workspace.default_mission_id)
 
@@ -54,6 +55,7 @@ async def test_a_failed_payment_is_undone_and_the_invoice_is_paid_once(world):
 
 @pytest.mark.limit("WHILE_ROUNDS")
 @pytest.mark.parametrize("pages", [3, 101])
+@pytest.mark.slow
 async def test_while_reads_every_page_up_to_its_bound(lite, pages):
     def erp(request, _):
         return 200, {"rows": [1, 2], "more": request.path != f"/suppliers?page={pages}"}

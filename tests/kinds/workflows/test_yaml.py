@@ -116,6 +116,7 @@ def test_merged_keys_give_way_to_own_and_earlier_ones():
 
 @settings(derandomize=True, max_examples=150, deadline=None, database=None)
 @given(JSON)
+@pytest.mark.slow
 def test_what_is_written_reads_back_the_same(value):
     document = Document(written({"value": value}), "")
 
