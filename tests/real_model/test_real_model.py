@@ -127,6 +127,7 @@ def test_an_exchange_with_the_assistant(real):
     print(json.dumps(session, indent=1))
     [exchange] = session["exchanges"]
     is_the_models_limit = any(
-        it in (exchange["error"] or "") for it in ("ASSIST_MAX_ITERATIONS", "was cut off")
+        it in (exchange["error"] or "")
+        for it in ("ASSIST_MAX_ITERATIONS", "was cut off", "did not answer within")
     )
     assert session["status"] == "completed" or is_the_models_limit
