@@ -7,32 +7,13 @@ from concurrent.futures import ThreadPoolExecutor
 
 import uvloop
 from dbos import DBOS
-from workload import STEPS, limited, measure_behind_http
+from dbos_workflows import case, case_async
+from workload import limited, measure_behind_http
 
 STYLE, FOLDER, *DATABASE = sys.argv[1:]
 THREADS = 4  # faster here than 1 or 100
 URL = "".join(DATABASE).replace("@/", "@localhost/") or f"sqlite:///{FOLDER}/dbos.db"
 DBOS(config={"name": "benchmark", "system_database_url": URL, "log_level": "ERROR"})
-
-
-@DBOS.step()
-def nothing(number: int) -> int:
-    return number
-
-
-@DBOS.step()
-async def nothing_async(number: int) -> int:
-    return number
-
-
-@DBOS.workflow()
-def case(number: int, steps: int = STEPS) -> int:
-    return sum(nothing(number) for _ in range(steps))
-
-
-@DBOS.workflow()
-async def case_async(number: int, steps: int = STEPS) -> int:
-    return sum([await nothing_async(number) for _ in range(steps)])
 
 
 async def many(cases: int) -> int:

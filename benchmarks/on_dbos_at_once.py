@@ -10,6 +10,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 from dbos import DBOS
+from dbos_workflows import case, case_async
 
 URL, STYLE, WORKFLOWS, STEPS, ROUNDS, CLOCK = sys.argv[1:]
 THREADS = 40
@@ -23,34 +24,14 @@ DBOS(
 )
 
 
-@DBOS.step()
-def nothing(number: int) -> int:
-    return number
-
-
-@DBOS.step()
-async def nothing_async(number: int) -> int:
-    return number
-
-
-@DBOS.workflow()
-def case(number: int) -> int:
-    return sum(nothing(number) for _ in range(int(STEPS)))
-
-
-@DBOS.workflow()
-async def case_async(number: int) -> int:
-    return sum([await nothing_async(number) for _ in range(int(STEPS))])
-
-
 async def measure(count: int) -> float:
     clock = time.process_time if CLOCK == "cpu" else time.perf_counter
     began = clock()
     if STYLE == "async":
-        total = sum(await asyncio.gather(*map(case_async, range(count))))
+        total = sum(await asyncio.gather(*(case_async(it, int(STEPS)) for it in range(count))))
     else:
         with ThreadPoolExecutor(THREADS) as pool:
-            total = await asyncio.to_thread(sum, pool.map(case, range(count)))
+            total = await asyncio.to_thread(sum, pool.map(case, range(count), [int(STEPS)] * count))
     if total != int(STEPS) * sum(range(count)):
         raise RuntimeError(f"The work gave {total}.")
     return clock() - began
