@@ -8,12 +8,19 @@ import contextlib
 import logging
 import os
 import socket
-from collections.abc import AsyncIterator, Coroutine
-from typing import Any, NoReturn
+from collections.abc import AsyncIterator
+from typing import NoReturn
 
 from casework.app import config, config_checks
 from casework.app.data_folder import Address, DataFolder
-from casework.app.server import ServerParts, load_agents, opened_parts, restate_services, url_of
+from casework.app.server import (
+    ServerParts,
+    in_background,
+    load_agents,
+    opened_parts,
+    restate_services,
+    url_of,
+)
 from casework.app.web import create_app, create_probes
 from casework.core.engine import cluster
 from casework.core.engine.client import EngineError, RestateClient
@@ -42,7 +49,7 @@ async def web_server(project: Project, data: DataFolder, listener: socket.socket
         workspace.engine_ready = can_run.is_set
         await bind_owner_tokens(workspace)
         async with (
-            _in_background(_keep_looking(workspace, client, can_run)),
+            in_background(_keep_looking(workspace, client, can_run)),
             serving(create_app(workspace), listener, grace=5, http="httptools", timeout_keep_alive=60),
         ):
             yield parts.address
@@ -89,7 +96,7 @@ async def _shared(
         ):
             await load_agents(workspace, project)
             try:
-                async with _in_background(_keep_current(workspace, parts.runner, news)):
+                async with in_background(_keep_current(workspace, parts.runner, news)):
                     yield parts, client
             finally:
                 await client.close()
@@ -132,15 +139,6 @@ async def _keep_looking(workspace: Workspace, client: RestateClient, can_run: as
             is_up = False
         can_run.set() if is_up else can_run.clear()
         await asyncio.sleep(2 if is_up else 0.25)
-
-
-@contextlib.asynccontextmanager
-async def _in_background(work: Coroutine[Any, Any, NoReturn]) -> AsyncIterator[None]:
-    task = asyncio.create_task(work)
-    try:
-        yield
-    finally:
-        task.cancel()
 
 
 def _reachable(listener: socket.socket) -> str:

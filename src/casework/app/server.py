@@ -5,9 +5,9 @@ import contextlib
 import logging
 import os
 import socket
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Coroutine
 from dataclasses import dataclass, replace
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from casework.app import config
 from casework.app.data_folder import Address, DataFolder
@@ -65,11 +65,8 @@ async def opened_parts(
         )
         workspace = create_workspace(runner, mission_id, url, address.token, lambda: parts.on_deploy())
         with ledger.listening(workspace.service(Metrics).hear):
-            listing_tools = asyncio.create_task(_list_tools_once_connected(workspace))
-            try:
+            async with in_background(_list_tools_once_connected(workspace)):
                 yield (parts := ServerParts(workspace, runner, address))
-            finally:
-                listing_tools.cancel()
 
 
 async def load_agents(workspace: Workspace, project: Project) -> None:
@@ -186,3 +183,13 @@ def url_of(listener: socket.socket) -> str:
     host, port = listener.getsockname()[:2]
     host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+@contextlib.asynccontextmanager
+async def in_background(work: Coroutine[Any, Any, NoReturn]) -> AsyncIterator[None]:
+    """Run `work` as a task for as long as the block lasts."""
+    task = asyncio.create_task(work)
+    try:
+        yield
+    finally:
+        task.cancel()

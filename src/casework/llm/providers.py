@@ -102,17 +102,18 @@ class Providers:
 
         It limits how many calls this process has with one provider.
         """
-        name = (model or self.settings.default_model or "").partition(":")[0]
+        name = self._provider_of(model)
         if name not in self.settings.providers:
             return contextlib.nullcontext()
         return self._slots.setdefault(name, Slots(self.settings.providers[name].concurrency)).held_by(job_id)
 
     def rate_of(self, model: str | None) -> tuple[str, ProviderRates]:
         """Return the name of a model's provider, and its rates."""
-        name = (model or self.settings.default_model or "").partition(":")[0]
-        return name, self.settings.providers[
-            name
-        ].rate if name in self.settings.providers else ProviderRates()
+        declared = self.settings.providers.get(name := self._provider_of(model))
+        return name, declared.rate if declared else ProviderRates()
+
+    def _provider_of(self, model: str | None) -> str:
+        return (model or self.settings.default_model or "").partition(":")[0]
 
     async def choose(self, model: str | None, outages: int) -> Choice:
         """Return the model to call after so many attempts that got no reply. They go round its fallbacks."""

@@ -6,6 +6,7 @@ from typing import Any
 from fastapi import Request, Response
 from fastapi.responses import RedirectResponse
 
+from casework.core.model.roles import Role
 from casework.core.runtime.values.forms import checked
 from casework.features.connections import service
 from casework.features.connections.models import Connection
@@ -37,7 +38,7 @@ async def connections_page(actor: CurrentActor) -> Response:
 @router.api_route("/connections/edit", methods=GET_AND_POST)
 async def connection_page(actor: CurrentActor, request: Request, name: str | None = None) -> Response:
     """Edit the connection `name`, or without a name make a new one."""
-    await service.listing(actor)  # Only an admin gets past this.
+    actor.who.require(Role.ADMIN)
     old = None if name is None else await service.get(actor, name)
     fields = _fields(old.auth if old else None)
 

@@ -31,8 +31,11 @@ async def listing(actor: Actor) -> list[ConnectionRecord]:
 
 
 async def get(actor: Actor, name: str) -> ConnectionRecord:
-    oauth = await _oauth(actor, name)
-    scope, connection = oauth.scope, oauth.connection
+    return await _record_of(await _oauth(actor, name))
+
+
+async def _record_of(oauth: OAuth) -> ConnectionRecord:
+    scope, name, connection = oauth.scope, oauth.name, oauth.connection
     problem = lookup.why_incomplete(scope, name, connection)
     can_connect = connection.auth == "oauth2" and connection.authorize_url is not None and problem is None
     return ConnectionRecord(
@@ -75,9 +78,10 @@ def callback_of(actor: Actor) -> str:
 
 async def begin_sign_in(actor: Actor, name: str) -> tuple[str, dict[str, str]]:
     """Return where to send the admin's browser, and what it must bring back."""
-    if not (record := await get(actor, name)).can_connect:
+    oauth = await _oauth(actor, name)
+    if not (record := await _record_of(oauth)).can_connect:
         raise Conflict(record.problem or f"The connection {name!r} has no authorize_url to sign in at.")
-    url, kept = await (await _oauth(actor, name)).begin(callback_of(actor))
+    url, kept = await oauth.begin(callback_of(actor))
     return url, kept | {"name": name}
 
 

@@ -12,6 +12,7 @@ from casework.core.model import conversation, ids
 from casework.core.model.clock import to_datetime
 from casework.core.model.money import to_dollars
 from casework.core.model.records import AwaitedEvent, DecisionRecord, LogLine, StepRecord
+from casework.core.model.undo import RETIRED
 from casework.features.budgets.tables import holds
 from casework.features.claims import store as claims
 from casework.features.costs.store import charge_record
@@ -54,7 +55,7 @@ def steps_of(db: Connection, case_ids: Sequence[str]) -> defaultdict[str, list[S
             undo=row.undo,
             correction=value(row.correction),
         )
-        has_keys |= row.key.startswith(("claim", "lock", "retired"))
+        has_keys |= row.key.startswith(("claim", "lock", RETIRED))
         by_case[ids.case_of(row.id)].append(by_id[row.id])
     for row in db.execute(output_queries.SUMMARIES.where(wanted(outputs.c.id)).order_by(outputs.c.id)):
         if step := by_id.get(ids.step_of(row.id)):  # A thread's uploads belong to no step.
