@@ -111,7 +111,9 @@ def one_of_each_kind_is_killed_under_load(farm, model):
     assert auditing.audit(farm, job_id, 300) > 0
     [label] = farm.cases(job_id)[50]["steps"][-1]["outputs"]
     assert farm.http.get(f"/api/outputs/{label['id']}").text == "0000050" * 10_000
-    assert assisting.at_rest(farm, "Session")["exchanges"][0]["reply"] == "After the kill"
+    # The model's first reply counts if the call was with the runner and the node that survived.
+    reply = assisting.at_rest(farm, "Session")["exchanges"][0]["reply"]
+    assert (reply, len(model.requests["Session"])) in [("After the kill", 2), ("At last", 1), ("At last", 2)]
 
 
 def a_rolling_deploy_cuts_off_nothing(farm, release):

@@ -1,6 +1,7 @@
 """Let a person chat with an agent. A thread is private to its owner."""
 
 import asyncio
+import contextlib
 import mimetypes
 from pathlib import PureWindowsPath
 from typing import Annotated
@@ -115,13 +116,9 @@ async def stop(actor: Actor, thread_id: str) -> Thread:
     """Stop the turn under way, its workers, and the messages that wait behind it. The thread can go on."""
     ownership = await _place(actor, thread_id)
     if (thread := await get(actor, thread_id, turns=1)).turns and thread.status in OPEN:
-        await actor.write(
-            actor.audit_entry("job.stop", thread_id, ownership.mission_id),
-            control.stop,
-            thread_id,
-            actor.who.name,
-            "reply",
-        )
+        audit_entry = actor.audit_entry("job.stop", thread_id, ownership.mission_id)
+        with contextlib.suppress(Conflict):  # The reply has ended by itself since the thread was read.
+            await actor.write(audit_entry, control.stop, thread_id, actor.who.name, "reply")
     return await get(actor, thread_id)
 
 
