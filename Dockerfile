@@ -2,7 +2,7 @@
 FROM python:3.13-slim AS build
 COPY . /source
 RUN python -m venv /opt/casework \
-    && /opt/casework/bin/pip install --no-cache-dir -c /source/constraints.txt "/source[postgres,s3,google,bedrock,otel,examples]"
+    && /opt/casework/bin/pip install --no-cache-dir -c /source/constraints.txt "/source[postgres,s3,google,bedrock,otel,ocr,examples]"
 
 FROM python:3.13-slim
 COPY --from=build /opt/casework /opt/casework

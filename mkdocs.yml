@@ -14,6 +14,9 @@ nav:
       - The console: console.md
   - How-to:
       - Set rules and budgets: controls.md
+      - Let work arrive: triggers.md
+      - Read documents: documents.md
+      - Reach people where they are: notifications.md
       - Move money safely: money.md
       - Manage people: people.md
       - Test an agent: testing.md

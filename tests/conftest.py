@@ -9,6 +9,7 @@ from casework.core.ledger.migrate import migrate
 from support import programs
 from support.agents import office
 from support.assisting import Model
+from support.dovecot import MAIL_PASSWORD, running_dovecot
 from support.postgres import Cluster
 from support.scene import LOOPBACK
 from support.server import Server
@@ -34,7 +35,7 @@ def pytest_addoption(parser):
 def is_quick(item):
     parameters = item.callspec.params if hasattr(item, "callspec") else {}
     on_postgresql = "postgresql" in (parameters.get("ledger_url"), parameters.get("database_url"))
-    needs_a_program = {"restate", "postgres", "supervaizer", "browser"} & set(item.fixturenames)
+    needs_a_program = {"restate", "postgres", "supervaizer", "browser", "dovecot"} & set(item.fixturenames)
     return not (on_postgresql or needs_a_program or item.get_closest_marker("slow"))
 
 
@@ -71,6 +72,19 @@ def supervaizer():
 def postgres():
     with Cluster(programs.postgres() or pytest.skip(programs.ADVICE["PostgreSQL"])) as cluster:
         yield cluster
+
+
+@pytest.fixture(scope="session")
+def dovecot():
+    with running_dovecot(programs.dovecot() or pytest.skip(programs.ADVICE["Dovecot"])) as server:
+        yield server
+
+
+@pytest.fixture
+def account(dovecot, monkeypatch):
+    """An empty IMAP account, whose password is in the environment."""
+    monkeypatch.setenv("MAIL_PASSWORD", MAIL_PASSWORD)
+    return dovecot.new_account()
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])
@@ -145,7 +159,15 @@ def shared_server(restate, tmp_path_factory):
         made.script_models(made.model)
         made.project.joinpath("casework.toml").write_text(LOOPBACK)
         yield made.add(
-            "greeter", "licence_audit", "_licences", "_report", "assorted", "office", "modelled", "staged"
+            "greeter",
+            "licence_audit",
+            "_licences",
+            "_report",
+            "assorted",
+            "office",
+            "modelled",
+            "staged",
+            "porter",
         ).start()
 
 

@@ -10,7 +10,7 @@ from casework import File, current_step
 
 
 class MailSettings(BaseModel):
-    sender: str = Field(title="Sender's address")
+    sender: str = Field(title="Sender's address", description="A mailbox of casework.toml reads its replies.")
     smtp_host: str = Field(title="SMTP host")
     smtp_port: int = Field(587, title="SMTP port")
     smtp_password: SecretStr | None = Field(
@@ -24,8 +24,8 @@ def send_mail(to: str, subject: str, text: str, attachment: File | None = None) 
     settings: MailSettings = step.settings
     mail = EmailMessage()
     mail["From"], mail["To"], mail["Subject"] = settings.sender, to, " ".join(subject.split())
-    # The same in every attempt, so that mail programs can tell a repeat.
-    mail["Message-ID"] = f"<{step.idempotency_key}@{settings.sender.rpartition('@')[2]}>"
+    # By this id a reply finds its case. It is the same in every attempt, so mail programs can tell a repeat.
+    mail["Message-ID"] = step.message_id(settings.sender)
     mail.set_content(text)
     if attachment is not None:
         mail.add_attachment(attachment.read(), *attachment.media_type.split("/"), filename=attachment.name)

@@ -1,4 +1,4 @@
-"""An interview campaign: invite contacts by email, wait for their replies, and have each summary reviewed."""
+"""An interview campaign: invite contacts by email, take their replies from a mailbox, and summarise them."""
 
 import re
 from collections import Counter
@@ -16,6 +16,8 @@ from casework import (
     File,
     Job,
     LongText,
+    Mail,
+    MailBounced,
     Metric,
     Table,
     Text,
@@ -31,7 +33,7 @@ class Contact(BaseModel):
     name: str
     company: str = ""
     segment: str = ""
-    stage: Literal["new", "invited", "interviewed", "no reply"] = "new"
+    stage: Literal["new", "invited", "interviewed", "no reply", "bounced"] = "new"
 
     @field_validator("email")
     @classmethod
@@ -55,13 +57,6 @@ class Campaign(BaseModel):
 class Invitation(BaseModel):
     contact: Contact
     campaign: Campaign
-
-
-class Reply(BaseModel):
-    text: LongText = Field(title="Their reply", min_length=1)
-    score: int | None = Field(
-        None, ge=0, le=10, description="How likely they are to recommend us, from 0 to 10."
-    )
 
 
 class Review(BaseModel):
@@ -120,9 +115,9 @@ def count_invited(cases: list[CaseResult[Finding | None]]) -> int:
     return sum(case.ok or case.item.contact.email in moved_on for case in cases)
 
 
-def summarise(contact: Contact, reply: Reply) -> str:
+def summarise(contact: Contact, reply: Mail) -> str:
     """The first sentence of each paragraph that they wrote. An agent of your own would ask a model."""
-    own = "\n".join(line for line in reply.text.splitlines() if not line.startswith(">"))
+    own = "\n".join(line for line in reply.new_text.splitlines() if not line.startswith(">"))
     points = [
         " ".join(part.split()).partition(". ")[0].rstrip(".") for part in own.split("\n\n") if part.strip()
     ]
@@ -130,6 +125,12 @@ def summarise(contact: Contact, reply: Reply) -> str:
     return current_step().add_output(
         "summary", summary, title=f"What {contact.name} said", media_type="text/markdown"
     )
+
+
+def score_in(reply: Mail) -> int | None:
+    """Find a mark such as "8/10" or "8 out of 10"."""
+    found = re.search(r"(?<![\d/.,])(10|\d) ?(?:/|out of) ?10(?![\d/])", reply.new_text)
+    return int(found[1]) if found else None
 
 
 def write_report(topic: str, summaries: dict[str, str]) -> None:
@@ -147,16 +148,18 @@ async def interview(case: Case, item: Invitation) -> Finding | None:
     await case.step("Invite", invite, campaign, contact, effect="send_email", retries=2, estimate=postage)
     try:
         patience = timedelta(days=campaign.days_to_reply)
-        reply = await case.wait_for(
-            "Wait for the reply", f"reply from {contact.email}", Reply, timeout=patience
-        )
+        reply = await case.wait_for_reply("Wait for the reply", timeout=patience)
+    except MailBounced:
+        await case.step("Note the bounce", set_stage, contact, "bounced")
+        return None
     except TimeoutError:
         await case.step("Note the silence", set_stage, contact, "no reply")
         return None
     draft = await case.step("Summarise", summarise, contact, reply)
-    review = await case.ask("Review the summary", Review, document=draft, show=reply, due=timedelta(days=2))
+    shown = {"from": reply.sender, "reply": reply.new_text}
+    review = await case.ask("Review the summary", Review, document=draft, show=shown, due=timedelta(days=2))
     await case.step("Note the interview", set_stage, contact, "interviewed")
-    return Finding(summary=review.summary, score=reply.score) if review.approved else None
+    return Finding(summary=review.summary, score=score_in(reply)) if review.approved else None
 
 
 @agent.case(lane="deliverable")
@@ -217,7 +220,8 @@ def show_contact(view: View, subject: CaseResult[Finding | None]) -> Table:
 def stages(view: View) -> list[dict[str, object]]:
     counts = Counter(contact.stage for contact in contacts.all())
     return [
-        {"stage": stage, "contacts": counts[stage]} for stage in ("new", "invited", "interviewed", "no reply")
+        {"stage": stage, "contacts": counts[stage]}
+        for stage in ("new", "invited", "interviewed", "no reply", "bounced")
     ]
 
 

@@ -5,7 +5,7 @@ import pytest
 from agents import _mail, interviews
 from agents.interviews import agent
 
-from casework import testing
+from casework import Mail, testing
 
 SETTINGS = {"sender": "research@casework.example", "smtp_host": "mail.example", "cost_per_email": 0.01}
 CONTACTS = [
@@ -24,21 +24,34 @@ def sent(monkeypatch):
 
 
 def test_replies_are_summarised_and_silence_is_noted(sent):
-    reply = {"text": "Ordering is quick. We like it.\n\n> What works?\n\nDelivery is slow.", "score": 8}
+    reply = Mail(text="Ordering is quick. We like it.\n\n> What works?\n\nDelivery is slow. 8/10")
 
     job = testing.run(
         agent,
         {"topic": "Ordering", "questions": ["What works?"], "segment": "retail"},
         settings=SETTINGS,
         resources={"contacts": CONTACTS},
-        events={"reply from buyer@bakery.example": reply},
+        events={"mail.reply": reply},
         answers={"Review the summary": {"approved": True}},
     )
 
     assert (job.result, job.cost) == ({"invited": 2, "in_the_report": 1}, Decimal("0.02"))
     assert sorted(call.args[0]["To"] for call in sent) == ["buyer@bakery.example", "owner@bookshop.example"]
     assert b"- Ordering is quick.\n- Delivery is slow.\n" in job.outputs("report")[0]
-    assert [contact.stage for contact in job.resources["contacts"]] == ["interviewed", "no reply", "new"]
+    assert sorted(it.stage for it in job.resources["contacts"]) == ["interviewed", "new", "no reply"]
+    assert [case.result["score"] for case in job.cases if case.result] == [8]
+
+
+def test_a_bounce_is_noted_at_once(sent):
+    job = testing.run(
+        agent,
+        {"topic": "A", "questions": ["B?"]},
+        settings=SETTINGS,
+        resources={"contacts": CONTACTS[:1]},
+        events={"mail.reply": Mail(kind="bounce", text="No such user.")},
+    )
+
+    assert [contact.stage for contact in job.resources["contacts"]] == ["bounced"]
 
 
 def test_nobody_counts_as_invited_if_no_mail_went_out(monkeypatch):
@@ -64,7 +77,7 @@ def test_an_approved_summary_outlives_its_contact(sent, monkeypatch):
         {"topic": "A", "questions": ["B?"]},
         settings=SETTINGS,
         resources={"contacts": CONTACTS[:1]},
-        events={"reply from buyer@bakery.example": {"text": "Good."}},
+        events={"mail.reply": Mail(text="Good.")},
         answers={"Review the summary": {"approved": True}},
     )
 

@@ -15,19 +15,23 @@ if TYPE_CHECKING:
         CaseworkError,
         Deadlock,
         DelegationFailed,
+        MailBounced,
         ModelError,
         RunnerCrashed,
+        UnreadableFile,
     )
     from casework.core.runtime.api.agent import Agent
     from casework.core.runtime.api.case import Case
     from casework.core.runtime.api.context import Mission
     from casework.core.runtime.api.inputs import Approval, Document, File, LongText
     from casework.core.runtime.api.job import Job, StartedCase
+    from casework.core.runtime.api.mail import Mail
     from casework.core.runtime.api.resource import Resource
     from casework.core.runtime.api.step import Step, current_step
     from casework.core.runtime.api.tool import Tool
     from casework.core.runtime.api.views import View
     from casework.core.runtime.execution.items import CaseResult
+    from casework.core.runtime.project.triggers import Mailbox, Webhook
 
 __all__ = [
     "Agent",
@@ -44,6 +48,9 @@ __all__ = [
     "File",
     "Job",
     "LongText",
+    "Mail",
+    "MailBounced",
+    "Mailbox",
     "Metric",
     "Mission",
     "ModelError",
@@ -54,7 +61,9 @@ __all__ = [
     "Table",
     "Text",
     "Tool",
+    "UnreadableFile",
     "View",
+    "Webhook",
     "current_step",
 ]
 
@@ -63,6 +72,7 @@ _HOMES = (
     "core.runtime.api.agent",
     "core.runtime.api.job",
     "core.runtime.api.inputs",
+    "core.runtime.api.mail",
     "core.runtime.api.step",
     "core.runtime.api.tool",
     "core.runtime.api.views",

@@ -18,7 +18,7 @@ def api(restate, tmp_path_factory):
     with Server(tmp_path_factory.mktemp("roles")) as server:
         server.script_models(lambda _: "Fine")
         server.project.joinpath("casework.toml").write_text(LOOPBACK)
-        yield server.add("office", "assorted", "modelled").start()
+        yield server.add("office", "assorted", "modelled", "porter").start()
 
 
 @pytest.fixture(scope="module")

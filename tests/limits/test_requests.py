@@ -21,9 +21,8 @@ from casework.features.people.sessions import NewPassword
 from casework.features.resources import service as resources
 from casework.features.rules.models import Rules
 from casework.features.settings import service as settings
-from casework.features.triggers import trigger
-from casework.features.triggers.signatures import signature
-from casework.features.triggers.trigger import Delivery
+from casework.features.triggers import webhooks
+from casework.features.triggers.signatures import Call, signature
 from casework.kinds.assistant.models import Activity
 from casework.kinds.assistant.service import NewExchange
 from casework.kinds.assistant.state import Instruction, News, Person, State
@@ -223,9 +222,9 @@ async def test_a_webhooks_timestamp(lite, sign):
 
     def call(off):
         at = str(lite.harness.clock.now() // SECOND + sign * (limits.WEBHOOK_MINUTES * 60 + off))
-        return trigger.receive(
-            lite.workspace, "subject", Delivery(at, at, signature("the right key", at, at, b""), b"")
-        )
+        headers = {"webhook-id": at, "webhook-timestamp": at}
+        headers["webhook-signature"] = signature("the right key", at, at, b"")
+        return webhooks.receive(lite.workspace, "subject", Call(headers, b""))
 
     await call(-20)
     with pytest.raises(Unidentified, match="more than 5 minutes"):

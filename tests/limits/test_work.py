@@ -9,13 +9,10 @@ from pydantic import BaseModel
 from casework import Document, current_step
 from casework.core.model import limits
 from casework.core.model.errors import TooLarge, Unavailable
-from casework.core.model.tool_failure import ToolFailed
-from casework.documents.text import text_of
 from casework.features.rules import service as rules
 from casework.features.rules.models import Rule, Rules
 from casework.kinds.controllers.connection import ControllerConnection
 from casework.testing import Fault, Reply
-from support.agents.office import PDF
 from support.bounds import limit, lowered
 from support.chatting import Chat, declared
 from support.listener import listening
@@ -176,15 +173,6 @@ async def test_a_thread(lite, monkeypatch, name, send):
         with pytest.raises(TooLarge, match=r"\b3 "):
             await send(chat, 4)
         await chat.settle()
-
-
-@pytest.mark.limit("READ_CHARS", "READING_SECONDS")
-async def test_reading_a_file(monkeypatch):
-    assert len(await text_of(b"x" * (limits.READ_CHARS + 1), "a.txt")) == limits.READ_CHARS
-
-    monkeypatch.setattr(limits, "READING_SECONDS", 0.001)
-    with pytest.raises(ToolFailed, match=r"within 0\.001 s"):
-        await text_of(PDF, "a.pdf")
 
 
 @pytest.mark.limit("CONTROLLER_BYTES", "CONTROLLER_SECONDS")

@@ -84,6 +84,12 @@ def test_the_examples_of_connections_are_valid(tmp_path):
     )
 
 
+def test_the_examples_of_mailboxes_are_valid(tmp_path):
+    (tmp_path / "casework.toml").write_text("".join(blocks("triggers.md", "toml")))
+
+    assert list(project_file.read(tmp_path, SettingsWithChat).mailboxes) == ["invoices", "support"]
+
+
 def test_the_example_of_a_chat_agent_has_no_fault(tmp_path):
     (tmp_path / "casework.toml").write_text(*blocks("chat.md", "toml"))
 
@@ -149,7 +155,7 @@ def test_every_setting_is_listed():
 def test_the_public_names_are_these_and_each_is_documented():
     errors = {"AgentError", "CaseFailed", "CaseworkError", "DelegationFailed", "ModelError", "RunnerCrashed"}
     rest = {"Agent", "Case", "CaseResult", "Job", "Mission", "StartedCase", "Step", "current_step"}
-    rest |= {"Approval", "Deadlock"}
+    rest |= {"Approval", "Deadlock", "Mail", "MailBounced", "Mailbox", "UnreadableFile", "Webhook"}
     rest |= {"Chart", "Document", "File", "LongText", "Metric", "Resource", "Table", "Text", "Tool", "View"}
 
     assert (set(casework.__all__), testing.__all__) == (

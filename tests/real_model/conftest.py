@@ -1,4 +1,4 @@
-"""SmolLM2-1.7B-Instruct, served by llama.cpp and by Ollama. `scripts/test-real-model` gets all three."""
+"""SmolLM2-1.7B-Instruct in llama.cpp and Ollama, and SmolVLM. `scripts/test-real-model` gets them all."""
 
 import contextlib
 import json
@@ -89,4 +89,15 @@ def llama_cpp(ollama, tmp_path_factory):
     command = ["llama-server", "-m", weights, "--port", str(port), "--ctx-size", "8192", "--parallel", "1"]
     command += ["--chat-template-file", folder / "template", "--temp", "0", "--device", "none"]
     with _serving(command, f"http://127.0.0.1:{port}/health", folder / "log"):
+        yield f"http://127.0.0.1:{port}/v1"
+
+
+@pytest.fixture
+def smolvlm(tmp_path, request):
+    """The address of SmolVLM-256M-Instruct in llama.cpp. Without its image encoder, it cannot see."""
+    folder, port = CACHE / "smolvlm", free_port()
+    command = ["llama-server", "-m", folder / "model.gguf", "--port", str(port), "--parallel", "1"]
+    command += ["--temp", "0", "--device", "none", "--ctx-size", "4096"]
+    command += ["--mmproj", folder / "mmproj.gguf"] if request.param == "seeing" else []
+    with _serving(command, f"http://127.0.0.1:{port}/health", tmp_path / "llama.log"):
         yield f"http://127.0.0.1:{port}/v1"

@@ -17,6 +17,7 @@ ADVICE = {
     "Supervaizer": "no Python 3.12 or newer to install it with: put one on PATH, and run scripts/test again",
     "nginx": "no nginx: install it with apt or brew",
     "HAProxy": "no HAProxy: install it with apt or brew",
+    "Dovecot": "no Dovecot 2.3: install dovecot-imapd with apt on Debian 12 or Ubuntu 24.04",
     "oidc-provider": "no npm to install it with: install Node.js 20 or newer, and run scripts/test again",
 }
 
@@ -56,6 +57,12 @@ def nginx():
 
 def haproxy():
     return shutil.which("haproxy", path=os.pathsep.join([os.environ["PATH"], "/usr/sbin"]))
+
+
+def dovecot():
+    """The program, if it is version 2.3. Version 2.4 has another language for its settings."""
+    found = shutil.which("dovecot", path=os.pathsep.join([os.environ["PATH"], "/usr/sbin"]))
+    return found if found and subprocess.check_output([found, "--version"]).startswith(b"2.3") else None
 
 
 def oidc_provider():
@@ -103,7 +110,9 @@ def main():
         _install_oidc_provider()
     installing.join()
     for name, find in zip(
-        ADVICE, (restate, postgres, chromium, supervaizer, nginx, haproxy, oidc_provider), strict=True
+        ADVICE,
+        (restate, postgres, chromium, supervaizer, nginx, haproxy, dovecot, oidc_provider),
+        strict=True,
     ):
         if not find():
             print(f"The tests that need {name} will be skipped. There is {ADVICE[name]}.", file=sys.stderr)

@@ -49,6 +49,23 @@ class Scene:
         job_id = self._office(wait=True)
         return eventually(lambda: self.server.cases(job_id)[0]["steps"][0]["id"], ignoring=IndexError)
 
+    @cached_property
+    def _outside(self):
+        job = self.server.at_rest(self.server.launch("porter", mission_id=self.mission))
+        return self.server.inbox(job["id"])[0]
+
+    @property
+    def outside_step(self):
+        return self._outside["step_id"]
+
+    @property
+    def link(self):
+        return self._outside["link"].rpartition("/")[2]
+
+    @property
+    def scan(self):
+        return self._outside["document_id"]
+
     @property
     def job_scope(self):
         return f"jobs/{self.job}"

@@ -19,6 +19,9 @@ from casework.features.inbox.hooks import InboxBadge
 from casework.features.inbox.wait import ApprovalQuestion, Question
 from casework.features.locks.hooks import LockHooks
 from casework.features.locks.wait import LockStep, UnlockStep
+from casework.features.mail.sending import SmtpMailer
+from casework.features.mail.trigger import Mailboxes
+from casework.features.notifications.apprise_urls import AppriseChannel
 from casework.features.notifications.email import EmailChannel
 from casework.features.notifications.hooks import NotificationHooks
 from casework.features.notifications.sending import DigestSettings, SendNotifications
@@ -30,6 +33,9 @@ from casework.features.retention.hooks import DeleteOldData, RetentionSettings
 from casework.features.rules.hooks import RuleGate
 from casework.features.rules.rulebook import StoredRules
 from casework.features.schedules.hooks import Schedules
+from casework.features.slack.channel import SlackChannel
+from casework.features.slack.updates import UpdateSlackMessages
+from casework.features.triggers.webhooks import AgentWebhooks
 from casework.kinds.assistant.store import ASSISTANT_PAYER
 from casework.kinds.chat.hooks import ChatOnPages, ThreadHooks
 from casework.kinds.chat.toolbox import in_catalog
@@ -51,6 +57,7 @@ EXTENSIONS = Extensions(
     WaitKind("sleep", Sleep),
     # Outside services
     ConnectionClients(),
+    SmtpMailer(),
     # The gate. A step that a rule holds back must not take room in a budget, so the rules come first.
     StoredRules(),
     RuleGate(),
@@ -77,15 +84,20 @@ EXTENSIONS = Extensions(
     # Triggers
     Schedules(),
     WorkflowWebhooks(),
+    AgentWebhooks(),
+    Mailboxes(),
     # Other periodic tasks
     FollowUps(),
     SendNotifications(),
+    UpdateSlackMessages(),
     DeleteOldData(),
     # The workspace's settings in the order of their form, which ends with the notification channels
     SettingsSection(RetentionSettings),
     SettingsSection(DigestSettings),
     EmailChannel(),
     WebhookChannel(),
+    SlackChannel(),
+    AppriseChannel(),
     # Additions to pages
     InboxBadge(),
     BudgetsOnPages(),

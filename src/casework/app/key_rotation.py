@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Column, Connection, select, text, update
 
-from casework.core.ledger.tables import IS_SEALED, proofs, settings, steps
+from casework.core.ledger.tables import IS_SEALED, proofs, questions, settings, steps
 from casework.core.ledger.unit_of_work import UnitOfWork
 from casework.core.model.errors import Conflict
 from casework.kinds.controllers.tables import controllers
@@ -14,6 +14,7 @@ _SEALED = (
     (settings.c.value, settings.c.encrypted),
     (controllers.c.api_key, controllers.c.api_key.is_not(None)),
     (proofs.c.value, proofs.c.name == "key"),
+    (questions.c.link_token, questions.c.link_token.is_not(None)),
     (steps.c.exact, text(IS_SEALED)),
 )
 

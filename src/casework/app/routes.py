@@ -29,6 +29,8 @@ from casework.features.missions import api as mission_api
 from casework.features.missions import pages as mission_pages
 from casework.features.monitoring import api as monitoring_api
 from casework.features.notifications import api as notification_api
+from casework.features.outside import api as outside_api
+from casework.features.outside import pages as outside_pages
 from casework.features.people import api as people_api
 from casework.features.people import pages as people_pages
 from casework.features.people import session_api, signin_pages
@@ -44,7 +46,9 @@ from casework.features.screens import api as screen_api
 from casework.features.screens import pages as screen_pages
 from casework.features.settings import api as settings_api
 from casework.features.settings import pages as settings_pages
+from casework.features.slack import api as slack_api
 from casework.features.triggers import api as trigger_api
+from casework.features.triggers import pages as trigger_pages
 from casework.kinds.assistant import api as assistant_api
 from casework.kinds.assistant import pages as assistant_pages
 from casework.kinds.chat import admin_pages
@@ -87,6 +91,8 @@ API = (
     screen_api,
     settings_api,
     trigger_api,
+    outside_api,
+    slack_api,
     assistant_api,
     chat_api,
     controller_api,
@@ -118,6 +124,8 @@ PAGES = (
     schedule_pages,
     screen_pages,
     settings_pages,
+    trigger_pages,
+    outside_pages,
     assistant_pages,
     admin_pages,
     chat_pages,

@@ -6,6 +6,7 @@ from casework.core.extensions import Extensions
 from casework.core.runtime.project.registry import AgentRegistry
 from casework.core.runtime.runner import Runner
 from casework.core.workspace.workspace import Workspace
+from casework.features.mail.trigger import Readers
 from casework.features.monitoring.metrics import Metrics
 from casework.features.people.throttle import Throttle
 from casework.kinds.chat.registry import ChatAgents
@@ -33,7 +34,9 @@ def create_workspace(
     # Each kind adds its agents to those that it is given: workflows first, then chat, then controllers.
     controllers = Controllers(RemoteContext(ledger, runner.vault, mission_id, url), runner.gate, deploy)
     chat_agents = ChatAgents(ledger, controllers.take)
-    services = Extensions(chat_agents.workflow_store, chat_agents, controllers, Throttle(), Metrics(ledger))
+    services = Extensions(
+        chat_agents.workflow_store, chat_agents, controllers, Throttle(), Metrics(ledger), Readers()
+    )
     workspace = Workspace(
         ledger, runner.registry, runner.vault, mission_id, lambda: False, url, owner_token, services=services
     )

@@ -13,6 +13,8 @@ from casework.features.people import tables as people_tables
 from casework.features.resources import tables as resource_tables
 from casework.features.rules import tables as rule_tables
 from casework.features.schedules import tables as schedule_tables
+from casework.features.slack import tables as slack_tables
+from casework.features.triggers import tables as trigger_tables
 from casework.kinds.chat import tables as chat_tables
 from casework.kinds.controllers import tables as controller_tables
 from casework.kinds.workflows import tables as workflow_tables
@@ -31,6 +33,8 @@ MODULES = (
     resource_tables,
     rule_tables,
     schedule_tables,
+    slack_tables,
+    trigger_tables,
     chat_tables,
     controller_tables,
     workflow_tables,

@@ -22,7 +22,7 @@ from casework.web.sub_path import SubPath, prefix_of
 
 EXEMPTIONS = (
     Exemption(("/w/", "/api/v1/"), callback_api.identify_controller),
-    Exemption((KEYS_PATH, "/api/hooks/")),
+    Exemption((KEYS_PATH, "/api/hooks/", "/api/slack/", "/ask/")),
 )
 
 

@@ -1,4 +1,4 @@
-"""This library extracts the text of files and web pages.
+"""This library reads documents: their text, their pages as pictures, and the parts of an email.
 
-Start with `text.py`.
+Start with `text.py`, which is what other packages call. The parsers run in the processes of `workers.py`.
 """

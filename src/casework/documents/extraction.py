@@ -1,96 +1,121 @@
-"""Run the process that `text.py` starts, which reads a file and writes its text."""
+"""The generators that run in a worker. They choose the parser for a file's format."""
 
-import contextlib
-import csv
-import io
-import re
-import resource
-import signal
-import sys
-import zipfile
-from collections.abc import Iterable, Iterator
-from urllib.parse import urljoin
+from collections.abc import Iterator
 
 from casework.core.model import limits
-from casework.core.model.errors import CaseworkError, Invalid
+from casework.core.model.errors import CaseworkError, Invalid, TooLarge
+from casework.documents import ocr, pdf, pictures
+from casework.documents.formats import format_of
+from casework.documents.parts import Binary, Part, Sight
+from casework.documents.text import plain_text_of
 
-_MEMORY_BYTES = 2_048 * limits.MIB
-_AROUND_THE_TEXT = (
-    "script, style, noscript, template, svg, nav, footer, aside, iframe, button, select, img, [hidden]"
-)
-
-
-def _pdf(content: bytes) -> Iterator[str]:
-    from pypdf import PdfReader
-
-    pages = [page.extract_text().strip() for page in PdfReader(io.BytesIO(content)).pages]
-    if not any(pages):
-        raise Invalid("It has no text, only pictures, as a scan does.")
-    yield from (f"--- PDF page {number} ---\n{text}" for number, text in enumerate(pages, 1))
+_PAGE_SIDE = 1_400
+"""A page is drawn this long for a model. An A4 page then has 120 dots to the inch."""
+_MAILS_WITHIN_MAILS = 3
 
 
-def _docx(content: bytes) -> Iterator[str]:
-    from docx import Document
-    from docx.table import Table
-
-    for part in Document(io.BytesIO(content)).iter_inner_content():
-        if isinstance(part, Table):
-            yield _as_csv([cell.text for cell in row.cells] for row in part.rows)
-        elif part.text.strip():
-            level = re.fullmatch(r"Heading ([1-6])", str(part.style and part.style.name))
-            yield f"{'#' * int(level[1])} {part.text}" if level else part.text
+def text_parts(content: bytes, name: str, address: str = "") -> Iterator[str]:
+    """Yield a file's text in parts, such as its pages, until there is as much as may be read."""
+    room = limits.READ_CHARS
+    for part in _text_parts(content, name, address, 0):
+        yield part[:room]
+        if (room := room - len(part)) <= 0:
+            return
 
 
-def _workbook(content: bytes) -> Iterator[str]:
-    from casework.spreadsheets.workbooks import named_sheets
-
-    yield from (f"--- Sheet {name} ---\n{_as_csv(rows)}" for name, rows in named_sheets(content))
-
-
-def _html(content: bytes, address: str) -> Iterator[str]:
-    from bs4 import BeautifulSoup
-    from markdownify import MarkdownConverter
-
-    page = BeautifulSoup(content, "lxml")
-    if page.title:
-        yield f"# {page.title.extract().get_text(' ', strip=True)}"
-    for element in page.select(_AROUND_THE_TEXT):
-        element.decompose()
-    for link in page.select("a[href]"):
-        with contextlib.suppress(ValueError):
-            link["href"] = urljoin(address, str(link["href"]))
-    converter = MarkdownConverter(heading_style="atx", escape_underscores=False, escape_asterisks=False)
-    yield re.sub(r"\n\s*\n", "\n\n", converter.process_tag(page.main or page.body or page)).strip()  # type: ignore[attr-defined]
+def model_parts(content: bytes, name: str, sight: Sight, pdf_bytes: int) -> Iterator[Part]:
+    """Yield what a model is given of a file. It takes a PDF of at most `pdf_bytes` as it is."""
+    kind = format_of(content, name)
+    if sight == "text" or kind not in ("pdf", "picture"):
+        yield from text_parts(content, name)
+    elif kind == "picture":
+        yield from pictures.for_model(content)
+    else:
+        yield from _pdf_for_model(content, sight == "pdfs" and len(content) <= pdf_bytes)
 
 
-def _as_csv(rows: Iterable[list[str]]) -> str:
-    csv.writer(written := io.StringIO(), lineterminator="\n").writerows(row for row in rows if any(row))
-    return written.getvalue().rstrip("\n")
+def first_page(content: bytes) -> Iterator[Binary]:
+    """Yield a picture of the first page of a PDF, or of a scan in a format that browsers do not show."""
+    if format_of(content, "") == "picture":
+        yield pictures.as_jpeg(next(pictures.pages_of(content)))
+        return
+    with pdf.opened(content) as document:
+        yield pictures.as_jpeg(pdf.picture_of(document[0], _PAGE_SIDE))
 
 
-def _parts(content: bytes, address: str | None) -> Iterator[str]:
-    if address:
-        return _html(content, address)
-    if content.startswith(b"%PDF-"):
-        return _pdf(content)
-    is_word = (
-        content.startswith(b"PK") and "word/document.xml" in zipfile.ZipFile(io.BytesIO(content)).namelist()
-    )
-    return _docx(content) if is_word else _workbook(content)
+def _text_parts(content: bytes, name: str, address: str, depth: int) -> Iterator[str]:
+    match "web_page" if address else format_of(content, name):
+        case "pdf":
+            yield from _pdf_pages(content)
+        case "picture":
+            if not ocr.is_installed():
+                raise Invalid(f"It is a picture. {ocr.ADVICE}")
+            for number, page in enumerate(pictures.pages_of(content), 1):
+                _check_scanned_pages(number)
+                yield ocr.text_of(page)
+        case "office":
+            from casework.documents import office
+
+            yield from office.parts_of(content)
+        case "web_page":
+            from casework.documents import web_pages
+
+            yield from web_pages.parts_of(content, address)
+        case "mail":
+            yield from _mail(content, depth)
+        case "text":
+            yield plain_text_of(content)
 
 
-def main() -> int:
-    signal.alarm(limits.READING_SECONDS + 5)  # The process ends itself in case its parent has died.
-    with contextlib.suppress(ValueError, OSError):  # macOS has no such limit.
-        resource.setrlimit(resource.RLIMIT_AS, (_MEMORY_BYTES, _MEMORY_BYTES))
-    try:
-        text, status = "\n\n".join(_parts(sys.stdin.buffer.read(), next(iter(sys.argv[1:]), None))), 0
-    except Exception as error:
-        cause = f"It is damaged, too large or has a password ({type(error).__name__})."
-        text, status = str(error) if isinstance(error, CaseworkError) else cause, 1
-    sys.stdout.buffer.write(text[: limits.READ_CHARS].encode(errors="replace"))
-    return status
+def _pdf_pages(content: bytes) -> Iterator[str]:
+    scans, has_text = 0, False
+    with pdf.opened(content) as document:
+        for number, page in enumerate(pdf.pages_of(document), 1):
+            if not pdf.is_scan(page, text := pdf.text_of(page)):
+                has_text = has_text or bool(text)
+            elif ocr.is_installed():
+                _check_scanned_pages(scans := scans + 1)
+                text, has_text = ocr.text_of(pdf.picture_of(page, pictures.LONGEST_SIDE)), True
+            else:
+                scans, text = scans + 1, f"[This page is a picture. {ocr.ADVICE}]"
+            yield _page(number, text)
+    if scans and not has_text:
+        raise Invalid(f"It has no text, only pictures, as a scan does. {ocr.ADVICE}")
 
 
-if __name__ == "__main__":
-    sys.exit(main())
+def _pdf_for_model(content: bytes, may_go_whole: bool) -> Iterator[Part]:
+    with pdf.opened(content) as document:
+        if may_go_whole and len(document) <= limits.NATIVE_PDF_PAGES and not pdf.has_password(document):
+            text_bytes = sum(len(pdf.text_of(page).encode()) for page in pdf.pages_of(document))
+            yield Binary("application/pdf", content, len(document), text_bytes)
+        elif len(document) > limits.PAGE_PICTURES:
+            yield from text_parts(content, "")
+        else:
+            for number, page in enumerate(pdf.pages_of(document), 1):
+                yield _page(number, pdf.text_of(page))
+                yield pictures.as_jpeg(pdf.picture_of(page, _PAGE_SIDE))
+
+
+def _mail(content: bytes, depth: int) -> Iterator[str]:
+    from casework.documents import mail
+
+    message = mail.parse(content)
+    headers = {"From": message.sender, "To": ", ".join(message.to), "Date": message.date}
+    yield "\n".join(f"{name}: {it}" for name, it in (headers | {"Subject": message.subject}).items() if it)
+    yield message.text
+    for attached in message.attachments:
+        yield f"--- Attachment {attached.name} ---"
+        try:
+            if depth < _MAILS_WITHIN_MAILS:
+                yield from list(_text_parts(attached.content, attached.name, "", depth + 1))
+        except Exception as error:
+            yield f"[It cannot be read. {error if isinstance(error, CaseworkError) else 'It is damaged.'}]"
+
+
+def _page(number: int, text: str) -> str:
+    return f"--- PDF page {number} ---\n{text}"
+
+
+def _check_scanned_pages(number: int) -> None:
+    if number > limits.SCANNED_PAGES:
+        raise TooLarge(f"It has over {limits.SCANNED_PAGES} scanned pages. Split it.")

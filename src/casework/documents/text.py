@@ -1,47 +1,50 @@
-"""Extract the text of a file or a web page. Those that need a parser are read in a process of their own."""
+"""Get the text of a file, or the parts of it that a model takes. These functions block."""
 
-import asyncio
 import contextlib
-import sys
 
 from casework.core.model import limits
-from casework.core.model.errors import Invalid
+from casework.core.model.errors import Invalid, UnreadableFile
 from casework.core.model.tool_failure import ToolFailed
+from casework.documents import workers
+from casework.documents.formats import format_of
+from casework.documents.parts import Binary, Part, Sight
 from casework.spreadsheets.grid import decode
 
 _PAGE_CHARS = 20_000
-_SIGNATURES = (b"%PDF-", b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
-async def text_of(content: bytes, name: str, *, html_from: str | None = None) -> str:
-    """Return the text of a file, whose kind is told by its content.
+def text_of(content: bytes, name: str, *, html_from: str = "") -> str:
+    """Return the text of a file, or raise `UnreadableFile`.
 
     With `html_from`, an address, the content is a web page.
     """
-    if html_from is None and not content.startswith(_SIGNATURES):
-        with contextlib.suppress(Invalid):
-            if "\0" not in (text := await asyncio.to_thread(decode, content))[:10_000]:
-                return text[: limits.READ_CHARS].replace("\r\n", "\n")
-        raise ToolFailed(f"{name} is no text, CSV, XLSX, PDF or DOCX, so it cannot be read.")
-    pipe = asyncio.subprocess.PIPE
-    command = sys.executable, "-P", "-m", f"{__package__}.extraction", *filter(None, [html_from])
-    process = await asyncio.create_subprocess_exec(
-        *command, stdin=pipe, stdout=pipe, stderr=asyncio.subprocess.DEVNULL
-    )
+    if html_from or format_of(content, name) != "text":
+        parts = workers.run(name, "extraction:text_parts", content, name, html_from)
+        return "\n\n".join(filter(None, parts))[: limits.READ_CHARS]
     try:
-        said, _ = await asyncio.wait_for(process.communicate(content), limits.READING_SECONDS)
-    except TimeoutError:
-        raise ToolFailed(
-            f"{name} could not be read within {limits.READING_SECONDS} s. Try a part of it."
-        ) from None
-    finally:
-        with contextlib.suppress(ProcessLookupError):
-            process.kill()
-    if process.returncode:
-        raise ToolFailed(
-            f"{name} cannot be read. {said.decode(errors='replace') or 'It is too large or damaged.'}"
-        )
-    return said.decode(errors="replace")
+        return plain_text_of(content)
+    except Invalid as error:
+        raise UnreadableFile(f"{name} cannot be read. {error}") from None
+
+
+def parts_for_model(content: bytes, name: str, sight: Sight, pdf_bytes: int) -> list[Part]:
+    """Return what a model is given of a file. It takes a PDF of at most `pdf_bytes` as it is."""
+    if format_of(content, name) == "text":
+        return [text_of(content, name)]
+    return workers.run(name, "extraction:model_parts", content, name, sight, pdf_bytes)
+
+
+def first_page_of(content: bytes, name: str) -> Binary:
+    """Return a picture of the first page of a PDF or a scan."""
+    picture: Binary = workers.run(name, "extraction:first_page", content)[0]
+    return picture
+
+
+def plain_text_of(content: bytes) -> str:
+    with contextlib.suppress(Invalid):
+        if "\0" not in (text := decode(content))[:10_000]:
+            return text[: limits.READ_CHARS].replace("\r\n", "\n")
+    raise Invalid("It is no text, PDF, picture, DOCX, workbook, web page or email.")
 
 
 def page_of(text: str, number: int) -> str:

@@ -2,7 +2,7 @@
 
 import contextlib
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import Any, Literal, NamedTuple
@@ -11,6 +11,7 @@ from pydantic import PydanticUserError, TypeAdapter, ValidationError
 
 from casework.core.model import json_text
 from casework.core.model.errors import AgentError, Invalid
+from casework.documents.parts import Part
 from casework.llm import schemas
 
 Thinking = bool | Literal["minimal", "low", "medium", "high", "xhigh"]
@@ -25,14 +26,6 @@ class ToolSpec(NamedTuple):
     name: str
     description: str
     schema: dict[str, Any]
-
-
-IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
-
-
-class Image(NamedTuple):
-    media_type: str
-    content: bytes
 
 
 class Answer:
@@ -113,8 +106,8 @@ class CallSettings:
     uncapped: bool = False
     """If this is set the provider is not told `max_tokens`, which is then only what budgets reserve."""
     advice: Advice = field(default_factory=Advice)
-    images: Sequence[Image] = ()
-    """The images are sent with the first prompt."""
+    files: Mapping[str, Sequence[Part]] = field(default_factory=dict)
+    """This has what the model is given of each file that the messages name, by the file's id."""
 
     @cached_property
     def offered_tools(self) -> list[ToolSpec]:

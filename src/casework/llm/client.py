@@ -16,9 +16,11 @@ from pydantic_ai.output import OutputObjectDefinition
 from pydantic_ai.settings import ModelSettings
 from pydantic_ai.tools import ToolDefinition
 
+from casework.core.model import limits
 from casework.core.model.conversation import Message, Part, Reply
 from casework.core.model.costs import Tokens
 from casework.core.model.errors import ModelError
+from casework.documents.parts import Sight
 from casework.llm import failures, schemas, translation
 from casework.llm.call_settings import ANSWER_TOOL, CallSettings, Reasoning
 
@@ -54,6 +56,8 @@ class ProviderClient(ABC):
     has_grammar = False
     """This says whether to ask for a structured answer by its schema alone, since small models call no tools.
     """
+    pdf_bytes = 10 * limits.MIB
+    """A larger PDF is sent as its text and its pages. Providers limit a whole request to 20 MB or more."""
 
     def __init__(self, provider: "Provider") -> None:
         self.provider = provider
@@ -76,6 +80,17 @@ class ProviderClient(ABC):
         by_default = call_settings.thinking is None and profile.get("thinking_enabled_by_default")
         return bool(by_default or profile.get("thinking_always_enabled"))
 
+    async def sight(self, model: str, call_settings: CallSettings) -> Sight:
+        """Return the most that the model is known to take."""
+        profile = self.adapter(model, call_settings).profile
+        if not profile.get("supports_image_input", True):
+            return "text"
+        flags = (
+            profile.get("supports_document_input", True),
+            profile.get("openai_chat_supports_document_input", True),
+        )
+        return "pdfs" if all(flags) else "pictures"
+
     async def close(self) -> None:
         await self.http.aclose()
 
@@ -89,7 +104,7 @@ class ProviderClient(ABC):
     ) -> None:
         adapter, history = (
             self.adapter(model, call_settings),
-            translation.outgoing(messages, call_settings.images),
+            translation.outgoing(messages, call_settings.files),
         )
         reasoning = self.reasoning(call_settings.reasoning, max_tokens) if call_settings.reasoning else {}
         settings: ModelSettings = {**_settings(call_settings, max_tokens), **reasoning}

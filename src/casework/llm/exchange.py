@@ -8,6 +8,7 @@ from casework.core.model.conversation import LlmRequest, Message, Part, Reply, R
 from casework.core.model.costs import ChargeRow, MaxCost, Tokens
 from casework.core.model.errors import Invalid, ModelError
 from casework.core.model.text import clean
+from casework.documents import parts as documents
 from casework.llm.call_settings import ANSWER_TOOL, CallSettings
 from casework.llm.providers import Model
 
@@ -21,8 +22,8 @@ _THINKING_TOKENS = 16_384
 # What a provider adds around a request, around its tools, and around each piece of a message.
 _FRAME_TOKENS, _TOOLS_FRAME_TOKENS, _PART_TOKENS = 100, 1_000, 32
 _BYTES_PER_TOKEN = 4
-_IMAGE_TOKENS = 10_000
-"""A budget reserves this many tokens for one picture. Providers scale a large one down."""
+_PICTURE_TOKENS = 10_000
+"""A budget reserves this many tokens for one picture, or for one page of a PDF beside its text."""
 
 
 class Spent(NamedTuple):
@@ -57,7 +58,6 @@ class Exchange:
         """
         counted, size = self._input()
         tokens = counted + size + _FRAME_TOKENS + self._call_settings.size
-        tokens += 0 if counted else _IMAGE_TOKENS * len(self._call_settings.images)
         if self._call_settings.tools or self._call_settings.answer:
             tokens += _TOOLS_FRAME_TOKENS
         if (tariff := self.model.tariff) is None:
@@ -102,6 +102,10 @@ class Exchange:
             if isinstance(message, Reply) and message.context is not None:
                 return message.context + _PART_TOKENS * len(message.parts), size
             size += _size_of(message)
+            for file in message.all_files if isinstance(message, LlmRequest) else ():
+                size += len(file.name.encode()) + sum(
+                    map(_size_of_part, self._call_settings.files[file.file_id])
+                )
         return 0, size
 
     def _spent(self, received: "Received") -> Spent:
@@ -194,3 +198,8 @@ def _size_of(message: Message) -> int:
     else:
         texts = [message.text, *(f"{it.text}{it.name}{it.call_id}" for it in message.results)]
     return sum(len(text.encode()) + _PART_TOKENS for text in texts)
+
+
+def _size_of_part(part: documents.Part) -> int:
+    own = len(part.encode()) if isinstance(part, str) else part.pages * _PICTURE_TOKENS + part.text_bytes
+    return own + _PART_TOKENS

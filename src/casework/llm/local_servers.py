@@ -17,6 +17,7 @@ def profile_for(model: str, call_settings: CallSettings) -> OpenAIModelProfile:
         # A local server makes a grammar of the schema, and does not show it to the model.
         supports_json_schema_output=True,
         native_output_requires_schema_in_instructions=True,
+        openai_chat_supports_document_input=False,
         # Some local servers ignore the newer name, and a budget rests on this limit.
         openai_chat_supports_max_completion_tokens=False,
     )

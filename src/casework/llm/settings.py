@@ -7,6 +7,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validat
 from casework.core.model import limits
 from casework.core.model.costs import Price
 from casework.core.model.rates import Rate
+from casework.documents.parts import Sight
 
 ProviderType = Literal[
     "openai", "anthropic", "azure", "openrouter", "deepseek", "ollama", "google", "bedrock"
@@ -70,6 +71,8 @@ class ProviderSettings(BaseModel):
 
     By default, by `base_url`.
     """
+    sees: dict[str, Sight] = {}
+    """This says, for some models, the most that they are sent of a file."""
     concurrency: Annotated[int, Field(ge=1, le=limits.CONCURRENCY)] = 16
     rate: ProviderRates = ProviderRates()
     max_tokens: Annotated[int, Field(ge=1, le=limits.OUTPUT_TOKENS)] = 4_096

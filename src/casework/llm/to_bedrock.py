@@ -24,6 +24,8 @@ _READ_SECONDS = 3_600
 class BedrockClient(ProviderClient):
     """Calls Bedrock, with a Bedrock API key if there is one, and otherwise with the usual AWS credentials."""
 
+    pdf_bytes = 4_500_000
+
     def __init__(self, provider: "Provider") -> None:
         super().__init__(provider)
         # The client is ours because Pydantic AI's would retry by itself, outside the step's record.

@@ -12,6 +12,7 @@ from pydantic_ai.providers.ollama import OllamaProvider
 
 from casework.core.model.conversation import Message, Reply
 from casework.core.model.errors import ModelError
+from casework.documents.parts import Sight
 from casework.llm import local_servers
 from casework.llm.call_settings import CallSettings
 from casework.llm.client import NO_KEY, ProviderClient, Received
@@ -66,6 +67,13 @@ class OllamaClient(ProviderClient):
                 "rest. Start Ollama with a larger OLLAMA_CONTEXT_LENGTH, or shorten the prompt.",
                 "too_long",
             )
+
+    async def sight(self, model: str, call_settings: CallSettings) -> Sight:
+        """Ask Ollama, since it would drop the pictures for a model that cannot see, without saying so."""
+        with contextlib.suppress(httpx2.HTTPError, ValueError, KeyError):
+            shown = await self.http.post(f"{self._root}/api/show", json={"model": model}, timeout=5)
+            return "pictures" if "vision" in shown.json()["capabilities"] else "text"
+        return "text"
 
     async def _context_size(self, model: str) -> float:
         """Return the context size with which the model is loaded, or infinity if Ollama does not say."""

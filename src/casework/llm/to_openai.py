@@ -122,7 +122,8 @@ class DeepSeekClient(ProviderClient):
         self._deepseek.client.max_retries = 0
 
     def adapter(self, model: str, call_settings: CallSettings) -> Model:
-        return DeepSeekChatModel(model, provider=self._deepseek, profile=STREAMING)
+        profile = STREAMING | OpenAIModelProfile(openai_chat_supports_document_input=False)
+        return DeepSeekChatModel(model, provider=self._deepseek, profile=profile)
 
 
 def _is_reasoning_model(model: str) -> bool:

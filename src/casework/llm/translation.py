@@ -3,27 +3,26 @@
 Parts keep their order and their signatures.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
 
 from pydantic_ai import messages as theirs
 from pydantic_core import to_jsonable_python
 
 from casework.core.model import json_text
 from casework.core.model.conversation import LlmRequest, Message, Part, Reply, Result
-from casework.llm.call_settings import Image
+from casework.documents import parts as documents
+
+FileParts = Mapping[str, Sequence[documents.Part]]
 
 
-def outgoing(messages: list[Message], images: Sequence[Image] = ()) -> list[theirs.ModelMessage]:
-    history: list[theirs.ModelMessage] = [
+def outgoing(messages: list[Message], files: FileParts) -> list[theirs.ModelMessage]:
+    return [
         theirs.ModelResponse(list(map(_part_out, it.parts)), model_name=it.model, provider_name=it.source)
         if isinstance(it, Reply)
-        else theirs.ModelRequest(list(_request_out(it)))
+        else theirs.ModelRequest(list(_request_out(it, files)))
         for it in messages
     ]
-    if images and isinstance(first := messages[0], LlmRequest):
-        pictures = [theirs.BinaryContent(it.content, media_type=it.media_type) for it in images]
-        history[0] = theirs.ModelRequest([theirs.UserPromptPart([first.text, *pictures])])
-    return history
 
 
 def incoming(response: theirs.ModelResponse) -> Reply:
@@ -70,13 +69,32 @@ def request_in(message: theirs.ModelMessage) -> LlmRequest:
     return request
 
 
-def _request_out(request: LlmRequest) -> Iterator[theirs.ModelRequestPart]:
+def _request_out(request: LlmRequest, files: FileParts) -> Iterator[theirs.ModelRequestPart]:
     for it in request.results:
         yield theirs.ToolReturnPart(
             it.name, it.text, it.call_id, outcome="failed" if it.failed else "success"
         )
-    if request.text:
-        yield theirs.UserPromptPart(request.text)
+    # Not every provider takes a file inside a tool's result, so those follow in the user's message.
+    pieces: list[documents.Part] = [request.text] if request.text else []
+    for file in request.all_files:
+        pieces += [f"<file name={json_text.dump(file.name)}>", *files[file.file_id], "</file>"]
+    if content := list(_content_out(pieces)):
+        yield theirs.UserPromptPart(
+            content[0] if isinstance(content[0], str) and not content[1:] else content
+        )
+
+
+def _content_out(pieces: list[documents.Part]) -> Iterator[theirs.UserContent]:
+    """Join the texts that follow each other, since a model that cannot see may take only one."""
+    for _, run in groupby(pieces, key=type):
+        alike = list(run)
+        if texts := [it for it in alike if isinstance(it, str)]:
+            yield "\n\n".join(texts)
+        yield from (
+            theirs.BinaryContent(it.content, media_type=it.media_type)
+            for it in alike
+            if not isinstance(it, str)
+        )
 
 
 def _part_out(part: Part) -> theirs.ModelResponsePart:

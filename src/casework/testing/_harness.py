@@ -7,6 +7,7 @@ from pathlib import Path
 
 from casework.app.extensions import EXTENSIONS
 from casework.app.services import create_workspace
+from casework.core.extensions import Extensions
 from casework.core.ledger.change_sets import ChangeSet
 from casework.core.ledger.changes.missions import ensure_default
 from casework.core.ledger.ledger import Ledger, open_ledger
@@ -14,6 +15,7 @@ from casework.core.ledger.queries.runnable import runnable
 from casework.core.model.clock import SECOND, Clock
 from casework.core.model.vault import Vault
 from casework.core.runtime.api.agent import Agent
+from casework.core.runtime.api.mail import Mailer
 from casework.core.runtime.project.definition import AgentDefinition, DefinedAgent, definition_of
 from casework.core.runtime.project.project_file import ProjectSettings
 from casework.core.runtime.project.registry import AgentRegistry
@@ -113,9 +115,11 @@ class Harness:
 
 
 @contextlib.asynccontextmanager
-async def open_harness(url: str, blobs: Path) -> AsyncIterator[Harness]:
+async def open_harness(url: str, blobs: Path, mailer: Mailer | None = None) -> AsyncIterator[Harness]:
+    """Open a harness. `mailer` takes the place of the one that sends real mail."""
     clock = SkippingClock()
-    async with open_ledger(url, blobs, EXTENSIONS, clock) as ledger:
+    parts = (mailer if mailer and isinstance(it, Mailer) else it for it in EXTENSIONS.parts)
+    async with open_ledger(url, blobs, Extensions(*parts) if mailer else EXTENSIONS, clock) as ledger:
         harness = Harness(ledger, clock, await ledger.write(ensure_default))
         try:
             with ledger.listening(harness.hear):

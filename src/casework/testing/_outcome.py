@@ -11,6 +11,7 @@ from casework.core.model import ids, limits
 from casework.core.model.records import CaseDetail, QuestionRecord, StepRecord
 from casework.core.model.status import Status
 from casework.core.runtime.api.agent import Agent
+from casework.core.runtime.api.mail import OutgoingMail
 from casework.core.runtime.project.definition import definition_of
 from casework.features.files import service as files
 from casework.features.inbox import service as inbox
@@ -44,6 +45,8 @@ class Outcome:
     """This has the rows of each of the agent's resources, as their model."""
     warnings: list[str] = field(default_factory=list)
     """These say what was accepted, but may not do what the agent's author meant."""
+    mails: list[OutgoingMail] = field(default_factory=list, repr=False)
+    """These are the mails that `case.send_mail` would have sent."""
 
     def outputs(self, type: str) -> list[bytes]:
         """Return the contents of the outputs of one type, in the order of their cases."""
@@ -62,7 +65,11 @@ async def outcome_after(harness: Harness, agent: Agent, job_id: str) -> Outcome:
     steps = [*job.steps, *(step for case in found for step in case.steps)]
     contents = {o.id: (await files.content(owner, o.id)).read() for step in steps for o in step.outputs}
     root, codec = await owner.ledger.read(outcome_of, ids.root_id(job_id)), definition_of(agent).job.result
-    result = None if root.result is None else codec.load("The result", root.result, root.exact_result)
+    result = (
+        None
+        if root.result is None or job.holds_arrivals
+        else codec.load("The result", root.result, root.exact_result)
+    )
     unanswered = (await inbox.listing(owner, InboxFilter(), EVERYTHING)).items
     rows = {
         name: [

@@ -4,22 +4,27 @@ import asyncio
 import base64
 import contextlib
 import tempfile
-from collections.abc import Coroutine, Iterable, Mapping
+from collections.abc import Awaitable, Callable, Coroutine, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from pydantic_core import to_jsonable_python
 
+from casework.core.ledger.changes import control
 from casework.core.ledger.database import sqlite_url
 from casework.core.model.clock import to_micros
+from casework.core.model.files import files_in
 from casework.core.model.money import Amount
 from casework.core.model.records import QuestionRecord
 from casework.core.model.status import ENDED
 from casework.core.runtime.api.agent import Agent
-from casework.core.runtime.api.inputs import File, files_in
+from casework.core.runtime.api.inputs import File
 from casework.core.runtime.project import project_file
+from casework.core.runtime.project.definition import definition_of
 from casework.core.runtime.project.project_file import ProjectSettings
 from casework.core.runtime.values.forms import checked
 from casework.core.workspace.principal import OWNER
@@ -40,6 +45,7 @@ from casework.features.rules.service import save as save_rules
 from casework.features.settings.service import change as change_settings
 from casework.kinds.chat.project_settings import SettingsWithChat
 from casework.testing._harness import Harness, open_harness
+from casework.testing._mail import Outbox, Replies, add_arrivals
 from casework.testing._outcome import EVERYTHING, Outcome, outcome_after
 from casework.testing._people import Answer, Reviewers
 from casework.testing._provider.server import ScriptedProvider
@@ -63,6 +69,8 @@ def run(
     budget: Amount | Mapping[str, Any] | None = None,
     groups: Mapping[str, Iterable[str]] | None = None,
     connections: Mapping[str, str | Mapping[str, Any]] | None = None,
+    arrivals: Mapping[str, Sequence[Any]] | None = None,
+    replies: Replies | None = None,
 ) -> Outcome:
     """Run a job on the real runtime, with a ledger of its own.
 
@@ -79,13 +87,19 @@ def run(
     open, and after it has been escalated.
 
     A test has only the `connections` that it names, each with an address or with what `casework.toml` takes.
+
+    With `arrivals`, the job is one of those and its function does not run. It gives a list of `Mail`s by the
+    name of a mailbox, or of bodies by the name of a webhook. No mail is really sent: `replies` is called with
+    each, and returns the reply as a text or a `Mail`, or None.
     """
+    outbox = Outbox(replies)
 
     async def on_harness() -> Outcome:
         with tempfile.TemporaryDirectory(prefix="casework-test-") as folder:
             async with open_harness(
-                sqlite_url(Path(folder, "ledger.db")), Path(folder, "outputs")
+                sqlite_url(Path(folder, "ledger.db")), Path(folder, "outputs"), outbox
             ) as harness:
+                outbox.upload = partial(_as_sent, harness)
                 if provider is not None:
                     harness.call_models_at(provider, project_file.read(Path(), SettingsWithChat))
                 declared = {
@@ -102,9 +116,7 @@ def run(
                     await reviewers.actor(address)
                 if listed := list(rules):
                     await save_rules(harness.owner, mission_id, checked(Rules, {"rules": listed}))
-                values = await _as_sent(harness, {} if input is None else input)
-                launch = launching.Launch(agent=agent.slug, input=values, mission_id=mission_id, draft=True)
-                job_id = (await launching.create(harness.owner, launch)).id
+                job_id, start = await _prepare_job(harness, agent, mission_id, input, arrivals)
                 if budget is not None:
                     allowance = checked(
                         Allowance, budget if isinstance(budget, Mapping) else {"limit": budget}
@@ -112,9 +124,9 @@ def run(
                     await budgets.put(harness.owner, f"jobs/{job_id}", allowance)
                 for name, data in (await _as_sent(harness, events or {})).items():
                     await deliver(harness.owner, "job", job_id, Event(name=name, data=data), None)
-                await launching.start(harness.owner, job_id, launching.Start())
+                await start()
                 await _answer_until_done(harness, job_id, script, reviewers)
-                return await outcome_after(harness, agent, job_id)
+                return replace(await outcome_after(harness, agent, job_id), mails=outbox.sent)
 
     try:
         asyncio.get_running_loop()
@@ -147,6 +159,22 @@ async def _as_sent(harness: Harness, values: Any) -> Any:
     for given in files_in(plain):
         given.update(await upload(harness.owner, given["name"], base64.b64decode(given["file_id"])))
     return plain
+
+
+async def _prepare_job(
+    harness: Harness, agent: Agent, mission_id: str, input: Any, arrivals: Mapping[str, Sequence[Any]] | None
+) -> tuple[str, Callable[[], Awaitable[object]]]:
+    """Make the job so that it does not run yet. Return its id, and what starts it."""
+    owner = harness.owner
+    if arrivals is not None:
+        job_id = await add_arrivals(
+            owner, definition_of(agent), mission_id, await _as_sent(harness, arrivals)
+        )
+        return job_id, partial(owner.ledger.write, control.pause, job_id, False)
+    values = await _as_sent(harness, {} if input is None else input)
+    launch = launching.Launch(agent=agent.slug, input=values, mission_id=mission_id, draft=True)
+    job_id = (await launching.create(owner, launch)).id
+    return job_id, partial(launching.start, owner, job_id, launching.Start())
 
 
 async def _prepare_mission(

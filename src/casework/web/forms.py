@@ -55,14 +55,16 @@ class BoundForm:
         return cls(form, MultiDict([*controls_of(form, values), *was]))
 
     @classmethod
-    async def receive(cls, actor: Actor, request: Request, schema: Schema) -> Self:
+    async def receive(
+        cls, actor: Actor, request: Request, schema: Schema, *, with_uploads: bool = True
+    ) -> Self:
         filled = cls(form_of(schema), MultiDict())
         async with request.form(max_fields=10_000, max_part_size=limits.REQUEST_BYTES) as sent:
             for name, value in sent.multi_items():
                 if isinstance(value, str):
                     filled.sent.append(name, value.replace("\r\n", "\n"))
             for name, value in sent.multi_items():
-                if isinstance(value, UploadFile) and value.filename:
+                if isinstance(value, UploadFile) and value.filename and with_uploads:
                     stored = await uploads.upload(actor, value.filename, await value.read())
                     filled._keep(_owner(filled.form, name.removeprefix("file.")), stored.model_dump_json())
         filled._carry_secrets(actor, filled.form)

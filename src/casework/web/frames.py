@@ -3,6 +3,7 @@
 from typing import Any
 
 from casework.core.model.records import JobRecord, MissionRecord
+from casework.core.runtime.project.triggers import UNREADABLE_MAIL
 from casework.core.workspace import missions
 from casework.core.workspace.actor import Actor
 
@@ -69,5 +70,6 @@ def buttons(actor: Actor, job: JobRecord, function: str | None) -> dict[str, str
         for name, action in (agent.actions if agent else {}).items()
         if action.is_listed
         and action.fits(function, job.draft)
+        and not (function == UNREADABLE_MAIL or (function is None and job.holds_arrivals))
         and (actor.can("operator") or not action.mutating)
     }

@@ -17,10 +17,10 @@ from casework.features.notifications import service as notifications
 from casework.features.notifications import webhook
 from casework.features.notifications.sending import SendNotifications
 from casework.features.people import service as people
-from casework.features.people import sessions
 from casework.features.settings import service as settings
 from support.listener import listening
 from support.mail import Mailbox
+from support.notifying import by_mail, invite, send_all
 from support.waiting import eventually
 from support.world import Review, over
 
@@ -31,37 +31,8 @@ def mailbox():
         yield opened
 
 
-def by_mail(mailbox):
-    return {
-        "smtp_host": "127.0.0.1",
-        "smtp_port": mailbox.port,
-        "smtp_security": "none",
-        "mail_from": "c@casework.example",
-    }
-
-
 async def ask(case, assignee):
     await case.ask("Pay?\r\nBcc: x@casework.example", Review, assignee=assignee)
-
-
-async def invite(world, joined=True, **roles):
-    for name, role in roles.items():
-        mission_ids = [] if role == "admin" or name == "outsider" else [world.workspace.default_mission_id]
-        email = f"{name}@casework.example"
-        made = await people.invite(
-            world.owner, people.NewPerson(email=email, role=role, mission_ids=mission_ids)
-        )
-        if joined:
-            await sessions.sign_in_from_provider(world.workspace, name, email)
-    return made.person.id
-
-
-async def send_all(world, most=50):
-    """Skip to each time at which there is something to do."""
-    for _ in range(most):
-        if (due_at := await SendNotifications().run(world.workspace)) is None:
-            return
-        world.harness.skip_to(due_at)
 
 
 def heard(mailbox):
@@ -296,3 +267,29 @@ async def test_reminders_and_an_escalation_reach_those_who_may_answer(lite, mail
         lite.harness.skip_to(await FollowUps().run(lite.workspace))
         await FollowUps().run(lite.workspace)
     assert ("r", "Reminder: Invoice: Pay?") in heard(mailbox)
+
+
+@pytest.mark.slow
+async def test_apprise_tells_each_of_its_services_once_and_keeps_its_urls_secret(lite):
+    heard_by = []
+
+    def answer(request, body):
+        heard_by.append((request.path, json.loads(body)))
+        return 500 if "broken" in request.path else 200, {}
+
+    with pytest.raises(Invalid, match="URL 1 is not one that Apprise knows"):
+        await settings.change(lite.owner, None, None, {"apprise_urls": "nonsense://token"})
+    with listening(answer) as url:
+        base = url.replace("http", "json")
+        saved = await settings.change(lite.owner, None, None, {"apprise_urls": f"{base}/good {base}/broken"})
+        await lite.run(over([None], ask, title="<b>Bill</b>"))
+        await send_all(lite)
+
+    [question], [sent] = (
+        await lite.questions(),
+        (await notifications.listing(lite.owner, PageRequest())).items,
+    )
+    assert [path for path, _ in heard_by] == ["/good", "/broken"]
+    assert heard_by[0][1]["title"].startswith("<b>Bill</b>: Pay?")
+    assert heard_by[0][1]["message"].endswith(f"/steps/{question.step_id}")
+    assert ("did not take" in sent.error, base in f"{saved.values}{sent}") == (True, False)

@@ -1,16 +1,13 @@
 """Files, code, the web and skills."""
 
-import io
 import json
 from urllib.parse import parse_qs, urlsplit
 
-import docx
-import openpyxl
 import pytest
 
 from casework.core.model.conversation import Part, Result
 from casework.core.model.tool_failure import ToolFailed
-from casework.documents.text import page_of, text_of
+from casework.documents.text import page_of
 from casework.features.files import service as files
 from casework.kinds.chat.research import MARK, Research
 from casework.tools.skills import shipped_and_own
@@ -19,70 +16,6 @@ from support.listener import listening
 from support.workflows import write_files
 
 pytestmark = pytest.mark.slow
-
-
-def saved(document):
-    document.save(file := io.BytesIO())
-    return file.getvalue()
-
-
-def pdf(text):
-    page = b"<</Type/Page/Parent 2 0 R/MediaBox[0 0 99 99]/Contents 4 0 R/Resources<</Font<</F %s>>>>>>"
-    stream = b"BT /F 9 Tf (%s) Tj ET" % text
-    objects = [
-        b"<</Type/Catalog/Pages 2 0 R>>",
-        b"<</Type/Pages/Kids[3 0 R]/Count 1>>",
-        page % b"<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>",
-        b"<</Length %d>>stream\n%s\nendstream" % (len(stream), stream),
-    ]
-    body = b"".join(b"%d 0 obj\n%s\nendobj\n" % pair for pair in enumerate(objects, 1))
-    return b"%PDF-1.4\n" + body + b"trailer\n<</Root 1 0 R/Size 5>>\nstartxref\n0\n%%EOF"
-
-
-def word():
-    document = docx.Document()
-    document.add_heading("Terms", 1)
-    document.add_table(1, 2).rows[0].cells[1].text = "30, net"
-    document.add_paragraph("Signed")
-    return saved(document)
-
-
-def excel():
-    book = openpyxl.Workbook()
-    book.active.append(["007", 1.5])
-    book.create_sheet("Q2").append(["é"])
-    return saved(book)
-
-
-FILES = {
-    "a.pdf": (lambda: pdf(b"Invoice 7"), "--- PDF page 1 ---\nInvoice 7"),
-    "a.docx": (word, '# Terms\n\n,"30, net"\n\nSigned'),
-    "named wrongly.csv": (excel, "--- Sheet Sheet ---\n007,1.5\n\n--- Sheet Q2 ---\né"),
-    "windows.csv": (lambda: "name;city\r\nRené;Orléans\r\n".encode("cp1252"), "name;city\nRené;Orléans\n"),
-    "empty.txt": (bytes, ""),
-    "wide.txt": (lambda: "Café".encode("utf-16"), "Café"),
-}
-
-
-@pytest.mark.parametrize("name", FILES)
-async def test_the_text_of_a_file(name):
-    make, text = FILES[name]
-
-    assert await text_of(make(), name) == text
-
-
-@pytest.mark.parametrize(
-    ("content", "words"),
-    [
-        (pdf(b""), "only pictures"),
-        (b"PK\x03\x04 torn", "damaged"),
-        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(range(256)), "is no text"),
-    ],
-    ids=["scan", "torn", "picture"],
-)
-async def test_a_file_without_text_is_refused(content, words):
-    with pytest.raises(ToolFailed, match=words):
-        await text_of(content, "a.png")
 
 
 def test_pages_make_up_the_whole():

@@ -1,5 +1,7 @@
 """Every page that the table of routes has, checked by axe-core."""
 
+import re
+
 import pytest
 
 from support.browser import serious_violations
@@ -9,7 +11,9 @@ from support.scene import Scene
 NO_PAGES = ("/api/", "/healthz", "/metrics", "/live", "/signin/openid", "/.well-known", "/w/", "/outputs")
 NO_PAGES += ("/connections/connect", "/connections/callback")
 PAGES = [call for call in CALLS if call.method == "GET" and not call.address.startswith(NO_PAGES)]
-PAGES = [call for call in PAGES if not call.address.endswith("/file") and not call.needs_a_controller]
+PAGES = [
+    call for call in PAGES if not re.search("/file$|/files/", call.address) and not call.needs_a_controller
+]
 LOOKS = {"light desktop": ("light", 1280), "dark phone": ("dark", 360)}
 
 

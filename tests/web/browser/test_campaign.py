@@ -5,6 +5,7 @@ import re
 from playwright.sync_api import expect
 
 from support.browser import press
+from support.dovecot import reply_to
 from support.mail import Mailbox
 from support.server import PASSWORD, ROOT
 from support.waiting import eventually
@@ -15,7 +16,8 @@ def follow(page, *names):
         page.get_by_role("link", name=name, exact=True).first.click()
 
 
-def test_a_team_runs_an_interview_campaign(visit, browser, server):
+def test_a_team_runs_an_interview_campaign(visit, browser, server, account):
+    (server.project / "casework.toml").write_text(account.toml("replies"))
     server.add("interviews", "_mail").start()
     admin = visit("/", server)
     follow(admin, "People", "Invite a person")
@@ -72,15 +74,10 @@ def test_a_team_runs_an_interview_campaign(visit, browser, server):
         eventually(lambda: len(mailbox.messages) == 4)
     assert [part.get_content() for part in mailbox.messages[1].iter_attachments()] == ["Guide"]
 
-    follow(admin, "Open that case", "Enter it by hand")
-    admin.get_by_label("Their reply").fill("It is quick. Really.")
-    admin.get_by_label("Score").fill("9")
-    press(admin, "Send event")
-    job_id = server.get("/jobs")["items"][0]["id"]
-    server.post(
-        f"/jobs/{job_id}/events",
-        {"name": "reply from planner@foundry.example", "data": {"text": "Slow", "score": 4}},
-    )
+    follow(admin, "Open that case")
+    for invitation in mailbox.messages[1:3]:
+        text = "Slow. 4/10" if "foundry" in invitation["To"] else "It is quick. Really. 9 out of 10"
+        account.receive(reply_to(invitation, text))
 
     expect(reviewer.locator("article")).to_have_count(2)
     expect(reviewer.get_by_role("link", name="Settings")).to_have_count(0)

@@ -134,6 +134,11 @@ class QuestionRow(NamedTuple):
     remind_at: int | None = None
     reminders: int = 0
     escalate_at: int | None = None
+    outside: str | None = None
+    link_digest: str | None = None
+    link_token: str | None = None
+    link_expires_at: int | None = None
+    link_mailed: int | None = None
 
 
 class SettingRow(NamedTuple):

@@ -250,6 +250,12 @@ questions = Table(
     Column("remind_at", BigInteger),
     Column("reminders", Integer, nullable=False, server_default="0"),
     Column("escalate_at", BigInteger),
+    Column("outside", Text),  # This is the address of somebody without an account, who answers by a link.
+    Column("link_digest", Id),  # The link is found by this digest of its token.
+    Column("link_token", Text),  # The token is kept encrypted, for reminders and for operators to copy.
+    Column("link_expires_at", BigInteger),
+    Column("link_mailed", Integer),  # When the link was last mailed, there had been this many reminders.
+    Index("questions_by_link", "link_digest", **partial("link_digest IS NOT NULL")),
     Index("questions_to_remind", "remind_at", **partial("remind_at IS NOT NULL AND closed_at IS NULL")),
     Index("questions_to_escalate", "escalate_at", **partial("escalate_at IS NOT NULL AND closed_at IS NULL")),
     Index("questions_untold", "untold_since", **partial("untold_since IS NOT NULL")),

@@ -1,14 +1,17 @@
 """A conversation with a model, as the ledger keeps it. The format is ours, so no library changes it."""
 
+import contextlib
 import json
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, Field, TypeAdapter
+from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from casework.core.model import limits
 from casework.core.model.failure import Failure
-from casework.core.model.records import Said, ToolCall
+from casework.core.model.files import files_in, is_picture_or_pdf
+from casework.core.model.records import Said, SentFile, ToolCall
 from casework.core.model.status import Status
 
 
@@ -31,16 +34,24 @@ class Result(BaseModel):
     name: str
     text: str
     failed: bool = False
+    files: list[SentFile] = []
+    """These are the pictures and PDFs that the result names."""
 
 
 class LlmRequest(BaseModel):
     role: Literal["user"]
     results: list[Result] = []
     text: str = ""
+    files: list[SentFile] = []
+    """These follow the text. Their content is read for each request, and is never stored here."""
     instructions: str = ""
     """The first message has the instructions, for people to read."""
     afresh: bool = False
     """This is set if the message sums up all that came before, which is then not sent again."""
+
+    @property
+    def all_files(self) -> list[SentFile]:
+        return [*(file for result in self.results for file in result.files), *self.files]
 
 
 class Reply(BaseModel):
@@ -100,7 +111,17 @@ def result_of(call: Part, status: str | None, result: str | None, error: str | N
         text = "This call was not made."
     else:
         text = "This call did not finish, so it has no result. It may or may not have had its effect."
-    return told(call, text, failed=status != Status.COMPLETED)
+    answer = told(call, text, failed=status != Status.COMPLETED)
+    if status == Status.COMPLETED and result and '"file_id"' in result:
+        answer.files = list(islice(_pictures_and_pdfs(json.loads(result)), limits.FILES_PER_CALL))
+    return answer
+
+
+def _pictures_and_pdfs(value: Any) -> Iterator[SentFile]:
+    for file in files_in(value):
+        with contextlib.suppress(ValidationError):
+            if is_picture_or_pdf((sent := SentFile.model_validate(file)).media_type):
+                yield sent
 
 
 def told(call: Part, text: str, *, failed: bool) -> Result:
@@ -109,26 +130,31 @@ def told(call: Part, text: str, *, failed: bool) -> Result:
     return Result(call_id=call.call_id, name=call.name, text=text or '""', failed=failed)
 
 
-def continued(messages: Iterable[Message], text: str) -> tuple[list[Message], LlmRequest]:
+def continued(
+    messages: Iterable[Message], text: str, files: Iterable[SentFile] = ()
+) -> tuple[list[Message], LlmRequest]:
     """Return a history, and the request that goes on from it with `text`, wherever it broke off.
 
     Requests that follow each other become one, and every call gets one result.
     """
     history: list[Message] = []
     results, texts, calls = dict[str, Result](), list[str](), list[Part]()
+    shown: list[SentFile] = []
 
     def request() -> LlmRequest:
         answered = [results.get(call.call_id) or result_of(call, None, None, None) for call in calls]
-        return LlmRequest(role="user", results=answered, text="\n\n".join(filter(None, texts)))
+        return LlmRequest(role="user", results=answered, text="\n\n".join(filter(None, texts)), files=shown)
 
     for message in usable(messages):
         if isinstance(message, Reply):
             history += [request(), message]
-            results, texts, calls = {}, [], message.calls
+            results, texts, shown, calls = {}, [], [], message.calls
         else:
             results |= {result.call_id: result for result in message.results}
             texts.append(message.text)
+            shown += message.files
     texts.append(text)
+    shown += files
     return history, request()
 
 
@@ -143,6 +169,12 @@ def as_said(messages: Iterable[Message]) -> Iterator[Said]:
         if message.instructions:
             yield Said(role="system", text=message.instructions)
         for result in message.results:
-            yield Said(role="tool", text=result.text, call_id=result.call_id, failed=result.failed)
-        if message.text:
-            yield Said(role="user", text=message.text)
+            yield Said(
+                role="tool",
+                text=result.text,
+                call_id=result.call_id,
+                failed=result.failed,
+                files=result.files,
+            )
+        if message.text or message.files:
+            yield Said(role="user", text=message.text, files=message.files)

@@ -111,6 +111,14 @@ class Deadlock(CaseworkError):
     """`case.lock` would wait for ever, since the cases ahead of this one wait for a lock that it holds."""
 
 
+class UnreadableFile(CaseworkError):
+    """A file is damaged, too large, or of a format whose text cannot be read."""
+
+
+class MailBounced(CaseworkError):
+    """The mail whose reply a case waits for could not be delivered."""
+
+
 class ModelError(CaseworkError):
     """A model call gave no whole answer. `reason` says why, for code that wants to handle one kind."""
 

@@ -71,3 +71,8 @@ def number_of(inner_id: str) -> int:
 
 def is_root(case_id: str) -> bool:
     return case_id.endswith("-0000000")
+
+
+def is_file(document_id: str) -> bool:
+    """Return whether this is the id of a file, which is a ULID, and not that of an output."""
+    return len(document_id) == JOB_ID_LENGTH

@@ -53,6 +53,7 @@ TOOLS = 128
 TOOL_CALLS = 100
 TOOL_RESULT_CHARS = 100_000
 TURNS = 1_000
+FALLBACK_MODELS = 10
 RETRY_AFTER_SECONDS = 3_600
 
 WORKFLOW_BYTES = 2 * MIB
@@ -92,6 +93,18 @@ CHECKLIST_ITEMS = 50
 READING_SECONDS = 60
 READ_CHARS = 10_000_000
 SKILL_BYTES = 256 * KIB
+
+PICTURE_PIXELS = 250_000_000
+SCANNED_PAGES = 200
+NATIVE_PDF_PAGES = 100
+PAGE_PICTURES = 20
+MAIL_BYTES = 64 * MIB
+MAIL_TEXT_CHARS = 1_000_000
+ATTACHMENTS = 200
+WEBHOOK_ID_DAYS = 90
+LINK_DAYS = 14
+LINK_UPLOADS = 20
+LINK_UPLOAD_BYTES = 64 * MIB
 
 PAGE_ITEMS = 1_000
 POLL_SECONDS = 60
@@ -140,6 +153,3 @@ def check_size(subject: str, size: int, limit: int, advice: str) -> None:
 def check_count(subject: str, number: int, limit: int, noun: str) -> None:
     if number > limit:
         raise TooLarge(f"{subject} has {number:,} {noun}, over the limit of {limit:,}. Ask for fewer.")
-
-
-FALLBACK_MODELS = 10

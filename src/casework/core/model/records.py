@@ -88,6 +88,7 @@ class AgentRecord(Record):
     description: str
     version: int | None = Field(description="Of a workflow. Null for an agent in Python.")
     chats: bool = Field(description="Whether it is a chat agent, whose jobs are threads.")
+    can_be_launched: bool = Field(default=True, description="Whether a person can start a job of it.")
     lanes: dict[str, str]
     output_types: dict[str, str]
     input_schema: dict[str, Any]
@@ -142,6 +143,15 @@ class JobRecord(Progress):
     reported: bool = Field(description="It runs elsewhere, and its agent reports how it goes.")
     trouble: str | None = Field(description="What is wrong between Casework and its controller.")
 
+    @property
+    def holds_arrivals(self) -> bool:
+        return is_trigger(self.started_by)
+
+
+def is_trigger(started_by: str) -> bool:
+    """Return whether a job that was started by this holds a day's arrivals. No address has a space."""
+    return started_by.startswith(("mailbox ", "webhook "))
+
 
 class OutputRecord(Record):
     id: str
@@ -193,7 +203,7 @@ class QuestionRecord(Record):
     form_schema: dict[str, Any] = _SCHEMA
     form_name: str = Field(exclude=True)
     show: Any
-    document_id: str | None = Field(description="The output that is under review.")
+    document_id: str | None = Field(description="The output or the file that is under review.")
     notice: str | None = Field(description="Why it is asked, where the agent did not ask it itself.")
     assignee: str | None
     asked_at: datetime
@@ -212,6 +222,13 @@ class QuestionRecord(Record):
     )
     reminders: int = 0
     escalate_at: datetime | None = None
+    outside: str | None = Field(
+        default=None, description="The address of the person without an account who is asked."
+    )
+    link: str | None = Field(default=None, description="Their link, while it works. Only operators get it.")
+    link_expires_at: datetime | None = Field(default=None, description="Null once the link is revoked.")
+    link_is_mailed: bool = Field(default=False, description="Whether a mail with the link has been queued.")
+    sealed_link: str | None = Field(default=None, exclude=True)
 
 
 class AwaitedEvent(Record):
@@ -260,6 +277,15 @@ class ToolCall(Record):
     arguments: str
 
 
+class SentFile(Record):
+    """A file that a model was given. `GET /api/outputs/{file_id}` has its content."""
+
+    file_id: str
+    name: str
+    media_type: str
+    size: int
+
+
 class Said(Record):
     """One message to or from a model."""
 
@@ -269,6 +295,7 @@ class Said(Record):
     calls: list[ToolCall] = []
     call_id: str | None = Field(default=None, description="The call that a tool's message answers.")
     failed: bool = Field(default=False, description="A tool's error, or a reply that was not used.")
+    files: list[SentFile] = []
 
 
 class StepCorrection(Record):

@@ -10,7 +10,8 @@ from casework.core.ledger.changes.claims import count_crash_ahead
 from casework.core.ledger.changes.owners import CRASHES_BEFORE_QUARANTINE
 from casework.core.ledger.queries import jobs, replay
 from casework.core.model import ids, limits
-from casework.core.model.errors import RunnerCrashed
+from casework.core.model.errors import RunnerCrashed, UnreadableFile
+from casework.core.model.records import is_trigger
 from casework.core.model.status import Status
 from casework.core.runtime.api.case import Case
 from casework.core.runtime.api.job import Job
@@ -21,6 +22,7 @@ from casework.core.runtime.execution.lifecycle import PassFunction, load_pass, r
 from casework.core.runtime.execution.passes import Pass
 from casework.core.runtime.execution.undo import undo_case
 from casework.core.runtime.project.screens import ACTION_PREFIX
+from casework.core.runtime.project.triggers import UNREADABLE_MAIL
 from casework.core.runtime.values.codec import Stored
 
 _QUARANTINE_SECONDS = 60
@@ -49,6 +51,8 @@ async def execute_pass(run: Pass, quarantine_lock: asyncio.Lock, kept_passes: Ke
 
 
 async def _run_job(run: Pass) -> Stored:
+    if is_trigger(run.claim.job.started_by):
+        return Stored("null", None)  # Its trigger adds the cases, and a job's function ends only after those.
     entry, batches = run.agent.job, Batches(run)
     if run.agent.settings is not None and not (run.claim.step_count or run.claim.job.batch_count):
         _ = run.settings.filled  # A job that was scheduled or delegated has not been checked lately.
@@ -59,6 +63,8 @@ async def _run_job(run: Pass) -> Stored:
 
 
 async def _run_case(run: Pass) -> Stored:
+    if run.claim.function == UNREADABLE_MAIL:
+        raise UnreadableFile(json.loads(run.claim.input)["reason"])
     entry = run.agent.case(run.claim.function)
     result = await entry.call(
         Case(run), entry.item.load("The case's item", run.claim.input, run.claim.exact_input)

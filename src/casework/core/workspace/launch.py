@@ -22,6 +22,11 @@ class Plan(BaseModel):
 class Started(BaseModel):
     id: str
     status: Status
+    case_id: str | None = Field(
+        default=None,
+        exclude_if=lambda it: it is None,
+        description="The case, if the call has become one case of that job.",
+    )
 
 
 async def checked_input(surface_context: SurfaceContext, values: Any, source: Source | None = None) -> str:

@@ -2,8 +2,7 @@
 
 import asyncio
 import json
-import mimetypes
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 from typing import Any
 
 from casework.core.ledger.changes import files as changes
@@ -11,9 +10,9 @@ from casework.core.ledger.queries import files as queries
 from casework.core.ledger.rows import FileRow
 from casework.core.model import ids, json_text, limits
 from casework.core.model.errors import Invalid, NotFound, TooLarge
+from casework.core.model.files import files_in, name_and_type
 from casework.core.model.roles import Role
-from casework.core.model.text import clean_title
-from casework.core.runtime.api.inputs import File, files_in
+from casework.core.runtime.api.inputs import File, file_of
 from casework.core.workspace.actor import Actor
 
 
@@ -23,17 +22,15 @@ async def upload(actor: Actor, name: str, content: bytes) -> File:
     Its media type comes from its name. It is kept for a day, or for as long as a form's values have it.
     """
     actor.who.require(Role.REVIEWER)
-    name = clean_title(PureWindowsPath(name).name) or "file"
-    media_type = mimetypes.guess_type(name)[0] or "application/octet-stream"
     blob = await asyncio.to_thread(actor.ledger.blobs.put, content)
-    row = FileRow(ids.new_id(), name, media_type, len(content), blob, actor.who.id)
+    row = FileRow(ids.new_id(), *name_and_type(name), len(content), blob, actor.who.id)
     await actor.write(actor.audit_entry("file.upload", row.id, size=row.size), changes.add, row)
-    return _as_file(row)
+    return file_of(row)
 
 
 async def get(actor: Actor, file_id: str) -> tuple[File, Path]:
     row = await actor.ledger.read(queries.one, file_id, actor.who.id, actor.missions)
-    return _as_file(row), await asyncio.to_thread(actor.ledger.blobs.path, row.blob)
+    return file_of(row), await asyncio.to_thread(actor.ledger.blobs.path, row.blob)
 
 
 async def named_in(actor: Actor, schema: dict[str, Any] | None, values: str) -> list[str]:
@@ -54,7 +51,3 @@ async def named_in(actor: Actor, schema: dict[str, Any] | None, values: str) -> 
         if file is None or any(claimed[name] != value for name, value in file):
             raise Invalid(f"The file {claimed['name']!r} is not one that was uploaded. Upload it again.")
     return [claimed["file_id"] for claimed in given]
-
-
-def _as_file(row: FileRow) -> File:
-    return File(file_id=row.id, name=row.name, media_type=row.media_type, size=row.size)

@@ -1,13 +1,15 @@
 """Steps that wait for an outside event."""
 
+import json
 from typing import Any
 
 from pydantic import BaseModel
 
 from casework.core.ledger.rows import StepRow
-from casework.core.model.errors import AgentError, Invalid
+from casework.core.model.errors import AgentError, Invalid, MailBounced
+from casework.core.model.mail_ids import REPLY_EVENT
 from casework.core.model.status import Status
-from casework.core.model.text import clean_title
+from casework.core.model.text import clean, clean_title
 from casework.core.runtime.execution.names import Name
 from casework.core.runtime.execution.passes import Pass
 from casework.core.runtime.execution.supervisor import WaitReason
@@ -56,12 +58,28 @@ class EventWait(WaitingStep):
             await run.supervisor.park(WaitReason())
         if step.status == Status.COMPLETED:
             try:
+                self._check_is_no_bounce(step.result or "null")
                 return form_for(self.model or Any).load(f"The event {self.event!r}", step.result or "null")
-            except Invalid as misfit:  # It came before the wait, so nothing could check it.
+            except (
+                Invalid,
+                MailBounced,
+            ) as misfit:  # Nothing could check an event that came before its wait.
                 await run.check_open()
                 with run.supervisor.busy():
                     step = await run.save(step._replace(status=Status.FAILED, error=run.error_of(misfit)))
         run.raise_failure(step)
+
+    def _check_is_no_bounce(self, stored: str) -> None:
+        """Fail the wait for a reply that cannot come, so that no code takes a bounce for an answer."""
+        if (
+            self.event == REPLY_EVENT
+            and isinstance(mail := json.loads(stored), dict)
+            and mail.get("kind") == "bounce"
+        ):
+            said = clean(" ".join(str(mail.get("text") or mail.get("subject")).split()), 500)
+            raise MailBounced(
+                f"The mail could not be delivered. Check the address. The mail server says: {said}"
+            )
 
     async def _begin(self, step: StepRow | None) -> StepRow:
         run = self.run

@@ -2,12 +2,15 @@
 
 import asyncio
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from casework.core.ledger.queries import outputs
 from casework.core.ledger.queries.common import PageRequest
+from casework.core.model import ids
 from casework.core.model.errors import NotFound
 from casework.core.model.records import OutputRecord, Page
+from casework.core.runtime.api.inputs import File
+from casework.core.workspace import uploads
 from casework.core.workspace.actor import Actor
 
 
@@ -29,7 +32,12 @@ async def outputs_of(actor: Actor, job_id: str, paging: PageRequest) -> Page[Out
 
 
 async def content(actor: Actor, output_id: str) -> Content:
-    """Return an output with its content. Content that is still with its agent is fetched, and kept."""
+    """Return an output with its content. Content that is still with its agent is fetched, and kept.
+
+    The id may also be that of a file, since a question or a model can be shown either.
+    """
+    if ids.is_file(output_id):
+        return of_file(*await uploads.get(actor, output_id))
     ownership, row = (
         await actor.find_job("output", output_id),
         await actor.ledger.read(outputs.one, output_id),
@@ -46,3 +54,8 @@ async def content(actor: Actor, output_id: str) -> Content:
             f"The file of output {output_id} is gone from {actor.ledger.blobs}. Restore it from a backup."
         )
     return Content(output, path)
+
+
+def of_file(file: File, path: Path) -> Content:
+    names: dict[str, Any] = {"id": file.file_id, "title": file.name, "filename": file.name}
+    return Content(OutputRecord(type="file", media_type=file.media_type, size=file.size, **names), path)

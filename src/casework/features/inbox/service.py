@@ -103,7 +103,7 @@ async def answer(actor: Actor, step_id: str, values: Any, seen: datetime | None 
     actor.who.require(Role.REVIEWER)
     if not question.open:
         raise changes.already_closed(question.answered_by)
-    accepted = await _accept(actor, question, values)
+    accepted = await accept(actor, question, values)
     if question.kind == "budget":
         await budgets.raise_for(actor, [step_id], values["limit"])
     else:
@@ -119,7 +119,7 @@ async def answer_many(actor: Actor, answers: Answers) -> Answered:
         raise Invalid(
             f"{questions[0].title!r} and {other.title!r} differ in title or form. Answer them apart."
         )
-    accepted = [await _accept(actor, question, answers.values) for question in questions]
+    accepted = [await accept(actor, question, answers.values) for question in questions]
     done = Answered(answered=[], refused={})
     if questions[0].kind == "budget":
         done.answered = [question.step_id for question in questions]
@@ -164,7 +164,8 @@ async def assign(actor: Actor, step_id: str, assignee: str | None) -> QuestionRe
     return await get(actor, step_id)
 
 
-async def _accept(actor: Actor, question: QuestionRecord, values: Any) -> AcceptedAnswer:
+async def accept(actor: Actor, question: QuestionRecord, values: Any) -> AcceptedAnswer:
+    """Check the values of an answer, and return what is to be stored of it."""
     editor = editor_of(question)
     if editor and isinstance(values, dict) and editor not in values:
         values = values | {editor: await document_text(actor, question)}

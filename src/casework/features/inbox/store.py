@@ -147,6 +147,10 @@ def record(row: AnyRow) -> QuestionRecord:
         changed=value(row.changed),
         reminders=row.reminders,
         escalate_at=moment(row.escalate_at),
+        outside=row.outside,
+        link_expires_at=moment(row.link_expires_at),
+        link_is_mailed=row.link_mailed is not None,
+        sealed_link=row.link_token,
     )
 
 

@@ -1,12 +1,13 @@
 """The wait for a person's answer, which `case.ask` and `case.approve` begin."""
 
 from collections.abc import Mapping
+from datetime import timedelta
 from typing import Any
 
 from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
-from casework.core.ledger.queries import outputs
+from casework.core.ledger.queries import files, outputs
 from casework.core.ledger.rows import QuestionRow, StepRow
 from casework.core.model import ids, json_text, limits
 from casework.core.model.clock import SECOND
@@ -14,9 +15,9 @@ from casework.core.model.errors import AgentError, Invalid
 from casework.core.model.fields import document_field
 from casework.core.model.records import Terms
 from casework.core.model.status import Status
-from casework.core.model.text import clean_title, suggest
+from casework.core.model.text import clean_title, is_email, suggest
 from casework.core.runtime.api.case import People
-from casework.core.runtime.api.inputs import Approval
+from casework.core.runtime.api.inputs import Approval, File
 from casework.core.runtime.execution.names import Name
 from casework.core.runtime.execution.passes import Pass
 from casework.core.runtime.execution.questions import record_question
@@ -29,6 +30,9 @@ from casework.core.runtime.values.forms import form_for
 from casework.core.runtime.values.options import Duration
 from casework.features.approvals.models import APPROVAL_FORM, names_in
 from casework.features.inbox import store
+from casework.features.inbox.links import new_link
+
+_REMIND_OUTSIDERS = timedelta(days=3)
 
 
 class Question(WaitingStep):
@@ -43,12 +47,13 @@ class Question(WaitingStep):
         *,
         form: type[BaseModel],
         show: Any,
-        document: str | None,
+        document: str | File | None,
         assignee: str | None,
         due: Duration | None,
         timeout: Duration | None,
         default: Any = None,
         initial: Any = None,
+        outside: str | None = None,
         by: People = None,
         exclude: People = None,
         remind: Duration | None = None,
@@ -57,7 +62,12 @@ class Question(WaitingStep):
     ) -> None:
         super().__init__(run, name)
         self.check_form(form)
-        self.digest, self.model, self.show, self.document = digest(show), form, show, document
+        self.digest, self.model, self.show, self.document = (
+            digest(show),
+            form,
+            show,
+            document.file_id if isinstance(document, File) else document,
+        )
         self.assignee = None if assignee is None else clean_title(assignee).lower()
         self.timeout = None if timeout is None else options.microseconds("timeout", timeout)
         self.default = self.stored_default(form, default)
@@ -73,11 +83,23 @@ class Question(WaitingStep):
         self.escalate_after = (
             None if escalate_after is None else options.microseconds("escalate_after", escalate_after)
         )
+        self.outside = None if outside is None else self._checked_address(outside)
+        if remind is None and outside is not None:
+            remind = _REMIND_OUTSIDERS
         self.remind = None if remind is None else options.microseconds("remind", remind)
         if self.remind is not None and self.remind < SECOND:
             raise AgentError(
                 f"`remind` of {name.title!r} is the time between reminders, and at least a second."
             )
+
+    def _checked_address(self, outside: str) -> str:
+        if not (isinstance(outside, str) and is_email(address := outside.strip().lower())):
+            raise AgentError(
+                f"`outside` of {self.name.title!r} takes one email address, not {outside!r:.80}."
+            )
+        if address in self.terms.exclude:
+            raise AgentError(f"{self.name.title!r} both asks and excludes {address}.")
+        return address
 
     def form_to_store(self) -> tuple[str, str]:
         """Return the form's schema as JSON, and the name of its class."""
@@ -127,6 +149,8 @@ class Question(WaitingStep):
             remind_at=None if self.remind is None else now + self.remind,
             escalate_at=None if self.escalate_after is None else now + self.escalate_after,
         )
+        if self.outside is not None:
+            question = question._replace(outside=self.outside, **new_link(run.vault, now, question.due_at))
         try:
             return await record_question(
                 run, step._replace(answered_by=None), question, change=store.ask_assignee
@@ -158,10 +182,20 @@ class Question(WaitingStep):
             if editable is not None and editable.required:
                 raise AgentError(f"The form of {title!r} has a Document. Give its output's id as document=.")
             return
-        if not (isinstance(self.document, str) and ids.job_of(self.document) == self.run.claim.job.id):
-            raise AgentError(f"document= of {title!r} takes an id that add_output gave in this job.")
+        job = self.run.claim.job
+        if not (
+            isinstance(self.document, str)
+            and (ids.is_file(self.document) or ids.job_of(self.document) == job.id)
+        ):
+            raise AgentError(
+                f"document= of {title!r} takes a File, or an id that add_output gave in this job."
+            )
         with self.run.supervisor.busy():
-            output = await self.run.read(outputs.summary, self.document)
+            output = await (
+                self.run.read(files.one, self.document, "", [job.mission_id])
+                if ids.is_file(self.document)
+                else self.run.read(outputs.summary, self.document)
+            )
         if editable is not None:
             if not output.media_type.startswith(("text/", "application/json")):
                 raise AgentError(

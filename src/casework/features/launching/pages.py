@@ -32,6 +32,7 @@ router = page_router()
 @router.api_route("/missions/{mission_id}/launch/{slug}", methods=GET_AND_POST)
 async def launch_page(actor: CurrentActor, request: Request, mission_id: str, slug: str) -> Response:
     mission, agent = await actor.mission(mission_id, Role.OPERATOR), await missions.agent(actor, slug)
+    agent.check_can_start()
     surface_context = await actor.surface_context(agent, mission_id)
     about: dict[str, Any] = {
         "trail": trail_to(mission),

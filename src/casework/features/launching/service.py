@@ -12,7 +12,7 @@ from casework.core.ledger.queries import jobs as queries
 from casework.core.ledger.rows import NewJob
 from casework.core.model import json_text, limits
 from casework.core.model.clock import DAY, to_micros
-from casework.core.model.errors import Invalid
+from casework.core.model.errors import Conflict, Invalid
 from casework.core.model.records import JobRecord, Line, Source
 from casework.core.model.roles import Role
 from casework.core.runtime.values.forms import check_input
@@ -150,6 +150,10 @@ async def run_again(actor: Actor, job_id: str, idempotency_key: str | None = Non
     """Start a new job with this one's input and budget. For an agent that has `configure` it is a draft."""
     await actor.find_job("job", job_id, Role.OPERATOR)
     job, stored = await actor.ledger.read(queries.with_input, job_id)
+    if job.holds_arrivals:
+        raise Conflict(
+            "This job holds what arrived on one day, so it has no input to run again. Retry its cases."
+        )
     launch = Launch(
         agent=job.agent_slug, input=json.loads(stored), mission_id=job.mission_id, title=job.title
     )

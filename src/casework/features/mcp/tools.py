@@ -189,7 +189,7 @@ async def offered_to(actor: Actor) -> dict[str, Offered]:
         it.__name__: Offered(actor, it, inspect.get_annotations(it)["asked"], it.__doc__ or "", role)
         for it, role in _TOOLS.items()
     }
-    for agent in (it for it in await missions.agents(actor) if not it.chats):
+    for agent in (it for it in await missions.agents(actor) if it.can_be_launched):
         name, about = (
             name_for_models(f"start_{agent.slug}"),
             f"Start a job of {agent.title}. {agent.record().description}",

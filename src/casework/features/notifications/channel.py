@@ -9,8 +9,11 @@ from pydantic import BaseModel
 from casework.core.model import limits
 from casework.core.model.errors import Unavailable
 from casework.core.runtime.values.settings import SettingsSection
+from casework.core.workspace.workspace import Workspace
 
 M = TypeVar("M", bound=BaseModel)
+
+OUTSIDE = "question.outside"
 
 
 class Notification(NamedTuple):
@@ -19,9 +22,13 @@ class Notification(NamedTuple):
     id: str
     recipient: str
     type: str
-    """This is `questions.waiting` or `budget.warning`."""
+    """This is `questions.waiting`, `budget.warning` or, only by email, `question.outside`."""
     data: dict[str, Any]
-    console_url: str
+    workspace: Workspace
+
+    @property
+    def console_url(self) -> str:
+        return self.workspace.url
 
 
 class Declined(Unavailable):
@@ -30,6 +37,10 @@ class Declined(Unavailable):
     def __init__(self, message: str, retry_after: float) -> None:
         super().__init__(message)
         self.retry_after = min(retry_after, limits.RETRY_AFTER_SECONDS)
+
+
+class Undeliverable(Unavailable):
+    """The recipient cannot be reached through this channel, so the message is not tried again."""
 
 
 class Channel(SettingsSection, ABC, Generic[M]):

@@ -11,7 +11,9 @@ class NotificationRecord(Record):
     """A notification."""
 
     id: str
-    channel: str = Field(json_schema_extra={"enum": ["email", "webhook"]})  # Any listed channel is accepted.
+    channel: str = Field(
+        json_schema_extra={"enum": ["email", "webhook", "slack", "apprise"]}
+    )  # Any listed channel is accepted.
     recipient: str
     attempts: int
     due_at: datetime | None = Field(description="Of the next attempt.")

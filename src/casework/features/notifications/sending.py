@@ -16,7 +16,7 @@ from casework.core.runtime.values.settings import Settings, workspace_form
 from casework.core.workspace.periodic import PeriodicTask
 from casework.core.workspace.workspace import Workspace
 from casework.features.notifications import store
-from casework.features.notifications.channel import Channel, Declined, Notification
+from casework.features.notifications.channel import Channel, Declined, Notification, Undeliverable
 from casework.features.notifications.store import next_due
 from casework.features.notifications.tables import MessageRow
 
@@ -62,7 +62,7 @@ class SendNotifications(PeriodicTask):
         async def attempt(message: MessageRow) -> None:
             outcome: tuple[str | None, int | None] = "This channel has been turned off.", None
             if channel := turned_on.get(message.channel):
-                outcome = await _try_to_send(channel, settings[channel.name], message, workspace.url)
+                outcome = await _try_to_send(channel, settings[channel.name], message, workspace)
             await ledger.write_patiently(store.conclude, message.id, *outcome)
 
         await asyncio.gather(*map(attempt, await ledger.write(store.take_due, _AT_ONCE)))
@@ -70,17 +70,17 @@ class SendNotifications(PeriodicTask):
 
 
 async def _try_to_send(
-    channel: Channel[Any], settings: Settings, message: MessageRow, console_url: str
+    channel: Channel[Any], settings: Settings, message: MessageRow, workspace: Workspace
 ) -> tuple[str | None, int | None]:
     """Return the error, if there is one, and the time until the next attempt, if there is to be one."""
     try:
         type, data = json.loads(message.body)
         await channel.send(
-            settings.filled, Notification(message.id, message.recipient, type, data, console_url)
+            settings.filled, Notification(message.id, message.recipient, type, data, workspace)
         )
     except Exception as failure:
         error = clean(settings.mask.text(f"{failure.__class__.__name__}: {failure}"), limits.TITLE_CHARS)
-        if message.attempts + 1 >= _ATTEMPTS:
+        if message.attempts + 1 >= _ATTEMPTS or isinstance(failure, Undeliverable):
             return error, None
         asked_for = round(failure.retry_after * SECOND) if isinstance(failure, Declined) else 0
         return error, max(min(_FIRST_PAUSE * 2**message.attempts, _LONGEST_PAUSE), asked_for)

@@ -22,7 +22,7 @@ from casework.features.budgets import store as budget_store
 from casework.features.budgets.tables import budgets
 from casework.features.budgets.tracker import BudgetTracker
 from casework.features.inbox.store import IN_CONTEXT, LEAST_ROLE, record
-from casework.features.notifications.channel import Channel
+from casework.features.notifications.channel import OUTSIDE, Channel
 from casework.features.notifications.models import NotificationRecord
 from casework.features.notifications.tables import MessageRow, messages
 from casework.features.people import store as people_store
@@ -30,6 +30,7 @@ from casework.features.people import store as people_store
 GATHER = 3 * SECOND
 """This says how long a new question waits for others to share its message."""
 LISTED = 20
+_EMAIL = "email"
 _LEASE = 120 * SECOND
 """This says when an attempt that a crash cut off is made again."""
 _UNTOLD = questions.c.untold_since.is_not(None)
@@ -70,6 +71,7 @@ def gather(uow: UnitOfWork, channels: Channels, gap: int) -> int | None:
     Gives the time at which to do so, if that has not come.
     """
     _warn(uow, channels)
+    _mail_links(uow, channels)
     if (oldest := uow.db.scalar(select(func.min(questions.c.untold_since)).where(_UNTOLD))) is None:
         return None
     last = uow.db.scalar(select(func.max(messages.c.created_at))) if channels else None
@@ -149,6 +151,38 @@ def _warn(uow: UnitOfWork, channels: Channels) -> None:
             _post(uow, channel, recipient, "budget.warning", shown.model_dump(mode="json"))
 
 
+def _mail_links(uow: UnitOfWork, channels: Channels) -> None:
+    """Mail each new link and reminder to its outsider.
+
+    The mission's people hear of such a question only once its link no longer works or it has been escalated.
+    """
+    if not any(it.name == _EMAIL for it in channels):
+        return
+    for row in uow.db.execute(_OPEN.where(_UNTOLD, questions.c.link_expires_at > uow.now)).all():
+        if row.link_mailed != row.reminders:
+            data = {"step_id": row.step_id, "title": row.title, "reminders": row.reminders}
+            _post(uow, _EMAIL, row.outside, OUTSIDE, data)
+            uow.changes.changed.add(ids.job_of(row.step_id))
+        untold = row.untold_since if Terms.model_validate_json(row.terms or "{}").escalated else None
+        uow.db.execute(
+            update(questions)
+            .filter_by(step_id=row.step_id)
+            .values(link_mailed=row.reminders, untold_since=untold)
+        )
+
+
+def _with_link(uow: UnitOfWork, message: MessageRow, data: dict[str, Any]) -> MessageRow | None:
+    """Put the question's link into a message to an outsider, unless it no longer works."""
+    row = uow.db.execute(
+        _OPEN.where(questions.c.step_id == data["step_id"], questions.c.link_expires_at > uow.now)
+    ).first()
+    if row is None or row.outside != message.recipient:
+        return None
+    return message._replace(
+        body=json_text.dump([OUTSIDE, data | {"token": row.link_token, "expires_at": row.link_expires_at}])
+    )
+
+
 def _post(uow: UnitOfWork, channel: str, recipient: str, type: str, data: dict[str, Any]) -> None:
     message = MessageRow(ids.new_id(), channel, recipient, json_text.dump([type, data]), 0)
     uow.db.execute(insert(messages).values(**message._asdict(), due_at=uow.now, created_at=uow.now))
@@ -213,6 +247,8 @@ def _as_they_may_see_it(uow: UnitOfWork, message: MessageRow) -> MessageRow | No
     if not any(it.name == message.channel and it.is_personal for it in uow.extensions.all(Channel)):
         return message
     type, data = json.loads(message.body)
+    if type == OUTSIDE:
+        return _with_link(uow, message, data)
     if type == "budget.warning":
         budget = BudgetTracker.of(uow).budgets.get(data["scope"])
         mission_id, _, role, _ = _audience_of(budget.mission_id if budget else None)

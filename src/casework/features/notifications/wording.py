@@ -2,14 +2,30 @@
 
 from typing import Any
 
+from casework.core.model.clock import to_datetime
 from casework.core.model.money import allowance_text, amount_text
 from casework.core.model.text import count
-from casework.features.notifications.channel import Notification
+from casework.features.inbox.links import url_of
+from casework.features.notifications.channel import OUTSIDE, Notification
 
 
 def subject_and_paragraphs(notification: Notification) -> tuple[str, list[str]]:
+    if notification.type == OUTSIDE:
+        return _of_link(notification)
     write = _of_budget if notification.type == "budget.warning" else _of_questions
     return write(notification.console_url, notification.data)
+
+
+def _of_link(notification: Notification) -> tuple[str, list[str]]:
+    """Write to somebody outside, who is told nothing of the case or the job."""
+    data, workspace = notification.data, notification.workspace
+    until = to_datetime(data["expires_at"])
+    return "Reminder: " * bool(data["reminders"]) + data["title"], [
+        f"You are asked: {data['title']}",
+        f"Please answer on this page:\n{url_of(workspace.url, workspace.vault, data['token'])}",
+        f"The link is for you alone, and works until {until.day} {until:%B %Y}.",
+        "A reply to this mail does not count as an answer.",
+    ]
 
 
 def _of_questions(url: str, data: dict[str, Any]) -> tuple[str, list[str]]:

@@ -45,7 +45,7 @@ async def button(actor: Actor, noun: str, on: str, name: str) -> Button:
     surface_context = await actor.surface_context(agent, ownership.mission_id, on)
     if noun == "job":
         job, stored = await actor.ledger.read(jobs.with_input, on)
-        if action.fits(None, job.draft):
+        if action.fits(None, job.draft) and not job.holds_arrivals:
             return Button(
                 ownership, surface_context, action, job.title, agent.job.form.load("The job's input", stored)
             )

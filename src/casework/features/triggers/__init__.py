@@ -1,4 +1,4 @@
-"""A trigger starts jobs without a person. This feature has their interface, and the route for webhooks.
+"""A trigger starts work without a person. This feature has their interface, their page and the webhooks.
 
-Start with `trigger.py`.
+Start with `trigger.py`. The mailboxes are in `features/mail`.
 """

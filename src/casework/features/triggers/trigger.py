@@ -1,53 +1,64 @@
-"""The extension point for whatever starts jobs without a person, such as a schedule or a webhook."""
+"""The extension point for whatever starts work by itself, such as a schedule, a mailbox or a webhook."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from casework.core.ledger.changes import launching
 from casework.core.ledger.changes.missions import ensure_named
 from casework.core.ledger.queries import jobs
 from casework.core.ledger.rows import NewJob
-from casework.core.model import limits
-from casework.core.model.clock import SECOND
-from casework.core.model.errors import Unidentified
 from casework.core.model.records import Source
 from casework.core.runtime.project.definition import AgentDefinition
 from casework.core.workspace.launch import Started, checked_input
 from casework.core.workspace.periodic import PeriodicTask
 from casework.core.workspace.workspace import Workspace
-from casework.features.triggers.signatures import is_signed
+from casework.features.triggers.store import Destination
 
 
-class Delivery(NamedTuple):
-    """One call of a webhook, with the headers that Standard Webhooks describes."""
+@dataclass(kw_only=True)
+class Declaration:
+    """One mailbox or webhook of the project, as the Triggers page lists it."""
 
-    id: str
-    timestamp: str
-    signature: str
-    body: bytes
+    kind: str
+    name: str
+    description: str
+    agent: AgentDefinition | None
+    mission_name: str | None
+    problem: str | None = None
+    """This says why it cannot work as it is set up."""
+    is_polled: bool = False
 
-    def is_signed_with(self, secret: str | None, now: int) -> bool:
-        """Return whether the signature is right. Raise `Unidentified` if it is right but too old."""
-        if not (secret and self.id and is_signed(secret, self.id, self.timestamp, self.body, self.signature)):
-            return False
-        sent_at = int(self.timestamp) if self.timestamp.isdecimal() else 0
-        if abs(now / SECOND - sent_at) > limits.WEBHOOK_MINUTES * 60:
-            raise Unidentified(
-                f"The call's webhook-timestamp is more than {limits.WEBHOOK_MINUTES} minutes from now. "
-                "Sign each attempt anew, with the time in seconds."
-            )
-        return True
+    @property
+    def id(self) -> str:
+        return f"{self.kind} {self.name}"
+
+    @property
+    def destination(self) -> Destination:
+        agent = self.agent
+        assert agent is not None
+        return Destination(agent.slug, agent.title, agent.version, agent.concurrency, self.mission_name)
 
 
 class Trigger(PeriodicTask):
-    """A source of jobs. It overrides `run` if it looks for work, and `receive` if it is called."""
+    """A source of work. It overrides `run` if it looks for work, and `declared` to be listed or called."""
 
     async def run(self, workspace: Workspace) -> int | None:
         return None
 
-    async def receive(self, workspace: Workspace, name: str, delivery: Delivery) -> Started | None:
-        """Take a call of `POST /api/hooks/NAME`. Return None if it is not a signed call of this trigger."""
-        return None
+    async def declared(self, workspace: Workspace, name: str | None = None) -> list[Declaration]:
+        """Return those of this kind that the project has, or with `name` only those that are called so."""
+        return []
+
+
+async def declarations(workspace: Workspace, name: str | None = None) -> list[Declaration]:
+    """Return those of every kind. If two have the same id, the first one counts and tells of the other."""
+    found: dict[str, Declaration] = {}
+    for trigger in workspace.ledger.extensions.all(Trigger):
+        for it in await trigger.declared(workspace, name):
+            if (first := found.setdefault(it.id, it)) is not it and it.agent:
+                first.problem = f"{it.agent.slug!r} has a {it.kind} of this name too, and gets nothing."
+    return list(found.values())
 
 
 class Arrival(NamedTuple):
@@ -60,6 +71,7 @@ class Arrival(NamedTuple):
     agent: AgentDefinition
     mission_name: str | None
     """A mission of this name is made if there is none. None stands for the workspace's first mission."""
+    file_ids: Sequence[str] = ()
 
 
 async def start_once(workspace: Workspace, arrival: Arrival, launch_input: Callable[[], Any]) -> Started:
@@ -72,17 +84,5 @@ async def start_once(workspace: Workspace, arrival: Arrival, launch_input: Calla
         stored = await checked_input(await workspace.surface_context(agent, "", mission_id), values)
         source = Source(type="external", reference=arrival.reference).model_dump_json()
         new = NewJob(agent.slug, agent.title, stored, source, arrival.trigger, key)
-        found = await ledger.write(launching.create, mission_id, new)
+        found = await ledger.write(launching.create, mission_id, new, arrival.file_ids)
     return Started(id=found[0], status=found[1])
-
-
-async def receive(workspace: Workspace, name: str, delivery: Delivery) -> Started:
-    """Give a call of a webhook to the trigger that it is meant for."""
-    for trigger in workspace.ledger.extensions.all(Trigger):
-        if started := await trigger.receive(workspace, name, delivery):
-            return started
-    # The refusal is the same whatever its cause, so that nobody learns which webhooks there are.
-    raise Unidentified(
-        "This is not a signed call of a workflow's webhook. Check the workflow's name, "
-        "that its secret is set, and the headers webhook-id, webhook-timestamp and webhook-signature."
-    )

@@ -94,8 +94,10 @@ class _Chatter:
             deadline,
             self._grant,
         )
+        turn_id = run.claim.lease.case_id
+        uploads = await run.read(queries.shown_with, turn_id) if queries.UPLOADED in text else []
         try:
-            return await talk.have(await run.read(queries.past_of, run.claim.lease.case_id), text)
+            return await talk.have(await run.read(queries.past_of, turn_id), text, uploads)
         except TimedOut:
             raise TimedOut(
                 f"The turn's time of {settings.turn_seconds:g} s ran out. Send another message to go on."

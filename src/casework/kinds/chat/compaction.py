@@ -57,7 +57,9 @@ def afresh(summary: str, task: str, request: LlmRequest, tokens: int) -> LlmRequ
         parts.append(
             f"(Your last calls gave:)\n\n{as_text([request.model_copy(update={'text': ''})], tokens)}"
         )
-    return LlmRequest(role="user", text="\n\n".join(filter(None, [*parts, request.text])), afresh=True)
+    return LlmRequest(
+        role="user", text="\n\n".join(filter(None, [*parts, request.text])), files=request.files, afresh=True
+    )
 
 
 def _pieces(message: Message) -> Iterator[tuple[str, str]]:

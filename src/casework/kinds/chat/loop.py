@@ -1,7 +1,7 @@
 """The conversation of a turn or a worker: the tool loop, within a time and a context."""
 
 import asyncio
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -9,8 +9,10 @@ from casework.core.model import limits
 from casework.core.model.clock import SECOND
 from casework.core.model.conversation import LlmRequest, Message, Part, Reply, Result, continued
 from casework.core.model.errors import Forbidden, ModelError
+from casework.core.model.records import SentFile
 from casework.core.model.status import Status
 from casework.core.runtime.execution import timers
+from casework.core.runtime.execution.model_files import ModelFiles
 from casework.core.runtime.execution.model_steps import Conversation
 from casework.core.runtime.execution.passes import Pass
 from casework.core.runtime.execution.tool_calls import CallableTool
@@ -70,10 +72,11 @@ class ChatLoop(Conversation):
             context_tokens,
         )
         self._calls, self._task, self._refusals = 0, "", dict[str, Exception | None]()
+        self.files = ModelFiles(run, are_optional=True)  # One bad upload must not fail every later turn.
         self._failed_calls: list[tuple[str, str]] = []
         self._repeats = 0
 
-    async def have(self, past: list[Message], text: str) -> str:
+    async def have(self, past: list[Message], text: str, uploads: Iterable[SentFile] = ()) -> str:
         """Hold the conversation and return the last reply.
 
         What is recorded is gone through even if the time is up.
@@ -84,7 +87,7 @@ class ChatLoop(Conversation):
             with self.run.supervisor.busy(), timers.unrecorded():  # The deadline is recorded in its own way.
                 async with limit:
                     reply: str = await converse(
-                        self, self.call_settings, *continued(past, text), limits.TURNS
+                        self, self.call_settings, *continued(past, text, uploads), limits.TURNS
                     )
         except TimeoutError:
             if limit.expired():

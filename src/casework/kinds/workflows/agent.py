@@ -20,6 +20,7 @@ from casework.core.runtime.api.job import Job
 from casework.core.runtime.execution.names import explicit_key
 from casework.core.runtime.execution.passes import Pass
 from casework.core.runtime.project.definition import AgentDefinition, definition_of
+from casework.core.runtime.project.triggers import Mailbox
 from casework.kinds.workflows.language.field_warnings import warnings_of
 from casework.kinds.workflows.language.formulas import Facts
 from casework.kinds.workflows.language.interpolation import as_text
@@ -44,12 +45,23 @@ def as_agent(workflow: Workflow, catalog: Catalog, version: int) -> AgentDefinit
     for name, it in workflow.resources.items():
         agent.resource(name, model_of(it.fields), key=attribute_for(it.key), title=it.title)
 
-    @agent.case
-    async def steps(case: Case, item: Any) -> Any:
+    async def interpret(case: Case, given: Facts, item: Any) -> Any:
         run = case._run
         own = {"id": case.id, "title": case.title, "index": ids.number_of(case.id) - 1}
-        facts = {"inputs": await inputs.of(run), "item": item, "job": _job(run), "case": own}
+        facts = {"inputs": given, "item": item, "job": _job(run), "case": own}
         return await Interpreter(workflow, _Live(run, catalog), facts).run()
+
+    @agent.case
+    async def steps(case: Case, item: Any) -> Any:
+        return await interpret(case, await inputs.of(case._run), item)
+
+    if trigger := workflow.mail:
+
+        @agent.case(on=Mailbox(trigger.mailbox, mission=trigger.mission))
+        async def message(case: Case, mail: dict[str, Any]) -> Any:
+            form = case._run.agent.job.form
+            given = form.accept("The inputs from the mail", trigger.inputs.evaluate({"mail": mail}))
+            return await interpret(case, values_of(form.load("The inputs from the mail", given)), None)
 
     async def cases(job: Job, launch: BaseModel) -> Any:
         for warning in warnings:

@@ -4,16 +4,14 @@ from typing import Annotated, Any, cast
 
 from pydantic import Field
 
-from casework.core.model import json_text, limits
+from casework.core.model import limits
 from casework.core.model.errors import Invalid
 from casework.core.model.fields import Schema
 from casework.core.model.schema_forms import model_of, values_of
 from casework.core.model.text import clean_title
-from casework.core.runtime.api import files
 from casework.core.runtime.api.inputs import File
 from casework.core.runtime.api.model_calls import CallOptions, call_model
-from casework.documents.text import text_of
-from casework.llm.call_settings import IMAGE_TYPES, Image, Thinking
+from casework.llm.call_settings import Thinking
 from casework.tools.builtin.waits import filled_in
 from casework.tools.tool import Arguments, BuiltIn, Fields, Options, ToolUse, Values, having
 
@@ -24,7 +22,7 @@ class _Generate(Arguments):
     prompt: Annotated[str, Field(min_length=1)]
     instructions: str = ""
     files: Annotated[list[File], Field(max_length=limits.FILES_PER_CALL)] = []
-    """The model sees a picture as it is, and gets the text of a PDF, DOCX, XLSX or text file."""
+    """The model sees pictures and PDFs if it can, and gets the text of any other file."""
     model: str | None = None
     """PROVIDER:MODEL. By default, the project's `default_model`."""
     fields: Fields | None = None
@@ -55,17 +53,9 @@ class Generate(BuiltIn):
             "timeout": options.timeout,
             "key": use.key,
         }
-        prompt, images = it.prompt, []
-        for number, file in enumerate(it.files, 1):
-            if file.media_type in IMAGE_TYPES:
-                images.append(Image(file.media_type, await files.read(use.run, file)))
-                prompt += f"\n\n[Picture {len(images)} is the file {file.name}.]"
-            else:
-                text = await _text_step(use, file, number)
-                prompt += f"\n\n<file name={json_text.dump(file.name)}>\n{text}\n</file>"
         output = model_of(it.fields) if it.fields else str
         answer = await call_model(
-            use.run, clean_title(use.title), prompt, output, cast(CallOptions, how), images
+            use.run, clean_title(use.title), [it.prompt, *it.files], output, cast(CallOptions, how)
         )
         return values_of(answer) if it.fields else {"text": answer}
 
@@ -73,15 +63,3 @@ class Generate(BuiltIn):
         if not accepted.fields and not isinstance(mocked, str | dict):
             raise Invalid("Its result is text, since the step names no fields.")
         return filled_in(accepted.fields or _TEXT, {"text": mocked} if isinstance(mocked, str) else mocked)
-
-
-async def _text_step(use: ToolUse, file: File, number: int) -> str:
-    """Read a file's text as a step, so that a later pass sends the same prompt whatever the parser has
-    become.
-    """
-
-    async def read() -> str:
-        return await text_of(await files.read(use.run, file), file.name)
-
-    text: str = await use.case.step(f"Read {file.name}", read, key=f"{use.key}/file/{number}")
-    return text

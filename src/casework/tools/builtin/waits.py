@@ -12,6 +12,7 @@ from casework.core.model.fields import Schema
 from casework.core.model.records import Name
 from casework.core.model.schema_forms import model_of, values_of
 from casework.core.model.schemas import checker_for
+from casework.core.runtime.api.inputs import File
 from casework.tools.tool import Arguments, BuiltIn, Fields, ToolUse, Values, having
 
 Length = Annotated[float, Field(ge=0)]
@@ -39,8 +40,8 @@ def filled_in(fields: dict[str, Schema], mocked: Any) -> Values:
 class _Question(Arguments):
     show: Any = None
     """What the person sees beside the form."""
-    document: str | None = None
-    """The id of an output to show. A field with `format: document` lets the person edit it."""
+    document: str | File | None = None
+    """A file, or the id of an output, to show. A field with `format: document` lets the person edit it."""
     assignee: str | None = None
     """A person's email address."""
     due: Seconds | None = None
@@ -61,6 +62,8 @@ class _Ask(_Question):
     """The form: a JSON Schema for each field, which is required unless it has a default."""
     initial: Values | None = None
     """The form begins with these values."""
+    outside: str | None = None
+    """The address of somebody without an account, who is sent a link to this question."""
     default: Values | None = None
     """The answer after the step's `timeout`. Without one, the step then fails."""
 

@@ -3,15 +3,16 @@
 Every call of a model, a tool or another agent passes the gate here.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from sqlalchemy import update
 
 from casework.core.ledger import bulk, tables
-from casework.core.ledger.changes import charges, steps
+from casework.core.ledger.changes import charges, files, steps
 from casework.core.ledger.changes.questions import CLOSE_QUESTION
 from casework.core.ledger.hooks import GateHook, GateRequest, ResourceStorage
-from casework.core.ledger.rows import ExchangeRow, Lease, OutputRow, RowEdit, StepRow
+from casework.core.ledger.rows import ExchangeRow, FileRow, Lease, OutputRow, RowEdit, StepRow
 from casework.core.ledger.unit_of_work import UnitOfWork
 from casework.core.model.costs import ChargeRow
 from casework.core.model.status import Status
@@ -32,6 +33,7 @@ class AttemptEffects(NamedTuple):
     exchange: ExchangeRow | None
     outputs: list[OutputRow] | None = None
     edits: dict[str, list[RowEdit]] | None = None
+    files: Sequence[FileRow] = ()
 
 
 def begin(uow: UnitOfWork, lease: Lease, step: StepRow, gate_request: GateRequest) -> StepRow | RulesChanged:
@@ -66,6 +68,8 @@ def end(
             uow.put(tables.exchanges, left.exchange)
         for output in left.outputs or ():
             uow.put(tables.outputs, output)
+        for file in left.files:
+            files.add_for_job(uow, file, job.id, job.mission_id)
         for resource, rows in (left.edits or {}).items():
             uow.extensions.one(ResourceStorage).write(
                 uow, job.mission_id, resource, rows, f"agent {job.agent}"

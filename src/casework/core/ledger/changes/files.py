@@ -13,7 +13,7 @@ _COLUMNS = ("file_id", "holder_id", "mission_id")
 
 
 def add(uow: UnitOfWork, row: FileRow) -> None:
-    uow.db.execute(insert(files).values(**row._asdict(), created_at=uow.now))
+    bulk.insert(uow.transaction, files, row._asdict() | {"created_at": uow.now})
 
 
 def add_for_job(uow: UnitOfWork, row: FileRow, job_id: str, mission_id: str) -> None:

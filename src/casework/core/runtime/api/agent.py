@@ -1,7 +1,7 @@
 """`Agent`: a job function, its case functions, and what they declare."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Literal, TypeVar, overload
 
 from pydantic import BaseModel
@@ -18,6 +18,7 @@ from casework.core.runtime.project.definition import (
 )
 from casework.core.runtime.project.resource_schema import ResourceSchema
 from casework.core.runtime.project.screens import Action, Screen
+from casework.core.runtime.project.triggers import Mailbox, Webhook
 from casework.core.runtime.values import options
 
 T = TypeVar("T")
@@ -25,6 +26,7 @@ F = TypeVar("F", bound=AsyncFunction)
 G = TypeVar("G", bound=Callable[..., Any])
 M = TypeVar("M", bound=BaseModel)
 
+Triggers = Mailbox | Webhook | Sequence[Mailbox | Webhook]
 Place = Literal["job", "draft", "case"] | AsyncFunction
 
 
@@ -81,14 +83,25 @@ class Agent(DefinedAgent):
     def case(self, function: F, /) -> F: ...
 
     @overload
-    def case(self, /, *, lane: str) -> Callable[[F], F]: ...
+    def case(self, /, *, lane: str = "work", on: Triggers = ()) -> Callable[[F], F]: ...
 
-    def case(self, function: F | None = None, /, *, lane: str = "work") -> F | Callable[[F], F]:
-        """Mark a function that a case runs: `async def handle(case, item)`."""
+    def case(
+        self, function: F | None = None, /, *, lane: str = "work", on: Triggers = ()
+    ) -> F | Callable[[F], F]:
+        """Mark a function that a case runs: `async def handle(case, item)`.
+
+        With `on`, a `Mailbox`, a `Webhook` or a list of those, whatever arrives there is a case of it.
+        """
+        triggers = list(on) if isinstance(on, list | tuple) else [on]
+        if not all(isinstance(it, Mailbox | Webhook) for it in triggers):
+            raise AgentError(
+                f'on= takes Mailbox("name"), Webhook("name") or a list of those, not {on!r:.80}.'
+            )
 
         def mark(function: F) -> F:
             entry = AgentFunction("case", function, self._definition.check_lane(lane))
             self._declare("case function", self._definition.case_entries, entry.name, entry)
+            self._definition.triggers += [(it, entry) for it in triggers if isinstance(it, Mailbox | Webhook)]
             return function
 
         return mark if function is None else mark(function)

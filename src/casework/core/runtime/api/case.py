@@ -1,6 +1,6 @@
 """`Case`: what a case function is given."""
 
-from collections.abc import Callable, Coroutine, Iterable, Mapping
+from collections.abc import Callable, Coroutine, Iterable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
 from functools import partial
@@ -9,17 +9,20 @@ from typing import Any, TypeVar, overload
 from pydantic import BaseModel
 
 from casework.core.model.errors import AgentError
+from casework.core.model.mail_ids import REPLY_EVENT
 from casework.core.model.status import Status
 from casework.core.model.text import suggest
 from casework.core.runtime.api.agent import Agent
 from casework.core.runtime.api.context import BaseContext
-from casework.core.runtime.api.inputs import Approval
+from casework.core.runtime.api.inputs import Approval, File
+from casework.core.runtime.api.mail import Mail, Mailer, OutgoingMail
 from casework.core.runtime.execution import delegation, waits
 from casework.core.runtime.execution.case_updates import CaseUpdate
 from casework.core.runtime.execution.names import Key
 from casework.core.runtime.project.definition import slug_of
 from casework.core.runtime.values import options
 from casework.core.runtime.values.digests import digest
+from casework.core.runtime.values.forms import checked
 from casework.core.runtime.values.metadata import watched_metadata
 from casework.core.runtime.values.options import Duration
 
@@ -54,12 +57,13 @@ class Case(BaseContext):
         form: type[M],
         *,
         show: Any = None,
-        document: str | None = None,
+        document: str | File | None = None,
         assignee: str | None = None,
         due: Duration | None = None,
         timeout: Duration | None = None,
         default: M | Mapping[str, Any] | None = None,
         initial: M | Mapping[str, Any] | None = None,
+        outside: str | None = None,
         by: People = None,
         exclude: People = None,
         remind: Duration | None = None,
@@ -67,11 +71,12 @@ class Case(BaseContext):
         escalate_to: People = None,
         key: Key | None = None,
     ) -> Coroutine[Any, Any, M]:
-        """Wait for a person to fill in `form`, with `show` and the output `document` beside it.
+        """Wait for a person to fill in `form`, with `show` and `document`, a file or an output, beside it.
 
         `assignee` is a person's email address, and `due` is when the inbox calls the question late.
         After `timeout` the answer is `default`, or without one the step fails with `TimeoutError`.
-        The form begins with the values in `initial`.
+        The form begins with the values in `initial`. With `outside`, the address of somebody without an
+        account, they are sent a link to this one question.
 
         Only those in `by` may answer, and nobody in `exclude`. They are reminded each time that `remind` has
         passed. After `escalate_after`, those in `escalate_to` are told and may answer too.
@@ -88,6 +93,7 @@ class Case(BaseContext):
             timeout=timeout,
             default=default,
             initial=initial,
+            outside=outside,
             by=by,
             exclude=exclude,
             remind=remind,
@@ -100,7 +106,7 @@ class Case(BaseContext):
         title: str,
         *,
         show: Any = None,
-        document: str | None = None,
+        document: str | File | None = None,
         approvals: int = 1,
         assignee: str | None = None,
         due: Duration | None = None,
@@ -214,6 +220,50 @@ class Case(BaseContext):
         One that was sent to the case or its job before this call counts too. `timeout` is as for `ask`.
         """
         return self.wait("event", title, key=key, event=event, form=form, timeout=timeout, default=default)
+
+    def send_mail(
+        self,
+        title: str,
+        *,
+        to: str | Sequence[str],
+        subject: str,
+        body: str,
+        cc: str | Sequence[str] | None = None,
+        reply_to: str | Sequence[str] | None = None,
+        attachments: Sequence[File] = (),
+        in_reply_to: Mail | None = None,
+        replies: bool = True,
+        key: Key | None = None,
+    ) -> Coroutine[Any, Any, str]:
+        """Send plain text through the workspace's SMTP server, as a step, and give the mail's Message-ID.
+
+        A reply that arrives in one of the project's mailboxes goes to `wait_for_reply`. With `replies=False`
+        it is a new message to that mailbox.
+        """
+        run = self._run
+
+        async def send(**given: Any) -> str:
+            sent = await run.ledger.extensions.one(Mailer).send(run, checked(OutgoingMail, given))
+            return str(sent["message_id"])
+
+        addresses = {"to": to, "cc": cc, "reply_to": reply_to}
+        given: dict[str, Any] = {
+            name: [it] if isinstance(it, str) else list(it)
+            for name, it in addresses.items()
+            if it is not None
+        }
+        given |= {"subject": subject, "body": body, "attachments": list(attachments), "replies": replies}
+        given["in_reply_to"] = in_reply_to and in_reply_to.message_id
+        return self.step(title, partial(send, **given), effect="send_email", key=key)
+
+    def wait_for_reply(
+        self, title: str, *, timeout: Duration | None = None, key: Key | None = None
+    ) -> Coroutine[Any, Any, Mail]:
+        """Wait for the next reply to any mail that this case has sent. Automatic replies do not count.
+
+        It raises `MailBounced` if the mail could not be delivered, and `TimeoutError` after `timeout`.
+        """
+        return self.wait_for(title, REPLY_EVENT, Mail, timeout=timeout, key=key)
 
     def sleep(self, title: str, seconds: Duration, *, key: Key | None = None) -> Coroutine[Any, Any, None]:
         """Wait, holding nothing. The time counts from the first pass that gets here."""

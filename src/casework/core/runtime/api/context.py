@@ -7,7 +7,7 @@ from typing import Any, TypeVar, TypeVarTuple, Unpack, overload
 
 from casework.core.model import ids
 from casework.core.model.money import Amount
-from casework.core.runtime.api.model_calls import CallOptions, call_model
+from casework.core.runtime.api.model_calls import CallOptions, Prompt, call_model
 from casework.core.runtime.execution import after_undo, once_steps
 from casework.core.runtime.execution.function_steps import (
     FunctionStep,
@@ -127,17 +127,18 @@ class BaseContext:
 
     @overload
     def llm(
-        self, title: str, prompt: str, *, output: type[T], **how: Unpack[CallOptions]
+        self, title: str, prompt: Prompt, *, output: type[T], **how: Unpack[CallOptions]
     ) -> Coroutine[Any, Any, T]: ...
 
     @overload
-    def llm(self, title: str, prompt: str, **how: Unpack[CallOptions]) -> Coroutine[Any, Any, str]: ...
+    def llm(self, title: str, prompt: Prompt, **how: Unpack[CallOptions]) -> Coroutine[Any, Any, str]: ...
 
     def llm(
-        self, title: str, prompt: str, *, output: Any = str, **how: Unpack[CallOptions]
+        self, title: str, prompt: Prompt, *, output: Any = str, **how: Unpack[CallOptions]
     ) -> Coroutine[Any, Any, Any]:
         """Ask a model, and give its text or its answer as a validated `output`. Raises `ModelError`.
 
+        The prompt is a text, or a list of texts and files.
         Each call of the model is a step, and so is each call that it makes of one of the `tools`.
         """
         return call_model(self._run, options.title(title), prompt, output, how)

@@ -1,19 +1,17 @@
 """Keep the files that a step receives, and read the files that it is given."""
 
-import mimetypes
-from pathlib import PureWindowsPath
 from typing import Any
 
+from casework.core.ledger.blobs import BlobStore
 from casework.core.ledger.changes import files as changes
-from casework.core.ledger.queries import files as queries
 from casework.core.ledger.rows import FileRow
 from casework.core.model import ids
-from casework.core.model.text import MEDIA_TYPE, clean_title
-from casework.core.runtime.api.inputs import File, files_in
+from casework.core.model.files import files_in, name_and_type
+from casework.core.runtime.api.inputs import File, file_of
+from casework.core.runtime.execution.model_files import content_of
 from casework.core.runtime.execution.passes import Pass
 from casework.core.runtime.execution.thread_pool import in_thread
 
-UNKNOWN_TYPE = "application/octet-stream"
 _NO_UPLOADER = "step"
 
 
@@ -22,22 +20,22 @@ def as_file(value: Any) -> File | None:
     return File.model_validate(value) if next(files_in(value), None) is value is not None else None
 
 
+def stored(blobs: BlobStore, name: str, media_type: str | None, content: bytes) -> FileRow:
+    """Put content into the blob store, and return the row that is to record it. This blocks."""
+    return FileRow(
+        ids.new_id(), *name_and_type(name, media_type), len(content), blobs.put(content), _NO_UPLOADER
+    )
+
+
 async def keep(run: Pass, name: str, media_type: str | None, content: bytes) -> dict[str, Any]:
     """Store content as a file of the job, and return the JSON value that stands for it."""
-    name = clean_title(PureWindowsPath(name).name) or "file"
-    if media_type == UNKNOWN_TYPE or not MEDIA_TYPE.fullmatch(media_type or ""):
-        media_type = None
-    media_type = media_type or mimetypes.guess_type(name)[0] or UNKNOWN_TYPE
-    if "." not in name and media_type != UNKNOWN_TYPE:
-        name += mimetypes.guess_extension(media_type) or ""
-    content = run.mask.content(content)
-    blob = await in_thread(run.ledger.blobs.put, content)
-    row, job = FileRow(ids.new_id(), name, media_type, len(content), blob, _NO_UPLOADER), run.claim.job
+    row, job = (
+        await in_thread(stored, run.ledger.blobs, name, media_type, run.mask.content(content)),
+        run.claim.job,
+    )
     await run.ledger.write_patiently(changes.add_for_job, row, job.id, job.mission_id)
-    return File(file_id=row.id, name=name, media_type=media_type, size=row.size).model_dump()
+    return file_of(row).model_dump()
 
 
 async def read(run: Pass, file: File) -> bytes:
-    """Return a file's content. Only files of the job's mission are found, since data may name any."""
-    row = await run.read(queries.one, file.file_id, "", [run.claim.job.mission_id])
-    return await in_thread(lambda: run.ledger.blobs.path(row.blob).read_bytes())
+    return await content_of(run, file.file_id)

@@ -1,12 +1,13 @@
 """The types that give a form's field a control of its own."""
 
-from collections.abc import Iterator
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from casework.core.ledger.queries import files
+from casework.core.ledger.rows import FileRow
 from casework.core.runtime.execution.resource_context import require_resource_context
+from casework.documents.text import text_of
 
 LongText = Annotated[str, Field(json_schema_extra={"format": "long-text"})]
 """This type is text of several lines."""
@@ -30,8 +31,21 @@ class File(BaseModel):
     def read(self) -> bytes:
         """Return its content. Call this inside a step."""
         resource_context = require_resource_context("File.read")
-        row = resource_context.ledger.read_now(files.one, self.file_id, "", None)
-        return resource_context.ledger.blobs.path(row.blob).read_bytes()
+        ledger, unsaved = resource_context.ledger, resource_context.new_files.get(self.file_id)
+        row = unsaved or ledger.read_now(files.one, self.file_id, "", None)
+        return ledger.blobs.path(row.blob).read_bytes()
+
+    def text(self) -> str:
+        """Return the text of a PDF, scan, photo, DOCX, workbook, web page or email. Call this inside a step.
+
+        It raises `UnreadableFile` for any other. Scans and photos need the `ocr` extra.
+        """
+        require_resource_context("File.text")
+        return text_of(self.read(), self.name)
+
+
+def file_of(row: FileRow) -> File:
+    return File(file_id=row.id, name=row.name, media_type=row.media_type, size=row.size)
 
 
 class Approval(BaseModel):
@@ -47,13 +61,3 @@ class Approval(BaseModel):
 
     def __bool__(self) -> bool:
         return self.approved
-
-
-def files_in(value: Any) -> Iterator[dict[str, Any]]:
-    """Yield the parts of a JSON value that stand for a `File`."""
-    if isinstance(value, dict) and value.keys() >= File.model_fields.keys():
-        yield value
-    elif isinstance(value, dict | list):
-        for part in value.values() if isinstance(value, dict) else value:
-            if isinstance(part, dict | list):
-                yield from files_in(part)

@@ -4,10 +4,12 @@ from collections.abc import Callable, Coroutine, Iterable, Sequence
 from functools import partial
 from typing import Any, TypedDict, get_args
 
-from casework.core.model import limits
+from casework.core.model import json_text, limits
 from casework.core.model.conversation import LlmRequest
 from casework.core.model.errors import AgentError
+from casework.core.model.records import SentFile
 from casework.core.model.text import suggest
+from casework.core.runtime.api.inputs import File
 from casework.core.runtime.api.tool import Tool, toolbox
 from casework.core.runtime.execution.model_steps import Conversation
 from casework.core.runtime.execution.names import Key
@@ -16,8 +18,10 @@ from casework.core.runtime.values import options
 from casework.core.runtime.values.codec import codec_for
 from casework.core.runtime.values.digests import digest
 from casework.core.runtime.values.options import Duration
-from casework.llm.call_settings import CallSettings, Image, Thinking, answer_for
+from casework.llm.call_settings import CallSettings, Thinking, answer_for
 from casework.llm.loop import converse
+
+Prompt = str | File | Sequence[str | File]
 
 _EFFORTS = get_args(get_args(Thinking)[1])
 
@@ -41,9 +45,10 @@ class CallOptions(TypedDict, total=False):
 
 
 def call_model(
-    run: Pass, title: str, prompt: str, output: Any, how: CallOptions, images: Sequence[Image] = ()
+    run: Pass, title: str, prompt: Prompt, output: Any, how: CallOptions
 ) -> Coroutine[Any, Any, Any]:
-    _check(title, prompt, how)
+    text, files = _text_and_files(title, prompt)
+    _check(title, how)
     tools, max_tokens = toolbox(how.get("tools", ())), how.get("max_tokens")
     output = str if output is None else output
     call_settings = CallSettings(
@@ -54,16 +59,21 @@ def call_model(
         None if max_tokens is None else options.whole("max_tokens", max_tokens, 1, limits.OUTPUT_TOKENS),
         how.get("thinking"),
         how.get("temperature"),
-        images=images,
     )
     request = LlmRequest(
-        role="user", text=_to_send(run, "The prompt", prompt), instructions=call_settings.instructions
+        role="user",
+        text=_to_send(run, "The prompt", text),
+        files=files,
+        instructions=call_settings.instructions,
     )
     codec = codec_for(f"The result of {title!r}", output)
     retries = options.whole("retries", how.get("retries", 5), 0, limits.RETRIES)
     timeout = options.microseconds("timeout", how.get("timeout") or 600)
     max_turns = options.whole("max_turns", how.get("max_turns", 25), 1, limits.TURNS)
-    name, fingerprint = run.name("step.llm", title, how.get("key")), digest(prompt)
+    name, fingerprint = (
+        run.name("step.llm", title, how.get("key")),
+        digest(text, *(it.file_id for it in files)),
+    )
     record = run.find(name, fingerprint, may_renew=True)
     conversation_state = Conversation(
         run, name, fingerprint, record, call_settings, tools, codec, retries, timeout
@@ -73,11 +83,25 @@ def call_model(
     )
 
 
-def _check(title: str, prompt: object, how: CallOptions) -> None:
+def _text_and_files(title: str, prompt: object) -> tuple[str, list[SentFile]]:
+    """Return a prompt's text and its files. Where text follows a file, the file's name marks its place."""
+    parts: list[Any] = list(prompt) if isinstance(prompt, list | tuple) else [prompt]
+    files = [SentFile(**dict(it)) for it in parts if isinstance(it, File)]
+    if not all(isinstance(it, str | File) for it in parts) or not (files or "".join(parts).strip()):
+        raise AgentError(
+            f"The prompt of {title!r} must be text that is not empty, or a list of texts and files, "
+            f"not {prompt!r:.80}."
+        )
+    limits.check_count(f"The prompt of {title!r}", len(files), limits.FILES_PER_CALL, "files")
+    while parts and isinstance(parts[-1], File):
+        parts.pop()
+    texts = [it if isinstance(it, str) else f"[The file {json_text.dump(it.name)}, below]" for it in parts]
+    return "\n\n".join(texts), files
+
+
+def _check(title: str, how: CallOptions) -> None:
     if unknown := min(how.keys() - CallOptions.__optional_keys__, default=None):
         raise AgentError(f"llm has no option {unknown!r}. {suggest(unknown, CallOptions.__optional_keys__)}")
-    if not (isinstance(prompt, str) and prompt.strip()):
-        raise AgentError(f"The prompt of {title!r} must be text that is not empty, not {prompt!r:.80}.")
     for name, kinds in (("model", str), ("instructions", str), ("temperature", int | float)):
         if not isinstance(value := how.get(name), kinds | None):
             raise AgentError(f"`{name}` of {title!r} cannot be {value!r:.80}. Check its type.")

@@ -49,6 +49,10 @@ class AttemptState:
         return self._owner.settings
 
     @property
+    def registry(self) -> AgentRegistry:
+        return self._owner.registry
+
+    @property
     def connections(self) -> ConnectionScope:
         owner = self._owner
 

@@ -58,7 +58,7 @@ class CaseFactory:
         stored = self.entry.item.store(f"Item {number:,} for {self.entry.name}", item, self.mask)
         if stored.warning:
             self.warn(stored.warning.replace(f"Item {number:,}", "An item", 1), f"items {self.entry.name}")
-        title = self.title(item) if callable(self.title) else self.title or _name_in(item)
+        title = self.title(item) if callable(self.title) else self.title or name_in(item)
         shown = (
             clean_title("" if title is None else self.mask.text(str(title)))
             or f"{label(self.entry.name)} {number}"
@@ -78,7 +78,7 @@ class CaseFactory:
         return stored
 
 
-def _name_in(item: Any) -> object:
+def name_in(item: Any) -> object:
     if isinstance(item, str):
         return item
     for field in ("title", "name", "id"):

@@ -1,7 +1,7 @@
 """The tool loop on a case's steps: one for each model call, and one for each tool call."""
 
 from collections.abc import Coroutine
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from casework.core.ledger.changes import attempts
@@ -9,10 +9,11 @@ from casework.core.ledger.rows import ExchangeRow, StepRow
 from casework.core.model import conversation, ids
 from casework.core.model.conversation import LlmRequest, Message, Part, Reply, Result
 from casework.core.model.costs import ChargeRow, MaxCost
-from casework.core.model.errors import Invalid, NotFound
+from casework.core.model.errors import Invalid, ModelError, NotFound
 from casework.core.model.status import Status
 from casework.core.model.text import clean_title, suggest
 from casework.core.runtime.execution.attempt_state import AttemptState
+from casework.core.runtime.execution.model_files import ModelFiles
 from casework.core.runtime.execution.names import Name
 from casework.core.runtime.execution.passes import Pass
 from casework.core.runtime.execution.provider_rate import ProviderRate
@@ -48,6 +49,10 @@ class Conversation:
     _latest: StepRow | None = None
     is_watched: bool = False
     """If this is set, the model's replies are recorded while they stream in."""
+    files: ModelFiles = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.files = ModelFiles(self.run)
 
     async def ask(self, turn: int, history: list[Message], request: LlmRequest) -> Turn:
         run, name, digest, record = self.run, self.name, self.digest, self.record
@@ -133,7 +138,7 @@ class ModelStep(StepExecutor):
             "model": call_settings.model or self.run.registry.providers.settings.default_model or "",
             "prompt": "\n\n".join([*(result.text for result in request.results), request.text]).strip(),
             "tools": [tool.name for tool in call_settings.tools],
-        }
+        } | ({"files": [file.name for file in files]} if (files := request.all_files) else {})
 
     async def attempt(self, step: StepRow) -> tuple[StepRow, AttemptOutcome]:
         """Wait for a slot with the provider and for its rate, and then make the attempt.
@@ -156,7 +161,10 @@ class ModelStep(StepExecutor):
         if step.status == Status.ACTIVE:
             lost = ChargeRow(ids.charge_id(step.id, step.attempts, 1), model.provider.name, str(model), None)
             await self.run.write(attempts.charge_lost, lost)
-        self._exchange = Exchange(model, self.conversation_state.call_settings, self.history, self.said)
+        call_settings, messages = self.conversation_state.call_settings, [*self.history, *self.said]
+        if files := await self.conversation_state.files.parts(model, call_settings, messages):
+            call_settings = replace(call_settings, files=files)
+        self._exchange = Exchange(model, call_settings, self.history, self.said)
         return self._exchange.max_cost()
 
     async def invoke(self, attempt_state: AttemptState) -> Any:
@@ -172,6 +180,10 @@ class ModelStep(StepExecutor):
                 lambda spent: attempt_state.charge(spent.as_charge(model)),
                 show if self.conversation_state.is_watched else None,
             )
+        except ModelError as error:
+            if self.conversation_state.files.send_less_after(model, error):
+                self._exchange.retry_after = 0
+            raise
         finally:
             self._rate.settle(attempt_state.charges(), self._exchange.retry_after)
         return {"tool_calls": [call.name for call in calls]} if (calls := self._calls()) else answer

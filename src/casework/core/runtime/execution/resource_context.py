@@ -1,10 +1,10 @@
 """Give the running step or screen access to its mission's files and resources."""
 
 import contextvars
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from casework.core.ledger.ledger import Ledger
-from casework.core.ledger.rows import RowEdit
+from casework.core.ledger.rows import FileRow, RowEdit
 from casework.core.model.errors import AgentError
 
 
@@ -17,6 +17,8 @@ class ResourceContext:
 
     This is None where nothing may be changed.
     """
+    new_files: dict[str, FileRow] = field(default_factory=dict)
+    """These files, by their ids, are committed with the step too."""
 
 
 current_resource_context: contextvars.ContextVar[ResourceContext | None] = contextvars.ContextVar(

@@ -186,7 +186,8 @@ class StepExecutor(ABC):
         edits = (
             self._masked(resource_context.edits) if resource_context.edits and outcome.error is None else None
         )
-        left = AttemptEffects(charges, max_cost.reserves, self.exchange(step), outputs, edits)
+        files = list(resource_context.new_files.values()) if outcome.error is None else []
+        left = AttemptEffects(charges, max_cost.reserves, self.exchange(step), outputs, edits, files)
         if step.status != Status.PENDING:
             run.calls.has_finished(step.key)
         return await gate_check.end(step, left if any(left) else None), outcome

@@ -12,6 +12,7 @@ from casework.core.model.records import AgentRecord
 from casework.core.model.text import suggest
 from casework.core.runtime.project.resource_schema import ResourceSchema
 from casework.core.runtime.project.screens import Action, Screen
+from casework.core.runtime.project.triggers import Mailbox, Webhook
 from casework.core.runtime.values.codec import Codec, annotation_of, codec_for, result_codec
 from casework.core.runtime.values.forms import Form
 from casework.core.runtime.values.settings import SettingsForm
@@ -53,6 +54,14 @@ class AgentFunction:
         return result_codec(f"The result of {self.name}", self.function)
 
 
+async def _arrivals(job: object) -> None:
+    pass
+
+
+ARRIVALS_JOB = AgentFunction("job", _arrivals)
+"""This stands in for the job's function in an agent that only its triggers start."""
+
+
 class AgentDefinition:
     """What the runtime knows of an agent, kept apart from the agent's public face."""
 
@@ -71,6 +80,8 @@ class AgentDefinition:
         self.lanes, self.output_types, self.concurrency = lanes, output_types, concurrency
         self.job_entry: AgentFunction | None = None
         self.case_entries: dict[str, AgentFunction] = {}
+        self.triggers: list[tuple[Mailbox | Webhook, AgentFunction]] = []
+        """Whatever arrives at one of these is a case of the function beside it."""
         self.settings = None if settings is None else SettingsForm(slug, settings)
         self.configure = configure
         self.offers_drafts = configure
@@ -93,11 +104,24 @@ class AgentDefinition:
 
     @property
     def job(self) -> AgentFunction:
-        if self.job_entry is None:
+        if self.job_entry is None and not self.triggers:
             raise AgentError(f"Agent {self.slug!r} has no job function. Mark one with @agent.job.")
-        return self.job_entry
+        return self.job_entry or ARRIVALS_JOB
+
+    @property
+    def can_be_launched(self) -> bool:
+        return self.job_entry is not None and not self.chats
+
+    @property
+    def first_function(self) -> AsyncFunction:
+        """Return the job's function, or without one the function of the first trigger."""
+        return (self.triggers[0][1] if self.job is ARRIVALS_JOB else self.job).function
 
     def check_can_start(self) -> None:
+        if self.job is ARRIVALS_JOB:
+            raise Invalid(
+                f"Only its triggers start {self.slug!r}. To start it by hand too, give it an @agent.job."
+            )
         if self.chats:
             raise Invalid(f"{self.slug!r} is a chat agent, which takes no job. Begin a thread with it.")
 
@@ -140,9 +164,10 @@ class AgentDefinition:
         return AgentRecord(
             slug=self.slug,
             title=self.title,
-            description=self.description or inspect.getdoc(self.job.function) or "",
+            description=self.description or inspect.getdoc(self.first_function) or "",
             version=self.version,
             chats=self.chats,
+            can_be_launched=self.can_be_launched,
             lanes=self.lanes,
             output_types=self.output_types,
             input_schema=self.job.form.schema,

@@ -139,5 +139,5 @@ def _import(package: str, name: str) -> ModuleType:
 
 
 def _origin(agent: AgentDefinition) -> tuple[str, int]:
-    code = inspect.unwrap(agent.job.function).__code__
+    code = inspect.unwrap(agent.first_function).__code__
     return code.co_filename, code.co_firstlineno

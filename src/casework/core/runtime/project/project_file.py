@@ -13,8 +13,9 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationErr
 
 from casework.core.model import limits
 from casework.core.model.errors import FieldError, Invalid
-from casework.core.model.text import decoded, suggest
+from casework.core.model.text import SLUG, decoded, suggest
 from casework.core.runtime.project.connection_settings import CONNECTION_NAME, ConnectionSettings
+from casework.core.runtime.project.triggers import MailboxSettings
 from casework.llm.settings import Address, ModelSettings, Variable
 
 M = TypeVar("M", bound=BaseModel)
@@ -85,6 +86,7 @@ class ProjectSettings(ModelSettings):
     http: HttpSettings = HttpSettings()
     mcp: dict[Annotated[str, Field(pattern=PLUGIN_NAME)], McpSettings] = {}
     connections: dict[Annotated[str, Field(pattern=CONNECTION_NAME)], ConnectionSettings] = {}
+    mailboxes: dict[Annotated[str, Field(pattern=f"^{SLUG}$")], MailboxSettings] = {}
 
     @property
     def of_models(self) -> ModelSettings:

@@ -69,6 +69,14 @@ class Codec:
             mismatch = Invalid.from_pydantic(f"{subject} does not fit its annotation, {self.name}", faults)
             raise AgentError(f"{mismatch}. Change the value or the annotation.") from None
 
+    def accept(self, subject: str, text: str) -> Any:
+        """Return the value of JSON that another program has sent, or raise `Invalid`."""
+        try:
+            return self._adapter.validate_json(f"[{text}]")[0]
+        except ValidationError as error:
+            faults = ({**fault, "loc": fault["loc"][1:]} for fault in error.errors())
+            raise Invalid.from_pydantic(f"{subject} is not valid", faults) from None
+
     def _unmasked(self, subject: str, value: Any, may_hold_secrets: bool) -> tuple[Stored, list[str]]:
         text, misfit = self._dump(subject, value), None
         try:

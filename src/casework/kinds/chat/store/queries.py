@@ -10,12 +10,16 @@ from casework.core.ledger.columns import within
 from casework.core.ledger.queries.common import AnyRow
 from casework.core.ledger.queries.conversations import results_of_last
 from casework.core.ledger.tables import cases, exchanges, outputs, questions, steps
-from casework.core.model import conversation, ids
+from casework.core.model import conversation, ids, limits
 from casework.core.model.conversation import LlmRequest, Message, Reply
 from casework.core.model.failure import Failure
+from casework.core.model.files import is_picture_or_pdf, name_and_type
+from casework.core.model.records import SentFile
 from casework.kinds.chat.models import CONVERSATION_KEY, TURNS, WORKERS, ChatSettings, Governance, ThreadFile
 from casework.kinds.chat.tables import chat_agents, governance
 from casework.kinds.chat.tables import thread_messages as messages
+
+UPLOADED = "\n\n(Uploaded: "
 
 _TURNS_AT_ONCE = 100
 _STEP_OF_OUTPUT = steps.c.id == func.substr(outputs.c.id, 1, ids.STEP_ID_LENGTH)
@@ -55,13 +59,34 @@ def as_sent(db: Connection, message_id: str) -> str:
     """Return a message as the model gets it, with the names of the files that were uploaded since the message
     before.
     """
+    text, new = _with_uploads(db, message_id)
+    return f"{text}{UPLOADED}{', '.join(it.name for it in new)})" if new else text
+
+
+def shown_with(db: Connection, turn_id: str) -> list[SentFile]:
+    """Return the pictures and PDFs that came with the message which began a turn."""
+    first = (
+        select(func.min(messages.c.id))
+        .filter_by(turn_id=turn_id)
+        .where(within(messages.c.id, ids.job_of(turn_id)))
+    )
+    uploads = map(as_file, _with_uploads(db, db.scalars(first).one())[1])
+    return [it for it in uploads if is_picture_or_pdf(it.media_type)][: limits.FILES_PER_CALL]
+
+
+def as_file(file: ThreadFile) -> SentFile:
+    return SentFile(file_id=file.id, name=file.name, media_type=name_and_type(file.name)[1], size=file.size)
+
+
+def _with_uploads(db: Connection, message_id: str) -> tuple[str, list[ThreadFile]]:
     job_id = ids.job_of(message_id)
     both = select(messages).where(
         messages.c.id.in_([message_id, ids.case_id(job_id, ids.number_of(message_id) - 1)])
     )
     *before, message = db.execute(both.order_by(messages.c.id)).all()
-    new = files_within(db, uploads_of(job_id))[before[0].uploads if before else 0 : message.uploads]
-    return f"{message.text}\n\n(Uploaded: {', '.join(it.name for it in new)})" if new else str(message.text)
+    return message.text, files_within(db, uploads_of(job_id))[
+        before[0].uploads if before else 0 : message.uploads
+    ]
 
 
 def said_in(db: Connection, case_id: str) -> list[Message]:

@@ -10,16 +10,17 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field
 
-from casework.core.ledger.queries import outputs
 from casework.core.model import json_text, limits
-from casework.core.model.errors import NotFound
+from casework.core.model.errors import NotFound, UnreadableFile
 from casework.core.model.text import clean, clean_title, suggest, unused_name
 from casework.core.model.tool_failure import ToolFailed
 from casework.core.runtime.api.step import current_step
+from casework.core.runtime.execution.model_files import content_of
 from casework.core.runtime.execution.passes import Pass
 from casework.core.runtime.execution.thread_pool import in_thread
+from casework.documents.formats import format_of
 from casework.documents.text import page_of, text_of
-from casework.kinds.chat.models import FILE, ThreadFile
+from casework.kinds.chat.models import FILE
 from casework.kinds.chat.store import queries
 from casework.tools.sandbox import run_code
 from casework.tools.tool import Arguments, BuiltIn, FunctionTool, Options
@@ -43,15 +44,6 @@ def file_name(name: str) -> str:
     return name
 
 
-async def _content(run: Pass, file: ThreadFile) -> bytes:
-    row = await run.read(outputs.one, file.id)
-    return (
-        bytes(row.content or b"")
-        if row.blob is None
-        else await in_thread(lambda: run.ledger.blobs.path(row.blob or "").read_bytes())
-    )
-
-
 class ListFiles(BuiltIn, FunctionTool):
     """List this thread's files: those that the person uploaded, and those that were written."""
 
@@ -70,15 +62,25 @@ class _Read(Arguments):
 
 
 class ReadFile(BuiltIn, FunctionTool):
-    """Read a file of this thread: text, CSV, XLSX, PDF or DOCX. A long one comes in pages."""
+    """Read a file of this thread: text, CSV, XLSX, PDF, DOCX, email or picture. A long one comes in pages."""
 
     name, takes, defaults = "read_file", _Read, Options(estimate=0)
 
-    async def call(self, run: Pass, accepted: _Read) -> str:
+    async def call(self, run: Pass, accepted: _Read) -> Any:
         files = await run.read(queries.files, run.claim.job.id)
         if (file := files.get(accepted.name)) is None:
             raise NotFound(f"There is no file {accepted.name!r}. {suggest(accepted.name, files)}")
-        text = _texts[file.id] = _texts.get(file.id) or await text_of(await _content(run, file), file.name)
+        if (text := _texts.get(file.id)) is None:
+            content = await content_of(run, file.id)
+            kind = format_of(content, file.name)
+            if kind == "picture":
+                return queries.as_file(file).model_dump()
+            try:
+                text = _texts[file.id] = await in_thread(text_of, content, file.name)
+            except UnreadableFile:
+                if kind == "pdf":  # The model may be able to see a scan.
+                    return queries.as_file(file).model_dump()
+                raise
         if len(_texts) > _TEXTS_KEPT:
             _texts.popitem(last=False)
         return page_of(text, accepted.page)
@@ -128,7 +130,7 @@ class RunCode(BuiltIn, FunctionTool):
         folder, printed = Path(tempfile.mkdtemp(prefix="casework-files-")), list[str]()
         try:
             for file in (await run.read(queries.files, run.claim.job.id)).values():
-                await in_thread(folder.joinpath(file.name).write_bytes, await _content(run, file))
+                await in_thread(folder.joinpath(file.name).write_bytes, await content_of(run, file.id))
             before = await in_thread(_stamps, folder)
             value = await self._run(accepted.code, folder, printed)
             written = [

@@ -1,5 +1,6 @@
 """Search the web, and read its pages."""
 
+from functools import partial
 from typing import Annotated, Any
 
 from pydantic import Field
@@ -7,6 +8,7 @@ from pydantic import Field
 from casework.core.model import limits
 from casework.core.model.tool_failure import ToolFailed
 from casework.core.runtime.execution.passes import Pass
+from casework.core.runtime.execution.thread_pool import in_thread
 from casework.documents.text import page_of, text_of
 from casework.kinds.chat.tools.files import Page
 from casework.tools.tool import Arguments, BuiltIn, FunctionTool, Options
@@ -59,5 +61,7 @@ class Fetch(BuiltIn, FunctionTool):
             check_size(answer.url, len(content), limits.RESPONSE_BYTES)
             # The mark overrides what a page says of its own encoding.
             content = responses.text_of(answer).encode("utf-8-sig")
-        text = await text_of(content, "The page", html_from=str(answer.url) if is_html else None)
+        text = await in_thread(
+            partial(text_of, content, "The page", html_from=str(answer.url) if is_html else "")
+        )
         return f"Address: {answer.url}\n\n{page_of(text, accepted.page)}"

@@ -2,25 +2,20 @@
 
 import contextlib
 import keyword
-import time
 from dataclasses import replace
 from typing import Any
 
-from pydantic import ValidationError
-
 from casework.core.model import limits
-from casework.core.model.clock import SECOND
-from casework.core.model.cron import next_run
-from casework.core.model.errors import Invalid
 from casework.core.model.fields import Schema
 from casework.core.model.schema_forms import faults_in_fields, spelt_out
 from casework.core.model.schemas import Place, in_words
 from casework.core.model.text import label, suggest
 from casework.kinds.workflows.language import format
 from casework.kinds.workflows.language.formulas import Formula, Path
-from casework.kinds.workflows.language.interpolation import OPENING, Constant, Template, Text
+from casework.kinds.workflows.language.interpolation import Constant, Template, Text
 from casework.kinds.workflows.language.parsing import Parser, Scope
-from casework.kinds.workflows.language.workflow import Cases, Hook, Step, Test, Workflow
+from casework.kinds.workflows.language.triggers import TriggerCompiler
+from casework.kinds.workflows.language.workflow import Cases, Step, Test, Workflow
 from casework.kinds.workflows.language.yaml_text import Document, GivenUp
 from casework.tools.tool import Options
 
@@ -55,8 +50,7 @@ class _Compiler(Parser):
         workflow.resources = {
             name: self._resource(it, ("resources", name)) for name, it in file.resources.items()
         }
-        for number, trigger in enumerate(file.triggers):
-            self._trigger(trigger, ("triggers", number))
+        TriggerCompiler(self, workflow).compile(file.triggers, has_cases=file.cases is not None)
         scope = Scope({"inputs": file.inputs.keys(), "job": _JOB})
         if file.cases is not None:
             workflow.cases = self._cases(self.part(format.Cases, file.cases, ("cases",)), scope)
@@ -91,45 +85,6 @@ class _Compiler(Parser):
                 f"There is no field {resource.key!r}. {suggest(resource.key, resource.fields)}",
             )
         return resource
-
-    def _trigger(self, value: Any, place: Place) -> None:
-        if value == "manual":
-            return
-        workflow, trigger = self._workflow, self.part(format.Trigger, value, place)
-        if isinstance(value, dict) and sum(value.get(key) is not None for key in ("cron", "webhook")) != 1:
-            self.note(place, "A trigger has either `cron` or `webhook: {secret: NAME}`.")
-        elif trigger.cron is not None:
-            self._timer(trigger, place)
-        elif trigger.webhook is not None:
-            if workflow.hook is not None:
-                self.note(place, "A workflow has one webhook. Remove this one.")
-            given, scope = trigger.inputs, Scope({"body": None})
-            inputs = None if given is None else self.template(given, (*place, "inputs"), scope)
-            if given is not None:
-                self._check_inputs(given, (*place, "inputs"))
-            workflow.hook = Hook(dict(trigger.webhook)["secret"], inputs, trigger.mission)
-
-    def _timer(self, trigger: format.Trigger, place: Place) -> None:
-        try:
-            next_run(str(trigger.cron), trigger.timezone, int(time.time() * SECOND))
-        except Invalid as error:
-            self.note((*place, error.fields[0].field), error.fields[0].message)
-        if OPENING in str(trigger.inputs):
-            self.note((*place, "inputs"), "A cron trigger's inputs are fixed. Steps can read job.started_at.")
-        self._check_inputs(trigger.inputs or {}, (*place, "inputs"))
-        self._workflow.timers.append(trigger)
-
-    def _check_inputs(self, given: dict[str, Any], place: Place) -> None:
-        try:
-            self._workflow.form.model_validate(given)
-        except ValidationError as error:
-            for fault in error.errors():
-                name = str(fault["loc"][0])
-                if fault["type"] == "extra_forbidden":
-                    advice = suggest(name, self._workflow.inputs)
-                    self.note((*place, name), f"There is no input {name!r}. {advice}", at_key=True)
-                elif name not in given or OPENING not in str(given[name]):
-                    self.note((*place, *fault["loc"]), f"The input {name!r}: {fault['msg'].rstrip('.')}.")
 
     def _cases(self, cases: format.Cases, scope: Scope) -> Cases:
         each, scope = self._list(cases.each or [], ("cases", "each"), scope), scope.with_variables("item")

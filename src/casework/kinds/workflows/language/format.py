@@ -8,6 +8,7 @@ from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, SkipValidation
 from casework.core.model import limits
 from casework.core.model.durations import Seconds
 from casework.core.model.records import Line
+from casework.core.runtime.project.triggers import Signature
 
 WORKFLOW_NAME = r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$"
 
@@ -98,17 +99,21 @@ class Cases(Part):
 
 class Webhook(Part):
     secret: Variable
-    """The name of the secret with which the sender signs, as Standard Webhooks describes."""
+    """The name of the secret with which the sender signs."""
+    signature: Signature = "standard"
+    """How it signs: as Standard Webhooks describes, as GitHub or Stripe do, or with the secret as a token."""
 
 
 class Trigger(Part):
-    """Has one of `cron` and `webhook`. Any workflow can also be started by hand."""
+    """Has one of `cron`, `webhook` and `mailbox`. Any workflow can also be started by hand."""
 
     cron: Line | None = None
     timezone: Line = "UTC"
     webhook: Webhook | None = None
+    mailbox: Annotated[str, Field(pattern=WORKFLOW_NAME)] | None = None
+    """A mailbox of casework.toml. Each of its messages is a case."""
     inputs: Mapping | None = None
-    """For a webhook these can read `body`, and without them the body is the inputs."""
+    """These can read a webhook's `body` or a mailbox's `mail`. Without them, those give the inputs."""
     mission: Line | None = None
     """The name of the mission for its jobs, which is made if there is none."""
 

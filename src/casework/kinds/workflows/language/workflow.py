@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from casework.core.model.fields import Schema
 from casework.core.model.schema_forms import model_of
 from casework.core.model.schemas import Place
+from casework.core.runtime.project.triggers import Signature
 from casework.kinds.workflows.language import format
 from casework.kinds.workflows.language.formulas import Formula
 from casework.kinds.workflows.language.interpolation import Constant, Template
@@ -63,6 +64,14 @@ class Hook:
     secret: str
     inputs: Template | None
     mission: str | None
+    signature: Signature
+
+
+@dataclass
+class MailTrigger:
+    mailbox: str
+    inputs: Template
+    mission: str | None
 
 
 @dataclass
@@ -86,6 +95,7 @@ class Workflow:
     resources: dict[str, format.Resource] = field(default_factory=dict)
     timers: list[format.Trigger] = field(default_factory=list)
     hook: Hook | None = None
+    mail: MailTrigger | None = None
     cases: Cases | None = None
     steps: list[Step] = field(default_factory=list)
     by_id: dict[str, Step] = field(default_factory=dict)

@@ -1,4 +1,4 @@
-"""Store exact values, the order of calls, warnings, jobs' owners, undos, claims, locks and approvals."""
+"""Store exact values, the order of calls, jobs' owners, undos, claims, locks, approvals and triggers."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -115,6 +115,7 @@ def upgrade() -> None:
         sa.Column("location", sa.Text),
     )
     _add_tables_for_acting_safely()
+    _add_tables_for_arriving_work()
     op.execute(_MARK_POSSIBLE_ONCE_STEPS)
     op.execute(_RECORD_CANCELLED_STEPS)
     op.execute(_MARK_JOBS_THAT_WERE_RUNNING)
@@ -170,6 +171,47 @@ def _add_tables_for_acting_safely() -> None:
         "group_members",
         sa.Column("name", _Id, primary_key=True),
         sa.Column("email", _Id, primary_key=True),
+    )
+
+
+def _add_tables_for_arriving_work() -> None:
+    op.add_column("questions", sa.Column("outside", sa.Text))
+    op.add_column("questions", sa.Column("link_digest", _Id))
+    op.add_column("questions", sa.Column("link_token", sa.Text))
+    op.add_column("questions", sa.Column("link_expires_at", sa.BigInteger))
+    op.add_column("questions", sa.Column("link_mailed", sa.Integer))
+    _partial_index("questions_by_link", "questions", ["link_digest"], "link_digest IS NOT NULL")
+    op.create_table(
+        "triggers",
+        sa.Column("id", _Id, primary_key=True),
+        sa.Column("paused", sa.Boolean, nullable=False),
+        sa.Column("position", sa.Text),
+        sa.Column("checked_at", sa.BigInteger),
+        sa.Column("problem", sa.Text),
+        sa.Column("problem_at", sa.BigInteger),
+        sa.Column("refusals", sa.Text, nullable=False),
+        sa.Column("job_id", _Id),
+        sa.Column("job_key", sa.Text),
+    )
+    op.create_table(
+        "arrivals",
+        sa.Column("trigger", _Id, primary_key=True),
+        sa.Column("digest", _Id, primary_key=True),
+        sa.Column("at", sa.BigInteger, nullable=False),
+        sa.Column("outcome", sa.Text, nullable=False),
+        sa.Column("target_id", _Id, nullable=False),
+        sa.Column("event_id", _Id),
+    )
+    op.create_index("arrivals_in_order", "arrivals", ["trigger", "at"])
+    op.create_table(
+        "slack_messages",
+        sa.Column("channel", _Id, primary_key=True),
+        sa.Column("ts", _Id, primary_key=True),
+        sa.Column("notification_id", _Id, nullable=False),
+        sa.Column("step_id", _Id, nullable=False),
+        sa.Column("asked_at", sa.BigInteger, nullable=False),
+        sa.Column("recipient", sa.Text, nullable=False),
+        sa.Column("terms", sa.Text),
     )
 
 
