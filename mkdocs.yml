@@ -18,6 +18,7 @@ nav:
       - Read documents: documents.md
       - Reach people where they are: notifications.md
       - Move money safely: money.md
+      - Prove a change: quality.md
       - Manage people: people.md
       - Test an agent: testing.md
       - Write a workflow: workflows.md

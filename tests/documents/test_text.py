@@ -57,6 +57,7 @@ FILES = {
         lambda: pdf([(300, 685, "9.00"), (300, 700, "R-7"), (60, 685, "Total"), (60, 700, "Number")]),
         f"{PAGE}Number  R-7\nTotal  9.00",
     ),
+    "empty back.pdf": (lambda: pdf("A", lambda it: it.line(0, 9, 99, 9)), f"{PAGE}A\n\n--- PDF page 2 ---\n"),
     "form.pdf": (lambda: pdf(filled_form), f"{PAGE}Total  318.50"),
     "sideways.pdf": (lambda: pdf(sideways), f"{PAGE}Invoice 7\nTotal  9.00"),
     "after a blank line.txt": (lambda: b"\r\n" + pdf("Late"), f"{PAGE}Late"),

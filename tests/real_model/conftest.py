@@ -97,7 +97,9 @@ def smolvlm(tmp_path, request):
     """The address of SmolVLM-256M-Instruct in llama.cpp. Without its image encoder, it cannot see."""
     folder, port = CACHE / "smolvlm", free_port()
     command = ["llama-server", "-m", folder / "model.gguf", "--port", str(port), "--parallel", "1"]
-    command += ["--temp", "0", "--device", "none", "--ctx-size", "4096"]
+    command += ["--temp", "0", "--device", "none", "--ctx-size", "4096", "--flash-attn", "off"]
     command += ["--mmproj", folder / "mmproj.gguf"] if request.param == "seeing" else []
-    with _serving(command, f"http://127.0.0.1:{port}/health", tmp_path / "llama.log"):
+    with _serving(
+        command, f"http://127.0.0.1:{port}/health", tmp_path / "llama.log", MTMD_BACKEND_DEVICE="BLAS"
+    ):
         yield f"http://127.0.0.1:{port}/v1"

@@ -83,7 +83,8 @@ def write_image_encoder(folder, config, weights):
     writer.add_vision_use_gelu(True)
     writer.add_vision_projection_dim(config["text_config"]["hidden_size"])
     writer.add_vision_projector_scale_factor(config["scale_factor"])
-    writer.add_vision_preproc_image_size(pictures["size"]["longest_edge"])
+    # At the model's own 2,048 pixels, a page is 17 tiles, which take minutes on two cores. This gives 5.
+    writer.add_vision_preproc_image_size(1_024)
     writer.add_vision_image_mean(pictures["image_mean"])
     writer.add_vision_image_std(pictures["image_std"])
     finish(writer, gguf.MODEL_ARCH.MMPROJ, layers, weights)

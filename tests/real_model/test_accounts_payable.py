@@ -24,6 +24,7 @@ def photo_of(content):
     return written.getvalue()
 
 
+@pytest.mark.timeout(2_400)
 @pytest.mark.parametrize("smolvlm", ["seeing", "blind"], indirect=True)
 def test_invoices_are_read_checked_and_paid(server, account, smolvlm):
     samples = {it.subject: it for it in SAMPLES[:3]}
@@ -61,3 +62,26 @@ def test_invoices_are_read_checked_and_paid(server, account, smolvlm):
     server.at_rest(job_id)
     assert server.approve_all(job_id)["status"] == "completed"
     assert [it["result"] for it in server.cases(job_id)] == ["paid"] * 3
+
+    # What people answered is now an example. The same prompt replays for nothing, and another is scored.
+    def replayed(**how):
+        started = server.post("/replays", {"job_id": job_id} | how)
+        return eventually(
+            lambda: (it := server.get(f"/replays/{started['id']}", wait=20))["status"] == "completed" and it,
+            900,
+        )
+
+    assert (replayed()["counts"]["same"], replayed()["model_calls"]) == (3, 0)
+    source = (server.project / "agents/accounts_payable.py").read_text()
+    server.kill()
+    server.write(
+        "accounts_payable", source.replace("Read this invoice.", "Extract the fields of this invoice.")
+    )
+    server.start()
+    changed = replayed()
+    print("With another prompt:", changed["counts"], changed["agreement"])
+    assert (changed["model_calls"] >= 3, changed["counts"]["diverged"], changed["agreement"]["answered"]) == (
+        True,
+        0,
+        3,
+    )

@@ -3,6 +3,9 @@
 import secrets
 from functools import cached_property
 
+from casework.core.runtime.values.digests import digest
+from casework.features.autonomy.models import AutonomyPolicy
+from casework.features.replays.models import NewReplay
 from support.waiting import eventually
 
 MARK = "Confidential"
@@ -102,6 +105,29 @@ class Scene:
     @property
     def claimed_mission(self):
         return self.claim and self.mission
+
+    @cached_property
+    def replay(self):
+        return self.server.post("/replays", {"job_id": self.job})["id"]
+
+    @cached_property
+    def case_set(self):
+        address = f"/api/missions/{self.mission}/case-sets/set-{self.fresh}"
+        return self.server.http.put(address, json={"job_id": self.job}).json()["name"]
+
+    @property
+    def agent_with_cases(self):
+        return self.job and self.slug
+
+    @property
+    def previewed_policy(self):
+        return digest(
+            AutonomyPolicy(agent=self.slug, question=self.fresh, max_error=0.1, sample=0.1).model_dump_json()
+        )
+
+    @property
+    def previewed_replay(self):
+        return digest(NewReplay(agent=self.slug, job_id=self.job).model_dump_json())
 
     @cached_property
     def group(self):

@@ -7,7 +7,9 @@ from casework.core.extensions import Extensions
 from casework.core.runtime.execution.waits import Sleep, WaitKind
 from casework.core.runtime.values.settings import SettingsSection
 from casework.features.approvals.hooks import FollowUps
+from casework.features.autonomy.hooks import EarnedAutonomy
 from casework.features.budgets.hooks import BudgetCleanup, BudgetGate, BudgetsOnPages, BudgetSpending
+from casework.features.case_sets.hooks import KeepPinnedCases
 from casework.features.claims.hooks import ClaimCleanup
 from casework.features.claims.wait import ClaimStep
 from casework.features.connections.clients import ConnectionClients
@@ -27,6 +29,9 @@ from casework.features.notifications.hooks import NotificationHooks
 from casework.features.notifications.sending import DigestSettings, SendNotifications
 from casework.features.notifications.webhook import WebhookChannel
 from casework.features.people.hooks import CredentialCleanup
+from casework.features.replays.hooks import ReplayCleanup
+from casework.features.replays.running import RunReplays
+from casework.features.replays.store import REPLAY_PAYER
 from casework.features.resources.hooks import LedgerResourceStorage
 from casework.features.resources.row_stores import RowStoreKind
 from casework.features.retention.hooks import DeleteOldData, RetentionSettings
@@ -42,6 +47,7 @@ from casework.kinds.chat.toolbox import in_catalog
 from casework.kinds.controllers.hooks import ControllersOnPages, ReportedCases, ReportedJobHooks
 from casework.kinds.controllers.resources import RemoteResourceSchema
 from casework.kinds.controllers.row_store import ControllerRowStore
+from casework.kinds.workflows.replay_drafts import WorkflowDrafts
 from casework.kinds.workflows.webhooks import WorkflowWebhooks
 from casework.tools.catalog import CatalogSection
 from casework.web.sent_forms import SentFormCleanup
@@ -55,6 +61,8 @@ EXTENSIONS = Extensions(
     WaitKind("unlock", UnlockStep),
     WaitKind("event", EventWait),
     WaitKind("sleep", Sleep),
+    # What may answer a question in a person's place
+    EarnedAutonomy(),
     # Outside services
     ConnectionClients(),
     SmtpMailer(),
@@ -70,6 +78,9 @@ EXTENSIONS = Extensions(
     ReportedCases(),
     # Spending that belongs to no job
     ASSISTANT_PAYER,
+    REPLAY_PAYER,
+    # What a replay can run in place of a published agent
+    WorkflowDrafts(),
     # Where the rows of resources are kept
     LedgerResourceStorage(),
     RowStoreKind(RemoteResourceSchema, ControllerRowStore),
@@ -78,6 +89,8 @@ EXTENSIONS = Extensions(
     BudgetCleanup(),
     EventCleanup(),
     ClaimCleanup(),
+    KeepPinnedCases(),
+    ReplayCleanup(),
     CredentialCleanup(),
     SentFormCleanup(),
     NotificationHooks(),
@@ -91,6 +104,7 @@ EXTENSIONS = Extensions(
     SendNotifications(),
     UpdateSlackMessages(),
     DeleteOldData(),
+    RunReplays(),
     # The workspace's settings in the order of their form, which ends with the notification channels
     SettingsSection(RetentionSettings),
     SettingsSection(DigestSettings),

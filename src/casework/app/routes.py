@@ -4,8 +4,12 @@ from casework.features.analytics import api as analytics_api
 from casework.features.analytics import pages as analytics_pages
 from casework.features.audit import api as audit_api
 from casework.features.audit import pages as audit_pages
+from casework.features.autonomy import api as autonomy_api
+from casework.features.autonomy import pages as autonomy_pages
 from casework.features.budgets import api as budget_api
 from casework.features.budgets import pages as budget_pages
+from casework.features.case_sets import api as case_set_api
+from casework.features.case_sets import pages as case_set_pages
 from casework.features.claims import api as claim_api
 from casework.features.claims import pages as claim_pages
 from casework.features.connections import api as connection_api
@@ -34,8 +38,12 @@ from casework.features.outside import pages as outside_pages
 from casework.features.people import api as people_api
 from casework.features.people import pages as people_pages
 from casework.features.people import session_api, signin_pages
+from casework.features.quality import api as quality_api
+from casework.features.quality import pages as quality_pages
 from casework.features.redo import api as redo_api
 from casework.features.redo import pages as redo_pages
+from casework.features.replays import api as replay_api
+from casework.features.replays import pages as replay_pages
 from casework.features.resources import api as resource_api
 from casework.features.resources import pages as resource_pages
 from casework.features.rules import api as rule_api
@@ -93,6 +101,10 @@ API = (
     trigger_api,
     outside_api,
     slack_api,
+    autonomy_api,
+    case_set_api,
+    quality_api,
+    replay_api,
     assistant_api,
     chat_api,
     controller_api,
@@ -126,6 +138,10 @@ PAGES = (
     settings_pages,
     trigger_pages,
     outside_pages,
+    autonomy_pages,
+    case_set_pages,
+    quality_pages,
+    replay_pages,
     assistant_pages,
     admin_pages,
     chat_pages,

@@ -113,6 +113,7 @@ async def running_server(
     child: RestateChild | None,
     *,
     lasting: bool,
+    agents: bool = False,
 ) -> AsyncIterator[Address]:
     """Run everything in one process, with the API and the console on `listener`. Without `child`, no job
     runs.
@@ -121,7 +122,7 @@ async def running_server(
     """
     async with opened_parts(project, data, listener) as parts, contextlib.AsyncExitStack() as stack:
         workspace, enter = parts.workspace, stack.enter_async_context
-        if child is not None:
+        if child is not None or agents:
             await load_agents(workspace, project)
         if lasting:
             await bind_owner_tokens(workspace)
@@ -131,10 +132,12 @@ async def running_server(
             workspace.restate, workspace.engine_ready = engine.client, lambda: engine.ready
             parts.on_deploy = engine.dispatcher.review_all_jobs
             await enter(following_controllers(workspace.service(Controllers)))
+            await enter(running_periodic_tasks(workspace, lasting=lasting))
             if lasting:
-                await enter(running_periodic_tasks(workspace))
                 await enter(_reloading(loader, workspace))
             data.announce(parts.address)
+        elif agents:
+            await enter(running_periodic_tasks(workspace, lasting=False))
         yield parts.address
 
 

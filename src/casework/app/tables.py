@@ -2,7 +2,9 @@
 
 from casework.core.ledger import tables
 from casework.core.ledger.columns import metadata
+from casework.features.autonomy import tables as autonomy_tables
 from casework.features.budgets import tables as budget_tables
+from casework.features.case_sets import tables as case_set_tables
 from casework.features.claims import tables as claim_tables
 from casework.features.costs import tables as cost_tables
 from casework.features.events import tables as event_tables
@@ -10,6 +12,7 @@ from casework.features.groups import tables as group_tables
 from casework.features.locks import tables as lock_tables
 from casework.features.notifications import tables as notification_tables
 from casework.features.people import tables as people_tables
+from casework.features.replays import tables as replay_tables
 from casework.features.resources import tables as resource_tables
 from casework.features.rules import tables as rule_tables
 from casework.features.schedules import tables as schedule_tables
@@ -35,6 +38,9 @@ MODULES = (
     schedule_tables,
     slack_tables,
     trigger_tables,
+    autonomy_tables,
+    case_set_tables,
+    replay_tables,
     chat_tables,
     controller_tables,
     workflow_tables,

@@ -63,7 +63,7 @@ class Client:
 
 
 @contextlib.contextmanager
-def connected(project: Path, data: DataFolder, *, engine: bool) -> Iterator[Client]:
+def connected(project: Path, data: DataFolder, *, engine: bool, agents: bool = False) -> Iterator[Client]:
     """Use the data folder's server, or be it. If that server ends, this process takes over."""
     with contextlib.ExitStack() as stack:
         own: list[Address] = []
@@ -72,7 +72,7 @@ def connected(project: Path, data: DataFolder, *, engine: bool) -> Iterator[Clie
             deadline = time.monotonic() + _PATIENCE_SECONDS
             while not own:
                 try:
-                    own.append(stack.enter_context(hosted(project, data, engine=engine)))
+                    own.append(stack.enter_context(hosted(project, data, engine=engine, agents=agents)))
                 except InUse:
                     if address := data.address():
                         return address

@@ -37,6 +37,7 @@ Wait = Annotated[
 Host = Annotated[str, typer.Option(help="The address to listen on.")]
 Port = Annotated[int, typer.Option(min=0, max=65535)]
 Archive = Annotated[Path, typer.Argument(metavar="FILE", help="The backup, a ZIP file.")]
+JUnit = Annotated[Path | None, typer.Option(metavar="FILE", help="Also write the report as JUnit XML.")]
 JobId = Annotated[str, typer.Argument(metavar="JOB", help="The job's id.")]
 
 
@@ -229,6 +230,67 @@ def run(
 
 
 @app.command()
+def replay(
+    agent: Annotated[str | None, typer.Option(help="Take this agent's cases.")] = None,
+    job: Annotated[str | None, typer.Option(metavar="ID", help="Take this job's cases.")] = None,
+    case_set: Annotated[str | None, typer.Option("--set", metavar="NAME", help="Take a pinned set.")] = None,
+    mission: Annotated[str | None, typer.Option(metavar="ID", help="Only cases in this mission.")] = None,
+    since: Annotated[
+        str | None, typer.Option(metavar="DATE", help="Only cases from this day or time.")
+    ] = None,
+    until: Annotated[str | None, typer.Option(metavar="DATE", help="Only cases before it.")] = None,
+    status: Annotated[
+        Literal["completed", "failed"] | None, typer.Option(help="Only cases that ended so.")
+    ] = None,
+    search: Annotated[str | None, typer.Option(metavar="WORDS", help="In their title or metadata.")] = None,
+    corrected: Annotated[bool, typer.Option("--corrected", help="Only cases that people corrected.")] = False,
+    limit: Annotated[int | None, typer.Option(help="Only the latest so many.")] = None,
+    model: Annotated[
+        str | None, typer.Option(metavar="PROVIDER:MODEL", help="Call this model instead.")
+    ] = None,
+    draft: Annotated[Path | None, typer.Option(metavar="FILE", help="Run this text of the workflow.")] = None,
+    rerun: Annotated[list[str] | None, typer.Option(metavar="TITLE", help="Run this step for real.")] = None,
+    budget: Annotated[str | None, typer.Option(metavar="DOLLARS", help="The most that it may spend.")] = None,
+    min_agreement: Annotated[
+        float | None, typer.Option(min=0, max=1, metavar="SHARE", help="Fail below this, such as 0.95.")
+    ] = None,
+    junit: JUnit = None,
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask after showing the estimate.")] = False,
+    project: Project = Path(),
+    data: Data = None,
+    as_json: AsJson = False,
+) -> None:
+    """Run today's code on past cases, with no effect, and compare.
+
+    Exits with 1 if a case failed or the agreement is below --min-agreement, and with 2 if it was refused.
+    """
+    from casework.cli.replay import replay
+
+    chosen = {
+        "agent": agent,
+        "job_id": job,
+        "set": case_set,
+        "mission_id": mission,
+        "since": since,
+        "until": until,
+    }
+    narrowed = {"status": status, "search": search, "corrected": corrected, "limit": limit}
+    request = {**chosen, **narrowed, "model": model, "rerun": rerun, "budget": budget}
+    raise typer.Exit(
+        replay(
+            project,
+            _data(project, data),
+            request,
+            draft,
+            yes=yes,
+            as_json=as_json,
+            junit=junit,
+            min_agreement=min_agreement,
+        )
+    )
+
+
+@app.command()
 def check(project: Folder = Path()) -> None:
     """Report what is wrong in a project, or in one workflow file. Exits with 1 if anything is."""
     from casework.cli.project import check
@@ -243,9 +305,7 @@ def run_tests(
         typer.Argument(metavar="[FILE...]", help="Workflow files or folders. [default: the project's]"),
     ] = None,
     project: Annotated[Path | None, typer.Option(metavar="DIR", help=_PROJECT, show_default=False)] = None,
-    junit: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Also write the report as JUnit XML.")
-    ] = None,
+    junit: JUnit = None,
 ) -> None:
     """Run the tests in workflow files. Exits with 1 if one fails or a file has a fault."""
     from casework.cli import workflows

@@ -41,16 +41,21 @@ def hosted(
     port: int | None = 0,
     *,
     engine: bool,
+    agents: bool = False,
     lasting: bool = False,
 ) -> Iterator[Address]:
-    """Serve the data folder while the block lasts. Without `engine`, no agent is loaded and no job runs."""
+    """Serve the data folder while the block lasts.
+
+    Without `engine` no job runs, and the agents are loaded only with `agents`, for a replay.
+    """
+    agents = agents or engine
     show_logs()
     with contextlib.ExitStack() as parts:
         # A folder in use is reported first, since a command can then use its server from anywhere.
-        if engine and not data.path.exists():
+        if agents and not data.path.exists():
             check_project(project)
         parts.enter_context(data.held())
-        if engine:
+        if agents:
             check_project(project)
         listener = parts.enter_context(listen(host, port))
         child = parts.enter_context(RestateChild(restate_server(), data.path)) if engine else None
@@ -63,9 +68,9 @@ def hosted(
         from casework.kinds.workflows.project import Project
 
         loader = ProjectLoader(project)
-        loaded = loader.load() if engine else Project()
+        loaded = loader.load() if agents else Project()
         yield parts.enter_context(
-            on_thread(running_server(loader, loaded, data, listener, child, lasting=lasting))
+            on_thread(running_server(loader, loaded, data, listener, child, lasting=lasting, agents=agents))
         )
 
 

@@ -6,15 +6,38 @@ import sys
 import time
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Literal, NamedTuple
 
-from casework.cli.junit import Suite, write_junit
+from casework.cli.junit import Check, Suite, write_junit
 from casework.cli.terminal import out, plain, print_json
 from casework.core.model.errors import SetupError
 from casework.core.model.text import count
 from casework.kinds.workflows import files
 from casework.kinds.workflows.language.environment import WorkflowEnvironment
 from casework.kinds.workflows.language.workflow import Workflow
+from casework.kinds.workflows.models import Fault, Report
 from casework.kinds.workflows.testing.suite import run_tests
+
+
+class _Tested(NamedTuple):
+    file: str
+    faults: list[Fault]
+    report: Report | None
+    """This is None if the workflow has faults, so that its tests were not run."""
+    seconds: float
+
+    def as_suite(self) -> Suite:
+        def check(name: str, line: int, kind: Literal["failure", "error"], problems: list[str]) -> Check:
+            return Check(name, Path(self.file).stem, kind, problems, {"file": self.file, "line": str(line)})
+
+        checks = (
+            [check("check", self.faults[0].line, "error", list(map(str, self.faults)))] if self.faults else []
+        )
+        checks += [
+            check(it.name, it.line, "failure", it.failures)
+            for it in (self.report.cases if self.report else ())
+        ]
+        return Suite(self.file, checks, self.seconds)
 
 
 def test(given: Sequence[Path], project: Path | None, junit: Path | None) -> int:
@@ -32,10 +55,10 @@ def test(given: Sequence[Path], project: Path | None, junit: Path | None) -> int
         file, began = workflow.document.file, time.perf_counter()
         with contextlib.redirect_stdout(sys.stderr):
             report = None if faults[file] else asyncio.run(run_tests(workflow, environment))
-        suites.append(Suite(file, faults[file], report, time.perf_counter() - began))
+        suites.append(_Tested(file, faults[file], report, time.perf_counter() - began))
         _print(suites[-1])
     if junit is not None:
-        write_junit(junit, suites)
+        write_junit(junit, [it.as_suite() for it in suites])
     passed, failed = (sum(getattr(it.report, side, 0) for it in suites) for side in ("passed", "failed"))
     broken = sum(bool(it.faults) for it in suites)
     faulty = f", {count(broken, 'file')} with faults" if broken else ""
@@ -107,7 +130,7 @@ def _needs_python(workflows: list[Workflow], environment: WorkflowEnvironment) -
     )
 
 
-def _print(suite: Suite) -> None:
+def _print(suite: _Tested) -> None:
     for fault in suite.faults:
         out.print(plain(fault, "red"))
     if (report := suite.report) is None:

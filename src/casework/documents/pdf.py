@@ -15,6 +15,8 @@ from casework.documents.layout import Box, in_reading_order
 
 _STAMP_CHARS = 100
 """A scan may have this much real text, such as the date that a scanner stamps on it."""
+_SHAPES_OF_A_LAYOUT = 20
+"""A page with more shapes than this and no text may have its letters drawn as outlines."""
 
 
 @contextlib.contextmanager
@@ -50,14 +52,15 @@ def text_of(page: pdfium.PdfPage) -> str:
 
 
 def is_scan(page: pdfium.PdfPage, text: str) -> bool:
-    """Return whether the page shows something that its text does not say."""
-    if not text:
-        return next(page.get_objects(), None) is not None
+    """Return whether the page shows something to read that its text does not say."""
     if len(text) > _STAMP_CHARS:
         return False
     bounds = (it.get_bounds() for it in page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]))
     covered: float = sum((right - left) * (top - bottom) for left, bottom, right, top in bounds)
-    return covered > math.prod(page.get_size()) / 2
+    if text:
+        return covered > math.prod(page.get_size()) / 2
+    shapes = sum(1 for _ in page.get_objects([raw.FPDF_PAGEOBJ_PATH]))
+    return covered > math.prod(page.get_size()) / 20 or shapes > _SHAPES_OF_A_LAYOUT
 
 
 def picture_of(page: pdfium.PdfPage, longest_side: int) -> Image:

@@ -117,6 +117,12 @@ class CallSettings:
         ]
 
     @cached_property
+    def fingerprint(self) -> str:
+        """Return a text that differs if anything but the model does which could change a reply."""
+        options = [self.max_tokens, self.thinking, self.temperature]
+        return json_text.dump([self.instructions, self.tools, self.answer and self.answer.schema, options])
+
+    @cached_property
     def size(self) -> int:
         """Return how many bytes these settings add to each request, in which the answer's schema may stand
         twice.

@@ -125,6 +125,20 @@ class _ModelStep(StepExecutor):
             "tools": [it.name for it in self.parameters.function_tools],
         }
 
+    def settings_digest(self) -> str:
+        given = self.parameters
+        offered = [
+            given.function_tools,
+            given.output_tools,
+            given.output_object,
+            self.model.settings,
+            self.settings,
+        ]
+        instructions = getattr(self.messages[-1], "instructions", None)
+        return digest(
+            _named(self.model), instructions, to_json(offered, fallback=lambda it: type(it).__name__)
+        )
+
     async def prepare(self, step: StepRow) -> MaxCost:
         if step.status == Status.ACTIVE:
             lost = ChargeRow(

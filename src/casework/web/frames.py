@@ -28,7 +28,13 @@ def mission_frame(actor: Actor, mission: MissionRecord, tab: str = "") -> Frame:
     tabs |= {
         f"/resources/{name}": shape.title for name, shape in missions.resources_in(actor, mission).items()
     }
-    tabs |= {"/claims": "Claims", "/rules": "Rules", "/schedules": "Schedules", "/about": "About"}
+    tabs |= {
+        "/quality": "Quality",
+        "/claims": "Claims",
+        "/rules": "Rules",
+        "/schedules": "Schedules",
+        "/about": "About",
+    }
     return {
         "frame": "in_mission.html",
         "mission": mission,

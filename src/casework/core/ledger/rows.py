@@ -69,6 +69,7 @@ class StepRow(NamedTuple):
     run_time: int | None = None
     undo: str | None = None
     answered_by: str | None = None
+    settings_digest: str | None = None
 
 
 class CallRow(NamedTuple):
@@ -139,6 +140,7 @@ class QuestionRow(NamedTuple):
     link_token: str | None = None
     link_expires_at: int | None = None
     link_mailed: int | None = None
+    version: str | None = None
 
 
 class SettingRow(NamedTuple):

@@ -175,6 +175,8 @@ steps = Table(
     Column("run_time", BigInteger),  # The time that its attempts took, without the waits between them.
     Column("undo", Text),  # This is a value of `StepUndo`.
     Column("answered_by", Text),
+    # For a model call, this is a digest of its model, instructions, tools, answer's form and options.
+    Column("settings_digest", Text),
     Column("correction", Text),  # This has who corrected the result, and what it was before.
     Index("steps_sealed", "id", **partial(IS_SEALED)),
 )
@@ -255,6 +257,7 @@ questions = Table(
     Column("link_token", Text),  # The token is kept encrypted, for reminders and for operators to copy.
     Column("link_expires_at", BigInteger),
     Column("link_mailed", Integer),  # When the link was last mailed, there had been this many reminders.
+    Column("version", Text),  # The agent had this version when it asked. `project/versions.py` explains it.
     Index("questions_by_link", "link_digest", **partial("link_digest IS NOT NULL")),
     Index("questions_to_remind", "remind_at", **partial("remind_at IS NOT NULL AND closed_at IS NULL")),
     Index("questions_to_escalate", "escalate_at", **partial("escalate_at IS NOT NULL AND closed_at IS NULL")),

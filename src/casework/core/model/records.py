@@ -1,7 +1,7 @@
 """The record as people and programs read it: what the JSON API answers and the console draws."""
 
 import mimetypes
-from datetime import datetime
+from datetime import UTC, datetime
 from decimal import Decimal
 from typing import Annotated, Any, Generic, Literal, Self, TypeVar
 
@@ -30,6 +30,10 @@ Decision = Literal["allow", "pause", "stop"]
 Phase = Literal["before", "after"]
 Cost = Annotated[Dollars | None, Field(description="What is known of it. Null if all of it is unknown.")]
 Unpriced = Annotated[int, Field(description="How many of its charges are of unknown cost.")]
+Moment = Annotated[datetime, AfterValidator(lambda it: it.replace(tzinfo=it.tzinfo or UTC))]
+"""This is a time or a day. Without a time zone it is in UTC."""
+AUTONOMY = "autonomy"
+"""A question that a policy has answered is recorded as answered by this."""
 ChosenId = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{1,100}$")]
 """A client makes up this id itself, so that it can send a request again."""
 
@@ -87,6 +91,7 @@ class AgentRecord(Record):
     title: str
     description: str
     version: int | None = Field(description="Of a workflow. Null for an agent in Python.")
+    source_digest: str | None = Field(default=None, description="Of an agent in Python, with its helpers.")
     chats: bool = Field(description="Whether it is a chat agent, whose jobs are threads.")
     can_be_launched: bool = Field(default=True, description="Whether a person can start a job of it.")
     lanes: dict[str, str]
@@ -228,6 +233,12 @@ class QuestionRecord(Record):
     link: str | None = Field(default=None, description="Their link, while it works. Only operators get it.")
     link_expires_at: datetime | None = Field(default=None, description="Null once the link is revoked.")
     link_is_mailed: bool = Field(default=False, description="Whether a mail with the link has been queued.")
+    version: str | None = Field(
+        default=None, description="Of the agent, with the model and instructions of its calls."
+    )
+    automatic: bool = Field(
+        default=False, description="A policy has accepted `initial`, and no person saw it."
+    )
     sealed_link: str | None = Field(default=None, exclude=True)
 
 

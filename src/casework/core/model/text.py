@@ -76,3 +76,9 @@ def duration(seconds: float) -> str:
         if seconds >= unit:
             return f"{seconds / unit:,.{1 if seconds < 10 * unit else 0}f} {name}".replace(".0 ", " ")
     return f"{max(seconds, 0) * 1000:.0f} ms"
+
+
+def percent(share: float) -> str:
+    """Write a share with as many decimals as tell it from none and from all."""
+    digits = 2 if 0 < min(share, 1 - share) < 0.01 else 1
+    return f"{share * 100:.{digits}f}".rstrip("0").rstrip(".") + "%"

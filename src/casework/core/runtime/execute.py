@@ -35,7 +35,7 @@ async def execute_pass(run: Pass, quarantine_lock: asyncio.Lock, kept_passes: Ke
         await resume_pass(run, kept_passes)
         return
     await load_pass(run)
-    function: PassFunction = _run_job if ids.is_root(run.claim.lease.case_id) else _run_case
+    function: PassFunction = _run_job if ids.is_root(run.claim.lease.case_id) else run_case
     if run.claim.function.startswith(ACTION_PREFIX):
         function = _run_action
     if run.claim.is_undoing:
@@ -62,7 +62,7 @@ async def _run_job(run: Pass) -> Stored:
     return entry.result.store(f"The result of {entry.name}", result, run.mask)
 
 
-async def _run_case(run: Pass) -> Stored:
+async def run_case(run: Pass) -> Stored:
     if run.claim.function == UNREADABLE_MAIL:
         raise UnreadableFile(json.loads(run.claim.input)["reason"])
     entry = run.agent.case(run.claim.function)

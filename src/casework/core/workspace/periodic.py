@@ -27,6 +27,8 @@ class PeriodicTask(ABC):
     """The task runs at least this often."""
     topic: str | None = None
     """The task also runs after each commit that has this topic."""
+    runs_in_commands = False
+    """If this is set, it also runs while a command is the data folder's server."""
 
     @abstractmethod
     async def run(self, workspace: Workspace) -> int | None:
@@ -34,10 +36,12 @@ class PeriodicTask(ABC):
 
 
 @contextlib.asynccontextmanager
-async def running_periodic_tasks(workspace: Workspace) -> AsyncIterator[None]:
-    """Run every periodic task for as long as the block lasts."""
+async def running_periodic_tasks(workspace: Workspace, *, lasting: bool = True) -> AsyncIterator[None]:
+    """Run the periodic tasks for as long as the block lasts."""
     tasks = [
-        asyncio.create_task(_repeat(workspace, it)) for it in workspace.ledger.extensions.all(PeriodicTask)
+        asyncio.create_task(_repeat(workspace, it))
+        for it in workspace.ledger.extensions.all(PeriodicTask)
+        if lasting or it.runs_in_commands
     ]
     try:
         yield

@@ -25,6 +25,7 @@ from casework.features.files import service as files
 from casework.features.inbox import store
 from casework.features.inbox.redaction import redact_questions
 from casework.features.inbox.store import AcceptedAnswer, InboxFilter
+from casework.features.inbox.suggestions import corrected_fields
 from casework.features.people import store as people_store
 from casework.features.people.sessions import principal_of
 from casework.features.rules import enforcement
@@ -175,14 +176,8 @@ async def accept(actor: Actor, question: QuestionRecord, values: Any) -> Accepte
     if question.kind == "unsure":
         usual = schema["properties"].get("result", {}).get("default")
         result = json_text.dump(values.get("result", usual)) if values["happened"] else None
-    changed = None
-    if question.initial is not None:
-        changed = recorded_forms.changed_fields(
-            registry, question.form_name, schema, question.initial, stored
-        )
-        if editor and editor not in question.initial:
-            is_edited = values[editor] != await document_text(actor, question)
-            changed = [it for it in changed if it != editor or is_edited]
+    document = await document_text(actor, question) if editor else None
+    changed = corrected_fields(registry, question.form_name, schema, question.initial, document, stored)
     return AcceptedAnswer(stored, result, await uploads.named_in(actor, schema, stored), changed)
 
 

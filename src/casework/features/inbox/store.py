@@ -28,14 +28,15 @@ from casework.core.ledger.tables import cases, jobs, questions, steps
 from casework.core.ledger.unit_of_work import UnitOfWork
 from casework.core.model import ids, json_text
 from casework.core.model.clock import to_datetime
-from casework.core.model.records import Page, QuestionKind, QuestionRecord, Terms
+from casework.core.model.records import AUTONOMY, Page, QuestionKind, QuestionRecord, Terms
 from casework.core.model.roles import Role
 from casework.core.model.status import Status
 from casework.features.approvals import store as approvals
+from casework.features.inbox.deputy import Deputy
 from casework.features.people import store as people_store
 
 _WITH_JOB = questions.join(jobs, jobs.c.id == func.substr(questions.c.step_id, 1, ids.JOB_ID_LENGTH))
-_BY_JOB = jobs.join(
+BY_JOB = jobs.join(
     questions, (questions.c.step_id > jobs.c.id + "-") & (questions.c.step_id < jobs.c.id + ".")
 )
 """This join is for counting. It reads one range for each job, in place of one look-up for each question."""
@@ -114,7 +115,7 @@ def inbox_size(db: Connection, missions: Missions, wanted: InboxFilter) -> int:
     if wanted.title or wanted.search:
         source = _IN_CONTEXT
     elif wanted.job_id or wanted.mission_id or missions is not None:
-        source = _BY_JOB
+        source = BY_JOB
     size: int = db.execute(_open(db, select(func.count()).select_from(source), missions, wanted)).scalar_one()
     return size
 
@@ -150,6 +151,8 @@ def record(row: AnyRow) -> QuestionRecord:
         outside=row.outside,
         link_expires_at=moment(row.link_expires_at),
         link_is_mailed=row.link_mailed is not None,
+        version=row.version,
+        automatic=row.answered_by == AUTONOMY,
         sealed_link=row.link_token,
     )
 
@@ -166,6 +169,8 @@ def answer(
     if accepted.changed is not None:
         change_open(uow, step_id, changed=json_text.dump(accepted.changed))
     question_changes.answer(uow, step_id, accepted.values, by, accepted.result, accepted.file_ids, fails)
+    for deputy in uow.extensions.all(Deputy) if accepted.changed is not None else ():
+        deputy.answered(uow, step_id, bool(accepted.changed))
 
 
 def approve(uow: UnitOfWork, step_id: str, values: str, by: str, approved: bool, note: str) -> None:

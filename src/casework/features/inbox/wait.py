@@ -22,6 +22,7 @@ from casework.core.runtime.execution.names import Name
 from casework.core.runtime.execution.passes import Pass
 from casework.core.runtime.execution.questions import record_question
 from casework.core.runtime.execution.waits import WaitingStep, wait_for_change
+from casework.core.runtime.project.versions import version_in
 from casework.core.runtime.values import options
 from casework.core.runtime.values.classes import name_of
 from casework.core.runtime.values.codec import PLAIN
@@ -30,6 +31,7 @@ from casework.core.runtime.values.forms import form_for
 from casework.core.runtime.values.options import Duration
 from casework.features.approvals.models import APPROVAL_FORM, names_in
 from casework.features.inbox import store
+from casework.features.inbox.deputy import Asking, Deputy
 from casework.features.inbox.links import new_link
 
 _REMIND_OUTSIDERS = timedelta(days=3)
@@ -144,22 +146,25 @@ class Question(WaitingStep):
             due_at=step.wake_at if self.due is None else now + self.due,
             document_id=self.document,
             terms=self.terms.to_json(),
-            initial=self._stored_initial(),
+            initial=self.stored_initial(),
+            version=version_in(run.agent.code_version, run.steps.values()),
             remind_every=self.remind,
             remind_at=None if self.remind is None else now + self.remind,
             escalate_at=None if self.escalate_after is None else now + self.escalate_after,
         )
         if self.outside is not None:
             question = question._replace(outside=self.outside, **new_link(run.vault, now, question.due_at))
+        change: Asking = store.ask_assignee
+        for deputy in run.ledger.extensions.all(Deputy) if question.initial is not None else ():
+            with run.supervisor.busy():
+                change = await deputy.asking(run, step, question, change)
         try:
-            return await record_question(
-                run, step._replace(answered_by=None), question, change=store.ask_assignee
-            )
+            return await record_question(run, step._replace(answered_by=None), question, change=change)
         except AgentError as unanswerable:
             with run.supervisor.busy():
                 return await run.refuse(step, unanswerable)
 
-    def _stored_initial(self) -> str | None:
+    def stored_initial(self) -> str | None:
         """Return the JSON of the values that the form begins with. They need not be complete or valid."""
         if self.initial is None:
             return None

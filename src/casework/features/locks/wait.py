@@ -18,6 +18,8 @@ from casework.features.locks import store
 class LockStep(WaitingStep):
     """Waits for a lock, and returns its own step's id with a function that gives the lock up."""
 
+    only_passes_time = True
+
     def __init__(self, run: Pass, name: Name, *, locked: str) -> None:
         super().__init__(run, name)
         self._key, self.digest = run.mask.text(locked), digest(locked)
@@ -59,6 +61,8 @@ class LockStep(WaitingStep):
 
 
 class UnlockStep(WaitingStep):
+    only_passes_time = True
+
     def __init__(self, run: Pass, name: Name, *, lock_step_id: str) -> None:
         super().__init__(run, name)
         self._lock_step_id = lock_step_id

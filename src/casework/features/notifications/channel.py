@@ -22,9 +22,14 @@ class Notification(NamedTuple):
     id: str
     recipient: str
     type: str
-    """This is `questions.waiting`, `budget.warning` or, only by email, `question.outside`."""
+    """This is `questions.waiting`, `budget.warning`, `question.outside` or the type of a notice."""
     data: dict[str, Any]
     workspace: Workspace
+
+    @property
+    def is_notice(self) -> bool:
+        """Return whether this comes from `store.announce`, and so has a `subject`, a `text` and a `path`."""
+        return "subject" in self.data
 
     @property
     def console_url(self) -> str:

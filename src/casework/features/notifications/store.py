@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, func, insert, select, update
+from sqlalchemy import Connection, delete, func, insert, select, update
 
 from casework.core.ledger.change_sets import NEWS_FOR_PEOPLE
 from casework.core.ledger.queries.common import AnySelect, PageRequest, as_record, page
@@ -17,6 +17,7 @@ from casework.core.model import ids, json_text
 from casework.core.model.clock import SECOND
 from casework.core.model.records import Page, QuestionRecord, Terms
 from casework.core.model.roles import Role
+from casework.core.model.text import clean_title
 from casework.features.approvals import store as approvals
 from casework.features.budgets import store as budget_store
 from casework.features.budgets.tables import budgets
@@ -24,7 +25,7 @@ from casework.features.budgets.tracker import BudgetTracker
 from casework.features.inbox.store import IN_CONTEXT, LEAST_ROLE, record
 from casework.features.notifications.channel import OUTSIDE, Channel
 from casework.features.notifications.models import NotificationRecord
-from casework.features.notifications.tables import MessageRow, messages
+from casework.features.notifications.tables import MessageRow, messages, notices
 from casework.features.people import store as people_store
 
 GATHER = 3 * SECOND
@@ -72,6 +73,7 @@ def gather(uow: UnitOfWork, channels: Channels, gap: int) -> int | None:
     """
     _warn(uow, channels)
     _mail_links(uow, channels)
+    _queue_notices(uow, channels)
     if (oldest := uow.db.scalar(select(func.min(questions.c.untold_since)).where(_UNTOLD))) is None:
         return None
     last = uow.db.scalar(select(func.max(messages.c.created_at))) if channels else None
@@ -107,6 +109,13 @@ def notify_of_everything_open(uow: UnitOfWork) -> None:
         budget.untold = BudgetTracker.of(uow).renewed(budget).nearly_spent and not budget.id.startswith(
             "jobs/"
         )
+
+
+def announce(uow: UnitOfWork, type: str, mission_id: str | None, subject: str, text: str, path: str) -> None:
+    """Tell a mission's operators of something, or without a mission the admins. `path` is its page."""
+    data = {"mission_id": mission_id, "subject": clean_title(subject), "text": text, "path": path}
+    uow.db.execute(insert(notices).values(id=ids.new_id(), type=type, data=json_text.dump(data)))
+    uow.changes.topics.add(NEWS_FOR_PEOPLE)
 
 
 def take_due(uow: UnitOfWork, most: int) -> list[MessageRow]:
@@ -149,6 +158,14 @@ def _warn(uow: UnitOfWork, channels: Channels) -> None:
         [shown] = budget_store.among_scopes(uow.db, [budget.id], uow.now)
         for channel, recipient in _recipients(uow, channels, _audience_of(budget.mission_id)):
             _post(uow, channel, recipient, "budget.warning", shown.model_dump(mode="json"))
+
+
+def _queue_notices(uow: UnitOfWork, channels: Channels) -> None:
+    for notice in uow.db.execute(select(notices).order_by(notices.c.id)).all():
+        data = json.loads(notice.data)
+        for channel, recipient in _recipients(uow, channels, _audience_of(data["mission_id"])):
+            _post(uow, channel, recipient, notice.type, data)
+        uow.db.execute(delete(notices).filter_by(id=notice.id))
 
 
 def _mail_links(uow: UnitOfWork, channels: Channels) -> None:
@@ -249,6 +266,9 @@ def _as_they_may_see_it(uow: UnitOfWork, message: MessageRow) -> MessageRow | No
     type, data = json.loads(message.body)
     if type == OUTSIDE:
         return _with_link(uow, message, data)
+    if "subject" in data:
+        mission_id, _, role, _ = _audience_of(data["mission_id"])
+        return message if people_store.can_answer(uow.db, mission_id, message.recipient, role) else None
     if type == "budget.warning":
         budget = BudgetTracker.of(uow).budgets.get(data["scope"])
         mission_id, _, role, _ = _audience_of(budget.mission_id if budget else None)

@@ -23,6 +23,16 @@ messages = Table(
 )
 
 
+# Something that the operators of a mission are to be told. A row is deleted when its messages are queued.
+notices = Table(
+    "notices",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("type", Text, nullable=False),
+    Column("data", Text, nullable=False),
+)
+
+
 class MessageRow(NamedTuple):
     id: str
     channel: str

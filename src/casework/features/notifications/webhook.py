@@ -46,7 +46,9 @@ class WebhookChannel(Channel[WebhookSettings]):
         url, data = notification.console_url, notification.data
         subject, paragraphs = subject_and_paragraphs(notification)
         text = "\n\n".join(paragraphs if paragraphs[0].startswith(subject) else [subject, *paragraphs])
-        if notification.type == "budget.warning":
+        if notification.is_notice:
+            data = data | {"url": url + data["path"]}
+        elif notification.type == "budget.warning":
             data = data | {"url": f"{url}/costs"}
         else:
             questions = [it | {"url": f"{url}/steps/{it['step_id']}"} for it in data["questions"]]

@@ -10,6 +10,9 @@ from casework.features.notifications.channel import OUTSIDE, Notification
 
 
 def subject_and_paragraphs(notification: Notification) -> tuple[str, list[str]]:
+    if notification.is_notice:
+        data = notification.data
+        return data["subject"], [f"{data['text']}\n{notification.console_url}{data['path']}"]
     if notification.type == OUTSIDE:
         return _of_link(notification)
     write = _of_budget if notification.type == "budget.warning" else _of_questions

@@ -19,7 +19,10 @@ class SlackChannel(Channel[SlackSettings]):
 
     async def send(self, settings: SlackSettings, notification: Notification) -> None:
         user_id, url = await _user_with(settings, notification.recipient), notification.console_url
-        if notification.type == "budget.warning":
+        if notification.is_notice:
+            data = notification.data
+            message = blocks.notice(data["subject"], [(data["text"], url + data["path"])])
+        elif notification.type == "budget.warning":
             message = blocks.notice(
                 subject_and_paragraphs(notification)[0], [("See the costs.", f"{url}/costs")]
             )

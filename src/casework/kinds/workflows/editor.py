@@ -29,7 +29,7 @@ from casework.web.rendering import page, redirect_to
 router = page_router()
 
 Panel = Literal["graph", "tests", "changes", "assistant"]
-Intent = Literal["check", "test", "save", "rebase", "publish"]
+Intent = Literal["check", "test", "save", "rebase", "replay", "publish"]
 
 
 @router.get("/workflows/{name}")
@@ -85,7 +85,9 @@ async def act(actor: CurrentActor, request: Request, name: str, intent: Intent) 
             new.revision = None  # The person has now been told of the other draft, and may replace it.
         problem = problems.describe(error)
         return await _draw(actor, await service.get(actor, name), new, problem.status, refusal=problem)
-    return redirect_to(f"/workflows/{name}")
+    return redirect_to(
+        f"/replays/new?agent={name}&draft=true" if intent == "replay" else f"/workflows/{name}"
+    )
 
 
 @router.post("/workflows/{name}/discard")

@@ -73,7 +73,7 @@ let sending = Promise.resolve();
 let timer;
 
 // One at a time, so that each carries the revision that the one before has brought.
-function send(address, done) {
+function send(address, done, next) {
   sending = sending.then(async () => {
     const [body, sent] = [new FormData(form), text()];
     body.set("text", sent);
@@ -88,6 +88,7 @@ function send(address, done) {
     show(page);
     if (sent === text()) mirror?.performLint();
     showState();
+    if (next && ok) location.assign(next);
   });
 }
 
@@ -139,7 +140,8 @@ form.addEventListener("submit", (event) => {
     return runTests(text()).then(showState);
   }
   clearTimeout(timer);
-  send(button.formAction, button.dataset.done);
+  if (button.id === "replay") send("?intent=save", "The draft was saved.", `/replays/new?agent=${form.dataset.name}&draft=true`);
+  else send(button.formAction, button.dataset.done);
 });
 
 document.addEventListener(

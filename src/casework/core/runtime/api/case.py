@@ -142,7 +142,8 @@ class Case(BaseContext):
     def answered_by(self, title: str) -> str | None:
         """Return the address of whoever answered the latest question with this title.
 
-        It is None if the question's default was used. For an approval it is the last person to answer.
+        It is None if its default was used or it was answered automatically.
+        For an approval it is the last person to answer.
         """
         run, title = self._run, options.title(title)
         answered = [

@@ -52,7 +52,7 @@ def call_model(
     tools, max_tokens = toolbox(how.get("tools", ())), how.get("max_tokens")
     output = str if output is None else output
     call_settings = CallSettings(
-        how.get("model"),
+        (run.stand_in and run.stand_in.model) or how.get("model"),
         _to_send(run, "The instructions", how.get("instructions") or ""),
         [tool.spec for tool in tools.values()],
         None if output is str else answer_for(output),

@@ -26,6 +26,8 @@ from casework.core.runtime.values.digests import digest
 T = TypeVar("T")
 
 _TIMER = "timer "
+_SLEEP = "_set_result_unless_cancelled"
+"""This is the callback of the timer that `asyncio.sleep` sets."""
 SECONDS_TO_CANCEL = 10
 """A call that an earlier pass cancelled waits this long for the code to cancel it again."""
 
@@ -65,6 +67,7 @@ class _Timer(_Call):
     fire: timers.Callback
     on_cancel: Callable[["_Timer"], None]
     series: str
+    is_sleep: bool = False
     handle: asyncio.TimerHandle | None = None
     is_cancelled: bool = False
 
@@ -93,6 +96,8 @@ class Calls:
         self._sequencer = Sequencer(host.supervisor, self._look_at_blocked)
         self.count = 0
         """The code has made this many calls."""
+        self.sleeps_to_skip = 0
+        """This many more calls of `asyncio.sleep` end as soon as the code has nothing else to do."""
         self._has_unrecorded_timer = False
         self._rows: dict[str, CallRow] = {}
         self._open: dict[str, _Call] = {}
@@ -305,7 +310,7 @@ class Calls:
 
     def _look_at_blocked(self) -> None:
         """Deal with the calls that an earlier pass cancelled, and that this one has not cancelled yet."""
-        if not self._blocked:
+        if self._skip_a_sleep() or not self._blocked:
             return
         unknown = [it for it in self._open.values() if isinstance(it, _Timer) and it.row is None]
         if unknown and any(it.row and (it.row.cause or "").startswith(_TIMER) for it in self._blocked):
@@ -314,6 +319,17 @@ class Calls:
         elif self._patience is None:
             with timers.unrecorded():
                 self._patience = self._loop.call_later(SECONDS_TO_CANCEL, self._give_up)
+
+    def _skip_a_sleep(self) -> bool:
+        if not self.sleeps_to_skip:
+            return False
+        waiting = [it for it in self._open.values() if it not in self._blocked]
+        running = [it for it in waiting if isinstance(it, _Timer)]
+        if len(running) < len(waiting) or not any(it.is_sleep for it in running):
+            return False
+        self.sleeps_to_skip -= 1
+        self._timer_ran_out(min(running, key=lambda it: it.due_at))
+        return True
 
     def _give_up(self) -> None:
         self._patience = None
@@ -340,7 +356,9 @@ class Calls:
         row = self._rows.get(key := f"{_TIMER}{series} {self._timer_numbers[series]}")
         due_at = (row and row.due_at) or now + round(seconds * SECOND)
         timer = _Timer(key, row, due_at=due_at, fire=fire, on_cancel=self._cancel_timer, series=series)
-        timer.task = asyncio.current_task()
+        timer.task, timer.is_sleep = asyncio.current_task(), kind == _SLEEP
+        if self.sleeps_to_skip:
+            self._sequencer.review()
         self._add(timer)
         if row is not None and row.position is not None:
             timer.turn.rank = RECORDED, row.position

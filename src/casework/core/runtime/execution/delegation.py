@@ -22,11 +22,14 @@ EFFECT = "delegate"
 async def delegate(
     run: Pass, name: Name, digest: str, step: StepRow | None, agent: DefinedAgent | str, input: Any
 ) -> Any:
+    arguments = {"agent": slug_of(agent), "input": input}
+
     def gate_check() -> GateCheck:
         # No budget holds this step back: they hold back the steps of its job.
-        arguments = {"agent": slug_of(agent), "input": input}
         return GateCheck(run, arguments, digest, MaxCost(0))
 
+    if run.stand_in is not None:
+        step = await run.stand_in.delegation(name, digest, arguments)
     if step is None or (step.status in (Status.PENDING, Status.CANCELLED) and step.result is None):
         await run.check_open()
         run.calls.goes_on_anew()

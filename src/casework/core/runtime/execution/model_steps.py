@@ -19,6 +19,7 @@ from casework.core.runtime.execution.passes import Pass
 from casework.core.runtime.execution.provider_rate import ProviderRate
 from casework.core.runtime.execution.step_executor import AttemptOutcome, StepExecutor
 from casework.core.runtime.execution.tool_calls import CallableTool
+from casework.core.runtime.values import digests
 from casework.core.runtime.values.codec import PLAIN, Codec
 from casework.llm.call_settings import CallSettings
 from casework.llm.exchange import Exchange, outages, tool_calls
@@ -139,6 +140,14 @@ class ModelStep(StepExecutor):
             "prompt": "\n\n".join([*(result.text for result in request.results), request.text]).strip(),
             "tools": [tool.name for tool in call_settings.tools],
         } | ({"files": [file.name for file in files]} if (files := request.all_files) else {})
+
+    def settings_digest(self) -> str:
+        it = self.conversation_state.call_settings
+        model = it.model or self.run.registry.providers.settings.default_model
+        return digests.digest(model, it.fingerprint)
+
+    def restore(self, messages: list[Message]) -> None:
+        self.said = messages
 
     async def attempt(self, step: StepRow) -> tuple[StepRow, AttemptOutcome]:
         """Wait for a slot with the provider and for its rate, and then make the attempt.

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import AbstractContextManager
-from typing import Any, NamedTuple, NoReturn, TypeVar
+from typing import Any, NamedTuple, NoReturn, Protocol, TypeVar
 
 from pydantic import BaseModel
 
@@ -39,11 +39,28 @@ M = TypeVar("M", bound=BaseModel)
 _NO_SETTINGS = Settings(None, (), Vault(""))
 
 
+class StandIn(Protocol):
+    """Gives a pass the outcomes of its calls, in place of the ledger and the world. A replay has one."""
+
+    model: str | None
+    """Every call of `case.llm` goes to this model, if it is set."""
+
+    def step(self, executor: Any) -> Awaitable[Any]:
+        """Return the result for a `StepExecutor`."""
+
+    def wait(self, waiting_step: Any) -> Awaitable[Any]:
+        """Return the outcome for a `WaitingStep`."""
+
+    def delegation(self, name: Name, digest: str, arguments: dict[str, Any]) -> Awaitable[StepRow]:
+        """Return the ended step of a delegation."""
+
+
 class Pass(LeasedWriter):
     """Holds the case's recorded steps, and is the only way from its code to the ledger."""
 
     agent: AgentDefinition
     """`load_pass` sets this."""
+    stand_in: StandIn | None = None
 
     def __init__(
         self,

@@ -14,6 +14,7 @@ from casework.core.ledger.changes.attempts import AttemptEffects
 from casework.core.ledger.rows import ExchangeRow, OutputRow, RowEdit, StepRow
 from casework.core.model import limits
 from casework.core.model.clock import SECOND
+from casework.core.model.conversation import Message
 from casework.core.model.costs import MaxCost
 from casework.core.model.errors import CaseworkError, StorageError
 from casework.core.model.failure import Failure
@@ -84,6 +85,14 @@ class StepExecutor(ABC):
     def exchange(self, step: StepRow) -> ExchangeRow | None:
         return None
 
+    def settings_digest(self) -> str | None:
+        """Return, for a model call, a digest of all that it is made with beside its messages."""
+        return None
+
+    def restore(self, messages: list[Message]) -> None:
+        """Take the messages of a recorded model call, which a replay uses in place of this one."""
+        return
+
     def once_name(self) -> str | None:
         """Return the name under which the step is recorded as one that must not happen twice."""
         return self.name.title if self.once else None
@@ -103,11 +112,13 @@ class StepExecutor(ABC):
     async def result(self, step: StepRow | None) -> Any:
         """Give the recorded result of `step`, or run it to get one."""
         run, undo = self.run, StepUndo.POSSIBLE if self.has_undo else None
+        if run.stand_in is not None:
+            return await run.stand_in.step(self)
         if run.replayed is not None:
             run.replayed[self.name.key] = self
         if step is None:
             await run.check_open()
-            return await self._run_to_end(
+            return await self.run_to_end(
                 run.new_step(self.name, self.digest, effect=self.effect, once=self.once_name(), undo=undo)
             )
         if step.status == Status.FAILED:
@@ -124,12 +135,13 @@ class StepExecutor(ABC):
         step = step._replace(effect=self.effect, once=self.once_name(), undo=undo)
         if step.attempts and step.status in (Status.ACTIVE, Status.CANCELLED) and self._must_not_repeat(step):
             await questions.ask_whether_it_happened(run, step, self.codec())
-        return await self._run_to_end(step)
+        return await self.run_to_end(step)
 
     def _must_not_repeat(self, step: StepRow) -> bool:
         return self.once or (step.error is not None and Failure.model_validate_json(step.error).in_doubt)
 
-    async def _run_to_end(self, step: StepRow) -> Any:
+    async def run_to_end(self, step: StepRow) -> Any:
+        """Make attempts until the step has completed or failed."""
         run = self.run
         run.calls.goes_on_anew()
         with run.supervisor.busy():
@@ -158,6 +170,8 @@ class StepExecutor(ABC):
             try:
                 max_cost = await self.prepare(step)
                 gate_check = GateCheck(run, self.arguments(), self.digest, max_cost)
+                if settings_digest := self.settings_digest():
+                    step = step._replace(settings_digest=settings_digest)
                 attempt_state.row = step = await gate_check.begin(step, self.exchange(step))
             except Exception as error:
                 return await run.refuse(step, error), AttemptOutcome(error=error)

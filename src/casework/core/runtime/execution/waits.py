@@ -32,6 +32,9 @@ class WaitingStep(ABC):
     digest = ""
     """This stands for the call's arguments, so that one item's step is never taken for another's."""
 
+    only_passes_time = False
+    """If this is set, the code learns nothing from the wait, and so a replay needs no record of it."""
+
     def __init__(self, run: Pass, name: Name) -> None:
         self.run, self.name = run, name
 
@@ -80,6 +83,8 @@ def begin_wait(
     if kind not in kinds:
         raise AgentError(f"There is no kind of wait called {kind!r}. {suggest(kind, kinds)}")
     wait = kinds[kind](run, run.name(kind, options.title(title), key), **given)
+    if run.stand_in is not None:
+        return run.call(wait.name, None, partial(run.stand_in.wait, wait))
     step = run.find(wait.name, wait.digest)
     return run.call(wait.name, step, partial(wait.outcome, step))
 
@@ -100,6 +105,8 @@ async def wait_for_change(run: Pass, step: StepRow, *, for_person: bool = False)
 
 class Sleep(WaitingStep):
     """One call of `case.sleep`."""
+
+    only_passes_time = True
 
     def __init__(self, run: Pass, name: Name, *, seconds: Duration) -> None:
         super().__init__(run, name)

@@ -13,6 +13,7 @@ from casework.core.model.text import suggest
 from casework.core.runtime.project.resource_schema import ResourceSchema
 from casework.core.runtime.project.screens import Action, Screen
 from casework.core.runtime.project.triggers import Mailbox, Webhook
+from casework.core.runtime.project.versions import source_digest
 from casework.core.runtime.values.codec import Codec, annotation_of, codec_for, result_codec
 from casework.core.runtime.values.forms import Form
 from casework.core.runtime.values.settings import SettingsForm
@@ -88,6 +89,8 @@ class AgentDefinition:
         """If this is set, the launch form can save a job as a draft."""
         self.version: int | None = None
         """If an agent has versions, as a workflow does, each job keeps the one that it began with."""
+        self.source_digest: str | None = None
+        """The loader sets this for a Python agent, from its file and the project's files that it imports."""
         self.chats = False
         """If this is set, the agent's jobs are threads, which people begin by writing to it."""
         self.can_hold = True
@@ -107,6 +110,13 @@ class AgentDefinition:
         if self.job_entry is None and not self.triggers:
             raise AgentError(f"Agent {self.slug!r} has no job function. Mark one with @agent.job.")
         return self.job_entry or ARRIVALS_JOB
+
+    @property
+    def code_version(self) -> str:
+        if self.version is not None:
+            return f"v{self.version}"
+        self.source_digest = self.source_digest or source_digest(inspect.getmodule(self.first_function), {})
+        return self.source_digest
 
     @property
     def can_be_launched(self) -> bool:
@@ -166,6 +176,7 @@ class AgentDefinition:
             title=self.title,
             description=self.description or inspect.getdoc(self.first_function) or "",
             version=self.version,
+            source_digest=self.source_digest,
             chats=self.chats,
             can_be_launched=self.can_be_launched,
             lanes=self.lanes,

@@ -14,6 +14,7 @@ from casework.core.model.text import clean
 from casework.core.runtime.project import project_file
 from casework.core.runtime.project.definition import AgentDefinition, DefinedAgent, definition_of
 from casework.core.runtime.project.registry import AgentRegistry, LoadProblem
+from casework.core.runtime.project.versions import source_digest
 from casework.llm.providers import Providers
 
 # A package of our own, so that `agents/email.py` hides nothing. The ledger keeps class names under it.
@@ -40,6 +41,8 @@ class Loader:
             except (Exception, SystemExit) as error:
                 registry.problems.append(self.problem(path, error))
         registry.modules = self._own_modules()
+        for agent in registry.agents.values():
+            agent.source_digest = source_digest(inspect.getmodule(agent.first_function), registry.modules)
         self._add_providers(registry)
         return registry
 

@@ -116,6 +116,7 @@ def upgrade() -> None:
     )
     _add_tables_for_acting_safely()
     _add_tables_for_arriving_work()
+    _add_tables_for_quality()
     op.execute(_MARK_POSSIBLE_ONCE_STEPS)
     op.execute(_RECORD_CANCELLED_STEPS)
     op.execute(_MARK_JOBS_THAT_WERE_RUNNING)
@@ -213,6 +214,61 @@ def _add_tables_for_arriving_work() -> None:
         sa.Column("recipient", sa.Text, nullable=False),
         sa.Column("terms", sa.Text),
     )
+
+
+def _add_tables_for_quality() -> None:
+    op.add_column("steps", sa.Column("settings_digest", sa.Text))
+    op.add_column("questions", sa.Column("version", sa.Text))
+    op.create_table(
+        "notices",
+        sa.Column("id", _Id, primary_key=True),
+        sa.Column("type", sa.Text, nullable=False),
+        sa.Column("data", sa.Text, nullable=False),
+    )
+    op.create_table(
+        "autonomy_policies",
+        *(sa.Column(name, _Id, primary_key=True) for name in ("mission_id", "agent", "question")),
+        sa.Column("max_error", sa.Double, nullable=False),
+        sa.Column("sample", sa.Double, nullable=False),
+        sa.Column("condition", sa.Text),
+    )
+    op.create_table(
+        "autonomy_evidence",
+        *(sa.Column(name, _Id, primary_key=True) for name in ("mission_id", "agent", "question", "version")),
+        sa.Column("answered", sa.Integer, nullable=False),
+        sa.Column("corrected", sa.Integer, nullable=False),
+        sa.Column("alarm", sa.Double, nullable=False),
+        sa.Column("seen_at", sa.BigInteger, nullable=False),
+    )
+    op.create_table(
+        "pinned_cases",
+        *(sa.Column(name, _Id, primary_key=True) for name in ("mission_id", "name", "case_id")),
+        sa.Column("agent", sa.Text, nullable=False),
+    )
+    op.create_index("pinned_cases_by_case", "pinned_cases", ["case_id"])
+    counters = ("committed_cost", "committed_tokens", "cost", "unpriced", "model_calls")
+    op.create_table(
+        "replays",
+        sa.Column("id", _Id, primary_key=True),
+        *(
+            sa.Column(name, sa.Text, nullable=False)
+            for name in ("title", "agent", "mission_ids", "started_by", "status", "rerun")
+        ),
+        *(sa.Column(name, sa.Text) for name in ("request_digest", "error", "model", "draft", "version")),
+        *(sa.Column(name, sa.BigInteger, nullable=False) for name in ("created_at", "held_until", *counters)),
+        *(sa.Column(name, sa.BigInteger) for name in ("ended_at", "max_cost", "max_tokens")),
+        sa.Column("request_key", _Id),
+        sa.Column("holder", _Id),
+        sa.Column("crashes", sa.Integer, nullable=False),
+    )
+    op.create_index("replays_by_request", "replays", ["request_key"], unique=True)
+    op.create_table(
+        "replay_cases",
+        sa.Column("replay_id", _Id, primary_key=True),
+        sa.Column("case_id", _Id, primary_key=True),
+        *(sa.Column(name, sa.Text) for name in ("outcome", "tally", "details", "paid_calls")),
+    )
+    op.create_index("replay_cases_by_case", "replay_cases", ["case_id"])
 
 
 def _partial_index(name: str, table: str, columns: list[str], condition: str, unique: bool = False) -> None:
