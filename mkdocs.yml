@@ -16,6 +16,7 @@ nav:
       - Set rules and budgets: controls.md
       - Let work arrive: triggers.md
       - Read documents: documents.md
+      - Give a mission its knowledge: knowledge.md
       - Reach people where they are: notifications.md
       - Move money safely: money.md
       - Prove a change: quality.md

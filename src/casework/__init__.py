@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from casework.core.runtime.api.context import Mission
     from casework.core.runtime.api.inputs import Approval, Document, File, LongText
     from casework.core.runtime.api.job import Job, StartedCase
+    from casework.core.runtime.api.knowledge import Citation, Passage
     from casework.core.runtime.api.mail import Mail
     from casework.core.runtime.api.resource import Resource
     from casework.core.runtime.api.step import Step, current_step
@@ -42,6 +43,7 @@ __all__ = [
     "CaseResult",
     "CaseworkError",
     "Chart",
+    "Citation",
     "Deadlock",
     "DelegationFailed",
     "Document",
@@ -54,6 +56,7 @@ __all__ = [
     "Metric",
     "Mission",
     "ModelError",
+    "Passage",
     "Resource",
     "RunnerCrashed",
     "StartedCase",
@@ -72,6 +75,7 @@ _HOMES = (
     "core.runtime.api.agent",
     "core.runtime.api.job",
     "core.runtime.api.inputs",
+    "core.runtime.api.knowledge",
     "core.runtime.api.mail",
     "core.runtime.api.step",
     "core.runtime.api.tool",

@@ -156,6 +156,7 @@ def test_the_public_names_are_these_and_each_is_documented():
     errors = {"AgentError", "CaseFailed", "CaseworkError", "DelegationFailed", "ModelError", "RunnerCrashed"}
     rest = {"Agent", "Case", "CaseResult", "Job", "Mission", "StartedCase", "Step", "current_step"}
     rest |= {"Approval", "Deadlock", "Mail", "MailBounced", "Mailbox", "UnreadableFile", "Webhook"}
+    rest |= {"Citation", "Passage"}
     rest |= {"Chart", "Document", "File", "LongText", "Metric", "Resource", "Table", "Text", "Tool", "View"}
 
     assert (set(casework.__all__), testing.__all__) == (

@@ -96,8 +96,9 @@ class StandIn:
 
 
 @contextlib.contextmanager
-def stand_in(server, slug):
+def stand_in(server, slug, *more_actions):
     made = StandIn(slug)
+    made.capabilities["actions"] += more_actions
     with listening(made.answer) as url:
         record = server.post("/controllers", {"url": url, "api_key": "its-own-key"})
         made.id, made.url, made.slug_here = record["id"], url, record["agents"][0]["slug"]

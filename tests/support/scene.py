@@ -130,6 +130,21 @@ class Scene:
         return digest(NewReplay(agent=self.slug, job_id=self.job).model_dump_json())
 
     @cached_property
+    def document(self):
+        page = {"name": f"{MARK} {self.fresh}", "text": f"{MARK} word{self.fresh}"}
+        return self.server.post(f"/missions/{self.mission}/knowledge/pages", page)["id"]
+
+    @cached_property
+    def passage(self):
+        path, own = f"/missions/{self.mission}/knowledge/search", self.document
+
+        def find():
+            found = self.server.get(path, q=f"word{self.fresh}")["items"]
+            return next((it["passage_id"] for it in found if it["document_id"] == own), None)
+
+        return eventually(find)
+
+    @cached_property
     def group(self):
         self.server.http.put(f"/api/groups/{self.fresh}", json={"members": []}).raise_for_status()
         return self.fresh

@@ -19,6 +19,9 @@ from casework.features.events.wait import EventWait
 from casework.features.groups.hooks import GroupsOnPages
 from casework.features.inbox.hooks import InboxBadge
 from casework.features.inbox.wait import ApprovalQuestion, Question
+from casework.features.knowledge.embedding import KNOWLEDGE_PAYER
+from casework.features.knowledge.indexing import IndexKnowledge
+from casework.features.knowledge.search import MissionKnowledge
 from casework.features.locks.hooks import LockHooks
 from casework.features.locks.wait import LockStep, UnlockStep
 from casework.features.mail.sending import SmtpMailer
@@ -66,6 +69,8 @@ EXTENSIONS = Extensions(
     # Outside services
     ConnectionClients(),
     SmtpMailer(),
+    # What agents search
+    MissionKnowledge(),
     # The gate. A step that a rule holds back must not take room in a budget, so the rules come first.
     StoredRules(),
     RuleGate(),
@@ -79,6 +84,7 @@ EXTENSIONS = Extensions(
     # Spending that belongs to no job
     ASSISTANT_PAYER,
     REPLAY_PAYER,
+    KNOWLEDGE_PAYER,
     # What a replay can run in place of a published agent
     WorkflowDrafts(),
     # Where the rows of resources are kept
@@ -105,6 +111,7 @@ EXTENSIONS = Extensions(
     UpdateSlackMessages(),
     DeleteOldData(),
     RunReplays(),
+    IndexKnowledge(),
     # The workspace's settings in the order of their form, which ends with the notification channels
     SettingsSection(RetentionSettings),
     SettingsSection(DigestSettings),

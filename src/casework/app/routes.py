@@ -26,6 +26,8 @@ from casework.features.inbox import pages as inbox_pages
 from casework.features.jobs import api as job_api
 from casework.features.jobs import case_api, case_pages
 from casework.features.jobs import pages as job_pages
+from casework.features.knowledge import api as knowledge_api
+from casework.features.knowledge import pages as knowledge_pages
 from casework.features.launching import api as launching_api
 from casework.features.launching import pages as launching_pages
 from casework.features.mcp import api as mcp_api
@@ -105,6 +107,7 @@ API = (
     case_set_api,
     quality_api,
     replay_api,
+    knowledge_api,
     assistant_api,
     chat_api,
     controller_api,
@@ -142,6 +145,7 @@ PAGES = (
     case_set_pages,
     quality_pages,
     replay_pages,
+    knowledge_pages,
     assistant_pages,
     admin_pages,
     chat_pages,

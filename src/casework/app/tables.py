@@ -9,6 +9,7 @@ from casework.features.claims import tables as claim_tables
 from casework.features.costs import tables as cost_tables
 from casework.features.events import tables as event_tables
 from casework.features.groups import tables as group_tables
+from casework.features.knowledge import tables as knowledge_tables
 from casework.features.locks import tables as lock_tables
 from casework.features.notifications import tables as notification_tables
 from casework.features.people import tables as people_tables
@@ -41,6 +42,7 @@ MODULES = (
     autonomy_tables,
     case_set_tables,
     replay_tables,
+    knowledge_tables,
     chat_tables,
     controller_tables,
     workflow_tables,

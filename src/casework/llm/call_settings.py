@@ -2,7 +2,7 @@
 
 import contextlib
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import Any, Literal, NamedTuple
@@ -50,13 +50,13 @@ class Answer:
             }
         self.schema = schemas.explicitly_open(schema)
 
-    def read(self, text: str) -> Any:
+    def read(self, text: str, check: Callable[[Any], Any] | None = None) -> Any:
         """Parse a model's answer, or raise `Invalid` in words that the model can act on."""
         value = _json_in(text)
         if self._wrapped and isinstance(value, dict) and value.keys() == {"response"}:
             value = value["response"]
         try:
-            return self._adapter.validate_json(json_text.dump(value))
+            return self._adapter.validate_json(json_text.dump(check(value) if check else value))
         except ValidationError as error:
             raise Invalid.from_pydantic("The answer is not valid", error.errors()) from None
 
@@ -108,6 +108,8 @@ class CallSettings:
     advice: Advice = field(default_factory=Advice)
     files: Mapping[str, Sequence[Part]] = field(default_factory=dict)
     """This has what the model is given of each file that the messages name, by the file's id."""
+    check: Callable[[Any], Any] | None = None
+    """This returns an answer's text or JSON as it is to be used, or raises `Invalid` to have it corrected."""
 
     @cached_property
     def offered_tools(self) -> list[ToolSpec]:

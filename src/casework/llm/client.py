@@ -2,7 +2,7 @@
 
 import asyncio
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 import httpx2
 from pydantic_ai import exceptions
 from pydantic_ai.direct import model_request, model_request_stream
+from pydantic_ai.embeddings import EmbeddingModel
 from pydantic_ai.messages import InstructionPart, ModelResponse
 from pydantic_ai.models import Model, ModelRequestParameters
 from pydantic_ai.output import OutputObjectDefinition
@@ -22,7 +23,7 @@ from casework.core.model.costs import Tokens
 from casework.core.model.errors import ModelError
 from casework.documents.parts import Sight
 from casework.llm import failures, schemas, translation
-from casework.llm.call_settings import ANSWER_TOOL, CallSettings, Reasoning
+from casework.llm.call_settings import ANSWER_TOOL, Advice, CallSettings, Reasoning
 
 if TYPE_CHECKING:
     from casework.llm.provider_config import Provider
@@ -90,6 +91,29 @@ class ProviderClient(ABC):
             profile.get("openai_chat_supports_document_input", True),
         )
         return "pdfs" if all(flags) else "pictures"
+
+    def embedding_adapter(self, model: str) -> EmbeddingModel:
+        raise ModelError(
+            f"The provider {self.provider.name!r} has no embedding models. Name another.", "setup"
+        )
+
+    async def embed(
+        self, model: str, texts: list[str], *, is_query: bool
+    ) -> tuple[Sequence[Sequence[float]], int]:
+        """Return a vector for each text, and the tokens that the provider counted."""
+        try:
+            result = await self.embedding_adapter(model).embed(
+                texts, input_type="query" if is_query else "document"
+            )
+        except exceptions.ModelAPIError as error:
+            raise failures.explain(
+                self.provider, model, error, Advice(rejected="Check that it is an embedding model.")
+            ) from None
+        except (exceptions.UserError, exceptions.UnexpectedModelBehavior, ValueError) as error:
+            raise ModelError(
+                f"{model} gave no embeddings: {error}. Check that it is an embedding model.", "setup"
+            ) from None
+        return result.embeddings, result.usage.input_tokens
 
     async def close(self) -> None:
         await self.http.aclose()

@@ -146,14 +146,15 @@ class Exchange:
         if tool_calls(self._call_settings, reply):
             return None
         try:
-            if self._call_settings.answer is not None:
-                return self._call_settings.answer.read(reply.calls[0].text if reply.calls else text)
+            answer, check = self._call_settings.answer, self._call_settings.check
+            if answer is not None:
+                return answer.read(reply.calls[0].text if reply.calls else text, check)
             if not text.strip():
                 raise Invalid("The answer is empty")
+            return check(text) if check else text
         except Invalid as error:
             self._ask_again(reply, str(error).rstrip("."))
             raise ModelError(f"{self.model} gave no usable answer. {error}", "invalid") from None
-        return text
 
     def _ask_again(self, reply: Reply, fault: str) -> None:
         if sum(isinstance(message, Reply) for message in self.said) > CORRECTIONS:

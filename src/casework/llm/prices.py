@@ -16,7 +16,7 @@ Tariff = Callable[[Tokens], int]
 """This function gives the cost of some tokens, in nanodollars."""
 
 
-def tariff_of(provider: ProviderSettings, model: str) -> Tariff | None:
+def tariff_of(provider: ProviderSettings, model: str, *, has_output: bool = True) -> Tariff | None:
     """Return a model's tariff, or None if its price is unknown."""
     if model in provider.prices:
         return provider.prices[model].cost
@@ -37,6 +37,6 @@ def tariff_of(provider: ProviderSettings, model: str) -> Tariff | None:
 
     # An entry without prices comes out as free, and only a declared price may say that.
     with contextlib.suppress(LookupError):
-        if listed(Tokens(input_tokens=1_000)) and listed(Tokens(output_tokens=1_000)):
+        if listed(Tokens(input_tokens=1_000)) and (not has_output or listed(Tokens(output_tokens=1_000))):
             return listed
     return None

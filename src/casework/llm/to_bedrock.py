@@ -6,6 +6,7 @@ import boto3
 from botocore import UNSIGNED
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError
+from pydantic_ai.embeddings.bedrock import BedrockEmbeddingModel
 from pydantic_ai.models import Model
 from pydantic_ai.models.bedrock import BedrockConverseModel
 from pydantic_ai.providers.bedrock import BedrockProvider
@@ -50,6 +51,9 @@ class BedrockClient(ProviderClient):
             bearer = {"Authorization": f"Bearer {provider.key}"}
             client.meta.events.register("before-send", lambda request, **_: request.headers.update(bearer))
         self._bedrock = BedrockProvider(bedrock_client=client)
+
+    def embedding_adapter(self, model: str) -> BedrockEmbeddingModel:
+        return BedrockEmbeddingModel(model, provider=self._bedrock)
 
     def adapter(self, model: str, call_settings: CallSettings) -> Model:
         return BedrockConverseModel(model, provider=self._bedrock)

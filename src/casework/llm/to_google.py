@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from pydantic_ai.embeddings.google import GoogleEmbeddingModel
 from pydantic_ai.models import Model
 from pydantic_ai.models.google import GoogleModel
 from pydantic_ai.providers.google import GoogleProvider
@@ -19,6 +20,9 @@ class GoogleClient(ProviderClient):
         self._google = GoogleProvider(
             api_key=provider.key or NO_KEY, base_url=provider.base_url, http_client=self.http
         )
+
+    def embedding_adapter(self, model: str) -> GoogleEmbeddingModel:
+        return GoogleEmbeddingModel(model, provider=self._google)
 
     def adapter(self, model: str, call_settings: CallSettings) -> Model:
         return GoogleModel(model, provider=self._google)

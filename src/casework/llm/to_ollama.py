@@ -6,6 +6,7 @@ import re
 from typing import TYPE_CHECKING
 
 import httpx2
+from pydantic_ai.embeddings.openai import OpenAIEmbeddingModel
 from pydantic_ai.models import Model
 from pydantic_ai.models.ollama import OllamaModel
 from pydantic_ai.providers.ollama import OllamaProvider
@@ -39,6 +40,9 @@ class OllamaClient(ProviderClient):
         self._root = (provider.base_url or "").rstrip("/").removesuffix("/v1")
         self._ollama = OllamaProvider(f"{self._root}/v1", provider.key or NO_KEY, http_client=self.http)
         self._ollama.client.max_retries = 0
+
+    def embedding_adapter(self, model: str) -> OpenAIEmbeddingModel:
+        return OpenAIEmbeddingModel(model, provider=self._ollama)
 
     def adapter(self, model: str, call_settings: CallSettings) -> Model:
         return _Model(

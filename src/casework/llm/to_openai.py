@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from openai import AsyncOpenAI
+from pydantic_ai.embeddings.openai import OpenAIEmbeddingModel
 from pydantic_ai.models import Model
 from pydantic_ai.models.deepseek import DeepSeekChatModel
 from pydantic_ai.models.openai import (
@@ -51,6 +52,9 @@ class OpenAIClient(ProviderClient):
         self._openai = OpenAIProvider(openai_client=client)
         self._compatible = OpenAICompatibleProvider("openai", openai_client=client)
 
+    def embedding_adapter(self, model: str) -> OpenAIEmbeddingModel:
+        return OpenAIEmbeddingModel(model, provider=self._openai)
+
     def adapter(self, model: str, call_settings: CallSettings) -> Model:
         if self._is_from_openai(model):
             return _openai_model(model, call_settings, self._openai)
@@ -91,6 +95,9 @@ class AzureClient(ProviderClient):
         )
         self._azure.client.max_retries = 0
 
+    def embedding_adapter(self, model: str) -> OpenAIEmbeddingModel:
+        return OpenAIEmbeddingModel(model, provider=self._azure)
+
     def adapter(self, model: str, call_settings: CallSettings) -> Model:
         return _openai_model(model, call_settings, self._azure)
 
@@ -104,6 +111,9 @@ class OpenRouterClient(ProviderClient):
             api_key=provider.key or NO_KEY, base_url=provider.base_url, http_client=self.http
         )
         self._openrouter.client.max_retries = 0
+
+    def embedding_adapter(self, model: str) -> OpenAIEmbeddingModel:
+        return OpenAIEmbeddingModel(model, provider=self._openrouter)
 
     def adapter(self, model: str, call_settings: CallSettings) -> Model:
         if "/" not in model:

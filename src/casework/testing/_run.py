@@ -16,7 +16,9 @@ from pydantic_core import to_jsonable_python
 
 from casework.core.ledger.changes import control
 from casework.core.ledger.database import sqlite_url
+from casework.core.ledger.queries.common import FULL_PAGE
 from casework.core.model.clock import to_micros
+from casework.core.model.errors import UnreadableFile
 from casework.core.model.files import files_in
 from casework.core.model.money import Amount
 from casework.core.model.records import QuestionRecord
@@ -35,6 +37,9 @@ from casework.features.budgets.models import Allowance
 from casework.features.events.service import Event, deliver
 from casework.features.inbox import service as inbox
 from casework.features.inbox.store import InboxFilter
+from casework.features.knowledge import project_folder
+from casework.features.knowledge import service as knowledge_service
+from casework.features.knowledge.indexing import IndexKnowledge
 from casework.features.launching import service as launching
 from casework.features.missions import service as missions
 from casework.features.missions.service import NewMission
@@ -71,6 +76,7 @@ def run(
     connections: Mapping[str, str | Mapping[str, Any]] | None = None,
     arrivals: Mapping[str, Sequence[Any]] | None = None,
     replies: Replies | None = None,
+    knowledge: Mapping[str, str | bytes] | Path | None = None,
 ) -> Outcome:
     """Run a job on the real runtime, with a ledger of its own.
 
@@ -91,6 +97,8 @@ def run(
     With `arrivals`, the job is one of those and its function does not run. It gives a list of `Mail`s by the
     name of a mailbox, or of bodies by the name of a webhook. No mail is really sent: `replies` is called with
     each, and returns the reply as a text or a `Mail`, or None.
+
+    `knowledge` is a folder, or the text or the content of each document by its name. It is searched by words.
     """
     outbox = Outbox(replies)
 
@@ -109,6 +117,7 @@ def run(
                 harness.settings = checked(ProjectSettings, {"connections": declared})
                 harness.deploy([agent, *agents])
                 mission_id = await _prepare_mission(harness, agent, mission, settings, resources or {})
+                await _add_knowledge(harness, mission_id, knowledge or {})
                 script = _Script(answers or {})
                 reviewers = Reviewers(harness.owner, mission_id)
                 await reviewers.add_groups(groups or {})
@@ -159,6 +168,20 @@ async def _as_sent(harness: Harness, values: Any) -> Any:
     for given in files_in(plain):
         given.update(await upload(harness.owner, given["name"], base64.b64decode(given["file_id"])))
     return plain
+
+
+async def _add_knowledge(harness: Harness, mission_id: str, given: Mapping[str, str | bytes] | Path) -> None:
+    if isinstance(given, Path):
+        given = {it.name: it.read_bytes() for it in project_folder.files_in(given)}
+    for name, content in given.items():
+        await knowledge_service.upload(
+            harness.owner, mission_id, name, content.encode() if isinstance(content, str) else content
+        )
+    if given:
+        await IndexKnowledge().run(harness.workspace)
+        for document in (await knowledge_service.listing(harness.owner, mission_id, FULL_PAGE)).items:
+            if document.problem is not None:
+                raise UnreadableFile(document.problem)
 
 
 async def _prepare_job(

@@ -12,8 +12,11 @@ from casework.tools.records import PluginRecord, ToolRecord
 from casework.tools.skills import Skill
 from casework.tools.tool import CatalogTool, FunctionTool
 
-TAKEN = frozenset(tool.name.partition(".")[0] for tool in TOOLS) | {"chat"}
-"""These are the names that no plugin can have."""
+TAKEN = frozenset(tool.name.partition(".")[0] for tool in TOOLS) - {"knowledge"} | {"chat"}
+"""These are the names that no plugin can have.
+
+One called `knowledge` may be older than our tool, and wins.
+"""
 
 
 @dataclass

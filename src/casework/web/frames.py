@@ -29,6 +29,7 @@ def mission_frame(actor: Actor, mission: MissionRecord, tab: str = "") -> Frame:
         f"/resources/{name}": shape.title for name, shape in missions.resources_in(actor, mission).items()
     }
     tabs |= {
+        "/knowledge": "Knowledge",
         "/quality": "Quality",
         "/claims": "Claims",
         "/rules": "Rules",

@@ -1,6 +1,7 @@
 """Render templates as pages."""
 
 import json
+import re
 from datetime import UTC, datetime
 from functools import cache
 from importlib.resources import files
@@ -8,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 from urllib.parse import urlencode
 
-from markupsafe import Markup
+from markupsafe import Markup, escape
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse
 
@@ -23,6 +24,8 @@ from casework.web.sub_path import with_prefix
 if TYPE_CHECKING:
     from jinja2 import Environment
     from markdown_it import MarkdownIt
+
+_CITATION = re.compile(r"\[([^\[\]\n]{1,700})\]\((/passages/[0-9a-f]{16})\)")
 
 
 def render(template: str, status: int = 200, /, **context: Any) -> HTMLResponse:
@@ -63,6 +66,11 @@ def link(path: str, /, **query: object) -> str:
 
 def markdown(source: str) -> Markup:
     return Markup(_markdown().render(source))
+
+
+def _with_citations(text: str) -> Markup:
+    """Return a text as it is, but with each citation of a passage as a link."""
+    return Markup(_CITATION.sub(r'<a class="above" href="\2">[\1]</a>', str(escape(text))))
 
 
 @cache
@@ -131,6 +139,7 @@ def _environment() -> "Environment":
         "seconds": text.duration,
         "as_json": lambda value: json.dumps(value, indent=2, ensure_ascii=False),
         "markdown": markdown,
+        "with_citations": _with_citations,
         "type_in_words": _type_in_words,
     }
     environment.globals |= {

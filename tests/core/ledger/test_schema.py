@@ -23,9 +23,16 @@ def database(database_url):
     opened.engine.dispose()
 
 
+def is_declared(name, kind, _parents):
+    """Each database has a full-text index of its own kind, which only the migrations describe."""
+    return kind != "table" or "_index" not in name
+
+
 def test_the_migrations_make_the_tables_that_the_code_declares(database):
     with database.connect() as db:
-        context = MigrationContext.configure(db, opts={"version_table": VERSION_TABLE})
+        context = MigrationContext.configure(
+            db, opts={"version_table": VERSION_TABLE, "include_name": is_declared}
+        )
 
         assert compare_metadata(context, ALL_TABLES) == []
 

@@ -13,7 +13,7 @@ TICKETS = [
 
 def test_a_rule_is_built_from_menus_tried_saved_and_obeyed(visit, server):
     server.add("support_tickets").script_models(
-        lambda _: {"category": "refund", "refund": 999, "reply": "<i>Sorry</i>"}
+        lambda _: {"category": "refund", "refund": 999, "reply": "<i>Sorry</i>", "citations": []}
     )
     mission = server.start().mission()
     server.at_rest(server.launch("support-tickets", {"tickets": TICKETS}, mission_id=mission))
@@ -49,7 +49,7 @@ def test_a_rule_is_built_from_menus_tried_saved_and_obeyed(visit, server):
 
 def test_a_job_is_launched_with_a_budget_that_is_raised_in_the_inbox(visit, server):
     server.add("support_tickets").script_models(
-        lambda _: {"category": "other", "refund": 0, "reply": "Thanks"}
+        lambda _: {"category": "other", "refund": 0, "reply": "Thanks", "citations": []}
     )
     page = visit(f"/missions/{server.start().mission()}/launch/support-tickets", server)
 

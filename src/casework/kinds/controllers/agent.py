@@ -16,7 +16,7 @@ from casework.core.runtime.api.step import current_step
 from casework.core.runtime.execution.passes import Pass
 from casework.core.runtime.execution.supervisor import WaitReason
 from casework.core.runtime.project.definition import AgentDefinition, definition_of
-from casework.kinds.controllers import checkpoints, documents, intake, screens
+from casework.kinds.controllers import checkpoints, context, documents, intake, screens
 from casework.kinds.controllers.connection import Refused, Unreached, Unsure
 from casework.kinds.controllers.contract import CONFIGURATOR, START, Reply
 from casework.kinds.controllers.remote_agent import CallContext, RemoteAgent
@@ -49,6 +49,14 @@ def as_agent(remote_agent: RemoteAgent) -> AgentDefinition:
         if is_external:
             await run.write(following.begin, remote_agent.controller_id, True)
         else:
+            if context.ASSIGN in card.actions:
+                assigning = partial(_assign_context, remote_agent, run)
+                await job.step(
+                    "Assign the knowledge",
+                    _with(assigning, {}),
+                    effect=context.ASSIGN,
+                    retries=limits.RETRIES,
+                )
             sending = partial(_start, remote_agent, run)
             await job.step(
                 "Start", _with(sending, launch), effect="start_job", retries=limits.RETRIES, once=True
@@ -106,6 +114,22 @@ async def _start(remote_agent: RemoteAgent, run: Pass, launch: Mapping[str, Any]
     except (ControllerDown, Refused):
         await run.ledger.write_patiently(following.give_up, job.id)
         raise
+
+
+async def _assign_context(remote_agent: RemoteAgent, run: Pass, _: Mapping[str, Any]) -> list[str]:
+    job, assignment = run.claim.job, await context.assignment(run)
+    await run.ledger.write_patiently(reports.register_job, job.id, remote_agent.controller_id, job.id)
+    call_context = CallContext(job.mission_id, job.started_by, job.id)
+    try:
+        await remote_agent.invoke(
+            call_context, START, context.ASSIGN, assignment, key=current_step().idempotency_key
+        )
+    except (Unreached, Unsure) as error:
+        raise ControllerDown(str(error)) from None
+    except Refused as error:
+        run.warn(f"The controller did not take the mission's knowledge. {error}", "knowledge")
+        return []
+    return [it["title"] for it in assignment["items"]]
 
 
 async def _act(

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Header, Request
 
-from casework.kinds.controllers import callbacks, checkpoints
+from casework.kinds.controllers import callbacks, checkpoints, context
 from casework.kinds.controllers.registry import Controllers
 from casework.kinds.controllers.service import KEYS_PATH
 from casework.kinds.controllers.tables import ControllerRow
@@ -53,6 +53,20 @@ async def hear_consumption(
     workspace: CurrentWorkspace, controller: TheController, report: callbacks.Consumption
 ) -> dict[str, Any]:
     return await callbacks.consume(workspace, controller, report)
+
+
+@router.post(_IN_WORKSPACE + "/context/search/")
+async def search_context(
+    workspace: CurrentWorkspace, controller: TheController, wanted: context.Search
+) -> dict[str, Any]:
+    return await context.search(workspace, controller, wanted)
+
+
+@router.post(_IN_WORKSPACE + "/context/open/")
+async def open_context(
+    workspace: CurrentWorkspace, controller: TheController, wanted: context.Open
+) -> dict[str, Any]:
+    return await context.open_document(workspace, controller, wanted)
 
 
 @router.post(checkpoints.PATH)

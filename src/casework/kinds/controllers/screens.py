@@ -10,7 +10,7 @@ from casework.core.model.blocks import Block, Text
 from casework.core.model.text import label
 from casework.core.runtime.project.definition import AgentDefinition
 from casework.core.runtime.project.screens import ACTION_PREFIX, Action, Screen
-from casework.kinds.controllers import contract, dashboards, documents, intake
+from casework.kinds.controllers import context, contract, dashboards, documents, intake
 from casework.kinds.controllers.contract import CONFIGURE, START, Dashboard, Document, Labelled
 from casework.kinds.controllers.remote_agent import CallContext, RemoteAgent
 
@@ -104,7 +104,7 @@ def declare(
         contract.RESUME,
     }
     own |= {
-        "context.assign",
+        context.ASSIGN,
         *card.setup.model_dump(exclude={"plan"}).values(),
         *mounted,
         *(it.surface for it in card.dashboards),

@@ -3,7 +3,7 @@
 They are listed below. Each tool's docstring is the description that people and models read.
 """
 
-from casework.tools.builtin import cases, data, delegation, mail, resources, waits, web
+from casework.tools.builtin import cases, data, delegation, knowledge, mail, resources, waits, web
 from casework.tools.builtin import models as builtin_models
 from casework.tools.tool import CatalogTool
 
@@ -12,6 +12,7 @@ TOOLS: list[CatalogTool] = [
     waits.Ask(),
     waits.Approve(),
     builtin_models.Generate(),
+    knowledge.Search(),
     mail.Send(),
     waits.Sleep(),
     waits.WaitForEvent(),

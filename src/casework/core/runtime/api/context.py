@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar, TypeVarTuple, Unpack, overload
 
-from casework.core.model import ids
+from casework.core.model import ids, limits
+from casework.core.model.errors import AgentError
 from casework.core.model.money import Amount
+from casework.core.runtime.api.knowledge import Knowledge, Passage
 from casework.core.runtime.api.model_calls import CallOptions, Prompt, call_model
 from casework.core.runtime.execution import after_undo, once_steps
 from casework.core.runtime.execution.function_steps import (
@@ -142,3 +144,17 @@ class BaseContext:
         Each call of the model is a step, and so is each call that it makes of one of the `tools`.
         """
         return call_model(self._run, options.title(title), prompt, output, how)
+
+    def search(
+        self, title: str, query: str, limit: int = 5, *, key: Key | None = None
+    ) -> Coroutine[Any, Any, list[Passage]]:
+        """Search the mission's knowledge, as a step, and give the best passages."""
+        run = self._run
+        if not isinstance(query, str):
+            raise AgentError(f"The query of {title!r} must be text, not {query!r:.80}.")
+
+        async def search(query: str, limit: int) -> list[Passage]:
+            return await run.ledger.extensions.one(Knowledge).search(run, query, limit)
+
+        limit = options.whole("limit", limit, 1, limits.PASSAGES_FOUND)
+        return self.step(title, search, query, limit, key=key, retries=2, estimate=0)

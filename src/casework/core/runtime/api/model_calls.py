@@ -9,7 +9,9 @@ from casework.core.model.conversation import LlmRequest
 from casework.core.model.errors import AgentError
 from casework.core.model.records import SentFile
 from casework.core.model.text import suggest
+from casework.core.runtime.api.citations import Sources
 from casework.core.runtime.api.inputs import File
+from casework.core.runtime.api.knowledge import Passage
 from casework.core.runtime.api.tool import Tool, toolbox
 from casework.core.runtime.execution.model_steps import Conversation
 from casework.core.runtime.execution.names import Key
@@ -18,7 +20,7 @@ from casework.core.runtime.values import options
 from casework.core.runtime.values.codec import codec_for
 from casework.core.runtime.values.digests import digest
 from casework.core.runtime.values.options import Duration
-from casework.llm.call_settings import CallSettings, Thinking, answer_for
+from casework.llm.call_settings import Answer, CallSettings, Thinking, answer_for
 from casework.llm.loop import converse
 
 Prompt = str | File | Sequence[str | File]
@@ -31,6 +33,8 @@ class CallOptions(TypedDict, total=False):
     """This is written as PROVIDER:MODEL. By default it is the project's `default_model`."""
     instructions: str
     tools: Iterable[Tool | Callable[..., Any]]
+    sources: Iterable[Passage] | None
+    """The model is given these, and must cite them. A false citation goes back to it."""
     max_tokens: int | None
     """This limits each reply, thinking included. By default the provider's own limit holds."""
     max_turns: int
@@ -51,14 +55,18 @@ def call_model(
     _check(title, how)
     tools, max_tokens = toolbox(how.get("tools", ())), how.get("max_tokens")
     output = str if output is None else output
+    answer = None if output is str else answer_for(output)
+    if (sources := _sources(title, how.get("sources"), answer)) is not None:
+        text = sources.after(text)
     call_settings = CallSettings(
         (run.stand_in and run.stand_in.model) or how.get("model"),
         _to_send(run, "The instructions", how.get("instructions") or ""),
         [tool.spec for tool in tools.values()],
-        None if output is str else answer_for(output),
+        answer,
         None if max_tokens is None else options.whole("max_tokens", max_tokens, 1, limits.OUTPUT_TOKENS),
         how.get("thinking"),
         how.get("temperature"),
+        check=sources.checked if sources else None,
     )
     request = LlmRequest(
         role="user",
@@ -97,6 +105,16 @@ def _text_and_files(title: str, prompt: object) -> tuple[str, list[SentFile]]:
         parts.pop()
     texts = [it if isinstance(it, str) else f"[The file {json_text.dump(it.name)}, below]" for it in parts]
     return "\n\n".join(texts), files
+
+
+def _sources(title: str, given: Iterable[Passage] | None, answer: Answer | None) -> Sources | None:
+    if given is None:
+        return None
+    passages = list(given)
+    if not all(isinstance(it, Passage) for it in passages):
+        raise AgentError(f"`sources` of {title!r} takes the passages that case.search gave.")
+    limits.check_count(f"`sources` of {title!r}", len(passages), limits.PASSAGES_FOUND, "passages")
+    return Sources(passages, answer)
 
 
 def _check(title: str, how: CallOptions) -> None:

@@ -34,7 +34,7 @@ class Loader:
 
     def load(self) -> AgentRegistry:
         self._start_afresh()
-        registry = AgentRegistry()
+        registry = AgentRegistry(folder=self.project)
         for path in sorted(self._folder.glob("[!_.]*.py")):
             try:
                 self._enrol(registry, _import(_PACKAGE, path.stem))

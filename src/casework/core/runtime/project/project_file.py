@@ -81,7 +81,24 @@ class SearchSettings(BaseModel):
         return self
 
 
+def _language(name: str) -> str:
+    import Stemmer
+
+    if name not in Stemmer.algorithms():
+        raise ValueError(f"there are no word forms for {name!r}. {suggest(name, Stemmer.algorithms())}")
+    return name
+
+
+class KnowledgeSettings(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    language: Annotated[str, AfterValidator(_language)] = "english"
+    embedding_model: Annotated[str, Field(min_length=1)] | None = None
+    """This is PROVIDER:MODEL, or for a local model its name on Hugging Face or its folder."""
+
+
 class ProjectSettings(ModelSettings):
+    knowledge: KnowledgeSettings = KnowledgeSettings()
     search: SearchSettings | None = None
     http: HttpSettings = HttpSettings()
     mcp: dict[Annotated[str, Field(pattern=PLUGIN_NAME)], McpSettings] = {}

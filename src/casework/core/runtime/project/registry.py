@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from types import ModuleType
 from typing import NamedTuple
 
@@ -37,6 +38,8 @@ class AgentRegistry:
     modules: Mapping[str, ModuleType] = field(default_factory=dict)
     providers: Providers = field(default_factory=Providers)
     settings: ProjectSettings = field(default_factory=ProjectSettings)
+    folder: Path | None = None
+    """This is the project's folder. Agents that a test deploys have none."""
     recall: Callable[[str, int | None], Awaitable[AgentDefinition]] = _unknown_version
     """This loads a version of an agent other than the one in force."""
 

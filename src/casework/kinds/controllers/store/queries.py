@@ -7,7 +7,7 @@ from sqlalchemy import Connection, func, select
 
 from casework.core.ledger.columns import within
 from casework.core.ledger.queries.common import AnyRow, PageRequest, found, matching, page, value
-from casework.core.ledger.tables import questions, steps
+from casework.core.ledger.tables import jobs, questions, steps
 from casework.core.model import ids
 from casework.core.model.clock import to_datetime
 from casework.core.model.records import Page
@@ -106,3 +106,13 @@ def answers(
         ]
         query = query.where(questions.c.step_id.in_(step_ids))
     return page(db, matching(query, of_case), questions.c.step_id, paging, record)
+
+
+def has_job_in(db: Connection, origin: str, mission_id: str) -> bool:
+    own = select(reported_jobs.c.id).join(jobs, jobs.c.id == reported_jobs.c.id)
+    return (
+        db.execute(
+            own.where(reported_jobs.c.origin == origin, jobs.c.mission_id == mission_id).limit(1)
+        ).first()
+        is not None
+    )

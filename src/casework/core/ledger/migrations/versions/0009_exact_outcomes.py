@@ -61,6 +61,33 @@ EXCEPTION
 END $$
 """
 
+# Triggers fill the full-text index, so a backup needs only the passages and fits either database.
+_NEW_WORDS, _OLD_WORDS = (
+    f"{row}.prefix || replace({row}.terms, ' ', ' ' || {row}.prefix)" for row in ("new", "old")
+)
+_PASSAGE_INDEX = {
+    "sqlite": (
+        "CREATE VIRTUAL TABLE passage_index USING fts5(words, content='', tokenize='ascii')",
+        "CREATE TRIGGER passage_added AFTER INSERT ON passages BEGIN "
+        f"INSERT INTO passage_index (rowid, words) VALUES (new.id, {_NEW_WORDS}); END",
+        "CREATE TRIGGER passage_deleted AFTER DELETE ON passages BEGIN INSERT INTO passage_index "
+        f"(passage_index, rowid, words) VALUES ('delete', old.id, {_OLD_WORDS}); END",
+    ),
+    "postgresql": (
+        "CREATE TABLE passage_index (id bigint PRIMARY KEY REFERENCES passages ON DELETE CASCADE, words "
+        "tsvector NOT NULL)",
+        "CREATE INDEX passage_index_words ON passage_index USING gin (words) WITH "
+        "(gin_pending_list_limit = 512)",
+        "CREATE INDEX passage_index_sample ON passage_index USING gin (words) WITH (fastupdate = off) "
+        "WHERE mod(id, 32) = 0",
+        "CREATE FUNCTION casework_index_passage() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN "
+        f"INSERT INTO passage_index VALUES (new.id, array_to_tsvector(string_to_array({_NEW_WORDS}, ' '))); "
+        "RETURN NULL; END $$",
+        "CREATE TRIGGER passage_added AFTER INSERT ON passages FOR EACH ROW EXECUTE FUNCTION "
+        "casework_index_passage()",
+    ),
+}
+
 
 def upgrade() -> None:
     for table, name, kind in (
@@ -117,6 +144,7 @@ def upgrade() -> None:
     _add_tables_for_acting_safely()
     _add_tables_for_arriving_work()
     _add_tables_for_quality()
+    _add_tables_for_knowledge()
     op.execute(_MARK_POSSIBLE_ONCE_STEPS)
     op.execute(_RECORD_CANCELLED_STEPS)
     op.execute(_MARK_JOBS_THAT_WERE_RUNNING)
@@ -269,6 +297,44 @@ def _add_tables_for_quality() -> None:
         *(sa.Column(name, sa.Text) for name in ("outcome", "tally", "details", "paid_calls")),
     )
     op.create_index("replay_cases_by_case", "replay_cases", ["case_id"])
+
+
+def _add_tables_for_knowledge() -> None:
+    op.create_table(
+        "knowledge_documents",
+        sa.Column("id", _Id, primary_key=True),
+        *(sa.Column(name, _Id, nullable=False) for name in ("mission_id", "name", "file_id")),
+        *(sa.Column(name, _Id) for name in ("edition", "next_edition", "holder")),
+        *(sa.Column(name, sa.Text, nullable=False) for name in ("updated_by", "status")),
+        *(sa.Column(name, sa.Text) for name in ("problem", "edition_of", "embedding_model")),
+        *(
+            sa.Column(name, sa.Integer, nullable=False)
+            for name in ("version", "passages", "embedded", "crashes")
+        ),
+        *(sa.Column(name, sa.BigInteger, nullable=False) for name in ("updated_at", "terms", "held_until")),
+        sa.Column("is_page", sa.Boolean, nullable=False),
+    )
+    op.create_index("knowledge_by_name", "knowledge_documents", ["mission_id", "name"], unique=True)
+    op.create_index("knowledge_by_edition", "knowledge_documents", ["edition"])
+    op.create_table(
+        "passages",
+        sa.Column("id", sa.BigInteger, primary_key=True, autoincrement=False),
+        *(sa.Column(name, _Id, nullable=False) for name in ("edition", "digest")),
+        sa.Column("number", sa.Integer, nullable=False),
+        sa.Column("page", sa.Integer),
+        *(sa.Column(name, sa.Text, nullable=False) for name in ("prefix", "heading", "terms", "text")),
+    )
+    op.create_index("passages_in_order", "passages", ["edition", "number"], unique=True)
+    op.create_index("passages_by_digest", "passages", ["digest"])
+    op.create_table(
+        "passage_vectors",
+        sa.Column("edition", _Id, primary_key=True),
+        sa.Column("first", sa.Integer, primary_key=True),
+        sa.Column("content", sa.LargeBinary, nullable=False),
+    )
+    op.create_table("discarded_editions", sa.Column("edition", _Id, primary_key=True))
+    for statement in _PASSAGE_INDEX[op.get_bind().dialect.name]:
+        op.execute(statement)
 
 
 def _partial_index(name: str, table: str, columns: list[str], condition: str, unique: bool = False) -> None:
