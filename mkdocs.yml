@@ -28,6 +28,9 @@ nav:
       - Connect a Supervaizer controller: controllers.md
       - Report from any language: reporting.md
       - Use other Python frameworks: frameworks.md
+      - Find, watch and debug: operating.md
+      - Erase a person: privacy.md
+      - From staging to production: promotion.md
       - Run in production: production.md
   - Concepts:
       - Missions, jobs, cases and steps: modelling.md
@@ -41,6 +44,7 @@ nav:
       - The workflow language: workflow-language.md
       - The catalog and plugins: tools.md
       - Commands and settings: commands.md
+      - The Python client: client.md
       - HTTP API: http-api.md
       - Limits: limits.md
       - Benchmarks: benchmarks.md

@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import signal
@@ -29,6 +30,7 @@ signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 def pytest_addoption(parser):
     parser.addoption("--no-skip", action="store_true", help="Fail a test that would be skipped.")
+    parser.addoption("--long", action="store_true", help="Also run the long variants that CI leaves out.")
     parser.addoption("--quick", action="store_true", help="Run only what needs no server and no browser.")
 
 
@@ -40,6 +42,9 @@ def is_quick(item):
 
 
 def pytest_collection_modifyitems(config, items):
+    if not config.getoption("--long"):
+        config.hook.pytest_deselected(items=[it for it in items if it.get_closest_marker("long")])
+        items[:] = [it for it in items if not it.get_closest_marker("long")]
     if config.getoption("--quick"):
         config.hook.pytest_deselected(items=[it for it in items if not is_quick(it)])
         items[:] = filter(is_quick, items)
@@ -51,6 +56,16 @@ def pytest_runtest_makereport(item):
     if report.skipped and item.config.getoption("--no-skip"):
         report.outcome, report.longrepr = "failed", f"Not allowed to skip: {report.longrepr}"
     return report
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _small_collections():
+    """Keep what is loaded out of the garbage collector's sight, or one collection can stall a test for
+    seconds.
+    """
+    gc.set_threshold(20_000)
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")

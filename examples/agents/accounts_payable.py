@@ -43,7 +43,7 @@ class Booking(BaseModel):
 
 
 agent = Agent("accounts-payable", title="Accounts payable", lanes={"work": "Invoices"}, settings=Policy)
-suppliers = agent.resource("suppliers", Supplier, key="name")
+suppliers = agent.resource("payees", Supplier, key="name")
 books = agent.resource("books", Booking, key="id")
 
 

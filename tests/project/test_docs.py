@@ -26,7 +26,11 @@ def blocks(page, language):
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")])
 @pytest.mark.slow
-def test_python_examples_run(page, tmp_path):
+def test_python_examples_run(page, tmp_path, request, monkeypatch):
+    if page == "client.md":
+        url = request.getfixturevalue("shared_server").url
+        for name, value in {"URL": url, "CASEWORK_TOKEN": TOKEN, "no_proxy": "*"}.items():
+            monkeypatch.setenv(name, value)
     path = tmp_path / "example.py"
     path.write_text("\n".join(blocks(page, "python")))
     spec = importlib.util.spec_from_file_location("example", path)

@@ -48,6 +48,29 @@ class Scene:
         return self.server.at_rest(self.server.launch("fragile", launch, mission_id=self.mission))["id"]
 
     @cached_property
+    def alert(self):
+        def find():
+            listed = self.server.get("/alerts", open=True)["items"]
+            return next(
+                (it["id"] for it in listed if (it["mission_id"], it["kind"]) == (self.mission, "job_failed")),
+                None,
+            )
+
+        self.server.post(
+            "/reports",
+            {
+                "job": {
+                    "id": f"failed-{self.fresh}",
+                    "agent_slug": "outsider",
+                    "mission_id": self.mission,
+                    "status": "failed",
+                    "error": MARK,
+                }
+            },
+        )
+        return eventually(find)
+
+    @cached_property
     def waiting_step(self):
         job_id = self._office(wait=True)
         return eventually(lambda: self.server.cases(job_id)[0]["steps"][0]["id"], ignoring=IndexError)
@@ -108,16 +131,16 @@ class Scene:
 
     @cached_property
     def replay(self):
-        return self.server.post("/replays", {"job_id": self.job})["id"]
+        return self.server.post("/replays", {"job_id": self.failed})["id"]
 
     @cached_property
     def case_set(self):
         address = f"/api/missions/{self.mission}/case-sets/set-{self.fresh}"
-        return self.server.http.put(address, json={"job_id": self.job}).json()["name"]
+        return self.server.http.put(address, json={"job_id": self.failed}).json()["name"]
 
     @property
     def agent_with_cases(self):
-        return self.job and self.slug
+        return self.failed and "fragile"
 
     @property
     def previewed_policy(self):
@@ -127,7 +150,7 @@ class Scene:
 
     @property
     def previewed_replay(self):
-        return digest(NewReplay(agent=self.slug, job_id=self.job).model_dump_json())
+        return digest(NewReplay(agent="fragile", job_id=self.failed).model_dump_json())
 
     @cached_property
     def document(self):

@@ -29,6 +29,27 @@ def prepared(server, release):
     return model
 
 
+def dump(ledger):
+    """Return a SQLite ledger as SQL. Its full-text indexes are left empty, since triggers fill them."""
+    schema = ledger.execute("SELECT type, name, sql FROM sqlite_master WHERE sql IS NOT NULL").fetchall()
+    indexes = [name for _, name, sql in schema if sql.startswith("CREATE VIRTUAL")]
+    own = [
+        it
+        for it in schema
+        if not (it[0] == "table" and it[1].startswith(tuple(f"{name}_" for name in indexes)))
+    ]
+    lines = [sql for _, _, sql in sorted(own, key=lambda it: it[0] != "table")]
+    for table in (name for kind, name, _ in own if kind == "table" and name not in indexes):
+        quoted = ", ".join(
+            f'quote("{it[1]}")' for it in ledger.execute(f'PRAGMA table_info("{table}")').fetchall()
+        )
+        lines += [
+            f'INSERT INTO "{table}" VALUES({",".join(row)})'
+            for row in ledger.execute(f'SELECT {quoted} FROM "{table}"')
+        ]
+    return "".join(f"{it};\n" for it in ["BEGIN", *lines, "COMMIT"])
+
+
 def record(server, release):
     model = prepared(server, release)
     ask = chatting.call("ask_user", question="Which year?")
@@ -49,7 +70,7 @@ def record(server, release):
     server.kill(signal.SIGTERM)
 
     with contextlib.closing(sqlite3.connect(server.data / "ledger.db")) as ledger:
-        (release / "ledger.sql").write_text("\n".join(ledger.iterdump()) + "\n")
+        (release / "ledger.sql").write_text(dump(ledger))
     shutil.copytree(server.data / "outputs", release / "outputs")
 
 

@@ -16,7 +16,7 @@ from casework.app.web import create_app
 from casework.cli.commands import app
 
 SNAPSHOT = Path(__file__).parents[1] / "release/surface.txt"
-MODULES = ("casework", "casework.testing", "casework.pydantic_ai")
+MODULES = ("casework", "casework.testing", "casework.pydantic_ai", "casework.client")
 _HANDED_OUT = "Case CaseResult Job Mission Outcome Resource StartedCase Step View"
 """Programs get these and never make them."""
 _BOUNDS = ("minimum", "maximum", "minLength", "maxLength", "minItems", "maxItems", "pattern")

@@ -3,6 +3,8 @@
 import asyncio
 import time
 
+import pytest
+
 
 def eventually(probe, seconds=40, ignoring=()):
     """The first true value that `probe` gives."""
@@ -20,3 +22,8 @@ def eventually(probe, seconds=40, ignoring=()):
 async def soon(probe):
     """The same, without blocking the event loop."""
     return await asyncio.to_thread(eventually, probe)
+
+
+def long(*values, **options):
+    """Return a parameter of a test that runs only with `--long`."""
+    return pytest.param(*values, marks=pytest.mark.long, **options)

@@ -12,13 +12,14 @@ from casework.core.model import limits
 from casework.core.workspace import uploads
 from casework.features.settings import service as settings
 from casework.tools.responses import retry_after
+from support.documents import picture, saved
 from support.listener import listening
 from support.mail import Mailbox
 from support.models import CLAUDE, GPT, scripted
 from support.workflows import named
 
 PDF = b"%PDF-1.4\n%\xe2\xe3\xcf\xd3\n"
-PNG = b"\x89PNG\r\n\x1a\n\0\0"
+PNG = saved(picture(size=(8, 8)))
 FILE = "${{ steps.get.body }}"
 
 

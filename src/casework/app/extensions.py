@@ -3,9 +3,14 @@
 Each extension point gets its parts in the order of this list. Routes are listed in `app/routes.py`.
 """
 
+from casework.app.holdings import HOLDINGS
 from casework.core.extensions import Extensions
 from casework.core.runtime.execution.waits import Sleep, WaitKind
 from casework.core.runtime.values.settings import SettingsSection
+from casework.features.alerts.attention import AlertsOnHomePage
+from casework.features.alerts.hooks import AlertHooks
+from casework.features.alerts.models import AlertSettings
+from casework.features.alerts.watching import WatchForTrouble
 from casework.features.approvals.hooks import FollowUps
 from casework.features.autonomy.hooks import EarnedAutonomy
 from casework.features.budgets.hooks import BudgetCleanup, BudgetGate, BudgetsOnPages, BudgetSpending
@@ -41,6 +46,8 @@ from casework.features.retention.hooks import DeleteOldData, RetentionSettings
 from casework.features.rules.hooks import RuleGate
 from casework.features.rules.rulebook import StoredRules
 from casework.features.schedules.hooks import Schedules
+from casework.features.search.hooks import SearchHooks
+from casework.features.search.indexing import IndexCases
 from casework.features.slack.channel import SlackChannel
 from casework.features.slack.updates import UpdateSlackMessages
 from casework.features.triggers.webhooks import AgentWebhooks
@@ -75,12 +82,15 @@ EXTENSIONS = Extensions(
     StoredRules(),
     RuleGate(),
     BudgetGate(),
-    # Reactions to a commit. The controllers come last, since they are told of whatever the others have woken.
+    # Reactions to a commit. The controllers follow the others, since they are told of what those have woken.
     ThreadHooks(),
     LockHooks(),
     DailyTotals(),
     BudgetSpending(),
     ReportedCases(),
+    # These only note what the commit has done, so they follow all that changes something.
+    SearchHooks(),
+    AlertHooks(),
     # Spending that belongs to no job
     ASSISTANT_PAYER,
     REPLAY_PAYER,
@@ -112,15 +122,21 @@ EXTENSIONS = Extensions(
     DeleteOldData(),
     RunReplays(),
     IndexKnowledge(),
+    IndexCases(),
+    WatchForTrouble(),
+    # Where a person's data can be
+    *HOLDINGS,
     # The workspace's settings in the order of their form, which ends with the notification channels
     SettingsSection(RetentionSettings),
     SettingsSection(DigestSettings),
+    SettingsSection(AlertSettings),
     EmailChannel(),
     WebhookChannel(),
     SlackChannel(),
     AppriseChannel(),
     # Additions to pages
     InboxBadge(),
+    AlertsOnHomePage(),
     BudgetsOnPages(),
     GroupsOnPages(),
     ChatOnPages(),

@@ -1,5 +1,8 @@
 """Every module with routes, listed by hand."""
 
+from casework.app.setup import api as setup_api
+from casework.features.alerts import api as alert_api
+from casework.features.alerts import pages as alert_pages
 from casework.features.analytics import api as analytics_api
 from casework.features.analytics import pages as analytics_pages
 from casework.features.audit import api as audit_api
@@ -40,6 +43,8 @@ from casework.features.outside import pages as outside_pages
 from casework.features.people import api as people_api
 from casework.features.people import pages as people_pages
 from casework.features.people import session_api, signin_pages
+from casework.features.privacy import api as privacy_api
+from casework.features.privacy import pages as privacy_pages
 from casework.features.quality import api as quality_api
 from casework.features.quality import pages as quality_pages
 from casework.features.redo import api as redo_api
@@ -54,6 +59,8 @@ from casework.features.schedules import api as schedule_api
 from casework.features.schedules import pages as schedule_pages
 from casework.features.screens import api as screen_api
 from casework.features.screens import pages as screen_pages
+from casework.features.search import api as search_api
+from casework.features.search import pages as search_pages
 from casework.features.settings import api as settings_api
 from casework.features.settings import pages as settings_pages
 from casework.features.slack import api as slack_api
@@ -108,6 +115,10 @@ API = (
     quality_api,
     replay_api,
     knowledge_api,
+    search_api,
+    alert_api,
+    privacy_api,
+    setup_api,
     assistant_api,
     chat_api,
     controller_api,
@@ -146,6 +157,9 @@ PAGES = (
     quality_pages,
     replay_pages,
     knowledge_pages,
+    search_pages,
+    alert_pages,
+    privacy_pages,
     assistant_pages,
     admin_pages,
     chat_pages,

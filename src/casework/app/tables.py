@@ -2,6 +2,7 @@
 
 from casework.core.ledger import tables
 from casework.core.ledger.columns import metadata
+from casework.features.alerts import tables as alert_tables
 from casework.features.autonomy import tables as autonomy_tables
 from casework.features.budgets import tables as budget_tables
 from casework.features.case_sets import tables as case_set_tables
@@ -17,6 +18,7 @@ from casework.features.replays import tables as replay_tables
 from casework.features.resources import tables as resource_tables
 from casework.features.rules import tables as rule_tables
 from casework.features.schedules import tables as schedule_tables
+from casework.features.search import tables as search_tables
 from casework.features.slack import tables as slack_tables
 from casework.features.triggers import tables as trigger_tables
 from casework.kinds.chat import tables as chat_tables
@@ -43,6 +45,8 @@ MODULES = (
     case_set_tables,
     replay_tables,
     knowledge_tables,
+    search_tables,
+    alert_tables,
     chat_tables,
     controller_tables,
     workflow_tables,

@@ -8,58 +8,39 @@ from typing import Any
 
 import httpx2
 
+from casework import client
 from casework.app.data_folder import Address, DataFolder, InUse
 from casework.cli.hosting import hosted
-from casework.core.model import ids
-from casework.core.model.errors import CaseworkError, Conflict, FieldError, Invalid, SetupError
+from casework.client._protocol import Call
 
 _PATIENCE_SECONDS = 60
 
 
-class Client:
-    """A client of the JSON API.
-
-    `find` gives the server's address, and is asked again whenever the server goes away.
+class Client(client.Client):
+    """The client of a command. `find` gives the server's address, and is asked again whenever it
+    goes away.
     """
 
     def __init__(self, find: Callable[[], Address]) -> None:
-        self._find = find
-        self.address = find()
-        # No TLS is spoken here, and loading the certificates for it would slow the start.
-        self._http = httpx2.Client(timeout=120, trust_env=False, verify=False)
+        self._find, self.address = find, find()
+        # Loading the certificates would slow the start, and the data folder's server speaks no TLS.
+        is_remote = self.address.url.startswith("https:")
+        http = httpx2.Client(timeout=httpx2.Timeout(None, connect=10), trust_env=is_remote, verify=is_remote)
+        super().__init__(self.address.url, self.address.token, retry_seconds=_PATIENCE_SECONDS, http=http)
 
     def get(self, path: str, query: Mapping[str, Any] | None = None) -> Any:
-        given = {name: str(value) for name, value in (query or {}).items() if value is not None}
-        return self._call("GET", path, params=given)
+        return self.request("GET", path, query=query)
 
     def post(self, path: str, body: Any = None) -> Any:
-        return self._call("POST", path, json=body)
+        return self._send(Call("POST", path, body=body, is_repeatable=True))
 
     def upload(self, path: str, file: Path) -> Any:
-        return self._call("POST", path, files={"file": (file.name, file.read_bytes())})
+        return self._send(Call("POST", path, file=(file.name, file.read_bytes()), is_repeatable=True))
 
-    def _call(self, method: str, path: str, **options: Any) -> Any:
-        once, deadline = ids.new_id(), time.monotonic() + _PATIENCE_SECONDS
-        while True:
-            headers = {"authorization": f"Bearer {self.address.token}", "idempotency-key": once}
-            try:
-                response = self._http.request(
-                    method, f"{self.address.url}/api{path}", headers=headers, **options
-                )
-                break
-            except httpx2.TransportError as error:
-                if time.monotonic() > deadline:
-                    raise SetupError(
-                        f"Casework at {self.address.url} does not answer: {error}. Restart it."
-                    ) from error
-                time.sleep(0.2)
-                self.address = self._find()
-        if response.is_success:
-            return response.json()
-        problem = response.json()
-        if response.status_code == 422:
-            raise Invalid(problem["detail"], [FieldError(**fault) for fault in problem["errors"]])
-        raise (Conflict if response.status_code == 409 else CaseworkError)(problem["detail"])
+    def _pause(self) -> None:
+        super()._pause()
+        self.address = self._find()
+        self.url, self._token = self.address.url, self.address.token
 
 
 @contextlib.contextmanager

@@ -38,6 +38,9 @@ Host = Annotated[str, typer.Option(help="The address to listen on.")]
 Port = Annotated[int, typer.Option(min=0, max=65535)]
 Archive = Annotated[Path, typer.Argument(metavar="FILE", help="The backup, a ZIP file.")]
 JUnit = Annotated[Path | None, typer.Option(metavar="FILE", help="Also write the report as JUnit XML.")]
+Server = Annotated[
+    str | None, typer.Option(help="A running server, with an admin's token in CASEWORK_TOKEN.")
+]
 JobId = Annotated[str, typer.Argument(metavar="JOB", help="The job's id.")]
 
 
@@ -291,11 +294,58 @@ def replay(
 
 
 @app.command()
-def check(project: Folder = Path()) -> None:
+def export(
+    file: Annotated[
+        Path | None, typer.Argument(metavar="[FILE]", help="[default: standard output]", show_default=False)
+    ] = None,
+    project: Project = Path(),
+    data: Data = None,
+    url: Server = None,
+) -> None:
+    """Write missions, rules, budgets, schedules, groups, policies, chat agents and workflows as YAML."""
+    from casework.cli import setup
+
+    setup.export(file, project, _data(project, data), url)
+
+
+@app.command()
+def apply(
+    file: Annotated[
+        Path | None,
+        typer.Argument(metavar="[FILE]", help="[default: workspace.yaml in the project]", show_default=False),
+    ] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show what would change.")] = False,
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask after showing it.")] = False,
+    project: Project = Path(),
+    data: Data = None,
+    url: Server = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show how the workspace differs from an exported file, and make it the same, all or nothing."""
+    from casework.cli import setup
+
+    chosen = file or project / setup.SETUP_FILE
+    raise typer.Exit(
+        setup.apply(chosen, project, _data(project, data), url, dry_run=dry_run, yes=yes, as_json=as_json)
+    )
+
+
+@app.command()
+def check(
+    project: Folder = Path(),
+    setup: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            help="An export, for the console's workflows. [default: workspace.yaml]",
+            show_default=False,
+        ),
+    ] = None,
+) -> None:
     """Report what is wrong in a project, or in one workflow file. Exits with 1 if anything is."""
     from casework.cli.project import check
 
-    raise typer.Exit(check(project))
+    raise typer.Exit(check(project, setup))
 
 
 @app.command("test")

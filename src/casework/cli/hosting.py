@@ -14,6 +14,7 @@ from concurrent.futures import Future
 from pathlib import Path
 
 from casework.app.data_folder import Address, DataFolder
+from casework.cli.debugging import handle_breakpoints
 from casework.cli.terminal import err, show_logs
 from casework.core.engine import binary
 from casework.core.engine.child import RestateChild
@@ -50,6 +51,7 @@ def hosted(
     """
     agents = agents or engine
     show_logs()
+    handle_breakpoints()
     with contextlib.ExitStack() as parts:
         # A folder in use is reported first, since a command can then use its server from anywhere.
         if agents and not data.path.exists():

@@ -3,6 +3,7 @@
 import contextlib
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from casework.cli.hosting import check_project
 from casework.cli.terminal import out, plain
@@ -10,6 +11,9 @@ from casework.core.model.errors import SetupError
 from casework.core.model.text import count
 from casework.kinds.chat.project_settings import chat_agents_in
 from casework.kinds.workflows.language.field_warnings import warnings_of
+
+if TYPE_CHECKING:
+    from casework.kinds.workflows.language.workflow import Workflow
 
 _STARTER = Path(__file__).parent / "starter"
 
@@ -38,9 +42,21 @@ def init(project: Path) -> None:
     )
 
 
-def check(given: Path) -> int:
+def _exported_workflows(file: Path) -> list["Workflow"]:
+    """Return the workflows that were made in the console, as an export has them."""
+    from casework.app.setup.models import Setup
+    from casework.cli.setup import read_setup
+    from casework.core.runtime.values.forms import checked
+    from casework.kinds.workflows.language.compiler import compile_workflow
+
+    exported = checked(Setup, read_setup(file)).workflows
+    return [compile_workflow(text, f"{file.name} (workflow {name})") for name, text in exported.items()]
+
+
+def check(given: Path, setup: Path | None = None) -> int:
     """Check a project, or one workflow in it, and return the exit code."""
     from casework.app.project import ProjectLoader
+    from casework.cli.setup import SETUP_FILE
     from casework.cli.workflows import project_of, read_with_neighbours
     from casework.kinds.chat.registry import faults_of
     from casework.kinds.workflows.files import check_together
@@ -52,6 +68,11 @@ def check(given: Path) -> int:
         project = ProjectLoader(folder).load()
     agents = {} if given.is_file() else project.registry.agents
     workflows, others = read_with_neighbours([given], folder) if given.is_file() else (project.workflows, [])
+    if setup or (folder / SETUP_FILE).exists():
+        exported = _exported_workflows(setup or folder / SETUP_FILE)
+        workflows, others = (
+            (workflows, [*others, *exported]) if given.is_file() else ([*workflows, *exported], others)
+        )
     faults = check_together(workflows, project.environment.adding(*others))
     sound = [*agents, *(it.name for it in workflows if not faults[it.document.file])]
     problems: list[object] = [

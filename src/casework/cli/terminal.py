@@ -11,6 +11,8 @@ from rich.console import Console
 from rich.text import Text
 
 from casework.core.model.errors import SetupError
+from casework.core.model.log_levels import has_own_level
+from casework.core.model.masking import without_any_secret
 from casework.core.model.text import clean
 
 _OPTIONS: dict[str, Any] = {"markup": False, "emoji": False, "highlight": False, "soft_wrap": True}
@@ -40,12 +42,29 @@ def has_person() -> bool:
     return sys.stdin is not None and sys.stdin.isatty() and err.file.isatty()
 
 
+def _formatted(handler: logging.Handler, record: logging.LogRecord, with_traceback: bool = True) -> str:
+    try:
+        return without_any_secret(handler.format(record) if with_traceback else record.getMessage())
+    except (TypeError, ValueError) as error:
+        return f"The line at {record.filename}:{record.lineno} could not be logged: {error}"
+
+
+def _is_worth_showing(record: logging.LogRecord) -> bool:
+    """Return whether a record is a warning, or its logger has a level of its own.
+
+    The root logger lets INFO through only for the sake of the steps' logs.
+    """
+    return (
+        record.levelno >= logging.WARNING or has_own_level(record.name) or logging.root.level < logging.INFO
+    )
+
+
 class _Handler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         style = (
             "red" if record.levelno >= logging.ERROR else "yellow" if record.levelno > logging.INFO else "dim"
         )
-        err.print(plain(self.format(record), style))
+        err.print(plain(_formatted(self, record), style))
 
 
 class _JsonHandler(logging.Handler):
@@ -54,7 +73,7 @@ class _JsonHandler(logging.Handler):
             "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
             "level": record.levelname.lower(),
             "logger": record.name,
-            "message": record.getMessage(),
+            "message": _formatted(self, record, with_traceback=False),
             **{
                 name: getattr(record, name)
                 for name in ("job_id", "case_id", "status")
@@ -62,7 +81,7 @@ class _JsonHandler(logging.Handler):
             },
         }
         if record.exc_info:
-            line["exception"] = logging.Formatter().formatException(record.exc_info)
+            line["exception"] = without_any_secret(logging.Formatter().formatException(record.exc_info))
         print(json.dumps(line), file=err.file, flush=True)
 
 
@@ -70,6 +89,7 @@ def show_logs() -> None:
     if (style := os.environ.get("CASEWORK_LOG_FORMAT", "").strip() or "text") not in ("text", "json"):
         raise SetupError(f"CASEWORK_LOG_FORMAT is {style!r}. Write text or json.")
     handler = _JsonHandler() if style == "json" else _Handler()
+    handler.addFilter(_is_worth_showing)
     logging.basicConfig(level=logging.WARNING, format="%(message)s", handlers=[handler])
     logging.captureWarnings(True)
     logging.getLogger("casework").setLevel(logging.INFO)

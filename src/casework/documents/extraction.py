@@ -23,6 +23,17 @@ def text_parts(content: bytes, name: str, address: str = "") -> Iterator[str]:
             return
 
 
+def typed_parts(content: bytes, name: str) -> Iterator[str]:
+    """Yield a file's text without reading the pictures of a PDF, which takes seconds for each page."""
+    if format_of(content, name) != "pdf":
+        yield from text_parts(content, name)
+        return
+    with pdf.opened(content) as document:
+        if not any(texts := [pdf.text_of(page) for page in pdf.pages_of(document)]):
+            raise Invalid("It has no text, only pictures.")
+        yield from texts
+
+
 def model_parts(content: bytes, name: str, sight: Sight, pdf_bytes: int) -> Iterator[Part]:
     """Yield what a model is given of a file. It takes a PDF of at most `pdf_bytes` as it is."""
     kind = format_of(content, name)

@@ -27,6 +27,13 @@ def text_of(content: bytes, name: str, *, html_from: str = "") -> str:
         raise UnreadableFile(f"{name} cannot be read. {error}") from None
 
 
+def typed_text_of(content: bytes, name: str) -> str:
+    """Return the text of a file as `text_of` does, but raise `UnreadableFile` where that would need OCR."""
+    if format_of(content, name) == "picture":
+        raise UnreadableFile(f"{name} is a picture.")
+    return "\n".join(workers.run(name, "extraction:typed_parts", content, name))
+
+
 def parts_for_model(content: bytes, name: str, sight: Sight, pdf_bytes: int) -> list[Part]:
     """Return what a model is given of a file. It takes a PDF of at most `pdf_bytes` as it is."""
     if format_of(content, name) == "text":

@@ -6,7 +6,7 @@ import httpx2
 import pytest
 
 from support.striking import TARGETS, check_whole, kill_at_every_third_commit, strike
-from support.waiting import eventually
+from support.waiting import eventually, long
 
 
 @pytest.fixture
@@ -14,9 +14,9 @@ def server(server):
     return server.add("durable")
 
 
-@pytest.mark.parametrize(("side", "first"), [("before", 1), ("after", 2)])
+@pytest.mark.parametrize(("side", "first"), [long("before", 1), ("after", 2)])
 def test_a_kill_at_a_commit_of_a_job_loses_and_repeats_nothing(server, side, first):
-    """The stress suite kills at every commit."""
+    """The stress suite kills before and after every commit."""
     kill_at_every_third_commit(server, side, first)
 
 
@@ -59,7 +59,7 @@ def test_a_once_step_that_was_cut_off_asks_a_person(server):
     assert (server.at_rest(job_id)["result"], len(server.effects())) == ("checked", 1)
 
 
-@pytest.mark.parametrize("where", ["in a step", "outside a step"])
+@pytest.mark.parametrize("where", ["in a step", long("outside a step")])
 @pytest.mark.limit("CRASHES")
 def test_code_that_kills_its_runner_fails_after_five_times_and_the_other_cases_go_on(server, where):
     server.start()

@@ -2,6 +2,8 @@
 
 import threading
 
+import pytest
+
 from casework.testing import Reply
 from support.models import CLAUDE
 from support.waiting import eventually
@@ -26,6 +28,7 @@ def test_a_crash_leaks_no_reservation(server, database_url):
     )
 
 
+@pytest.mark.long
 def test_a_conversation_goes_on_after_crashes_with_its_thinking_and_repeats_no_finished_call(server):
     hung = threading.Event()
 

@@ -25,7 +25,7 @@ def database(database_url):
 
 def is_declared(name, kind, _parents):
     """Each database has a full-text index of its own kind, which only the migrations describe."""
-    return kind != "table" or "_index" not in name
+    return kind not in ("table", "index") or "_index" not in name
 
 
 def test_the_migrations_make_the_tables_that_the_code_declares(database):

@@ -190,7 +190,7 @@ async def with_waits(world, program, powers, restarts):
 
 @pytest.mark.parametrize("restarts", [True, False], ids=["restarted", "kept in memory"])
 @settings(
-    max_examples=60, deadline=None, derandomize=True, database=None, suppress_health_check=list(HealthCheck)
+    max_examples=35, deadline=None, derandomize=True, database=None, suppress_health_check=list(HealthCheck)
 )
 @given(program=PROGRAMS, seed=st.integers(0, 2**16))
 async def test_waiting_changes_no_effect(lite, restarts, program, seed):

@@ -156,7 +156,8 @@ def rows_by_table(world):
         return {table.name: len(db.execute(table.select()).all()) for table in columns.metadata.sorted_tables}
 
     counts = world.ledger.read_now(count)
-    return {name: rows for name, rows in counts.items() if rows and name not in ("audit", "receipts")}
+    only_ids = ("audit", "receipts", "endings", "search_queue", "search_turns")
+    return {name: rows for name, rows in counts.items() if rows and name not in only_ids}
 
 
 async def test_deleting_a_job_leaves_nothing_of_it_but_what_it_cost(world, mission_id):

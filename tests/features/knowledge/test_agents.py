@@ -111,7 +111,9 @@ async def test_a_workflow_searches_and_cites(lite):
     await add(lite, policy=POLICY)
 
     async with scripted(lite, [{"most": 100, "citations": [{"source": 1, "quote": "up to $100"}]}]):
-        assert (await lite.run_workflow(text)).result == [100, "policy"]
+        job = await lite.run_workflow(text)
+
+    assert (job.error, job.result) == (None, [100, "policy"])
 
 
 async def test_a_chats_worker_can_be_granted_the_search(lite):

@@ -3,6 +3,7 @@ import sqlite3
 import pytest
 
 from support.server import PASSWORD, TOKEN
+from support.stored import dump
 
 
 def sign_in(server, email, password=PASSWORD, **options):
@@ -12,7 +13,7 @@ def sign_in(server, email, password=PASSWORD, **options):
 
 def stored(server):
     with sqlite3.connect(server.data / "ledger.db") as db:
-        return "\n".join(db.iterdump())
+        return dump(db)
 
 
 def test_an_invitation_works_once_and_a_new_link_ends_the_old_ways_in(api):

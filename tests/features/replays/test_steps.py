@@ -54,6 +54,7 @@ def payer(effects, fee=0, last="paid", tax=1):
 
 async def paid(world, effects):
     await world.run(payer(effects))
+    world.next_timer += 60_000_000  # The cases began to sleep at slightly different times.
     await world.skip_timer()
     assert (await world.answer()).status == "completed"
     effects.clear()

@@ -7,7 +7,7 @@ import pytest
 from casework.testing import Fault, Reply
 from support.assisting import HOLD, Model, at_rest, calling, doubling, exchange, instruct, submitting
 from support.server import Server
-from support.waiting import eventually
+from support.waiting import eventually, long
 from support.workflows import named, write_files
 
 PROTOCOLS = {"anthropic": "claude-sonnet-4-6", "openai": "gpt-5.2"}
@@ -37,7 +37,7 @@ def api(restate, tmp_path_factory):
         yield server.add("replaying", "office").start()
 
 
-@pytest.mark.parametrize("provider", PROTOCOLS)
+@pytest.mark.parametrize("provider", [it if not place else long(it) for place, it in enumerate(PROTOCOLS)])
 def test_a_session_outlives_a_kill_with_its_settings_and_its_budget_and_then_goes_on(server, provider):
     model, other = Model(), next(it for it in PROTOCOLS if it != provider)
     scripted = server.script_models(model)

@@ -14,8 +14,8 @@ from casework.features.jobs import service as jobs
 from casework.features.schedules import service as schedules
 from casework.features.schedules.hooks import Schedules
 from casework.features.settings import service as settings
-from casework.features.triggers import trigger
-from casework.features.triggers.trigger import Delivery
+from casework.features.triggers import webhooks
+from casework.features.triggers.signatures import Call
 from casework.kinds.workflows import service as workflows
 from casework.kinds.workflows.service import NewDraft, NewVersion
 from support.workflows import named
@@ -153,9 +153,12 @@ async def test_a_webhook_takes_only_signed_calls_and_each_once(world):
         body, sent_at = json.dumps({"data": data}), world.harness.clock.now() // 10**6 - age
         digest = hmac.new(key, f"{message_id}.{sent_at}.{body}".encode(), hashlib.sha256).digest()
         signatures = f"v1,other v1,{base64.b64encode(digest).decode()}"
-        return await trigger.receive(
-            world.workspace, name, Delivery(message_id, str(sent_at), signatures, body.encode())
-        )
+        headers = {
+            "webhook-id": message_id,
+            "webhook-timestamp": str(sent_at),
+            "webhook-signature": signatures,
+        }
+        return await webhooks.receive(world.workspace, name, Call(headers, body.encode()))
 
     with pytest.raises(Unidentified):
         await call("first", {"n": 1}, key=b"")

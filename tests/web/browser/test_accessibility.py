@@ -7,6 +7,7 @@ import pytest
 from support.browser import serious_violations
 from support.routes import CALLS
 from support.scene import Scene
+from support.waiting import long
 
 NO_PAGES = ("/api/", "/healthz", "/metrics", "/live", "/signin/openid", "/.well-known", "/w/", "/outputs")
 NO_PAGES += ("/connections/connect", "/connections/callback")
@@ -17,8 +18,10 @@ PAGES = [
 LOOKS = {"light desktop": ("light", 1280), "dark phone": ("dark", 360)}
 
 
-@pytest.mark.parametrize("half", [0, 1])
-@pytest.mark.parametrize("look", LOOKS)
+@pytest.mark.parametrize(
+    ("look", "half"),
+    [("light desktop", 0), ("dark phone", 1), long("light desktop", 1), long("dark phone", 0)],
+)
 def test_no_page_has_a_serious_finding_or_is_wider_than_the_screen(visit, shared_server, look, half):
     scheme, width = LOOKS[look]
     scene, page, found = Scene(shared_server, shared_server.mission()), visit("/"), []
@@ -26,7 +29,7 @@ def test_no_page_has_a_serious_finding_or_is_wider_than_the_screen(visit, shared
     page.set_viewport_size({"width": width, "height": 800})
 
     for call in PAGES[half::2]:
-        assert page.goto(shared_server.url + call.request(scene)["url"]).ok
+        assert page.goto(shared_server.url + call.request(scene)["url"]).ok, call
         found += [f"{call}: {it}" for it in serious_violations(page)]
         if page.evaluate("document.documentElement.scrollWidth") > width:
             found.append(f"{call}: wider than the screen")

@@ -22,7 +22,7 @@ def test_a_page_is_written_found_and_opened_from_its_citation(visit, server):
     page.get_by_label("Files to upload").set_input_files(
         {"name": "broken.pdf", "mimeType": "application/pdf", "buffer": b"%PDF-1.7 no"}
     )
-    press(page, "Upload")
+    page.get_by_role("button", name="Upload", exact=True).click()
     expect(page.get_by_role("row", name="broken.pdf")).to_contain_text("Failed")
     page.get_by_role("link", name="Write a page").click()
     page.get_by_label("Name").fill("Refunds")

@@ -12,16 +12,19 @@ from support.nginx import nginx
 from support.routes import CALLS
 from support.scene import LOOPBACK, Scene
 from support.server import TOKEN, Server, casework
+from support.waiting import long
 
 
-@pytest.fixture(scope="module", params=["", "/"], ids=["the path is passed on", "the path is taken off"])
+@pytest.fixture(
+    scope="module", params=[long(""), "/"], ids=["the path is passed on", "the path is taken off"]
+)
 def proxied(restate, tmp_path_factory, request):
     folder, port = tmp_path_factory.mktemp("proxied"), free_port()
     with Server(folder) as server:
         server.public = server.environment["CASEWORK_URL"] = f"http://127.0.0.1:{port}/casework"
         server.script_models(lambda _: "Fine")
         server.project.joinpath("casework.toml").write_text(LOOPBACK)
-        server.add("office", "assorted", "modelled").start()
+        server.add("office", "assorted", "modelled", "porter").start()
         with nginx(folder, port, server.url + request.param):
             yield server
 

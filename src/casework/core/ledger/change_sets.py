@@ -53,6 +53,8 @@ class ChangeSet:
 
     Other processes are not told of them.
     """
+    agent_slugs: dict[str, str] = field(default_factory=dict, compare=False)
+    """This has the agent of each job in which something ended. Other processes are not told of it."""
     id: str = field(default="", compare=False)
     """No other commit has this id. It is the new fence of the jobs that the commit changes."""
     turn: int = field(default=0, compare=False)

@@ -17,6 +17,7 @@ from sqlalchemy import (
 from casework.core.ledger.columns import ADDED_TO, Id, metadata, partial
 
 IS_PAUSED = "paused"
+IS_PENDING = "status = 'pending'"
 IS_SEALED = "exact LIKE 'gAAAA%'"
 """This condition finds the steps whose result holds a secret. Every Fernet token begins that way."""
 
@@ -74,6 +75,7 @@ jobs = Table(
     Column("fence", Text, nullable=False, server_default=""),
     # These features have rows to look after when a case of the job ends. They are separated by spaces.
     Column("watched_by", Text, nullable=False, server_default=""),
+    Index("jobs_pending", "created_at", **partial(IS_PENDING)),
     Index("jobs_owned", "id", **partial("owners IS NOT NULL")),
     Index("jobs_paused", "mission_id", **partial(IS_PAUSED)),
     Index("jobs_by_owner", "owner", "id", **partial("owner IS NOT NULL")),
@@ -140,6 +142,9 @@ cases = Table(
     Column("exact_result", Text),
     Column("undo", Text),  # This is a value of `CaseUndo`, once the case has begun a step that has an undo.
     Column("undo_plan", Text),  # While the case is undone, this says what follows.
+    # This is set once the case's data is erased. While its batch can still get items, it is a digest of the
+    # item, so that the same item does not become a case again.
+    Column("erased", Text),
     Index("cases_in_lane", "job_id", "lane", "id"),
     Index("cases_failed", "id", "cause", **partial("cause IS NOT NULL")),
     Index("cases_held", "job_id", **partial("holder IS NOT NULL")),

@@ -117,6 +117,8 @@ class UnitOfWork:
         """These are jobs whose status may have changed."""
         self.batches_with_ended_cases: set[tuple[str, str]] = set()
         """A case has ended in each of these batches, which are given by their job's id and their own key."""
+        self.cases_written_in_bulk: list[str] = []
+        """Statements have added or changed these cases, which `cases` has therefore not loaded."""
         self._counts: dict[str, defaultdict[str, Counter[str]]] = {}
         self._puts: defaultdict[tuple[Table, bulk.Columns], list[bulk.Values]] = defaultdict(list)
         self._patches: defaultdict[tuple[Table, bulk.Columns], list[bulk.Values]] = defaultdict(list)

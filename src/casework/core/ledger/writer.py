@@ -245,6 +245,8 @@ def _apply_all(uow: UnitOfWork, group: list[WriteRequest]) -> list[WriteOutcome]
         listener.before_commit(uow)
     update_job_statuses(uow)
     ask_for_owners(uow)
+    if uow.changes.ended:
+        uow.changes.agent_slugs = {job_id: it.job.agent for job_id, it in uow.job_rows.used.items() if it}
     return outcomes
 
 

@@ -12,6 +12,9 @@ from casework.core.model import json_text
 MASK = "[secret]"
 SHORTEST = 4
 """A secret has at least this many characters, since masking anything shorter would garble ordinary text."""
+_REMEMBERED = 10_000
+_seen: dict[str, None] = {}
+"""These are the spellings of the latest secrets that any mask of this process was given."""
 
 
 class Mask:
@@ -19,6 +22,8 @@ class Mask:
 
     def __init__(self, secrets: Iterable[str] = ()) -> None:
         spellings = {spelling for secret in secrets if len(secret) >= SHORTEST for spelling in _spell(secret)}
+        if not spellings <= _seen.keys():
+            _remember(spellings)
         self._spellings = sorted(spellings, key=len, reverse=True)
 
     def extended(self, secrets: Iterable[str]) -> "Mask":
@@ -52,6 +57,19 @@ class Mask:
         if not self._spellings or (masked := self.value(value := json.loads(text))) == value:
             return text
         return json_text.dump(masked)
+
+
+def without_any_secret(text: str) -> str:
+    """Mask every secret that this process has used. This is for its own output, which all agents share."""
+    for spelling in sorted((it for it in _seen.copy() if it in text), key=len, reverse=True):
+        text = text.replace(spelling, MASK)
+    return text
+
+
+def _remember(spellings: set[str]) -> None:
+    _seen.update(dict.fromkeys(spellings))
+    for oldest in list(_seen)[:-_REMEMBERED]:
+        _seen.pop(oldest, None)
 
 
 def _spell(secret: str) -> set[str]:

@@ -206,7 +206,7 @@ class QuestionRecord(Record):
     job_title: str
     kind: QuestionKind
     form_schema: dict[str, Any] = _SCHEMA
-    form_name: str = Field(exclude=True)
+    form_name: str = Field(default="", exclude=True)
     show: Any
     document_id: str | None = Field(description="The output or the file that is under review.")
     notice: str | None = Field(description="Why it is asked, where the agent did not ask it itself.")
@@ -345,6 +345,9 @@ class CaseRecord(Progress):
     lane: str
     metadata: dict[str, Any]
     step_count: int
+    erased: bool = Field(
+        default=False, description="Its data is erased. Its status, times and costs are left."
+    )
 
 
 class CaseRow(CaseRecord):

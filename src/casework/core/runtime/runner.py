@@ -21,6 +21,7 @@ from casework.core.runtime.execution.passes import Pass
 from casework.core.runtime.execution.watchdog import Watchdog
 from casework.core.runtime.peers import Peers
 from casework.core.runtime.project.registry import AgentRegistry
+from casework.core.runtime.step_logging import capture_step_logs
 
 log = logging.getLogger(__name__)
 
@@ -49,6 +50,7 @@ class Runner:
         self.quarantine_lock = asyncio.Lock()
         self.watchdog, self.kept_passes = Watchdog(), KeptPasses()
         report_blocking_code()
+        capture_step_logs()
         self.draining = False
         self._job_loops: dict[str, dict[int, JobLoop]] = {}
 

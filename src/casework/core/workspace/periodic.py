@@ -14,7 +14,7 @@ from casework.core.workspace.workspace import Workspace
 log = logging.getLogger(__name__)
 
 
-_SOONEST, _AFTER_FAILURE = 0.2, 10
+_AFTER_FAILURE = 10
 
 
 class PeriodicTask(ABC):
@@ -27,6 +27,8 @@ class PeriodicTask(ABC):
     """The task runs at least this often."""
     topic: str | None = None
     """The task also runs after each commit that has this topic."""
+    pause_seconds = 0.2
+    """It rests at least this long between two runs."""
     runs_in_commands = False
     """If this is set, it also runs while a command is the data folder's server."""
 
@@ -63,6 +65,6 @@ async def _repeat(workspace: Workspace, task: PeriodicTask) -> NoReturn:
                 seconds = _AFTER_FAILURE
                 if not isinstance(error, StorageError):  # The ledger reports those.
                     log.exception("The task %s broke off, and will be tried again.", type(task).__name__)
-            await asyncio.sleep(_SOONEST)
+            await asyncio.sleep(task.pause_seconds)
             with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(news.wait(), min(seconds, task.every_seconds) - _SOONEST)
+                await asyncio.wait_for(news.wait(), min(seconds, task.every_seconds) - task.pause_seconds)

@@ -1,7 +1,9 @@
 """Read, preview and set the policies of a mission."""
 
 import asyncio
+from collections.abc import Callable
 
+from casework.core.ledger.changes import audit
 from casework.core.ledger.unit_of_work import UnitOfWork
 from casework.core.model.errors import CaseworkError, FieldError, Invalid
 from casework.core.model.roles import Role
@@ -70,6 +72,13 @@ async def change(actor: Actor, mission_id: str, old: list[AutonomyPolicy], new: 
     condition.
     """
     await actor.mission(mission_id, Role.OPERATOR)
+    await actor.ledger.write(await prepare(actor, mission_id, old, new))
+
+
+async def prepare(
+    actor: Actor, mission_id: str, old: list[AutonomyPolicy], new: list[AutonomyPolicy]
+) -> Callable[[UnitOfWork], None]:
+    """Check the policies, and return the change that saves them with its entry in the audit log."""
     before, after = ({_subject(mission_id, it): it for it in policies} for policies in (old, new))
     changes: list[tuple[Subject, AutonomyPolicy | None, AutonomyPolicy | None, History | None]] = []
     for subject in before | after:
@@ -85,9 +94,10 @@ async def change(actor: Actor, mission_id: str, old: list[AutonomyPolicy], new: 
         store.check_unchanged(uow, {subject: was for subject, was, _, _ in changes})
         for subject, _, policy, history in changes:
             store.save(uow, subject, policy, history)
+        audit.record(uow, actor.audit_entry("autonomy.set", mission_id, mission_id, **detail))
 
     detail = {"policies": [it.model_dump() for it in new], "was": [it.model_dump() for it in old]}
-    await actor.write(actor.audit_entry("autonomy.set", mission_id, mission_id, **detail), save_all)
+    return save_all
 
 
 async def _checked_past(actor: Actor, mission_id: str, policy: AutonomyPolicy) -> list[PastAnswer]:

@@ -18,6 +18,4 @@ async def release(actor: Actor, mission_id: str, step_id: str) -> None:
     await actor.mission(mission_id, Role.OPERATOR)
     its_mission_id, key = await actor.ledger.read(store.mission_and_key, step_id)
     found(key if its_mission_id == mission_id else None, "claim", step_id)
-    await actor.write(
-        actor.audit_entry("claim.release", step_id, mission_id, key=key), store.release, step_id
-    )
+    await actor.write(actor.audit_entry("claim.release", step_id, mission_id), store.release, step_id)

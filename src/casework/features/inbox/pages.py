@@ -17,7 +17,7 @@ from casework.core.workspace import missions
 from casework.core.workspace.actor import Actor
 from casework.features.inbox import service
 from casework.features.inbox.step_parts import documents_for, parts_for
-from casework.features.inbox.store import InboxFilter
+from casework.features.inbox.store import COUNTED_MATCHES, InboxFilter
 from casework.features.people import service as people
 from casework.web import problems
 from casework.web.dependencies import CurrentActor, Search
@@ -58,6 +58,7 @@ async def inbox_page(
         missions=(await missions.listing(actor, FULL_PAGE)).items,
         questions=questions,
         parts=await parts_for(actor, questions.items),
+        most_counted=COUNTED_MATCHES,
         total=await service.size(actor, wanted) if after or questions.next else len(questions.items),
         chosen=chosen,
         here=link("/inbox", **chosen, after=after),

@@ -188,14 +188,14 @@ async def _commit(
     if seen is not None and question.asked_at > seen:
         raise changes.asked_anew()
     if question.kind not in ("rule", "approval"):
-        audit_entry = actor.audit_entry("question.answer", step_id, question.mission_id, title=question.title)
+        audit_entry = actor.audit_entry("question.answer", step_id, question.mission_id)
         may_fail = question.kind == "unsure" and "run_again" in question.form_schema["properties"]
         fails = may_fail and accepted.result is None and json.loads(stored).get("run_again") is False
         return await actor.write(audit_entry, store.answer, step_id, accepted, by, fails)
     values = json.loads(stored)
     approved, note = values["approved"], clean(values.get("note", ""), limits.ERROR_CHARS)
     audit_entry = actor.audit_entry(
-        "step.approve" if approved else "step.refuse", step_id, question.mission_id, title=question.title
+        "step.approve" if approved else "step.refuse", step_id, question.mission_id
     )
     if question.kind == "approval":
         return await actor.write(audit_entry, store.approve, step_id, stored, by, approved, note)

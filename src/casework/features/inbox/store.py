@@ -34,7 +34,12 @@ from casework.core.model.status import Status
 from casework.features.approvals import store as approvals
 from casework.features.inbox.deputy import Deputy
 from casework.features.people import store as people_store
+from casework.features.search import queries as search_queries
 
+LARGE_INBOX = 5_000
+COUNTED_MATCHES = 2_000
+"""A search of the inbox counts up to one more than this many questions."""
+_IS_OPEN = questions.c.closed_at.is_(None)
 _WITH_JOB = questions.join(jobs, jobs.c.id == func.substr(questions.c.step_id, 1, ids.JOB_ID_LENGTH))
 BY_JOB = jobs.join(
     questions, (questions.c.step_id > jobs.c.id + "-") & (questions.c.step_id < jobs.c.id + ".")
@@ -116,7 +121,9 @@ def inbox_size(db: Connection, missions: Missions, wanted: InboxFilter) -> int:
         source = _IN_CONTEXT
     elif wanted.job_id or wanted.mission_id or missions is not None:
         source = BY_JOB
-    size: int = db.execute(_open(db, select(func.count()).select_from(source), missions, wanted)).scalar_one()
+    chosen = _open(db, select(questions.c.step_id).select_from(source), missions, wanted)
+    counted = chosen.limit(COUNTED_MATCHES + 1) if wanted.search else chosen
+    size: int = db.execute(select(func.count()).select_from(counted.subquery())).scalar_one()
     return size
 
 
@@ -226,6 +233,16 @@ def _open(db: Connection, query: AnySelect, missions: Missions, wanted: InboxFil
         query = query.where(questions.c.due_at < wanted.due_before)
     if wanted.search:
         query = query.where(mentions([steps.c.title, cases.c.title, jobs.c.title], wanted.search))
+        if (case_ids := _cases_to_search(db, wanted.search)) is not None:
+            inside = (steps.c.id > cases.c.id + "-") & (steps.c.id < cases.c.id + ".")
+            theirs = select(steps.c.id).join_from(cases, steps, inside).where(cases.c.id.in_(case_ids))
+            query = query.where(
+                questions.c.step_id.in_(
+                    db.scalars(
+                        theirs.join(questions, questions.c.step_id == steps.c.id).where(_IS_OPEN)
+                    ).all()
+                )
+            )
     return matching(
         query,
         {
@@ -235,6 +252,15 @@ def _open(db: Connection, query: AnySelect, missions: Missions, wanted: InboxFil
             steps.c.title: wanted.title,
         },
     )
+
+
+def _cases_to_search(db: Connection, search: str) -> list[str] | None:
+    """In a large inbox, return the few cases that the search index has for these words.
+
+    With None all the questions are looked through. That is quick if there are few, or if many match.
+    """
+    is_large = db.scalar(select(questions.c.step_id).where(_IS_OPEN).offset(LARGE_INBOX).limit(1))
+    return search_queries.cases_with_questions(db, search, COUNTED_MATCHES) if is_large else None
 
 
 def _why_unable(uow: UnitOfWork, step_id: str, assignee: str) -> str | None:

@@ -31,7 +31,7 @@ async def case_page(actor: CurrentActor, case_id: str) -> Response:
         job=job,
         trail=trail_to(await actor.mission(job.mission_id), job),
         lane=lane_labels(actor, job)[case.lane],
-        buttons=buttons(actor, job, case.function),
+        buttons={} if case.erased else buttons(actor, job, case.function),
         parts=await parts_of(actor, case.steps),
         warnings=await service.warnings_about(actor, case_id),
     )

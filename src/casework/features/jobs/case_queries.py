@@ -144,6 +144,7 @@ def _fields(row: AnyRow) -> dict[str, Any]:
         "lane": row.lane,
         "metadata": value(row.metadata),
         "step_count": row.step_count,
+        "erased": row.erased is not None,
     }
     return progress(row) | own
 

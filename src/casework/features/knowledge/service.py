@@ -58,7 +58,7 @@ async def _put(
     file = FileRow(
         ids.new_id(), *name_and_type(f"{name}.md" if page else name), len(content), blob, actor.who.id
     )
-    entry = actor.audit_entry("knowledge.save", file.id, mission_id, name=name, size=file.size)
+    entry = actor.audit_entry("knowledge.save", file.id, mission_id, size=file.size)
     document_id = await actor.write(
         entry,
         store.put,
@@ -78,7 +78,7 @@ async def delete(actor: Actor, mission_id: str, document_id: str) -> None:
     if document.from_project:
         raise Conflict(f"{document.name} is in the project's knowledge folder. Delete it there.")
     await actor.write(
-        actor.audit_entry("knowledge.delete", document_id, mission_id, name=document.name),
+        actor.audit_entry("knowledge.delete", document_id, mission_id),
         store.remove,
         mission_id,
         document.name,

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import delete, func, insert, select, update
+from sqlalchemy import Connection, delete, func, insert, select, update
 
 from casework.core.ledger.changes import files as file_changes
 from casework.core.ledger.queries.common import AnyRow
@@ -82,6 +82,25 @@ def remove(uow: UnitOfWork, mission_id: str, name: str) -> None:
         uow.db.execute(delete(file_uses).filter_by(holder_id=row.id))
         uow.db.execute(delete(documents).filter_by(id=row.id))
         _announce(uow, mission_id)
+
+
+def purge(uow: UnitOfWork, row: AnyRow) -> None:
+    """Delete a document, or the one that a passage is of, and every discarded passage at once."""
+    is_it = (
+        documents.c.id == row.id
+        if "name" in row._fields
+        else (documents.c.edition == row.edition) | (documents.c.next_edition == row.edition)
+    )
+    for it in uow.db.execute(select(documents).where(is_it)).all():
+        remove(uow, it.mission_id, it.name)
+    while sweep(uow):
+        pass
+
+
+def name_if_in_project(db: Connection, row: AnyRow) -> str | None:
+    """Name the file in the project's folder that a document or a passage comes from, if it does."""
+    name = db.scalar(select(documents.c.name).filter_by(mission_id=PROJECT, edition=row.edition))
+    return name and f"The project's file knowledge/{name}"
 
 
 def take(uow: UnitOfWork, holder: str, language: str, model: str | None) -> AnyRow | None:

@@ -1,5 +1,6 @@
 """Turn a launch form into a job: at once, at a set time, or as a draft that is configured first."""
 
+import contextlib
 import hashlib
 import json
 from decimal import Decimal
@@ -8,11 +9,13 @@ from typing import Any
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
 
 from casework.core.ledger.changes import launching as changes
+from casework.core.ledger.queries import files
 from casework.core.ledger.queries import jobs as queries
 from casework.core.ledger.rows import NewJob
 from casework.core.model import json_text, limits
 from casework.core.model.clock import DAY, to_micros
-from casework.core.model.errors import Conflict, Invalid
+from casework.core.model.errors import Conflict, Invalid, NotFound
+from casework.core.model.files import files_in
 from casework.core.model.records import JobRecord, Line, Source
 from casework.core.model.roles import Role
 from casework.core.runtime.values.forms import check_input
@@ -62,6 +65,21 @@ def digest_of(launch: Launch) -> str:
     return hashlib.sha256(json.dumps(given, sort_keys=True).encode()).hexdigest()
 
 
+async def _by_content(actor: Actor, launch: Launch) -> Launch:
+    """Return a launch in which each file is named by its content, so that uploading it again
+    changes nothing.
+    """
+    if not (given := list(files_in(launch.input))) or len(given) > limits.SELECTION:
+        return launch
+    same = launch.model_copy(deep=True)
+    for file in files_in(same.input):
+        with contextlib.suppress(NotFound):  # The check of the input reports this.
+            file["file_id"] = (
+                await actor.ledger.read(files.one, str(file["file_id"]), actor.who.id, actor.missions)
+            ).blob
+    return same
+
+
 async def create(
     actor: Actor, launch: Launch, idempotency_key: str | None = None, timing: Timing | None = None
 ) -> Started:
@@ -69,9 +87,10 @@ async def create(
     mission_id = await missions.to_work_in(actor, launch.mission_id)
     key = digest = None
     if idempotency_key is not None:
-        key, digest = f"{actor.who.id} {idempotency_key}", digest_of(launch)
+        key, digest = f"{actor.who.id} {idempotency_key}", digest_of(await _by_content(actor, launch))
         # Before the other checks: a repeat gets its job even if the agent has changed since.
-        if found := await actor.ledger.read(queries.started_with, key, digest):
+        # Format 0008 stored the digest of the launch as it was sent.
+        if found := await actor.ledger.read(queries.started_with, key, digest, digest_of(launch)):
             return Started(id=found[0], status=found[1])
     agent = await missions.agent(actor, launch.agent)
     draft = agent.configure and launch.start_at is None if launch.draft is None else launch.draft

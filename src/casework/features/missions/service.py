@@ -30,7 +30,11 @@ class MissionEdit(NewMission):
 
 async def create(actor: Actor, new: NewMission) -> MissionRecord:
     actor.who.require(Role.ADMIN)
-    mission_id, metadata, agents = ids.new_id(), _metadata(new.metadata), _agents(actor, new.agents)
+    mission_id, metadata, agents = (
+        ids.new_id(),
+        stored_metadata(new.metadata),
+        stored_agents(actor, new.agents),
+    )
     audit_entry = actor.audit_entry("mission.create", mission_id, mission_id, name=new.name)
     await actor.write(audit_entry, changes.create, mission_id, new.name, metadata, agents)
     return await actor.mission(mission_id)
@@ -40,8 +44,8 @@ async def edit(actor: Actor, mission_id: str, change: MissionEdit) -> MissionRec
     old = await actor.mission(mission_id, Role.ADMIN)
     columns = {
         "name": change.name,
-        "metadata": _metadata(change.metadata),
-        "agents": _agents(actor, change.agents),
+        "metadata": stored_metadata(change.metadata),
+        "agents": stored_agents(actor, change.agents),
     }
     given = {name: columns[name] for name in change.model_fields_set}
     detail = with_old_values(change.model_dump(include=given.keys() - {"metadata"}), old.model_dump())
@@ -54,13 +58,13 @@ async def edit(actor: Actor, mission_id: str, change: MissionEdit) -> MissionRec
     return await actor.mission(mission_id)
 
 
-def _metadata(metadata: dict[str, Any]) -> str:
+def stored_metadata(metadata: dict[str, Any]) -> str:
     stored = json_text.dump(metadata)
     limits.check_size("The metadata", len(stored.encode()), limits.METADATA_BYTES, "Keep it to a few labels.")
     return stored
 
 
-def _agents(actor: Actor, slugs: list[str] | None) -> str | None:
+def stored_agents(actor: Actor, slugs: list[str] | None) -> str | None:
     return (
         None
         if slugs is None

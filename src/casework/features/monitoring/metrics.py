@@ -1,5 +1,6 @@
 """Prometheus metrics. Counters are of this process, and gauges of the whole workspace."""
 
+import collections
 from collections.abc import Iterator
 
 from prometheus_client import CollectorRegistry, Counter, Histogram, ProcessCollector, generate_latest
@@ -16,6 +17,7 @@ from casework.features.monitoring import store
 
 MEDIA_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 
+_LEVELS = {ids.JOB_ID_LENGTH: "job", ids.CASE_ID_LENGTH: "case"}
 _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 2.5, 10, 60)
 
 
@@ -26,6 +28,12 @@ class Metrics:
         registry.register(_OfLedger(ledger))
         self._ended = Counter(
             "casework_ended", "Jobs, cases and steps that have ended.", ["level", "status"], registry=registry
+        )
+        self._ended_by_agent = Counter(
+            "casework_agent_ended",
+            "The same for each agent.",
+            ["agent", "level", "status"],
+            registry=registry,
         )
         self._commits = Histogram(
             "casework_commit_seconds",
@@ -47,13 +55,13 @@ class Metrics:
     def hear(self, changes: ChangeSet) -> None:
         if changes.seconds:
             self._commits.observe(changes.seconds)
-        counts: dict[tuple[int, str], int] = {}
-        for its_id, status in changes.ended:
-            counts[len(its_id), status] = counts.get((len(its_id), status), 0) + 1
-        for (length, status), number in counts.items():
-            self._ended.labels(
-                {ids.JOB_ID_LENGTH: "job", ids.CASE_ID_LENGTH: "case"}.get(length, "step"), status
-            ).inc(number)
+        counts = collections.Counter(
+            (changes.agent_slugs.get(ids.job_of(its_id), ""), _LEVELS.get(len(its_id), "step"), status)
+            for its_id, status in changes.ended
+        )
+        for (agent, level, status), number in counts.items():
+            self._ended.labels(level, status).inc(number)
+            self._ended_by_agent.labels(agent, level, status).inc(number)
 
     def text(self) -> bytes:
         """Return the metrics in Prometheus's format. This reads the ledger, so call it on a thread."""
@@ -101,3 +109,12 @@ class _OfLedger(Collector):
             for direction, number in (("input", sent), ("output", got)) if model else ():
                 tokens.add_metric([agent, model, direction], number)
         yield from (jobs, dollars, tokens)
+        for name, about, labels, rows in (
+            ("agent_jobs", "By agent and status.", ["agent", "status"], it.jobs_by_agent),
+            ("agent_open_questions", "In the inbox, by agent.", ["agent"], it.questions_by_agent),
+            ("open_alerts", "Those that are not over.", ["agent", "kind"], it.alerts),
+        ):
+            family = GaugeMetricFamily(f"casework_{name}", about, labels=labels)
+            for *values, number in rows:
+                family.add_metric([it or "" for it in values], number)
+            yield family

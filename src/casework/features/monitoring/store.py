@@ -4,17 +4,19 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, FromClause, func, select
+from sqlalchemy import ColumnElement, Connection, FromClause, func, select, true
 
 from casework.core.ledger.columns import within
-from casework.core.ledger.queries.common import all_statuses, value
+from casework.core.ledger.queries.common import AnyRow, all_statuses, value
 from casework.core.ledger.rows import NEW
 from casework.core.ledger.runner_sessions import runners_present
 from casework.core.ledger.tables import cases, charges, jobs, missions, questions, steps
 from casework.core.model import ids
 from casework.core.model.records import Counts
 from casework.core.model.status import Status
+from casework.features.alerts.tables import alerts
 from casework.features.costs.tables import spending
+from casework.features.inbox.store import BY_JOB
 
 _CANCELLED = 1_000
 """This many of a job's cancelled cases get a span, and as many of its cancelled steps."""
@@ -28,6 +30,9 @@ class Figures(NamedTuple):
     due_since: int | None
     runners: int
     spent: list[tuple[str, str, int, int, int]]
+    jobs_by_agent: Sequence[AnyRow]
+    questions_by_agent: Sequence[AnyRow]
+    alerts: Sequence[AnyRow]
 
 
 class Ended(NamedTuple):
@@ -52,6 +57,11 @@ def figures(db: Connection, now: int) -> Figures:
     def count(source: FromClause, *conditions: ColumnElement[bool]) -> int:
         return db.scalar(select(func.count()).select_from(source).where(*conditions)) or 0
 
+    def counts_by(
+        source: FromClause, condition: ColumnElement[bool], *by: ColumnElement[str]
+    ) -> Sequence[AnyRow]:
+        return db.execute(select(*by, func.count()).select_from(source).where(condition).group_by(*by)).all()
+
     sums = (func.sum(spending.c[it]) for it in ("cost", "input_tokens", "output_tokens"))
     spent = select(spending.c.agent, spending.c.model, *sums).group_by(spending.c.agent, spending.c.model)
     return Figures(
@@ -65,6 +75,9 @@ def figures(db: Connection, now: int) -> Figures:
             (agent, model, int(cost), int(sent), int(got))
             for agent, model, cost, sent, got in db.execute(spent)
         ],
+        counts_by(jobs, true(), jobs.c.agent, jobs.c.status),
+        counts_by(BY_JOB, questions.c.closed_at.is_(None), jobs.c.agent),
+        counts_by(alerts, alerts.c.resolved_at.is_(None), alerts.c.agent, alerts.c.kind),
     )
 
 

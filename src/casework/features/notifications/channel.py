@@ -28,7 +28,9 @@ class Notification(NamedTuple):
 
     @property
     def is_notice(self) -> bool:
-        """Return whether this comes from `store.announce`, and so has a `subject`, a `text` and a `path`."""
+        """Return whether this is an alert, an event or comes from `store.announce`. Those have a `subject`, a
+        `text` and a `path`.
+        """
         return "subject" in self.data
 
     @property
@@ -61,6 +63,12 @@ class Channel(SettingsSection, ABC, Generic[M]):
     @abstractmethod
     async def send(self, settings: M, notification: Notification) -> None:
         """Send one message. After an exception it is tried again, with growing pauses, for about a day."""
+
+    def wants_events(self, settings: M) -> bool:
+        """Return whether it is for programs, and gets a message for each job that ends and each case that
+        fails.
+        """
+        return False
 
     def describe(self, values: Mapping[str, Any]) -> str:
         """Return what the settings page says of the channel while it is on."""

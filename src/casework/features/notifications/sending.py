@@ -44,29 +44,34 @@ class SendNotifications(PeriodicTask):
     topic = NEWS_FOR_PEOPLE
 
     async def run(self, workspace: Workspace) -> int | None:
-        ledger, channels = workspace.ledger, {it.name: it for it in workspace.ledger.extensions.all(Channel)}
+        ledger = workspace.ledger
         try:
             digest: DigestSettings = (await workspace.settings(workspace_form(DigestSettings))).filled
-            settings = {
-                name: await workspace.settings(workspace_form(it.model)) for name, it in channels.items()
-            }
-            turned_on = {
-                name: it for name, it in channels.items() if getattr(settings[name].filled, it.switch)
-            }
+            settings = await channels_turned_on(workspace)
         except Invalid as error:
             log.error("Nobody is notified. %s", error)
             return None
+        turned_on = {it.name: it for it in settings}
         gap = round(digest.digest_minutes * 60 * SECOND)
         gather_at = await ledger.write(store.gather, list(turned_on.values()), gap)
 
         async def attempt(message: MessageRow) -> None:
             outcome: tuple[str | None, int | None] = "This channel has been turned off.", None
             if channel := turned_on.get(message.channel):
-                outcome = await _try_to_send(channel, settings[channel.name], message, workspace)
+                outcome = await _try_to_send(channel, settings[channel], message, workspace)
             await ledger.write_patiently(store.conclude, message.id, *outcome)
 
         await asyncio.gather(*map(attempt, await ledger.write(store.take_due, _AT_ONCE)))
         return min(filter(None, (gather_at, await ledger.read(next_due))), default=None)
+
+
+async def channels_turned_on(workspace: Workspace) -> dict[Channel[Any], Settings]:
+    """Return the channels that are on, each with its settings. Raise `Invalid` if those cannot be used."""
+    every = {
+        it: await workspace.settings(workspace_form(it.model))
+        for it in workspace.ledger.extensions.all(Channel)
+    }
+    return {it: settings for it, settings in every.items() if getattr(settings.filled, it.switch)}
 
 
 async def _try_to_send(

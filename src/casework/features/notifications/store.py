@@ -31,7 +31,7 @@ from casework.features.people import store as people_store
 GATHER = 3 * SECOND
 """This says how long a new question waits for others to share its message."""
 LISTED = 20
-_EMAIL = "email"
+_EMAIL, _DIGEST = "email", "questions.waiting"
 _LEASE = 120 * SECOND
 """This says when an attempt that a crash cut off is made again."""
 _UNTOLD = questions.c.untold_since.is_not(None)
@@ -76,7 +76,11 @@ def gather(uow: UnitOfWork, channels: Channels, gap: int) -> int | None:
     _queue_notices(uow, channels)
     if (oldest := uow.db.scalar(select(func.min(questions.c.untold_since)).where(_UNTOLD))) is None:
         return None
-    last = uow.db.scalar(select(func.max(messages.c.created_at))) if channels else None
+    last = (
+        uow.db.scalar(select(func.max(messages.c.created_at)).where(messages.c.type == _DIGEST))
+        if channels
+        else None
+    )
     due_at: int = max(oldest + GATHER, 0 if last is None else last + gap)
     if due_at > uow.now:
         return due_at
@@ -85,7 +89,7 @@ def gather(uow: UnitOfWork, channels: Channels, gap: int) -> int | None:
             it.model_dump(mode="json", include=_SHOWN | {"notice"} if it.kind == "budget" else _SHOWN)
             for it in listed
         ]
-        _post(uow, channel, recipient, "questions.waiting", {"count": count, "questions": shown})
+        post(uow, channel, recipient, _DIGEST, {"count": count, "questions": shown})
     uow.db.execute(update(questions).where(_UNTOLD).values(untold_since=None))
     return None
 
@@ -157,14 +161,14 @@ def _warn(uow: UnitOfWork, channels: Channels) -> None:
         budget.untold = False
         [shown] = budget_store.among_scopes(uow.db, [budget.id], uow.now)
         for channel, recipient in _recipients(uow, channels, _audience_of(budget.mission_id)):
-            _post(uow, channel, recipient, "budget.warning", shown.model_dump(mode="json"))
+            post(uow, channel, recipient, "budget.warning", shown.model_dump(mode="json"))
 
 
 def _queue_notices(uow: UnitOfWork, channels: Channels) -> None:
     for notice in uow.db.execute(select(notices).order_by(notices.c.id)).all():
         data = json.loads(notice.data)
         for channel, recipient in _recipients(uow, channels, _audience_of(data["mission_id"])):
-            _post(uow, channel, recipient, notice.type, data)
+            post(uow, channel, recipient, notice.type, data)
         uow.db.execute(delete(notices).filter_by(id=notice.id))
 
 
@@ -178,7 +182,7 @@ def _mail_links(uow: UnitOfWork, channels: Channels) -> None:
     for row in uow.db.execute(_OPEN.where(_UNTOLD, questions.c.link_expires_at > uow.now)).all():
         if row.link_mailed != row.reminders:
             data = {"step_id": row.step_id, "title": row.title, "reminders": row.reminders}
-            _post(uow, _EMAIL, row.outside, OUTSIDE, data)
+            post(uow, _EMAIL, row.outside, OUTSIDE, data)
             uow.changes.changed.add(ids.job_of(row.step_id))
         untold = row.untold_since if Terms.model_validate_json(row.terms or "{}").escalated else None
         uow.db.execute(
@@ -200,9 +204,20 @@ def _with_link(uow: UnitOfWork, message: MessageRow, data: dict[str, Any]) -> Me
     )
 
 
-def _post(uow: UnitOfWork, channel: str, recipient: str, type: str, data: dict[str, Any]) -> None:
-    message = MessageRow(ids.new_id(), channel, recipient, json_text.dump([type, data]), 0)
-    uow.db.execute(insert(messages).values(**message._asdict(), due_at=uow.now, created_at=uow.now))
+def post(
+    uow: UnitOfWork, channel: str, recipient: str, type: str, data: dict[str, Any], *, apart: int = 0
+) -> None:
+    """Queue one message. With `apart`, it is due that long after the last one of its type."""
+    message, due_at = MessageRow(ids.new_id(), channel, recipient, json_text.dump([type, data]), 0), uow.now
+    if apart:
+        last = (
+            select(messages.c.due_at)
+            .where(messages.c.due_at > uow.now - apart)
+            .filter_by(type=type, attempts=0)
+        )
+        due_at = (uow.db.scalar(last.order_by(messages.c.due_at.desc()).limit(1)) or uow.now - apart) + apart
+    uow.db.execute(insert(messages).values(**message._asdict(), type=type, due_at=due_at, created_at=uow.now))
+    uow.changes.topics.add(NEWS_FOR_PEOPLE)
 
 
 def _audience_of(mission_id: str | None) -> Audience:
@@ -268,6 +283,7 @@ def _as_they_may_see_it(uow: UnitOfWork, message: MessageRow) -> MessageRow | No
         return _with_link(uow, message, data)
     if "subject" in data:
         mission_id, _, role, _ = _audience_of(data["mission_id"])
+        role = Role(data.get("least_role", role))
         return message if people_store.can_answer(uow.db, mission_id, message.recipient, role) else None
     if type == "budget.warning":
         budget = BudgetTracker.of(uow).budgets.get(data["scope"])

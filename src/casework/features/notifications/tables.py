@@ -19,6 +19,8 @@ messages = Table(
     Column("sent_at", BigInteger),
     Column("error", Text),
     Column("created_at", BigInteger, nullable=False),
+    Column("type", Text),
+    Index("messages_by_type", "type", "created_at"),
     Index("messages_due", "due_at", **partial("due_at IS NOT NULL")),
 )
 

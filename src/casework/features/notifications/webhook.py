@@ -4,7 +4,7 @@ import asyncio
 import html
 import time
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import httpx2
 from pydantic import BaseModel, Field, HttpUrl, SecretStr, model_validator
@@ -18,12 +18,18 @@ from casework.tools.responses import retry_after
 _SECONDS = 15
 _TEAMS_HOSTS = (".api.powerplatform.com",)
 """The webhooks of Teams's Workflows are here, and they take only a card."""
+_CHAT_HOSTS = (*_TEAMS_HOSTS, "hooks.slack.com")
 
 
 class WebhookSettings(BaseModel):
     webhook_url: HttpUrl | None = Field(default=None, title="Webhook URL")
     webhook_secret: SecretStr | None = Field(
         default=None, description="Signs each call, as Standard Webhooks describes."
+    )
+    webhook_events: Literal["send", "leave out"] = Field(
+        default="send",
+        title="Webhook events",
+        description="These are job.completed, job.failed and case.failed. Slack and Teams never get them.",
     )
 
     @model_validator(mode="after")
@@ -41,6 +47,11 @@ class WebhookChannel(Channel[WebhookSettings]):
 
     def describe(self, values: Mapping[str, Any]) -> str:
         return str(values["webhook_url"])
+
+    def wants_events(self, settings: WebhookSettings) -> bool:
+        return settings.webhook_events == "send" and not httpx2.URL(str(settings.webhook_url)).host.endswith(
+            _CHAT_HOSTS
+        )
 
     async def send(self, settings: WebhookSettings, notification: Notification) -> None:
         url, data = notification.console_url, notification.data

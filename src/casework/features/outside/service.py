@@ -80,9 +80,7 @@ async def answer(visit: Visit, values: Any) -> None:
             except NotFound:
                 raise Invalid(f"The file {file['name']!r} is no longer here. Upload it again.") from None
     accepted = await inbox.accept(visit.reader, question, values)
-    audit_entry = guest.audit_entry(
-        "question.answer_by_link", question.step_id, question.mission_id, title=question.title
-    )
+    audit_entry = guest.audit_entry("question.answer_by_link", question.step_id, question.mission_id)
     await guest.write(audit_entry, store.answer, question.step_id, visit.digest, accepted, guest.who.email)
 
 

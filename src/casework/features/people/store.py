@@ -66,6 +66,16 @@ def able_to_answer(db: Connection, mission_id: str, *, wanting_mail: bool = Fals
     return set(db.scalars(able.where(people.c.notify) if wanting_mail else able))
 
 
+def wanting_messages(db: Connection, mission_id: str, role: Role) -> Sequence[AnyRow]:
+    """Return the id, address and role of everybody who has at least this role there and has left
+    messages on.
+    """
+    chosen = select(people.c.id, people.c.email, people.c.role).where(
+        _has_role(mission_id, role), people.c.notify
+    )
+    return db.execute(chosen.order_by(people.c.email)).all()
+
+
 def to_notify(db: Connection, mission_id: str, assignee: str | None, role: Role = Role.REVIEWER) -> list[str]:
     """Return the addresses of those who are to hear of something that takes `role` to deal with.
 

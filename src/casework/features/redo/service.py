@@ -19,6 +19,6 @@ async def redo(actor: Actor, step_id: str, request: RedoRequest) -> RedoPreview:
     result = json_text.dump(request.result) if "result" in request.model_fields_set else None
     limits.check_size("The result", len((result or "").encode()), limits.VALUE_BYTES, "Send less.")
     action = "step.redo" if result is None else "step.correct"
-    audit_entry = actor.audit_entry(action, step_id, ownership.mission_id, title=seen.step.title)
+    audit_entry = actor.audit_entry(action, step_id, ownership.mission_id)
     await actor.write(audit_entry, store.begin, Redo(step_id=step_id, by=actor.who.email, result=result))
     return seen

@@ -22,6 +22,8 @@ def preview(db: Connection, step_id: str) -> RedoPreview:
     step = found(replay.step(db, step_id), "step", step_id)
     if ids.is_root(case_id := ids.case_of(step_id)):
         raise Conflict("This step belongs to the job's own function. Only a case can be redone.")
+    if not step.key:
+        raise Conflict("The data of this case was erased, so it cannot be redone.")
     if step.status != Status.COMPLETED or is_retired(step) or step.key.startswith(UNDO_KEY):
         raise Conflict(
             f"{step.title!r} is not one of the case's completed steps any more. Choose one that is."

@@ -174,7 +174,7 @@ class LedgerRowStore(RowStore):
 
     async def _edit(self, action: str, edit: RowEdit, revision: int | None, file_ids: list[str]) -> None:
         actor, name = self.actor, self.shape.name
-        audit_entry = actor.audit_entry(action, name, self.mission_id, key=edit.key)
+        audit_entry = actor.audit_entry(action, name, self.mission_id)
         await actor.write(
             audit_entry, store.edit_one, self.mission_id, name, edit, revision, file_ids, actor.who.email
         )

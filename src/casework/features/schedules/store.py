@@ -84,6 +84,11 @@ def remove(uow: UnitOfWork, schedule_id: str) -> None:
     uow.db.execute(delete(file_uses).where(file_uses.c.holder_id == schedule_id))
 
 
+def turn_off_for_erasure(uow: UnitOfWork, schedule: AnyRow) -> None:
+    trouble = "An erasure has changed its input. Check that, and turn it on again."
+    uow.db.execute(update(schedules).filter_by(id=schedule.id).values(next_at=None, trouble=trouble))
+
+
 def run_due(uow: UnitOfWork) -> int | None:
     """Start one job for each schedule that is due, however many runs it missed. Return the next time."""
     for row in uow.db.execute(select(schedules).where(schedules.c.next_at <= uow.now)).all():

@@ -56,12 +56,12 @@ class ControllerRowStore(RowStore):
     async def save(self, key: str | None, values: dict[str, Any], revision: int | None) -> RowRecord:
         accepted = json.loads((await self.form(key)).accept("The row", values))
         their_key = await self._their_key(key)
-        await self._note("row.save", key=key)
+        await self._note("row.save")
         return await self.shape.save(*self._who, their_key, accepted)
 
     async def delete(self, key: str) -> None:
         their_key = await self._their_key(key)
-        await self._note("row.delete", key=key)
+        await self._note("row.delete")
         await self.shape.delete(*self._who, their_key)
 
     async def import_forms(self) -> tuple[Field, Form | None]:

@@ -16,6 +16,7 @@ from casework.core.workspace.actor import Actor
 from casework.kinds.workflows import store, texts
 from casework.kinds.workflows.language.checker import check
 from casework.kinds.workflows.language.compiler import compile_workflow
+from casework.kinds.workflows.language.environment import WorkflowEnvironment
 from casework.kinds.workflows.language.format import WORKFLOW_NAME
 from casework.kinds.workflows.language.json_schema import json_schema
 from casework.kinds.workflows.language.workflow import Workflow
@@ -150,13 +151,18 @@ async def publish(actor: Actor, name: str, new: NewVersion, own_draft: int | Non
     The tests are run here, whatever an earlier run said.
     """
     workflow = await _sound(actor, name, new)
+    await check_tests(workflow, actor.workspace.service(WorkflowStore).environment)
+    return await _publish(actor, workflow, new.base, None, own_draft)
+
+
+async def check_tests(workflow: Workflow, environment: WorkflowEnvironment) -> None:
+    """Refuse to publish a workflow unless it has tests and they pass."""
     if not workflow.tests:
         raise Invalid("It was not published, since it has no test. Add one under `tests`.")
-    report = await run_tests(workflow, actor.workspace.service(WorkflowStore).environment)
+    report = await run_tests(workflow, environment)
     if report.failed:
         failed = [FieldError(it.name, it.failures[0]) for it in report.cases if not it.passed]
         raise Invalid.listing(f"It was not published, since {count(report.failed, 'test')} failed", failed)
-    return await _publish(actor, workflow, new.base, None, own_draft)
 
 
 async def restore(actor: Actor, name: str, number: int) -> VersionRecord:

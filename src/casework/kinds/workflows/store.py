@@ -8,7 +8,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection, delete, func, insert, select, update
 
 from casework.core.ledger.changes import audit, missions
-from casework.core.ledger.queries.common import PageRequest, as_record, found, moment
+from casework.core.ledger.queries.common import AnyRow, PageRequest, as_record, found, moment
 from casework.core.ledger.unit_of_work import UnitOfWork
 from casework.core.model import ids, json_text
 from casework.core.model.clock import to_datetime
@@ -155,6 +155,11 @@ def everything(db: Connection, author: str | None) -> dict[str, WorkflowRecord]:
 def version(db: Connection, name: str, number: int) -> Version:
     row = db.execute(select(versions).filter_by(name=name, number=number)).first()
     return as_record(Version, found(row, f"version of {name!r} numbered", str(number)))
+
+
+def name_if_in_force(db: Connection, version: AnyRow) -> str | None:
+    name = db.scalar(select(workflows.c.name).filter_by(name=version.name, version=version.number))
+    return name and f"The workflow {name}"
 
 
 def history(db: Connection, name: str, paging: PageRequest) -> Page[VersionRecord]:

@@ -3,6 +3,7 @@
 from typing import Annotated, Any, cast
 
 from pydantic import Field, create_model
+from pydantic_core import to_jsonable_python
 
 from casework.core.model import limits
 from casework.core.model.errors import Invalid
@@ -63,11 +64,12 @@ class Generate(BuiltIn):
         }
         output: Any = model_of(it.fields) if it.fields else str
         if it.fields and it.sources is not None:
-            output = create_model("Answer", __base__=output, citations=(list[Citation], ...))
+            cited = (list[Citation], Field(alias="citations"))
+            output = create_model("Answer", __base__=output, citations=cited)
         answer = await call_model(
             use.run, clean_title(use.title), [it.prompt, *it.files], output, cast(CallOptions, how)
         )
-        return values_of(answer) if it.fields else {"text": answer}
+        return to_jsonable_python(values_of(answer)) if it.fields else {"text": answer}
 
     def as_real(self, accepted: _Generate, mocked: Any) -> Values:
         if not accepted.fields and not isinstance(mocked, str | dict):

@@ -17,7 +17,9 @@ class AuditEntry(NamedTuple):
     subject: str
     mission_id: str | None
     detail: Mapping[str, Any]
-    """This holds names, keys and counts, but no input or answer, since the log outlives a deleted job."""
+    """This holds settings, ids and counts. It holds no key, title or other business data, since it is kept
+    for good.
+    """
 
 
 def record(uow: UnitOfWork, audit_entry: AuditEntry) -> None:

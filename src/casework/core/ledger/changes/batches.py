@@ -88,6 +88,7 @@ def insert_cases(
         bulk.upsert(uow.transaction, cases, columns, rows)
         uow.job_rows.keep_new_cases(job_id, len(new), _as_kept(job_id, batch_id, first, new))
         uow.size += sum(map(bulk.size_of, new))
+        uow.cases_written_in_bulk += [str(row[0]) for row in rows]
         uow.changes.changed.add(job_id)
         uow.changes.woken.add(job_id)
 

@@ -113,7 +113,7 @@ def cancel_cases(uow: UnitOfWork, job_id: str, error: str, only: ColumnElement[b
 
     _cancel(uow, _Statements(uow.extensions, in_those), span(job_id))
     uow.flush()
-    cancelled = uow.db_of(job_id).execute(
+    cancel = (
         update(cases)
         .where(chosen)
         .values(
@@ -125,10 +125,12 @@ def cancel_cases(uow: UnitOfWork, job_id: str, error: str, only: ColumnElement[b
             ended_at=uow.now,
         )
     )
+    cancelled = uow.db_of(job_id).scalars(cancel.returning(cases.c.id)).all()
+    uow.cases_written_in_bulk += cancelled
     uow.job_rows.reload_cases(job_id)
     uow.jobs_to_update.add(job_id)
     uow.changes.interrupted.add(job_id)
-    return cancelled.rowcount + len(to_undo)
+    return len(cancelled) + len(to_undo)
 
 
 def cancel_steps(uow: UnitOfWork, case_id: str) -> None:

@@ -88,7 +88,7 @@ def retry(
     else:
         again = (cases.c.status == Status.FAILED) | (cases.c.error == CANCELLED_BY_OTHER_FAILURE)
     columns = select(cases.c.id, cases.c.batch_id, cases.c.error)
-    found = uow.db.execute(columns.where(within(cases.c.id, job_id), again)).all()
+    found = uow.db.execute(columns.where(within(cases.c.id, job_id), again, cases.c.erased.is_(None))).all()
     if not found:
         raise Conflict(f"Nothing of that in job {job_id} has failed, so there is nothing to retry.")
     if any(map(uow.driver_of, _not_being_undone(uow, [row.id for row in found]))):

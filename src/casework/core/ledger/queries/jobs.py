@@ -115,10 +115,12 @@ def paused_counts(db: Connection) -> dict[tuple[str, str], int]:
 
 
 @without_snapshot
-def started_with(db: Connection, idempotency_key: str, digest: str | None) -> tuple[str, Status] | None:
-    """Return the job that this key started, if it started one with the same request."""
+def started_with(db: Connection, idempotency_key: str, *digests: str | None) -> tuple[str, Status] | None:
+    """Return the job that this key started, if it started one with a request that has one of these
+    digests.
+    """
     job = db.execute(_BY_KEY, {"key": idempotency_key}).first()
-    if job is not None and job.request_digest != digest:
+    if job is not None and job.request_digest not in digests:
         raise Invalid(
             f"This Idempotency-Key started job {job.id} with a different body. "
             "Send the same body again, or use a new key."

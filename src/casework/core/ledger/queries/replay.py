@@ -34,6 +34,7 @@ class CaseOutcome(NamedTuple):
     error: str | None
     exact_input: str | None
     exact_result: str | None
+    erased: str | None
 
 
 _OUTCOMES = select(*(cases.c[name] for name in CaseOutcome._fields)).order_by(cases.c.id)

@@ -93,7 +93,13 @@ class Step:
             raise AgentError(f"add_file takes bytes, not a {type(content).__name__}. Encode text first.")
         limits.check_size(f"The file {name}", len(content), limits.DOWNLOAD_BYTES, "Split it.")
         resource_context, mask = require_resource_context("add_file"), self._state.settings.mask
-        row = files.stored(resource_context.ledger.blobs, mask.text(name), media_type, mask.content(content))
+        row = files.stored(
+            resource_context.ledger.blobs,
+            mask.text(name),
+            media_type,
+            mask.content(content),
+            ids.case_of(self.id),
+        )
         with self._state.lock:
             self._state.check_open()
             resource_context.new_files[row.id] = row

@@ -23,6 +23,7 @@ from casework.core.runtime.execution.passes import Pass
 from casework.core.runtime.execution.supervisor import WaitReason
 from casework.core.runtime.execution.thread_pool import borrowed_thread
 from casework.core.runtime.project.definition import AgentFunction
+from casework.core.runtime.values.digests import digest
 
 Items = Iterable[Any] | AsyncIterable[Any]
 
@@ -70,7 +71,7 @@ class Batches:
             await run.supervisor.park_until_resumed(WaitReason())
             with run.supervisor.busy():
                 batch, cases = await run.read(replay.batch_with_outcomes, batch.id, first)
-        if batch.round and isinstance(items, Collection):
+        if (batch.round or any(it.erased is not None for it in cases)) and isinstance(items, Collection):
             cases = _in_order_of([factory.new_case(item, 0).input for item in items], cases)
         results = self._results(factory.entry, cases)
         if batch.halted and (failed := next((r for r in results if r.status == Status.FAILED), None)):
@@ -164,7 +165,8 @@ class Batches:
     async def _recorded_items(self, plan: BatchPlan) -> Counter[str]:
         if plan.key not in self._ids:
             return Counter()
-        return Counter(case.input for case in await self._run.read(replay.outcomes_in, self._ids[plan.key]))
+        cases = await self._run.read(replay.outcomes_in, self._ids[plan.key])
+        return Counter(case.input if case.erased is None else case.erased for case in cases)
 
     async def _unrecorded(
         self, factory: CaseFactory, items: Items, recorded: Counter[str]
@@ -178,6 +180,8 @@ class Batches:
                 batches.check_case_count(number)
                 if recorded[case.input]:
                     recorded[case.input] -= 1
+                elif recorded and recorded[erased := digest(case.input)]:
+                    recorded[erased] -= 1
                 else:
                     yield case
 
@@ -219,10 +223,14 @@ async def _each(items: Items) -> AsyncGenerator[Any]:
 
 
 def _in_order_of(items: list[str], cases: list[CaseOutcome]) -> list[CaseOutcome]:
-    """Sort the cases as their items are sorted now, since those that a retry added were recorded last."""
-    if Counter(items) != Counter(case.input for case in cases):
-        return cases
+    """Give each item its case, since those that a retry added were recorded last.
+
+    An erased case goes to an item that has no other, or is left out if its item was erased too.
+    """
     by_item: defaultdict[str, deque[CaseOutcome]] = defaultdict(deque)
+    erased = deque(case for case in cases if case.erased is not None)
     for case in cases:
-        by_item[case.input].append(case)
-    return [by_item[item].popleft() for item in items]
+        if case.erased is None:
+            by_item[case.input].append(case)
+    ordered = [left.popleft() for item in items if (left := by_item[item] or erased)]
+    return ordered if len(ordered) == len(items) and not any(by_item.values()) else cases

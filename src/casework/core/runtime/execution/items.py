@@ -89,6 +89,9 @@ def name_in(item: Any) -> object:
 
 
 def result_of(entry: AgentFunction, case: CaseOutcome) -> CaseResult[Any]:
+    if case.erased is not None:
+        why = "Erased: The data of this case was erased."
+        return CaseResult(case.id, case.title, None, Status.CANCELLED, None, why, to_dollars(case.cost))
     item = entry.item.load(f"The item of {case.title!r}", case.input, case.exact_input)
     done = case.status == Status.COMPLETED
     value = (

@@ -11,6 +11,8 @@ from collections.abc import AsyncIterator, Callable, Iterator
 from types import CodeType, FrameType
 from typing import Any
 
+from casework.core.runtime.execution.debugger_stops import DEBUGGER
+
 log = logging.getLogger(__name__)
 
 BLOCKED_SECONDS = 2.0
@@ -69,11 +71,11 @@ class Watchdog:
         loop = asyncio.get_running_loop()
 
         timer: asyncio.TimerHandle
-        granted = 0.0
+        granted = DEBUGGER.seconds()
 
         def check(lost_before: float, extensions_left: int) -> None:
             nonlocal timer, granted
-            if (more := excused() - granted) > 0:
+            if (more := excused() + DEBUGGER.seconds() - granted) > 0:
                 granted, timer = granted + more, loop.call_later(more, check, lost_before, extensions_left)
             elif extensions_left and (lost := self.lost_seconds - lost_before) > _BEAT_SECONDS:
                 timer = loop.call_later(min(lost, seconds), check, lost_before + lost, extensions_left - 1)
@@ -101,7 +103,7 @@ class Watchdog:
                     return
             if reported != (due := self._beat_due) and time.monotonic() - due > BLOCKED_SECONDS:
                 reported = due
-                _report(sys._current_frames().get(loop_thread))
+                _report(None if DEBUGGER.is_stopped else sys._current_frames().get(loop_thread))
 
 
 def _report(innermost: FrameType | None) -> None:

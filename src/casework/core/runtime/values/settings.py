@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from functools import cache, cached_property
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, SecretStr
 
 from casework.core.ledger.rows import SettingRow
 from casework.core.model import json_text
@@ -25,6 +25,8 @@ class SettingsForm:
         self.subject = f"The set-up of {owner!r}" if owner else "The workspace's set-up"
         self.fields = {field.name: field for field in form_of(self.form.schema).children}
         self.secrets = {name for name, field in self.fields.items() if field.kind == "secret"}
+        defaults = (it.default for it in model.model_fields.values())
+        self.default_secrets = [it.get_secret_value() for it in defaults if isinstance(it, SecretStr)]
         open_parts = [
             part for name, part in self.form.schema["properties"].items() if name not in self.secrets
         ]
@@ -49,7 +51,7 @@ class Settings:
         """This gives, for each value, the mission that sets it, or the empty string for the workspace."""
         self.hidden: set[str] = set(form.secrets if form else ())
         self.unreadable: set[str] = set()
-        secrets: list[str] = []
+        secrets = list(form.default_secrets if form else ())
         for row in rows:
             text = vault.open(row.value) if row.encrypted else row.value
             self.sources[row.name] = row.mission_id

@@ -88,6 +88,24 @@ _PASSAGE_INDEX = {
     ),
 }
 
+_ADD_ENTRY = "INSERT INTO search_index (rowid, words) VALUES (new.number, new.words);"
+_DROP_ENTRY = (
+    "INSERT INTO search_index (search_index, rowid, words) VALUES ('delete', old.number, old.words);"
+)
+_SEARCH_INDEX = {
+    "sqlite": (
+        "CREATE VIRTUAL TABLE search_index USING fts5"
+        "(words, content='', tokenize='ascii', detail=none, columnsize=0)",
+        f"CREATE TRIGGER entry_added AFTER INSERT ON search_entries BEGIN {_ADD_ENTRY} END",
+        f"CREATE TRIGGER entry_deleted AFTER DELETE ON search_entries BEGIN {_DROP_ENTRY} END",
+        f"CREATE TRIGGER entry_changed AFTER UPDATE ON search_entries BEGIN {_DROP_ENTRY} {_ADD_ENTRY} END",
+    ),
+    "postgresql": (
+        "CREATE INDEX search_index ON search_entries USING gin "
+        "(array_to_tsvector(string_to_array(words, ' '))) WITH (gin_pending_list_limit = 512)",
+    ),
+}
+
 
 def upgrade() -> None:
     for table, name, kind in (
@@ -101,6 +119,8 @@ def upgrade() -> None:
         ("steps", "correction", sa.Text),
         ("cases", "undo", sa.Text),
         ("cases", "undo_plan", sa.Text),
+        ("cases", "erased", sa.Text),
+        ("messages", "type", sa.Text),
         ("questions", "terms", sa.Text),
         ("questions", "initial", sa.Text),
         ("questions", "changed", sa.Text),
@@ -145,6 +165,8 @@ def upgrade() -> None:
     _add_tables_for_arriving_work()
     _add_tables_for_quality()
     _add_tables_for_knowledge()
+    _add_tables_for_search()
+    _add_tables_for_alerts()
     op.execute(_MARK_POSSIBLE_ONCE_STEPS)
     op.execute(_RECORD_CANCELLED_STEPS)
     op.execute(_MARK_JOBS_THAT_WERE_RUNNING)
@@ -335,6 +357,72 @@ def _add_tables_for_knowledge() -> None:
     op.create_table("discarded_editions", sa.Column("edition", _Id, primary_key=True))
     for statement in _PASSAGE_INDEX[op.get_bind().dialect.name]:
         op.execute(statement)
+
+
+def _add_tables_for_search() -> None:
+    op.create_table(
+        "search_entries",
+        sa.Column(
+            "number",
+            sa.BigInteger().with_variant(sa.Integer, "sqlite"),
+            primary_key=True,
+            autoincrement=False,
+        ),
+        sa.Column("case_id", _Id, nullable=False),
+        sa.Column("at", sa.BigInteger, nullable=False),
+        sa.Column("words", sa.Text, nullable=False),
+    )
+    op.create_index("search_entries_by_case", "search_entries", ["case_id"], unique=True)
+    op.create_table(
+        "search_queue", sa.Column("id", _Id, primary_key=True), sa.Column("case_ids", sa.Text, nullable=False)
+    )
+    op.create_table(
+        "search_turns",
+        sa.Column("id", _Id, primary_key=True),
+        sa.Column("turn", sa.BigInteger, nullable=False),
+    )
+    op.execute("INSERT INTO search_queue SELECT id, id FROM cases")
+    for statement in _SEARCH_INDEX[op.get_bind().dialect.name]:
+        op.execute(statement)
+
+
+def _add_tables_for_alerts() -> None:
+    _partial_index("jobs_pending", "jobs", ["created_at"], "status = 'pending'")
+    op.create_index("messages_by_type", "messages", ["type", "created_at"])
+    op.create_table(
+        "endings",
+        *(
+            sa.Column(name, _Id, primary_key=name == "id", nullable=False)
+            for name in ("id", "job_id", "mission_id")
+        ),
+        sa.Column("agent", sa.Text, nullable=False),
+        sa.Column("at", sa.BigInteger, nullable=False),
+        sa.Column("job_status", sa.Text),
+        *(sa.Column(name, sa.Integer, nullable=False) for name in ("completed", "failed")),
+        sa.Column("failed_case_ids", sa.Text, nullable=False),
+        sa.Column("untold", sa.Boolean, nullable=False),
+    )
+    _partial_index("endings_untold", "endings", ["id"], "untold")
+    op.create_table(
+        "alerts",
+        sa.Column("id", _Id, primary_key=True),
+        *(
+            sa.Column(name, sa.Text, nullable=False)
+            for name in ("kind", "cause", "title", "text", "path", "job_ids")
+        ),
+        sa.Column("mission_id", _Id),
+        sa.Column("agent", sa.Text),
+        sa.Column("count", sa.Integer, nullable=False),
+        *(sa.Column(name, sa.BigInteger, nullable=False) for name in ("opened_at", "changed_at")),
+        *(sa.Column(name, sa.BigInteger) for name in ("succeeded_at", "resolved_at")),
+        sa.Column("dismissed_by", sa.Text),
+    )
+    _partial_index("alerts_open", "alerts", ["id"], "resolved_at IS NULL")
+    op.create_table(
+        "alert_subscriptions",
+        sa.Column("subscriber", _Id, primary_key=True),
+        sa.Column("kinds", sa.Text, nullable=False),
+    )
 
 
 def _partial_index(name: str, table: str, columns: list[str], condition: str, unique: bool = False) -> None:
