@@ -62,7 +62,10 @@ def time_waiting(server: Served) -> str:
         return float(server.call("GET", f"/cases/{question['case_id']}")["result"] - sent) * 1000
 
     job_id = server.run("asking", cases=SIZE)["id"]
-    time.sleep(_IDLE_SECONDS / 3)
+    began = time.perf_counter()
+    while server.call("GET", "/cases?limit=1")["indexing"]:
+        time.sleep(_IDLE_SECONDS / 3)
+    row("The wait until the search has indexed all of these cases, s", f"{time.perf_counter() - began:.0f}")
     before = cpu()
     time.sleep(_IDLE_SECONDS)
     ours, restates = ((now - then) / _IDLE_SECONDS for now, then in zip(cpu(), before, strict=True))
@@ -94,9 +97,7 @@ def time_pages(server: Served, large: str, waiting: str) -> None:
         "/analytics",
     )
     paths += [f"/jobs/{large}{it}" for it in views] + [f"/jobs/{waiting}", f"/jobs/{waiting}/analytics"]
-    paths += [
-        f"/inbox{it}" for it in ("", f"?job_id={large}", f"?job_id={waiting}", "?due=late", "?search=99998")
-    ]
+    paths += [f"/inbox{it}" for it in ("", f"?job_id={large}", f"?job_id={waiting}", "?due=late")]
     paths += [
         "/api/jobs",
         f"/api/jobs/{large}/state",
@@ -105,15 +106,40 @@ def time_pages(server: Served, large: str, waiting: str) -> None:
         "/api/costs",
     ]
     for path in paths:
-        server.fetch("GET", path)  # compiles its templates
         name = path.replace(large, "LARGE").replace(waiting, "WAITING").replace(mission, "/missions/ID")
-        row(f"`{name}`, ms", spread([timed(partial(server.fetch, "GET", path)) * 1000 for _ in range(9)], 0))
+        time_page(server, path, name)
     whole = partial(server.fetch, "GET", f"/jobs/{large}/analytics?whole=true")
     row("The analytics of every case of LARGE, s", spread([timed(whole) for _ in range(3)], 1))
     row(
         "Exporting 100,000 cases as CSV, s",
         f"{timed(partial(server.fetch, 'GET', f'/api/jobs/{large}/export')):.1f}",
     )
+
+
+def time_searches(server: Served, large: str) -> None:
+    if [it["id"] for it in server.call("GET", "/cases?search=order+99998")["items"]] != [f"{large}-0099999"]:
+        raise RuntimeError("The search did not find its case.")
+    for query in ("order 99998", "order", "ord&status=failed", "order parcel", "parcel&until=2020-01-01", ""):
+        for path in ("/api/cases", "/search"):
+            time_page(server, f"{path}?search={query.replace(' ', '+')}")
+    for words in ("99998", "parcel", "nowhere"):
+        time_page(server, f"/inbox?search={words}")
+
+
+def time_page(server: Served, path: str, name: str = "") -> None:
+    server.fetch("GET", path)  # This compiles its templates.
+    row(
+        f"`{name or path}`, ms",
+        spread([timed(partial(server.fetch, "GET", path)) * 1000 for _ in range(9)], 0),
+    )
+
+
+def time_erasure(server: Served) -> None:
+    for what, dry_run in (("Finding", True), ("Erasing", False)):
+        seconds = timed(
+            partial(server.call, "POST", "/erasures", {"text": "Order 99998", "dry_run": dry_run})
+        )
+        row(f"{what} one person's data, s", f"{seconds:.1f}")
 
 
 def time_import(server: Served) -> None:
@@ -139,10 +165,13 @@ def main() -> None:
         url = stack.enter_context(durable_postgres()).new_database() if options.postgres else ""
         server = stack.enter_context(serving(stack.enter_context(on_disk()), database_url=url))
         print("| | Measured |\n| --- | --- |")
-        time_pages(server, time_large_jobs(server), time_waiting(server))
+        large, waiting = time_large_jobs(server), time_waiting(server)
+        time_searches(server, large)
+        time_pages(server, large, waiting)
         time_long_case(server)
         time_beside_a_large_job(server)
         time_import(server)
+        time_erasure(server)
 
 
 if __name__ == "__main__":

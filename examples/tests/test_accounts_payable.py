@@ -46,7 +46,7 @@ def test_a_changed_bank_account_needs_approval_however_small_the_invoice():
     job = testing.run(
         agent,
         arrivals={"invoices": [mail_with(PAPER._replace(iban=FREIGHT.iban))]},
-        resources={"suppliers": [{"name": "example paper gmbh", "iban": "DE89370400440532013000"}]},
+        resources={"payees": [{"name": "example paper gmbh", "iban": "DE89370400440532013000"}]},
         answers={"Check the fields": as_it_was_read, "Pay it?": {"approved": False}},
     )
 

@@ -28,8 +28,13 @@ async def embed(
     ledger: Ledger, providers: Providers, model: str, texts: list[str], *, is_query: bool
 ) -> "NDArray[Any]":
     """Return one row for each text, or raise `ModelError`."""
-    import numpy
-
+    try:
+        import numpy
+    except ImportError:
+        extra = "vectors" if ":" in model else "embeddings"
+        raise ModelError(
+            f"The embedding model {model} needs more packages. Install casework[{extra}].", "setup"
+        ) from None
     if ":" in model:
         rows = await _from_provider(ledger, providers, model, texts, is_query)
     else:

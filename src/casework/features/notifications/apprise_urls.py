@@ -56,8 +56,10 @@ def _notify(urls: SecretStr, title: str, body: str) -> None:
 
 
 def _services(urls: SecretStr) -> list["Apprise"]:
-    from apprise import Apprise
-
+    try:
+        from apprise import Apprise
+    except ImportError:
+        raise ValueError("Apprise is not installed. Install casework[apprise], and restart") from None
     services = [Apprise(it) for it in urls.get_secret_value().split()]
     for number, service in enumerate(services, 1):
         if len(service) != 1:
