@@ -8,6 +8,7 @@ import pytest
 from casework.core.model import limits
 from casework.core.model.errors import Invalid
 from casework.documents.mail import parse
+from casework.tools.smtp import SmtpSettings, new_mail
 from support.dovecot import message
 
 PDF = base64.b64encode(b"%PDF-1.7 content").decode()
@@ -159,3 +160,13 @@ def test_the_attachments_and_the_text_of_a_message():
     with pytest.raises(Invalid, match="over 200 attachments"):
         parse(whole(multipart("mixed", *[attached()] * (limits.ATTACHMENTS + 1))))
     assert len(parse(message(text="word " * limits.MAIL_TEXT_CHARS)).text) == limits.MAIL_TEXT_CHARS
+
+
+def test_an_id_that_is_longer_than_a_line_is_written_whole_and_read_in_any_form():
+    long_id = f"<{'a' * 70}@casework.example>"
+    ours = new_mail(SmtpSettings(mail_from="c@casework.example"), "key", "Subject", "Text")
+    ours["References"] = f"{long_id} <b@casework.example>"
+
+    assert long_id.encode() in ours.as_bytes()
+    assert parse(ours.as_bytes()).references == ["<b@casework.example>", long_id]
+    assert parse(message(In_Reply_To=long_id)).references == [long_id]

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from email import errors
+from email import errors, policy
 from email.message import MIMEPart
 from email.utils import getaddresses
 from typing import NamedTuple
@@ -122,7 +122,12 @@ def _addresses(message: MIMEPart, name: str) -> list[tuple[str, str]]:
 
 
 def _ids_in(message: MIMEPart, name: str) -> list[str]:
-    return [clean_title(it) for it in _MESSAGE_ID.findall(" ".join(_raw_headers(message, name)))]
+    # Some programs, Python's among them, write an id that is longer than a line as encoded words.
+    written = " ".join(
+        str(policy.default.header_factory("x-ids", " ".join(it.split()))) if "=?" in it else it
+        for it in _raw_headers(message, name)
+    )
+    return [clean_title(it) for it in _MESSAGE_ID.findall(written)]
 
 
 def _returned_ids(message: MIMEPart, text: str) -> list[str]:

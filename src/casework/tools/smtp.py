@@ -45,12 +45,23 @@ def with_ascii_domain(address: str) -> str:
         raise Invalid(f"The domain of {address} is not valid: {error}. Correct the address.") from None
 
 
+class _Policy(policy.EmailPolicy):
+    """Writes each id of a thread whole. Python would encode a long one, and mail programs would
+    then miss it.
+    """
+
+    def fold_binary(self, name: str, value: str) -> bytes:
+        if name.lower() in ("references", "in-reply-to") and value.isascii():
+            return f"{name}: {(self.linesep + ' ').join(value.split())}{self.linesep}".encode()
+        return super().fold_binary(name, value)
+
+
 def new_mail(
     settings: SmtpSettings, key: str, subject: str, text: str, sender_name: str = ""
 ) -> EmailMessage:
     """Make an email. `key` makes its Message-ID, by which a mailbox can drop a repeat."""
     # Seven bits pass through every server, also one without 8BITMIME.
-    mail = EmailMessage(policy.default.clone(cte_type="7bit"))
+    mail = EmailMessage(_Policy(cte_type="7bit"))
     sender = with_ascii_domain(str(settings.mail_from))
     mail["From"] = f"{sender_name} <{sender}>" if sender_name else sender
     mail["Date"], mail["Subject"], mail["Auto-Submitted"] = formatdate(), subject, "auto-generated"

@@ -47,7 +47,6 @@ _FOUND = select(
             "id",
             "job_id",
             "title",
-            "status",
             "cost",
             "unpriced",
             "error",
@@ -56,6 +55,7 @@ _FOUND = select(
             "ended_at",
         )
     ),
+    texts.STATUS.label("status"),
     null().label("result"),
     jobs.c.title.label("job_title"),
     jobs.c.agent,
@@ -87,7 +87,7 @@ def find(
     given = {name: to_micros(it) for name, it in bounds.items() if it is not None}
     hits = _newest(db, query, paging.limit + 1, before=int(paging.after or _LAST), **given)
     shown = [it.case_id for it in hits[: paging.limit]]
-    visible = matching(_FOUND, {cases.c.status: wanted.status}).where(
+    visible = matching(_FOUND, {texts.STATUS: wanted.status}).where(
         cases.c.id.in_(shown),
         among(jobs.c.mission_id, missions),
         jobs.c.owner.is_(None) | (jobs.c.owner == person_id),

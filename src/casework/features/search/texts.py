@@ -25,10 +25,12 @@ def _cut(column: ColumnElement[str]) -> ColumnElement[str]:
 
 _CHOSEN = cases.c.id.in_(bindparam("ids", expanding=True))
 _IS_ROOT = cases.c.batch_id.is_(None)
+STATUS = case((_IS_ROOT, jobs.c.status), else_=cases.c.status)
+"""A root case stands for its job, and so has the job's status."""
 _DESCRIPTIONS = select(
     cases.c.id,
     cases.c.title,
-    cases.c.status,
+    STATUS.label("status"),
     func.coalesce(cases.c.started_at, jobs.c.created_at).label("at"),
     jobs.c.title.label("job_title"),
     jobs.c.mission_id,
