@@ -84,10 +84,10 @@ def test_a_team_runs_an_interview_campaign(visit, browser, server, account):
     question = reviewer.locator("article", has_text="Shipyard lead")
     expect(question.get_by_role("textbox", name="Summary")).to_have_value("- It is quick.\n")
     question.get_by_role("textbox", name="Summary").fill("- Ordering is **quick**.")
-    for _ in range(2):
-        reviewer.get_by_label("Yes").first.check()
+    for within in (question, reviewer):
+        within.get_by_label("Yes").first.check()
         with reviewer.expect_navigation():
-            press(reviewer, "Send answer")
+            press(within, "Send answer")
 
     follow(admin, "Interview campaign")
     expect(admin.locator("#delivered .prose li")).to_have_text(["Ordering is quick.", "Slow."])
