@@ -39,9 +39,8 @@ def main() -> None:
         pairs.append((times[False], times[True]))
     without, with_search = (spread([it[side] for it in pairs], 2) for side in (0, 1))
     longer = spread([100 * (indexed / free - 1) for free, indexed in pairs], 0)
-    print(
-        f"| Seconds without | With | Longer by, % |\n| --- | --- | --- |\n| {without} | {with_search} | {longer} |"
-    )
+    print("| Seconds without | With | Longer by, % |\n| --- | --- | --- |")
+    print(f"| {without} | {with_search} | {longer} |")
 
 
 if __name__ == "__main__":
