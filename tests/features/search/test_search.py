@@ -83,11 +83,11 @@ async def test_a_search_sees_what_has_just_happened_and_says_where(lite):
     assert (await titles(lite, "march"), await titles(lite, "march", level="job")) == ([], ["March run"])
 
 
-async def test_pages_follow_each_other(lite):
-    await lite.run(INVOICES)
+async def test_pages_follow_each_other(world):
+    await world.run(INVOICES)
 
-    first = await service.find(lite.owner, SearchFilter(), PageRequest(limit=2))
-    second = await service.find(lite.owner, SearchFilter(), PageRequest(first.next, 2))
+    first = await service.find(world.owner, SearchFilter(), PageRequest(limit=2))
+    second = await service.find(world.owner, SearchFilter(), PageRequest(first.next, 2))
 
     assert ([it.title for it in first.items + second.items], second.next) == (
         ["third", "second", "first"],
@@ -95,7 +95,25 @@ async def test_pages_follow_each_other(lite):
     )
     for wanted, paging in ((SearchFilter("?!"), PageRequest()), (SearchFilter(), PageRequest("x"))):
         with pytest.raises(Invalid):
-            await service.find(lite.owner, wanted, paging)
+            await service.find(world.owner, wanted, paging)
+
+
+async def test_matches_are_paged_whether_they_are_among_the_newest_cases_or_far_behind_them(world):
+    names = ["rare 1", "rare 2", *(f"common {n}" for n in range(12)), "rare 3", "rare 4"]
+
+    async def nothing(case, item):
+        return None
+
+    await world.run(over(names, nothing))
+    await indexing.catch_up(world.ledger, 60)
+
+    pages, after = [], None
+    for _ in range(4):
+        page = await service.find(world.owner, SearchFilter("rare"), PageRequest(after, 1))
+        pages.append([it.title for it in page.items])
+        after = page.next
+
+    assert (pages, after) == ([["rare 4"], ["rare 3"], ["rare 2"], ["rare 1"]], None)
 
 
 async def test_people_find_only_their_missions_and_their_own_threads(lite):

@@ -13,12 +13,14 @@ ADDED_TO = {"added_to": True}
 """A column with this `info` is changed only by adding to it. Writing its row again leaves it alone."""
 
 
-def within(column: ColumnElement[str], outer_id: str | None = None) -> ColumnElement[bool]:
+def within(
+    column: ColumnElement[str], outer_id: ColumnElement[str] | str | None = None
+) -> ColumnElement[bool]:
     """Match the ids of everything inside a job, case or step. Without one, bind a `span` later."""
     # Not BETWEEN: PostgreSQL does not parse a collation on its lower bound.
     if outer_id is None:
         return (column > bindparam("low")) & (column < bindparam("high"))
-    return (column > f"{outer_id}-") & (column < f"{outer_id}.")
+    return (column > outer_id + "-") & (column < outer_id + ".")
 
 
 def span(outer_id: str) -> dict[str, str]:

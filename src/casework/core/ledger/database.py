@@ -192,7 +192,8 @@ class _PostgreSQL(Database):
             ) from error
 
     def begin_read(self, db: Connection) -> None:
-        _begin(db, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
+        # The planner expects millions of rows from a join on a range of ids, and takes 300 ms to compile it.
+        _begin(db, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL jit = off")
 
     def begin_write(self, db: Connection) -> None:
         _begin(db, f"BEGIN; {RELEASE_WHEN_FROZEN}; SELECT pg_advisory_xact_lock({LEDGER_LOCK})")

@@ -25,7 +25,7 @@ class Chosen(NamedTuple):
 
 def chosen(db: Connection, choice: CaseChoice, missions: Missions) -> list[Chosen]:
     """Return the cases of a choice, the latest first. Without a limit, that is one more than may be used."""
-    in_job = (cases.c.id > jobs.c.id + "-") & (cases.c.id < jobs.c.id + ".")
+    in_job = within(cases.c.id, jobs.c.id)
     query = (
         select(cases.c.id, jobs.c.agent, jobs.c.mission_id)
         .select_from(jobs.join(cases, in_job))
@@ -47,7 +47,7 @@ def chosen(db: Connection, choice: CaseChoice, missions: Missions) -> list[Chose
     if choice.until is not None:
         query = query.where(cases.c.started_at < to_micros(choice.until))
     if choice.corrected:
-        in_case = (questions.c.step_id > cases.c.id + "-") & (questions.c.step_id < cases.c.id + ".")
+        in_case = within(questions.c.step_id, cases.c.id)
         query = query.where(select(questions.c.step_id).where(in_case, questions.c.changed != "[]").exists())
     query = query.order_by(cases.c.id.desc()).limit(choice.limit or limits.REPLAY_CASES + 1)
     return [Chosen(*it) for it in db.execute(query)]

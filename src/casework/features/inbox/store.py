@@ -41,9 +41,7 @@ COUNTED_MATCHES = 2_000
 """A search of the inbox counts up to one more than this many questions."""
 _IS_OPEN = questions.c.closed_at.is_(None)
 _WITH_JOB = questions.join(jobs, jobs.c.id == func.substr(questions.c.step_id, 1, ids.JOB_ID_LENGTH))
-BY_JOB = jobs.join(
-    questions, (questions.c.step_id > jobs.c.id + "-") & (questions.c.step_id < jobs.c.id + ".")
-)
+BY_JOB = jobs.join(questions, within(questions.c.step_id, jobs.c.id))
 """This join is for counting. It reads one range for each job, in place of one look-up for each question."""
 _IN_CONTEXT = _WITH_JOB.join(steps, steps.c.id == questions.c.step_id).join(
     cases, cases.c.id == func.substr(questions.c.step_id, 1, ids.CASE_ID_LENGTH)
@@ -232,17 +230,15 @@ def _open(db: Connection, query: AnySelect, missions: Missions, wanted: InboxFil
     if wanted.due_before is not None:
         query = query.where(questions.c.due_at < wanted.due_before)
     if wanted.search:
-        query = query.where(mentions([steps.c.title, cases.c.title, jobs.c.title], wanted.search))
+        # PostgreSQL expects next to nothing to match LIKE, and would sort every match to fill one page.
+        # It makes no such guess about COALESCE, so it reads the questions in order and stops early.
+        is_match = mentions([steps.c.title, cases.c.title, jobs.c.title], wanted.search)
+        query = query.where(func.coalesce(is_match, False))
         if (case_ids := _cases_to_search(db, wanted.search)) is not None:
-            inside = (steps.c.id > cases.c.id + "-") & (steps.c.id < cases.c.id + ".")
-            theirs = select(steps.c.id).join_from(cases, steps, inside).where(cases.c.id.in_(case_ids))
-            query = query.where(
-                questions.c.step_id.in_(
-                    db.scalars(
-                        theirs.join(questions, questions.c.step_id == steps.c.id).where(_IS_OPEN)
-                    ).all()
-                )
-            )
+            step_id = questions.c.step_id
+            theirs = select(step_id).join_from(cases, questions, within(step_id, cases.c.id))
+            step_ids = db.scalars(theirs.where(cases.c.id.in_(case_ids), _IS_OPEN)).all()
+            query = query.where(step_id.in_(step_ids))
     return matching(
         query,
         {

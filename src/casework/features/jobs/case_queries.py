@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple, TypeVar
 
 from sqlalchemy import ColumnElement, Connection, Text, func, null, select
 
+from casework.core.ledger.columns import within
 from casework.core.ledger.queries.common import (
     AnyRow,
     AnySelect,
@@ -47,7 +48,7 @@ def _length(*columns: ColumnElement[str]) -> ColumnElement[int]:
 
 
 def _length_in_case(step_id: ColumnElement[str], *columns: ColumnElement[str]) -> ColumnElement[int]:
-    inside = (step_id > cases.c.id + "-") & (step_id < cases.c.id + ".")
+    inside = within(step_id, cases.c.id)
     total = select(func.coalesce(func.sum(_length(step_id, *columns)), 0))
     return total.where(inside).scalar_subquery()
 

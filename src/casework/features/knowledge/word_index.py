@@ -34,7 +34,7 @@ def frequencies(db: Connection, prefixes: Sequence[str], terms: Sequence[str]) -
             )
         )
 
-    db.exec_driver_sql("SET LOCAL enable_seqscan = off; SET LOCAL jit = off")
+    db.exec_driver_sql("SET LOCAL enable_seqscan = off")
     sampled = counted(terms, f"mod(id, {_SAMPLED}) = 0")
     common = {term: number * _SAMPLED for term, number in sampled.items() if number >= _LEAST_IN_SAMPLE}
     return common | counted([it for it in terms if it not in common], "true")

@@ -7,6 +7,7 @@ from sqlalchemy import Connection, func, literal, select, update
 
 from casework.core.ledger import bulk
 from casework.core.ledger.changes import audit
+from casework.core.ledger.columns import within
 from casework.core.ledger.queries.common import matching, value
 from casework.core.ledger.tables import cases, jobs, missions, steps
 from casework.core.ledger.unit_of_work import UnitOfWork
@@ -65,7 +66,7 @@ def past_steps(
             cases.c.input if items else literal("null"),
         )
         .select_from(jobs.join(missions, missions.c.id == jobs.c.mission_id))
-        .join(steps, (steps.c.id > jobs.c.id + "-") & (steps.c.id < jobs.c.id + "."))
+        .join(steps, within(steps.c.id, jobs.c.id))
         .join(cases, cases.c.id == func.substr(steps.c.id, 1, ids.CASE_ID_LENGTH))
         .where(steps.c.arguments.is_not(None))
     )

@@ -26,18 +26,24 @@ from casework.features.search.terms import Query, Term, folded, label, query_for
 _AROUND = 60
 _LAST = 2**63 - 1
 _BOUNDS = "at >= :since AND at < :until"
-_NEWEST = {
+_HAS_WORDS = "array_to_tsvector(string_to_array(words, ' ')) @@ CAST(:query AS tsquery)"
+_MATCHES = {
     "sqlite": "SELECT number, case_id FROM search_index "
     "CROSS JOIN search_entries ON number = search_index.rowid "
-    f"WHERE search_index MATCH :query AND search_index.rowid < :before AND {_BOUNDS} "
-    "ORDER BY search_index.rowid DESC LIMIT :limit",
-    # The sum keeps the planner from going through all the entries by number, working out each one's vector.
-    "postgresql": "SELECT number, case_id FROM search_entries "
-    "WHERE array_to_tsvector(string_to_array(words, ' ')) @@ CAST(:query AS tsquery) "
-    f"AND number + 0 < :before AND {_BOUNDS} ORDER BY number + 0 DESC LIMIT :limit",
+    f"WHERE search_index MATCH :query AND search_index.rowid < :before AND {_BOUNDS}",
+    # The sums keep the planner from going through all the entries by number, working out each one's vector.
+    "postgresql": f"SELECT number, case_id FROM search_entries WHERE {_HAS_WORDS} "
+    f"AND number + 0 < :before AND {_BOUNDS}",
 }
+_NEWEST_FIRST = {"sqlite": "ORDER BY search_index.rowid DESC", "postgresql": "ORDER BY number + 0 DESC"}
+_AMONG_NEWEST = text(
+    "SELECT number, case_id FROM "
+    "(SELECT * FROM search_entries WHERE number < :before ORDER BY number DESC LIMIT 4 * :limit) AS newest "
+    f"WHERE {_HAS_WORDS} AND {_BOUNDS} ORDER BY number DESC LIMIT :limit"
+)
+"""A GIN index gives its matches in no order. If most entries match, the newest few fill a page sooner."""
 _PLANNING = (
-    "SET LOCAL enable_seqscan = off; SET LOCAL jit = off; SET LOCAL work_mem = '32MB'; "
+    "SET LOCAL enable_seqscan = off; SET LOCAL work_mem = '32MB'; "
     "SET LOCAL max_parallel_workers_per_gather = 0"
 )
 _FOUND = select(
@@ -85,7 +91,7 @@ def find(
     ]
     bounds = {"since": wanted.since, "until": wanted.until}
     given = {name: to_micros(it) for name, it in bounds.items() if it is not None}
-    hits = _newest(db, query, paging.limit + 1, before=int(paging.after or _LAST), **given)
+    hits = _matches(db, query, paging.limit + 1, ordered=True, before=int(paging.after or _LAST), **given)
     shown = [it.case_id for it in hits[: paging.limit]]
     visible = matching(_FOUND, {texts.STATUS: wanted.status}).where(
         cases.c.id.in_(shown),
@@ -100,12 +106,10 @@ def find(
 
 
 def cases_with_questions(db: Connection, search: str, most: int) -> list[str] | None:
-    """Return the cases whose open questions have these words in their titles, or None if there are
-    too many.
-    """
+    """Return the cases whose open questions have these words in their titles, or None if too many do."""
     if not (query := query_for(search, "q")):
         return None
-    hits = _newest(db, query, most + 1)
+    hits = _matches(db, query, most + 1, ordered=False)
     return None if len(hits) > most else [it.case_id for it in hits]
 
 
@@ -127,17 +131,21 @@ def excerpts(db: Connection, case_ids: Sequence[str], search: str) -> dict[str, 
     return found
 
 
-def _newest(db: Connection, query: Query, limit: int, **bounds: int) -> Sequence[Any]:
+def _matches(db: Connection, query: Query, limit: int, *, ordered: bool, **bounds: int) -> Sequence[Any]:
     if db.dialect.name == "sqlite":
         each, star, either, both = '"{}"{}', "*", " OR ", " AND "
     else:
         each, star, either, both = "'{}'{}", ":*", " | ", " & "
-        db.exec_driver_sql(_PLANNING)
     written = both.join(
         f"({either.join(each.format(it.text, star * it.is_beginning) for it in terms)})" for terms in query
     )
     given = {"query": written, "limit": limit, "before": _LAST, "since": -_LAST, "until": _LAST} | bounds
-    hits = db.execute(text(_NEWEST[db.dialect.name]), given).all()
+    if db.dialect.name != "sqlite":
+        if ordered and len(hits := db.execute(_AMONG_NEWEST, given).all()) == limit:
+            return hits
+        db.exec_driver_sql(_PLANNING)
+    order = _NEWEST_FIRST[db.dialect.name] if ordered else ""
+    hits = db.execute(text(f"{_MATCHES[db.dialect.name]} {order} LIMIT :limit"), given).all()
     if db.dialect.name != "sqlite":
         db.exec_driver_sql("SET LOCAL enable_seqscan = on")
     return hits

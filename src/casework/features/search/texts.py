@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Text, bindparam, case, func, select
+from sqlalchemy import ColumnElement, Connection, Text, bindparam, case, false, func, select
 
+from casework.core.ledger.columns import within
 from casework.core.ledger.queries.common import AnyRow, ErrorMessage
 from casework.core.ledger.tables import cases, job_inputs, jobs, questions, steps
 from casework.core.model import ids, limits
@@ -50,21 +51,24 @@ _OWN_VALUES = select(
     _cut(cases.c.result),
     ErrorMessage(cases.c.error),
 ).join_from(cases, jobs, jobs.c.id == cases.c.job_id)
-_STEP_VALUES = (
-    select(
-        steps.c.id,
-        steps.c.title,
-        questions.c.step_id.is_not(None) & questions.c.closed_at.is_(None),
-        # A result that a rule still holds back is left out, and so is the limit that answers for a budget.
-        _cut(case((steps.c.status == Status.COMPLETED, steps.c.result))),
-        ErrorMessage(steps.c.error),
-        _cut(questions.c.show),
-        _cut(questions.c.initial),
-        _cut(case((questions.c.kind != "budget", questions.c.answer))),
-    )
-    .join_from(cases, steps, (steps.c.id > cases.c.id + "-") & (steps.c.id < cases.c.id + "."))
-    .outerjoin(questions, questions.c.step_id == steps.c.id)
-)
+_STEP_VALUES = select(
+    steps.c.id,
+    steps.c.title,
+    false(),
+    # A result that a rule still holds back is left out.
+    _cut(case((steps.c.status == Status.COMPLETED, steps.c.result))),
+    ErrorMessage(steps.c.error),
+).join_from(cases, steps, within(steps.c.id, cases.c.id))
+# Questions have a query of their own, since PostgreSQL would read them all to join them to the steps.
+_QUESTION_VALUES = select(
+    questions.c.step_id,
+    select(steps.c.title).where(steps.c.id == questions.c.step_id).scalar_subquery(),
+    questions.c.closed_at.is_(None),
+    _cut(questions.c.show),
+    _cut(questions.c.initial),
+    # The limit that answers for a budget is left out.
+    _cut(case((questions.c.kind != "budget", questions.c.answer))),
+).join_from(cases, questions, within(questions.c.step_id, cases.c.id))
 
 
 def descriptions_of(db: Connection, case_ids: Sequence[str]) -> Sequence[AnyRow]:
@@ -72,15 +76,16 @@ def descriptions_of(db: Connection, case_ids: Sequence[str]) -> Sequence[AnyRow]
 
 
 def texts_of(db: Connection, case_ids: Sequence[str]) -> Iterator[CaseText]:
-    """Yield the cases' own values, and then those of their steps. Only a few are in memory at a time."""
+    """Yield the cases' own values, and then their steps' and questions'. Few are in memory at a time."""
     given, streamed = {"ids": case_ids}, {"yield_per": 200}
     for case_id, title, *values in db.execute(_OWN_VALUES.where(_CHOSEN), given, execution_options=streamed):
         yield CaseText(case_id, "Title", title)
         for place, stored in zip(("Metadata", "Item", "Result", "Error"), values, strict=True):
             if stored not in (None, "null", "{}"):
                 yield CaseText(case_id, place, unescaped(stored))
-    for step_id, title, is_open, *values in db.execute(
-        _STEP_VALUES.where(_CHOSEN), given, execution_options=streamed
-    ):
-        text = unescaped(" ".join(it for it in values if it and it != "null"))
-        yield CaseText(ids.case_of(step_id), title, text, bool(is_open))
+    for query in (_STEP_VALUES, _QUESTION_VALUES):
+        for step_id, title, is_open, *values in db.execute(
+            query.where(_CHOSEN), given, execution_options=streamed
+        ):
+            text = unescaped(" ".join(it for it in values if it and it != "null"))
+            yield CaseText(ids.case_of(step_id), title, text, bool(is_open))
