@@ -117,8 +117,10 @@ def time_pages(server: Served, large: str, waiting: str) -> None:
 
 
 def time_searches(server: Served, large: str) -> None:
-    if [it["id"] for it in server.call("GET", "/cases?search=order+99998")["items"]] != [f"{large}-0099999"]:
-        raise RuntimeError("The search did not find its case.")
+    # Another case may match too, since the steps return times, whose fraction can be these digits.
+    found = [it["id"] for it in server.call("GET", "/cases?search=order+99998")["items"]]
+    if f"{large}-0099999" not in found or len(found) > 5:
+        raise RuntimeError(f"The search did not find its case, but {found}.")
     for query in ("order 99998", "order", "ord&status=failed", "order parcel", "parcel&until=2020-01-01", ""):
         for path in ("/api/cases", "/search"):
             time_page(server, f"{path}?search={query.replace(' ', '+')}")
