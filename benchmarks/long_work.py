@@ -47,6 +47,8 @@ def report_idle_jobs(count: int, rounds: int) -> None:
                 if time.monotonic() > deadline:
                     raise RuntimeError(f"Job {job_id} has not begun its step.")
                 time.sleep(0.5)
+        while server.call("GET", "/cases?limit=1")["indexing"]:
+            time.sleep(1)
         shares = [100 * share_of_a_core(server) for _ in range(rounds)]
         print(f"{count:,} jobs inside slow steps use {spread(shares, 1)}% of a core, with Restate's share.")
         print(f"They take {server.megabytes():,.0f} MB.")
