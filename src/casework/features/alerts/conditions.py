@@ -7,12 +7,12 @@ from sqlalchemy import Connection, func, select, text
 
 from casework.core.ledger.rows import NEW
 from casework.core.ledger.tables import IS_PENDING, cases, jobs, questions
-from casework.core.model import ids
 from casework.core.model.clock import SECOND
 from casework.core.model.text import count, percent
 from casework.features.alerts.hooks import RATE_WINDOW
 from casework.features.alerts.models import AlertSettings, Group, Trouble
 from casework.features.alerts.tables import ending_id, endings
+from casework.features.inbox.store import WITH_JOB
 from casework.features.schedules.tables import schedules
 from casework.features.triggers.tables import triggers
 
@@ -57,9 +57,7 @@ def _failure_rates(db: Connection, now: int, highest: float) -> Found:
 
 
 def _overdue_questions(db: Connection, now: int) -> Found:
-    late = select(*_PLACE, func.count()).join_from(
-        questions, jobs, jobs.c.id == func.substr(questions.c.step_id, 1, ids.JOB_ID_LENGTH)
-    )
+    late = select(*_PLACE, func.count()).select_from(WITH_JOB)
     late = late.where(questions.c.closed_at.is_(None), questions.c.due_at < now - _TIME_TO_EXPIRE, _IS_SHARED)
     for mission_id, agent, number in db.execute(late.group_by(*_PLACE)):
         path = f"/inbox?{urlencode({'mission_id': mission_id, 'due': 'late'})}"

@@ -40,10 +40,10 @@ LARGE_INBOX = 5_000
 COUNTED_MATCHES = 2_000
 """A search of the inbox counts up to one more than this many questions."""
 _IS_OPEN = questions.c.closed_at.is_(None)
-_WITH_JOB = questions.join(jobs, jobs.c.id == func.substr(questions.c.step_id, 1, ids.JOB_ID_LENGTH))
+WITH_JOB = questions.join(jobs, jobs.c.id == func.substr(questions.c.step_id, 1, ids.JOB_ID_LENGTH))
 BY_JOB = jobs.join(questions, within(questions.c.step_id, jobs.c.id))
 """This join is for counting. It reads one range for each job, in place of one look-up for each question."""
-_IN_CONTEXT = _WITH_JOB.join(steps, steps.c.id == questions.c.step_id).join(
+_IN_CONTEXT = WITH_JOB.join(steps, steps.c.id == questions.c.step_id).join(
     cases, cases.c.id == func.substr(questions.c.step_id, 1, ids.CASE_ID_LENGTH)
 )
 # A budget's question begins by saying whose budget it is. Those that span missions are for admins.

@@ -138,10 +138,14 @@ def with_key(holding: Holding, key: Key) -> list[ColumnElement[bool]]:
     return [column == it for column, it in zip(holding.table.primary_key, key, strict=True)]
 
 
+def holders_of(db: Connection, file_id: str) -> set[str]:
+    return set(db.scalars(select(file_uses.c.holder_id).filter_by(file_id=file_id)))
+
+
 def users_of(db: Connection, file_id: str) -> set[str]:
     """Return the cases whose items, steps or answers refer to a file. Jobs' own functions are left out."""
     users: set[str] = set()
-    for job_id in db.scalars(select(file_uses.c.holder_id).filter_by(file_id=file_id)).all():
+    for job_id in holders_of(db, file_id):
         for key, *columns in (
             (cases.c.id, cases.c.input),
             (steps.c.id, steps.c.result, steps.c.arguments),

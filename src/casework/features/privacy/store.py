@@ -191,7 +191,7 @@ def _own_files(db: Connection, holdings: Sequence[Holding], case_ids: set[str]) 
     return {
         it
         for it in files_of(db, holdings, case_ids)
-        if finding.users_of(db, it) <= case_ids and _holders_of(db, it) <= job_ids
+        if finding.users_of(db, it) <= case_ids and finding.holders_of(db, it) <= job_ids
     }
 
 
@@ -204,10 +204,6 @@ def _unshared(db: Connection, mentioned: set[str]) -> set[str]:
         return all(it.holder_id == it.mission_id for it in uses) and db.scalar(rows) == 1
 
     return set(filter(is_unshared, _existing(db, mentioned)))
-
-
-def _holders_of(db: Connection, file_id: str) -> set[str]:
-    return set(db.scalars(select(file_uses.c.holder_id).filter_by(file_id=file_id)))
 
 
 def _existing(db: Connection, some_ids: set[str]) -> set[str]:

@@ -140,14 +140,15 @@ def _matches(db: Connection, query: Query, limit: int, *, ordered: bool, **bound
         f"({either.join(each.format(it.text, star * it.is_beginning) for it in terms)})" for terms in query
     )
     given = {"query": written, "limit": limit, "before": _LAST, "since": -_LAST, "until": _LAST} | bounds
-    if db.dialect.name != "sqlite":
-        if ordered and len(hits := db.execute(_AMONG_NEWEST, given).all()) == limit:
-            return hits
-        db.exec_driver_sql(_PLANNING)
     order = _NEWEST_FIRST[db.dialect.name] if ordered else ""
-    hits = db.execute(text(f"{_MATCHES[db.dialect.name]} {order} LIMIT :limit"), given).all()
-    if db.dialect.name != "sqlite":
-        db.exec_driver_sql("SET LOCAL enable_seqscan = on")
+    from_index = text(f"{_MATCHES[db.dialect.name]} {order} LIMIT :limit")
+    if db.dialect.name == "sqlite":
+        return db.execute(from_index, given).all()
+    if ordered and len(hits := db.execute(_AMONG_NEWEST, given).all()) == limit:
+        return hits
+    db.exec_driver_sql(_PLANNING)
+    hits = db.execute(from_index, given).all()
+    db.exec_driver_sql("SET LOCAL enable_seqscan = on")
     return hits
 
 
